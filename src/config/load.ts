@@ -6,7 +6,7 @@ import { LIMITS } from './limits.js';
 import type { Config, Installation, Run } from './model.js';
 import { refuseVastOutput } from './output-size.js';
 import { type Place, Problems, type Written } from './place.js';
-import { ConfigFolder, type Overlay, type RunFile } from './read/folder.js';
+import { ConfigFolder, type Overlay, type OwnedFile } from './read/folder.js';
 import { resolveInstallation } from './resolve/installation.js';
 import { ObjectTally } from './resolve/object-quota.js';
 import { checkPodQuota } from './resolve/pod-quota.js';
@@ -23,6 +23,9 @@ interface MainFile extends Written {
   readonly installation: Installation;
 }
 
+/** Without `read` where it could not be parsed. */
+type WrittenFile = OwnedFile & { readonly read?: Written };
+
 /** With an `overlay`, loads the config as it would be after those changes. */
 export function loadConfig(root: string, overlay?: Overlay): Config {
   const problems = new Problems();
@@ -30,19 +33,24 @@ export function loadConfig(root: string, overlay?: Overlay): Config {
 }
 
 /** A config folder, or what stands in for one. `problems` are those that it reports to. */
-export type ConfigSource = Pick<ConfigFolder, 'mainFile' | 'callerFiles' | 'runFiles' | 'read' | 'report'>;
+export type ConfigSource = Pick<ConfigFolder, 'mainFile' | 'callerFiles' | 'runFiles' | 'read' | 'report'> &
+  Partial<Pick<ConfigFolder, 'scheduleFiles'>>;
 
 export function readConfig(folder: ConfigSource, problems: Problems, root: string): Config {
   const main = readMainFile(folder, problems);
   const inline = Object.entries(main.fields.value.callers ?? {});
   const [callerFiles, runFiles] = [folder.callerFiles(), folder.runFiles()];
+  const scheduleFiles = folder.scheduleFiles?.() ?? [];
   refuseMoreThan(LIMITS.callers, inline.length + callerFiles.length, 'callers', root);
   refuseMoreThan(LIMITS.runs, runFiles.length, 'runs', root);
+  refuseMoreThan(LIMITS.runs, scheduleFiles.length, 'schedules', root);
   const writtenCallers = [
     ...inline.map(([name, value]) => ({ name, read: { value, place: main.place.at('callers', name) } })),
     ...callerFiles.map(({ name, file }) => ({ name, read: folder.read(file) })),
   ];
-  const writtenRuns = runFiles.map((run) => ({ ...run, read: folder.read(run.file) }));
+  const readAll = (files: OwnedFile[]): WrittenFile[] =>
+    files.map((each) => ({ ...each, read: folder.read(each.file) }));
+  const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
   refuseVastOutput(main, writtenCallers, writtenRuns);
 
   const roster = new Roster(main.installation, main.fields, main.place);
@@ -50,7 +58,14 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
     if (read) roster.add(name, read.value, read.place);
     else roster.declared.set(name, undefined);
   }
-  const runs = resolveRuns(writtenRuns, folder, main, roster);
+  if (!wasRefused(main, 'callers')) {
+    for (const { caller, file } of [...writtenRuns, ...writtenSchedules]) {
+      if (roster.declared.has(caller)) continue;
+      const mend = suggest(caller, roster.declared.keys(), `add callers/${caller}.yaml`);
+      folder.report(file, `no caller is named ${caller}; ${mend}`);
+    }
+  }
+  const runs = resolveRuns(writtenRuns, main, roster);
   problems.throwIfAny();
 
   const callers = [...roster.sound.values()].sort((a, b) => compareText(a.name, b.name));
@@ -72,24 +87,17 @@ function readMainFile(folder: ConfigSource, problems: Problems): MainFile {
   return { ...read, fields, installation: resolveInstallation(fields.value, read.place) };
 }
 
-function resolveRuns(
-  files: readonly (RunFile & { readonly read?: Written })[],
-  folder: ConfigSource,
-  { fields, installation }: MainFile,
-  roster: Roster,
-): Run[] {
-  const wasRefused = (...keys: string[]): boolean => [...keys, '*'].some((key) => fields.refused.has(key));
+function wasRefused({ fields }: MainFile, key: string): boolean {
+  return fields.refused.has(key) || fields.refused.has('*');
+}
+
+function resolveRuns(files: readonly WrittenFile[], main: MainFile, roster: Roster): Run[] {
+  const { installation } = main;
   const places = new Map<Run, Place>();
-  for (const { caller: name, name: id, file, read } of files) {
-    if (!roster.declared.has(name) && !wasRefused('callers')) {
-      folder.report(
-        file,
-        `no caller is named ${name}; ${suggest(name, roster.declared.keys(), `add callers/${name}.yaml`)}`,
-      );
-    }
+  for (const { caller: name, name: id, read } of files) {
     const input = read && readRun(id, read.value, read.place);
     const caller = roster.sound.get(name);
-    if (input && caller && !wasRefused('networkPolicy')) {
+    if (input && caller && !wasRefused(main, 'networkPolicy')) {
       places.set(resolveRun(input, installation, caller, read.place), read.place);
     }
   }

@@ -15,11 +15,10 @@ const LEFTOVER = /^[.#]|^~\$|~$|\.(bak|orig|rej|swp|swo|tmp|old|save)$|_(BACKUP|
 
 /** Meant as config, by all signs. Passing over it would take a caller or a run out of git by a slip of the finger. */
 const MISNAMED = /\.(ya?ml|json)\.txt$|\.(yam|ymal|yalm|yamll|jsn)$|[^.](ya?ml|json)$|^[a-z][-\w]*$/;
-const READ = ['callers', 'runs'];
+const READ = ['callers', 'runs', 'schedules'];
 /** Files and folders that people expect to be read beside paddock.yaml, and where their content belongs. */
 const NOT_READ = new Map([
-  ['callers', 'split it into callers/'],
-  ['runs', 'split it into runs/'],
+  ...READ.map((folder) => [folder, `split it into ${folder}/`] as const),
   ...['defaults', 'profiles', 'pools'].map((key) => [key, `move it under ${key} in paddock.yaml`] as const),
 ]);
 
@@ -31,7 +30,8 @@ export interface ConfigFile {
   readonly file: string;
 }
 
-export interface RunFile extends ConfigFile {
+/** A run's or a schedule's. */
+export interface OwnedFile extends ConfigFile {
   readonly caller: string;
   /** Not on disk yet. */
   readonly isNew?: boolean;
@@ -55,16 +55,19 @@ export class ConfigFolder {
     const main = files.find(({ name }) => name === 'paddock');
     if (!main)
       throw InputError.at(this.root, 'holds no paddock.yaml; name the folder with --config, or run paddock init');
+    const reportStray = (meant: string, file: string, message: string): void =>
+      // Released versions accept such names beside paddock.yaml.
+      meant === 'schedules' ? this.problems.warn(`${file}:1:1`, message) : this.report(file, message);
     for (const folder of folders.filter((name) => !READ.includes(name))) {
       // Only a warning, since such a folder may hold a repository's own notes and templates.
       for (const name of NOT_READ.has(folder) ? this.configNames(folder) : []) {
         this.problems.warn(`${join(this.root, folder, name)}:1:1`, `this file is not read; ${NOT_READ.get(folder)}`);
       }
       const meant = nearest(folder, READ);
-      if (meant) this.report(join(this.root, folder), `this folder would not be read; did you mean ${meant}?`);
+      if (meant) reportStray(meant, join(this.root, folder), `this folder would not be read; did you mean ${meant}?`);
     }
     for (const { name, file } of files) {
-      if (NOT_READ.has(name)) this.report(file, `this file would not be read; ${NOT_READ.get(name)}`);
+      if (NOT_READ.has(name)) reportStray(name, file, `this file would not be read; ${NOT_READ.get(name)}`);
     }
     return main.file;
   }
@@ -73,17 +76,12 @@ export class ConfigFolder {
     return this.flatFiles(join(this.root, 'callers'), 'callers/<name>.yaml');
   }
 
-  runFiles(): RunFile[] {
-    const runs = join(this.root, 'runs');
-    const { files, folders } = this.list(runs);
-    for (const { file } of files) this.report(file, 'a run belongs to a caller; move it to runs/<caller>/<id>.yaml');
-    return folders.flatMap((caller) =>
-      this.flatFiles(join(runs, caller), 'runs/<caller>/<id>.yaml').map((run) => ({
-        ...run,
-        caller,
-        isNew: this.overlay.has(run.file),
-      })),
-    );
+  runFiles(): OwnedFile[] {
+    return this.ownedFiles('run', '<id>');
+  }
+
+  scheduleFiles(): OwnedFile[] {
+    return this.ownedFiles('schedule', '<name>');
   }
 
   /** Undefined where the file cannot be read or parsed, which is then reported. */
@@ -104,6 +102,15 @@ export class ConfigFolder {
   /** For a problem with a file as a whole, such as its name. */
   report(file: string, message: string): void {
     this.problems.add(`${file}:1:1`, message);
+  }
+
+  private ownedFiles(kind: 'run' | 'schedule', name: string): OwnedFile[] {
+    const [top, form] = [join(this.root, `${kind}s`), `${kind}s/<caller>/${name}.yaml`];
+    const { files, folders } = this.list(top);
+    for (const { file } of files) this.report(file, `a ${kind} belongs to a caller; move it to ${form}`);
+    return folders.flatMap((caller) =>
+      this.flatFiles(join(top, caller), form).map((each) => ({ ...each, caller, isNew: this.overlay.has(each.file) })),
+    );
   }
 
   private allowCopies(file: string, copies: number): void {
