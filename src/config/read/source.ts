@@ -1,9 +1,10 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import type { Path, Source } from '../place.js';
+import { typeManifests } from './manifest-types.js';
 import { type Entry, isMerge, linkAliases, sourcesOf } from './nodes.js';
 import { type Parsed, parseYaml } from './syntax.js';
 
-/** One file of YAML or JSON. Every scalar in it stays the text that was typed; the schemas give it a meaning. */
+/** One file of YAML or JSON. Outside manifests each scalar stays as it was typed; the schemas give it a meaning. */
 export class YamlSource implements Source {
   /** Parsed anew for the first problem, so that sound files do not hold their syntax trees in memory. */
   private parsed?: Parsed;
@@ -14,14 +15,16 @@ export class YamlSource implements Source {
   ) {}
 
   /**
-   * Text, `null`, lists and maps. An empty value, or an empty file, is the empty text.
+   * An empty value, or an empty file, is the empty text.
    * `onCopies` hears how many values the aliases stand for, before they are copied.
    */
   value(onCopies?: (values: number) => void): unknown {
     const parsed = parseYaml(this.file, this.text);
     const copies = linkAliases(parsed);
     onCopies?.(copies);
-    return parsed.document ? parsed.document.toJS() : '';
+    if (!parsed.document) return '';
+    typeManifests(parsed.document.contents);
+    return parsed.document.toJS();
   }
 
   locate(path: Path): string {
