@@ -24,6 +24,13 @@ export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+/** For `catch`: gives undefined for these statuses, and throws anything else on. */
+export function unless(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+}
+
 const GATEWAY_STATUSES = [502, 503, 504];
 
 export function errorFor(call: Call, status: number, body: string): ApiError | NoAnswerError {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import type { Kind } from '../catalog/kinds.js';
-import { hasStatus } from './api-error.js';
+import { hasStatus, unless } from './api-error.js';
 import type { ApiObject, Metadata } from './objects.js';
 import { type Endpoint, type HttpRequest, type Patience, Transport } from './transport.js';
 
@@ -59,13 +59,8 @@ export class Client {
   }
 
   /** Undefined where there is none. */
-  async get<Shape>(kind: Kind<Shape>, { namespace, name }: Address): Promise<Shape | undefined> {
-    try {
-      return await this.json<Shape>({ call: { verb: 'get', kind, namespace, name } });
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+  get<Shape>(kind: Kind<Shape>, { namespace, name }: Address): Promise<Shape | undefined> {
+    return this.json<Shape>({ call: { verb: 'get', kind, namespace, name } }).catch(unless(404));
   }
 
   /** All pages or an error, never a part. A 404 means that the cluster does not know the kind. */
@@ -74,17 +69,38 @@ export class Client {
   }
 
   /** Keeps only what `pick` makes of each object, so that a long list needs the memory of one page. */
-  listAs<Shape extends ApiObject, Item>(
+  async listAs<Shape extends ApiObject, Item>(
     kind: Kind<Shape>,
-    options: ListOptions,
+    { namespace, labelSelector, fieldSelector }: ListOptions,
     pick: (item: Shape) => Item,
+    accept?: string,
   ): Promise<Item[]> {
-    return this.pages(kind, options, pick);
+    const call = { verb: 'list', kind, namespace } as const;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const items: Item[] = [];
+        let next: string | undefined;
+        do {
+          const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
+          const page = await this.json<{ metadata: { continue?: string }; items: Shape[] | null }>({
+            call,
+            query,
+            accept,
+          });
+          for (const item of page.items ?? []) items.push(pick(item));
+          next = page.metadata.continue;
+        } while (next);
+        return items;
+      } catch (error) {
+        // The token has expired. Going on with the new one that comes with a 410 would mix two states of the cluster.
+        if (!hasStatus(error, 410) || attempt >= LIST_ATTEMPTS) throw error;
+      }
+    }
   }
 
   /** The server sends no spec and no data. */
   listMetadata(kind: Kind, options: ListOptions = {}): Promise<ApiObject[]> {
-    return this.pages(kind, options, withoutCopies, metadataOnly('PartialObjectMetadataList'));
+    return this.listAs(kind, options, withoutCopies, metadataOnly('PartialObjectMetadataList'));
   }
 
   /** A 409 may also mean that an earlier attempt of this very call arrived. */
@@ -131,35 +147,6 @@ export class Client {
     } catch (error) {
       this.signal?.throwIfAborted();
       throw this.transport.noAnswer(error);
-    }
-  }
-
-  private async pages<Shape, Item>(
-    kind: Kind<Shape>,
-    { namespace, labelSelector, fieldSelector }: ListOptions,
-    pick: (item: Shape) => Item,
-    accept?: string,
-  ): Promise<Item[]> {
-    const call = { verb: 'list', kind, namespace } as const;
-    for (let attempt = 1; ; attempt++) {
-      try {
-        const items: Item[] = [];
-        let next: string | undefined;
-        do {
-          const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
-          const page = await this.json<{ metadata: { continue?: string }; items: Shape[] | null }>({
-            call,
-            query,
-            accept,
-          });
-          for (const item of page.items ?? []) items.push(pick(item));
-          next = page.metadata.continue;
-        } while (next);
-        return items;
-      } catch (error) {
-        // The token has expired. Going on with the new one that comes with a 410 would mix two states of the cluster.
-        if (!hasStatus(error, 410) || attempt >= LIST_ATTEMPTS) throw error;
-      }
     }
   }
 

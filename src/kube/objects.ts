@@ -77,8 +77,13 @@ export interface Volume {
 
 export interface Container {
   readonly name: string;
+  readonly image?: string;
   readonly command?: readonly string[];
+  readonly args?: readonly string[];
+  readonly ports?: readonly { readonly containerPort: number; readonly protocol?: string }[];
   readonly env?: readonly {
+    readonly name: string;
+    readonly value?: string;
     readonly valueFrom?: { readonly configMapKeyRef?: KeyReference; readonly secretKeyRef?: KeyReference };
   }[];
   readonly envFrom?: readonly { readonly configMapRef?: Reference; readonly secretRef?: Reference }[];
@@ -86,6 +91,7 @@ export interface Container {
 
 export interface PodSpec {
   readonly activeDeadlineSeconds?: number;
+  readonly hostNetwork?: boolean;
   readonly nodeName?: string;
   readonly initContainers?: readonly Container[];
   readonly containers: readonly Container[];
@@ -106,12 +112,17 @@ export interface Pod extends ApiObject {
   };
 }
 
+export interface PodTemplate {
+  readonly metadata?: Pick<Metadata, 'labels' | 'annotations'>;
+  readonly spec: PodSpec;
+}
+
 export interface Job extends ApiObject {
   readonly spec: {
     readonly activeDeadlineSeconds?: number;
     readonly backoffLimit?: number;
     readonly suspend?: boolean;
-    readonly template: { readonly metadata?: Pick<Metadata, 'labels' | 'annotations'>; readonly spec: PodSpec };
+    readonly template: PodTemplate;
   };
   readonly status?: {
     readonly startTime?: string;
@@ -123,8 +134,10 @@ export interface Job extends ApiObject {
   };
 }
 
+/** Or a DaemonSet or StatefulSet. */
 export interface Deployment extends ApiObject {
-  readonly spec: { readonly template: { readonly spec: PodSpec } };
+  readonly spec: { readonly replicas?: number; readonly template: PodTemplate };
+  readonly status?: { readonly readyReplicas?: number; readonly desiredNumberScheduled?: number };
 }
 
 export interface Claim extends ApiObject {

@@ -2,13 +2,21 @@
 import { STEP_PREFIX } from '../core/containers.js';
 import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
-import type { Job, Pod } from './objects.js';
+import type { Condition, ContainerStatus, Job, Pod } from './objects.js';
 
 /** The last two are set as soon as the outcome is certain, while pods still terminate. */
 const ENDINGS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
 
+/** The first condition of one of these types that is true. */
+export function holding(
+  object: { readonly status?: { readonly conditions?: readonly Condition[] } },
+  ...types: string[]
+): Condition | undefined {
+  return object.status?.conditions?.find(({ type, status }) => status === 'True' && types.includes(type));
+}
+
 export function hasEnded(job: Job): boolean {
-  return job.status?.conditions?.some(({ type, status }) => status === 'True' && ENDINGS.includes(type)) ?? false;
+  return holding(job, ...ENDINGS) !== undefined;
 }
 
 export function endOf({ status }: Job): number | undefined {
@@ -19,17 +27,22 @@ export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
 }
 
+/** In the order in which they start. */
+export function containersOf(pod: Pod | undefined, prefix = ''): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
+  return [...initContainerStatuses, ...containerStatuses].filter(({ name }) => name.startsWith(prefix));
+}
+
+/** When a pod fails, the kubelet also reports containers that never ran as terminated, with no start time. */
+export function hasRun({ state, lastState }: ContainerStatus): boolean {
+  return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
+}
+
 /** Whether a step has begun: the gate and the services do not count. In a pod without steps any container does. */
-export function hasStarted({ spec, status }: Pod): boolean {
-  const hasSteps = [...(spec.initContainers ?? []), ...spec.containers].some(({ name }) =>
-    name.startsWith(STEP_PREFIX),
-  );
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])]
-    .filter(({ name }) => !hasSteps || name.startsWith(STEP_PREFIX))
-    .some(({ state, lastState }) => {
-      // When a pod fails, the kubelet also reports containers that never ran as terminated, with no start time.
-      return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
-    });
+export function hasStarted(pod: Pod): boolean {
+  const { initContainers = [], containers } = pod.spec;
+  const hasSteps = [...initContainers, ...containers].some(({ name }) => name.startsWith(STEP_PREFIX));
+  return containersOf(pod, hasSteps ? STEP_PREFIX : '').some(hasRun);
 }
 
 /** Whether the scheduler has found that the pod's claims, and nothing that passes, keep it off every node. */

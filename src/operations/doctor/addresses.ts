@@ -3,7 +3,7 @@ import { type Kind, SERVICES } from '../../catalog/kinds.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
 import { type Cidr, cidrOf, complement, parseCidr } from '../../core/cidr.js';
 import { groupBy } from '../../core/group.js';
-import { hasStatus } from '../../kube/api-error.js';
+import { unless } from '../../kube/api-error.js';
 import { type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { type Service, SERVICE_CIDRS } from './objects.js';
@@ -37,14 +37,10 @@ export async function checkPodRanges(facts: Facts): Promise<Observation> {
 }
 
 export async function checkServiceRanges(facts: Facts): Promise<Observation> {
-  try {
-    const ranges = await facts.cluster.list(SERVICE_CIDRS);
-    return compare('Services', rangesOf(ranges.flatMap(({ spec }) => spec.cidrs)), facts);
-  } catch (error) {
-    // Before 1.33 the API does not tell the range.
-    if (!hasStatus(error, 404)) throw error;
-    return compare('Services', await apiServiceAddresses(facts), facts);
-  }
+  // Before 1.33 the API does not tell the range.
+  const told = await facts.cluster.list(SERVICE_CIDRS).catch(unless(404));
+  const ranges = told ? rangesOf(told.flatMap(({ spec }) => spec.cidrs)) : await apiServiceAddresses(facts);
+  return compare('Services', ranges, facts);
 }
 
 export async function checkNodeRanges(facts: Facts): Promise<Observation> {

@@ -3,9 +3,10 @@ import { STALE_SECONDS } from '../../argocd/health.js';
 import type { TextMap } from '../../config/model.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { quote } from '../../core/text.js';
+import type { Deployment } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
-import { flagOf, type Workload } from './objects.js';
+import { flagOf } from './objects.js';
 import { isOlder } from './platform.js';
 
 const LEAST_VERSION = '3.3';
@@ -49,7 +50,7 @@ export async function mainSettings(facts: Facts): Promise<TextMap> {
 }
 
 /** Helm and the operator put a name of their own in front. */
-async function component(facts: Facts, name: string): Promise<Workload | undefined> {
+async function component(facts: Facts, name: string): Promise<Deployment | undefined> {
   return (await facts.argocdWorkloads()).find((workload) => nameOf(workload).endsWith(name));
 }
 

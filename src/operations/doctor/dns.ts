@@ -1,10 +1,11 @@
 import type { ClusterSettings, TextMap } from '../../config/model.js';
 import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
 import { count } from '../../core/text.js';
+import type { Deployment, Pod } from '../../kube/objects.js';
 import { outside, rangesOf } from './addresses.js';
 import { type Finding, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
-import { flagOf, hasLabels, type Pod, type Workload } from './objects.js';
+import { flagOf, hasLabels } from './objects.js';
 
 type Dns = ClusterSettings['dns'];
 
@@ -57,13 +58,13 @@ export async function checkDnsCaches(facts: Facts): Promise<Observation> {
   return { summary: some([...caches.keys()]) || 'none', findings: [...caches.values()].flat() };
 }
 
-function daemonSetFindings(cache: Workload, cluster: ClusterSettings): Finding[] {
+function daemonSetFindings(cache: Deployment, cluster: ClusterSettings): Finding[] {
   const { metadata, spec } = cache.spec.template;
   if (spec.hostNetwork) return addressFindings(nameOf(cache), flagOf(cache, 'localip')?.split(',') ?? [], cluster);
   // Cilium redirects lookups to the cache's pod, and a policy then sees that pod.
-  if (cache.metadata.namespace === cluster.dns.namespace && selects(cluster.dns, metadata.labels)) return [];
+  if (cache.metadata.namespace === cluster.dns.namespace && selects(cluster.dns, metadata?.labels)) return [];
   const problem = `the pods of ${nameOf(cache)} answer lookups, and dns: cluster misses them`;
-  const mend = `add ${JSON.stringify(metadata.labels)} to clusterDns.podLabels`;
+  const mend = `add ${JSON.stringify(metadata?.labels)} to clusterDns.podLabels`;
   return [{ problem, setting: 'clusterDns.podLabels', mend }];
 }
 

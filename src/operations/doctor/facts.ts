@@ -3,8 +3,9 @@ import { CONFIG_MAPS, DEPLOYMENTS, type Kind, PODS } from '../../catalog/kinds.j
 import type { Caller, Config, Installation, TextMap } from '../../config/model.js';
 import type { Client } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
+import type { Pod } from '../../kube/objects.js';
 import { Unchecked } from './check.js';
-import { type ConfigMap, DAEMON_SETS, type Node, NODES, type Pod, STATEFUL_SETS, type Workload } from './objects.js';
+import { type ConfigMap, DAEMON_SETS, type Node, NODES, STATEFUL_SETS } from './objects.js';
 
 function once<Value>(read: () => Promise<Value>): () => Promise<Value> {
   let answer: Promise<Value> | undefined;
@@ -49,13 +50,14 @@ export class Facts {
   readonly podsBesideDns = once(() => this.podsIn(this.installation.cluster.dns.namespace));
 
   podsIn(namespace: string): Promise<Pod[]> {
-    return this.cluster.list(PODS as Kind as Kind<Pod>, { namespace });
+    return this.cluster.list(PODS, { namespace });
   }
 
   readonly argocdWorkloads = once(async () => {
-    const kinds = [DEPLOYMENTS as Kind as Kind<Workload>, STATEFUL_SETS];
     const { namespace } = this.installation.argocd;
-    return (await Promise.all(kinds.map((kind) => this.argocd.list(kind, { namespace })))).flat();
+    return (
+      await Promise.all([DEPLOYMENTS, STATEFUL_SETS].map((kind) => this.argocd.list(kind, { namespace })))
+    ).flat();
   });
 
   /** Undefined where the ConfigMap is missing. */

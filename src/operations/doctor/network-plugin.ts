@@ -1,7 +1,8 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
+import type { Deployment } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
-import { flagOf, type Node, type Workload } from './objects.js';
+import { flagOf, type Node } from './objects.js';
 
 interface Plugin {
   readonly name: string;
@@ -27,7 +28,7 @@ const BY_DAEMON_SET: readonly (readonly [RegExp, Plugin])[] = [
   [/^azure-cns$/, { name: 'Azure CNI', turnOn: 'choose a network policy engine for the cluster, best Cilium' }],
 ];
 
-function pluginOf(daemonSet: Workload): Plugin | undefined {
+function pluginOf(daemonSet: Deployment): Plugin | undefined {
   if (nameOf(daemonSet) === 'aws-node') {
     const isOn = flagOf(daemonSet, 'enable-network-policy') === 'true';
     return { name: 'the VPC CNI', turnOn: isOn ? undefined : 'set enableNetworkPolicy in the add-on vpc-cni' };

@@ -1,6 +1,6 @@
 // The kinds that only doctor reads, and the fields that it reads from them and from others.
 import type { Kind } from '../../catalog/kinds.js';
-import type { ApiObject, TextMap } from '../../kube/objects.js';
+import type { ApiObject, Deployment, TextMap } from '../../kube/objects.js';
 
 export interface Node extends ApiObject {
   readonly spec: {
@@ -11,28 +11,6 @@ export interface Node extends ApiObject {
     readonly addresses?: readonly { readonly type: string; readonly address: string }[];
     readonly nodeInfo?: { readonly kubeletVersion: string };
   };
-}
-
-export interface PodSpec {
-  readonly hostNetwork?: boolean;
-  readonly containers: readonly {
-    readonly image?: string;
-    readonly command?: readonly string[];
-    readonly args?: readonly string[];
-    readonly env?: readonly { readonly name: string; readonly value?: string }[];
-    readonly ports?: readonly { readonly containerPort: number; readonly protocol?: string }[];
-  }[];
-}
-
-export interface Pod extends ApiObject {
-  readonly spec: PodSpec;
-  readonly status?: { readonly podIPs?: readonly { readonly ip: string }[] };
-}
-
-export interface Workload extends ApiObject {
-  readonly spec: { readonly template: { readonly metadata: { readonly labels?: TextMap }; readonly spec: PodSpec } };
-  /** Of a DaemonSet. */
-  readonly status?: { readonly desiredNumberScheduled?: number };
 }
 
 export interface Service extends ApiObject {
@@ -52,8 +30,8 @@ export interface ServiceCidr extends ApiObject {
 }
 
 export const NODES: Kind<Node> = { apiVersion: 'v1', kind: 'Node', plural: 'nodes' };
-export const DAEMON_SETS: Kind<Workload> = { apiVersion: 'apps/v1', kind: 'DaemonSet', plural: 'daemonsets' };
-export const STATEFUL_SETS: Kind<Workload> = { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets' };
+export const DAEMON_SETS: Kind<Deployment> = { apiVersion: 'apps/v1', kind: 'DaemonSet', plural: 'daemonsets' };
+export const STATEFUL_SETS: Kind<Deployment> = { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets' };
 export const RUNTIME_CLASSES: Kind = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', plural: 'runtimeclasses' };
 export const SERVICE_CIDRS: Kind<ServiceCidr> = {
   apiVersion: 'networking.k8s.io/v1',
@@ -66,7 +44,7 @@ export function hasLabels(labels: TextMap | undefined, wanted: TextMap): boolean
 }
 
 /** The value of a Go program's flag, which may have one dash or two, and `=` or a word of its own. */
-export function flagOf({ spec }: Workload, flag: string): string | undefined {
+export function flagOf({ spec }: Deployment, flag: string): string | undefined {
   const words = spec.template.spec.containers.flatMap(({ command = [], args = [] }) => [...command, ...args]);
   return new RegExp(`(?:^| )--?${flag}[= ](\\S+)`).exec(words.join(' '))?.[1];
 }

@@ -1,6 +1,8 @@
 import type { Observation } from './check.js';
 import type { Facts } from './facts.js';
 
+export const SIDECARS_SINCE = '1.29';
+
 /** The text in a version, or the label of a node, that gives each away. OpenShift and k3s also run on the clouds. */
 const MARKS: readonly { readonly platform: string; readonly version?: string; readonly label?: string }[] = [
   { platform: 'openshift', label: 'node.openshift.io/os_id' },
@@ -30,7 +32,7 @@ export async function checkPlatform(facts: Facts): Promise<Observation> {
 export async function checkKubernetesVersion(facts: Facts): Promise<Observation> {
   const summary = await facts.version();
   const hasServices = facts.config.runs.some(({ tasks }) => tasks.some(({ services }) => services.length > 0));
-  const [who, least] = hasServices ? ["a task's services need", '1.29'] : ['Paddock needs', '1.28'];
+  const [who, least] = hasServices ? ["a task's services need", SIDECARS_SINCE] : ['Paddock needs', '1.28'];
   const finding = { problem: `${who} Kubernetes ${least}`, setting: 'Kubernetes', mend: 'upgrade the cluster' };
   return { summary, findings: isOlder(summary, least) ? [finding] : [] };
 }

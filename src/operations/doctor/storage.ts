@@ -5,16 +5,15 @@ import { type Finding, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 import type { StorageClass } from './objects.js';
 
-const DEFAULT_MARKS = [
-  'storageclass.kubernetes.io/is-default-class',
-  'storageclass.beta.kubernetes.io/is-default-class',
-];
+export function isDefaultClass({ metadata: { annotations = {} } }: StorageClass): boolean {
+  return ['', 'beta.'].some((stage) => annotations[`storageclass.${stage}kubernetes.io/is-default-class`] === 'true');
+}
 
 export async function checkStorageClasses(facts: Facts): Promise<Observation> {
   const classes = await facts.cluster.list(STORAGE_CLASSES as Kind<StorageClass>);
   // Of several defaults, Kubernetes takes the newest.
   const [byDefault] = classes
-    .filter(({ metadata }) => DEFAULT_MARKS.some((mark) => metadata.annotations?.[mark] === 'true'))
+    .filter(isDefaultClass)
     .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp));
   const waiting = classes.filter(({ volumeBindingMode }) => volumeBindingMode === 'WaitForFirstConsumer');
   const mend = `set storageClass to a class with WaitForFirstConsumer${waiting.length > 0 ? `: ${some(waiting.map(nameOf))}` : ''}`;

@@ -5,12 +5,11 @@ import { FailureError, NoAnswerError } from '../../core/errors.js';
 import { managedLabels } from '../../core/labels.js';
 import { jobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
-import { hasStatus } from '../../kube/api-error.js';
+import { unless } from '../../kube/api-error.js';
 import type { Job, Pod } from '../../kube/objects.js';
 import { isManaged } from '../../kube/ownership.js';
-import { hasEnded, isFinished, stopPatch } from '../../kube/tasks.js';
+import { containersOf, hasEnded, hasRun, isFinished, stopPatch } from '../../kube/tasks.js';
 import { namespaceMismatch } from '../right-cluster.js';
-import { containersOf, hasRun } from './containers.js';
 import { definitionOf } from './definition.js';
 import type { TaskObjects } from './read.js';
 import { isOver, type RunStatus } from './state.js';
@@ -118,11 +117,5 @@ function beforeRetry({ spec, status }: Job, now: number): object | undefined {
   if (!spec.backoffLimit || spec.activeDeadlineSeconds !== undefined) return undefined;
   return {
     activeDeadlineSeconds: Math.floor(now - (parseTime(status?.startTime ?? '') ?? now)) + RETRY_PAUSE_SECONDS - 1,
-  };
-}
-
-function unless(status: number): (error: unknown) => void {
-  return (error) => {
-    if (!hasStatus(error, status)) throw error;
   };
 }

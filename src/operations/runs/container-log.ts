@@ -5,8 +5,8 @@ import { NoAnswerError } from '../../core/errors.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
+import { containersOf } from '../../kube/tasks.js';
 import type { HttpRequest } from '../../kube/transport.js';
-import { containersOf } from './containers.js';
 import { isPassing } from './watch.js';
 
 /** Attempts in a row that bring no line. A stream that is followed outlasts silence for as long as the wait does. */

@@ -6,8 +6,7 @@ import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import type { Pod } from '../../kube/objects.js';
-import { isFinished } from '../../kube/tasks.js';
-import { containersOf, hasRun } from './containers.js';
+import { containersOf, hasRun, isFinished } from '../../kube/tasks.js';
 import type { TaskStatus } from './state.js';
 import type { RunTarget } from './watch.js';
 

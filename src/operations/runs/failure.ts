@@ -13,8 +13,8 @@ import { formatDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import type { ContainerState, ContainerStatus, Event, Job, Pod } from '../../kube/objects.js';
-import { endOf, hasStarted } from '../../kube/tasks.js';
-import { containersOf, gateOf, hasRun, stepName } from './containers.js';
+import { containersOf, endOf, hasRun, hasStarted, holding } from '../../kube/tasks.js';
+import { gateOf, stepName } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, type ReasonCode, reasonText } from './reason.js';
 import { lastComplaint, serviceReason, ZONES_DIFFER } from './waiting.js';
@@ -57,11 +57,12 @@ function recordedCause({ status }: Job): Reason {
   );
 }
 
-function eviction({ metadata, status }: Pod, job: Job): Reason | undefined {
+function eviction(pod: Pod, job: Job): Reason | undefined {
+  const { metadata, status } = pod;
   const deletedAt =
     (parseTime(metadata.deletionTimestamp ?? '') ?? -Infinity) - (metadata.deletionGracePeriodSeconds ?? 0);
   if (deletedAt > (endOf(job) ?? Infinity)) return undefined;
-  const disruption = status?.conditions?.find((each) => each.type === 'DisruptionTarget' && each.status === 'True');
+  const disruption = holding(pod, 'DisruptionTarget');
   if (status?.reason !== 'Evicted' && !disruption && !metadata.deletionTimestamp) return undefined;
   return { code: 'evicted', detail: status?.message ?? disruption?.message ?? 'its pod was deleted' };
 }

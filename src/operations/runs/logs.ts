@@ -10,9 +10,9 @@ import {
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
-import { hasStarted } from '../../kube/tasks.js';
+import { containersOf, hasRun, hasStarted } from '../../kube/tasks.js';
 import { containerLog } from './container-log.js';
-import { containersOf, gateOf, hasRun } from './containers.js';
+import { gateOf } from './containers.js';
 import { isOver, type TaskStatus } from './state.js';
 
 /** The containers whose logs are always shown. */

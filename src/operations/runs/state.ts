@@ -4,7 +4,7 @@ import { GATE_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { endOf, hasEnded, hasStarted, isFinished } from '../../kube/tasks.js';
+import { endOf, hasEnded, hasStarted, holding, isFinished } from '../../kube/tasks.js';
 import { gateOf } from './containers.js';
 import { oldSettings, whyNotAsDeclared } from './definition.js';
 import { whyFailed } from './failure.js';
@@ -104,7 +104,7 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskSta
   const isAtWork = (pod: Pod): boolean => hasStarted(pod) && !isFinished(pod);
   if (hasEnded(job) && !pods.some(isAtWork)) {
     const endedAt = endOf(job) ?? now;
-    if (isComplete(job)) return { name, state: 'succeeded', endedAt, objects };
+    if (holding(job, 'Complete', 'SuccessCriteriaMet')) return { name, state: 'succeeded', endedAt, objects };
     const reason = whyFailed(objects, keys);
     return { name, state: reason.code === 'cancelled' ? 'cancelled' : 'failed', reason, endedAt, objects };
   }
@@ -113,11 +113,6 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskSta
   const expired =
     gateOf(pods.at(-1))?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(job, keys), now, reason);
   return { ...(expired || { name, state: 'waiting', reason }), objects };
-}
-
-function isComplete({ status }: Job): boolean {
-  const types = ['Complete', 'SuccessCriteriaMet'];
-  return status?.conditions?.some((each) => each.status === 'True' && types.includes(each.type)) ?? false;
 }
 
 /** An edit in git changes a Job's annotation and not its template, so the time holds only if the gate has it too. */

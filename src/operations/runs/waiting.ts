@@ -3,8 +3,8 @@ import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
 import type { ContainerStatus, Event, Metadata, Pod } from '../../kube/objects.js';
-import { hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
-import { containersOf, gateOf, hasRun } from './containers.js';
+import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
+import { gateOf } from './containers.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
 

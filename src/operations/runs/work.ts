@@ -2,8 +2,7 @@
 import { ARTIFACTS_CONTAINER, MESSAGES, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { hasEnded } from '../../kube/tasks.js';
-import { containersOf } from './containers.js';
+import { containersOf, hasEnded } from '../../kube/tasks.js';
 import type { TaskObjects } from './read.js';
 
 /** Each is left out where the task does not use that feature. */

@@ -6,7 +6,7 @@ import { FOLDERS } from '../../catalog/folders.js';
 import { APPLICATION_SETS, APPLICATIONS, type Kind, PROJECTS } from '../../catalog/kinds.js';
 import { sharedBy } from '../../config/shared.js';
 import { groupBy } from '../../core/group.js';
-import { hasStatus } from '../../kube/api-error.js';
+import { unless } from '../../kube/api-error.js';
 import type { ApiObject } from '../../kube/objects.js';
 import { rootMismatch } from '../right-cluster.js';
 import { deletionBlockers, type Expected, type Finding, findingOf, isRecent } from './application.js';
@@ -157,13 +157,9 @@ async function byName<Shape extends ApiObject>(
   kind: Kind<Shape>,
 ): Promise<Map<string, Shape> | undefined> {
   const { namespace, namePrefix } = installation.argocd;
-  try {
-    const labelSelector = `${installation.keys.root}=${new ArgoNames(namePrefix).root}`;
-    return new Map((await argocd.list(kind, { namespace, labelSelector })).map((each) => [each.metadata.name, each]));
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  }
+  const labelSelector = `${installation.keys.root}=${new ArgoNames(namePrefix).root}`;
+  const objects = await argocd.list(kind, { namespace, labelSelector }).catch(unless(404));
+  return objects && new Map(objects.map((each) => [each.metadata.name, each]));
 }
 
 function expectedApplications({ callers, runs }: Survey, names: ArgoNames): Expected[] {

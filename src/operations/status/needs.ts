@@ -5,12 +5,11 @@ import type { Run, Task } from '../../config/model.js';
 import { groupBy } from '../../core/group.js';
 import { ifAny } from '../../core/if-any.js';
 import { parseRepository } from '../../core/repositories.js';
-import type { ApiObject } from '../../kube/objects.js';
+import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
+import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
-
-const SIDECARS_SINCE = 29;
 
 interface Reference {
   readonly namespace: string;
@@ -105,7 +104,7 @@ export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
     ([name, callers]) =>
       `the storage class ${name} is missing; it is named by ${someOf(callers.map((each) => each.name))}`,
   );
-  if (defaulting.length > 0 && !classes.some(isDefault)) {
+  if (defaulting.length > 0 && !classes.some(isDefaultClass)) {
     messages.push(
       `the cluster has no default storage class for the volumes of ${someOf(defaulting.map(nameOf))}; set storageClass`,
     );
@@ -117,15 +116,11 @@ export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
   }));
 }
 
-function isDefault({ metadata: { annotations = {} } }: ApiObject): boolean {
-  return ['', 'beta.'].some((stage) => annotations[`storageclass.${stage}kubernetes.io/is-default-class`] === 'true');
-}
-
 export async function versionBlockers(survey: Survey): Promise<Blocker[]> {
   const runs = openRuns(survey, ({ services }) => services.length > 0);
   if (runs.length === 0) return [];
   const { gitVersion } = await survey.cluster.version();
-  if (!(Number(/^v1\.(\d+)/.exec(gitVersion)?.[1]) < SIDECARS_SINCE)) return [];
-  const message = `the cluster runs Kubernetes ${gitVersion}, and the services of ${someOf(runs.map(nameOf))} need 1.${SIDECARS_SINCE}`;
+  if (!isOlder(gitVersion, SIDECARS_SINCE)) return [];
+  const message = `the cluster runs Kubernetes ${gitVersion}, and the services of ${someOf(runs.map(nameOf))} need ${SIDECARS_SINCE}`;
   return [{ code: 'cluster-too-old', message, next: `${survey.commands.kubectl} version` }];
 }

@@ -1,15 +1,10 @@
 // Argo CD's ApplicationSet controller. When it stops, the ApplicationSets keep their last status and look healthy.
 import type { ApplicationSet } from '../../argocd/objects.js';
 import { DEPLOYMENTS } from '../../catalog/kinds.js';
-import { hasStatus } from '../../kube/api-error.js';
-import type { Deployment } from '../../kube/objects.js';
+import { unless } from '../../kube/api-error.js';
+import { holding } from '../../kube/tasks.js';
 import type { Blocker } from './blocker.js';
 import type { Survey } from './survey.js';
-
-interface ScaledDeployment extends Deployment {
-  readonly spec: Deployment['spec'] & { readonly replicas?: number };
-  readonly status?: { readonly readyReplicas?: number };
-}
 
 /** Both Argo CD's own manifests and its Helm chart set this label. */
 const SELECTOR = 'app.kubernetes.io/component=applicationset-controller';
@@ -17,10 +12,10 @@ const SELECTOR = 'app.kubernetes.io/component=applicationset-controller';
 /** Nothing where the Deployment is not found or may not be read, since the symptoms are reported too. */
 export async function stoppedControllerBlockers({ argocd, installation, commands }: Survey): Promise<Blocker[]> {
   const deployments = await argocd
-    .list<ScaledDeployment>(DEPLOYMENTS, { namespace: installation.argocd.namespace, labelSelector: SELECTOR })
-    .catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
-  const [first] = deployments;
-  if (!first || deployments.some(({ status }) => status?.readyReplicas)) return [];
+    .list(DEPLOYMENTS, { namespace: installation.argocd.namespace, labelSelector: SELECTOR })
+    .catch(unless(403));
+  const [first] = deployments ?? [];
+  if (!first || deployments?.some(({ status }) => status?.readyReplicas)) return [];
   const { name } = first.metadata;
   const step = first.spec.replicas === 0 ? `scale deployment ${name} --replicas 1` : `describe deployment ${name}`;
   const message = `Argo CD's ApplicationSet controller is down: ${name} has no ready pod, so no run or caller comes or goes`;
@@ -36,11 +31,6 @@ export function restartBlocker(symptom: string, { commands }: Survey): Blocker {
 }
 
 /** Whether the controller keeps writing to an Application that is gone. Argo CD 3.4.6 mends that. */
-export function writesToDeleted({ status }: ApplicationSet): boolean {
-  return (
-    status?.conditions?.some(
-      ({ type, status: holds, message = '' }) =>
-        type === 'ErrorOccurred' && holds === 'True' && /applications?\.argoproj\.io "[^"]+" not found/i.test(message),
-    ) ?? false
-  );
+export function writesToDeleted(set: ApplicationSet): boolean {
+  return /applications?\.argoproj\.io "[^"]+" not found/i.test(holding(set, 'ErrorOccurred')?.message ?? '');
 }

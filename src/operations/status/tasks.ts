@@ -4,7 +4,8 @@ import { SERVICES } from '../../catalog/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
-import { containersOf, gateOf } from '../runs/containers.js';
+import { containersOf } from '../../kube/tasks.js';
+import { gateOf } from '../runs/containers.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
