@@ -2,7 +2,7 @@
 import { printable } from '../core/text.js';
 import { paint } from './print.js';
 
-const isShown = (): boolean => process.stderr.isTTY && process.env.TERM !== 'dumb';
+export const showsProgress = (): boolean => process.stderr.isTTY && process.env.TERM !== 'dumb';
 let isOnScreen = false;
 
 function eraseLine(): void {
@@ -11,7 +11,7 @@ function eraseLine(): void {
 }
 
 export function showProgress(text: string): void {
-  if (!isShown()) return;
+  if (!showsProgress()) return;
   // A line that wraps cannot be taken back.
   const line = printable(text).slice(0, (process.stderr.columns || 80) - 1);
   eraseLine();

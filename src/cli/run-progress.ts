@@ -2,7 +2,7 @@
 import { formatDuration } from '../core/duration.js';
 import { printable } from '../core/text.js';
 import type { RunStatus } from '../operations/runs/state.js';
-import { showProgress } from './progress.js';
+import { showProgress, showsProgress } from './progress.js';
 import { runSentence } from './run-report.js';
 
 /** CI systems end a job that has been silent for some minutes. */
@@ -20,7 +20,7 @@ export class RunProgress {
   show(status: RunStatus): void {
     const [sentence, at] = [runSentence(this.address, status), Date.now()];
     const line = `${formatDuration((at - this.began) / 1000)} ${sentence}`;
-    if (process.stderr.isTTY && process.env.TERM !== 'dumb') return showProgress(line);
+    if (showsProgress()) return showProgress(line);
     if (!this.isLogged || (sentence === this.last.sentence && at - this.last.at < REPEAT_MS)) return;
     this.last = { sentence, at };
     process.stderr.write(`${printable(line)}\n`);

@@ -2,8 +2,8 @@
 import { count, printable } from '../core/text.js';
 import { formatTime } from '../core/time.js';
 import type { Denial } from '../operations/runs/denied.js';
-import { type Reason, type ReasonCode, reasonText } from '../operations/runs/reason.js';
-import type { RunStatus, State, TaskStatus } from '../operations/runs/state.js';
+import { type Reason, reasonText } from '../operations/runs/reason.js';
+import type { RunStatus, State } from '../operations/runs/state.js';
 import { type Colour, paint } from './print.js';
 
 export const STATE_COLOURS: Record<State, Colour> = {
@@ -15,20 +15,7 @@ export const STATE_COLOURS: Record<State, Colour> = {
   cancelled: 'dim',
 };
 
-interface ReasonJson {
-  readonly reason: string | null;
-  readonly reasonCode: ReasonCode | null;
-}
-
-export interface RunJson extends ReasonJson {
-  readonly caller: string;
-  readonly id: string;
-  readonly state: State;
-  readonly endedAt: string | null;
-  readonly tasks: readonly (ReasonJson & Pick<TaskStatus, 'name' | 'state' | 'attempts' | 'unchanged' | 'artifacts'>)[];
-}
-
-export function runJson(caller: string, id: string, { state, reason, endedAt, tasks }: RunStatus): RunJson {
+export function runJson(caller: string, id: string, { state, reason, endedAt, tasks }: RunStatus): object {
   return {
     caller,
     id,
@@ -46,7 +33,7 @@ export function runJson(caller: string, id: string, { state, reason, endedAt, ta
   };
 }
 
-function reasonJson(reason: Reason | undefined): ReasonJson {
+function reasonJson(reason: Reason | undefined): object {
   return { reason: reason ? reasonText(reason) : null, reasonCode: reason?.code ?? null };
 }
 

@@ -24,6 +24,9 @@ export interface Version extends Address {
   readonly resourceVersion: string;
 }
 
+/** For p-map: how many requests a command has under way at once. */
+export const FEW = { concurrency: 8 };
+
 const PAGE_SIZE = 250;
 const LIST_ATTEMPTS = 3;
 const metadataOnly = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1`;

@@ -18,25 +18,21 @@ interface Fresh<Value> {
 }
 
 export function credentialsOf(context: string, cluster: Cluster, user: User): Endpoint['credentials'] {
-  let cached: { until: number; options: Promise<RequestOptions> } | undefined;
-  return () => {
-    if (cached && Date.now() <= cached.until) return cached.options;
-    const fresh: NonNullable<typeof cached> = {
-      until: Infinity,
-      options: freshOptions(cluster, user).then(
-        ({ value, until }) => {
-          fresh.until = until;
-          return value;
-        },
-        (error: unknown) => {
-          fresh.until = Date.now() + REREAD_MS;
-          throw new FailureError(`no credentials for the context ${quote(context)}: ${messageOf(error).trim()}`);
-        },
-      ),
-    };
-    cached = fresh;
-    return fresh.options;
+  let options: Promise<RequestOptions> | undefined;
+  let until = 0;
+  const renew = async (): Promise<RequestOptions> => {
+    // Requests that come meanwhile share this answer, so that a plugin starts once.
+    until = Infinity;
+    try {
+      const fresh = await freshOptions(cluster, user);
+      until = fresh.until;
+      return fresh.value;
+    } catch (error) {
+      until = Date.now() + REREAD_MS;
+      throw new FailureError(`no credentials for the context ${quote(context)}: ${messageOf(error).trim()}`);
+    }
   };
+  return () => (options && Date.now() <= until ? options : (options = renew()));
 }
 
 async function freshOptions(cluster: Cluster, written: User): Promise<Fresh<RequestOptions>> {

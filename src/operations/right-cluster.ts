@@ -4,9 +4,24 @@ import { ArgoNames } from '../argocd/names.js';
 import type { Application } from '../argocd/objects.js';
 import { syncedBy } from '../argocd/tracking.js';
 import { FOLDERS } from '../catalog/folders.js';
+import type { Kind } from '../catalog/kinds.js';
 import type { Installation } from '../config/model.js';
+import type { Client } from '../kube/client.js';
 import type { ApiObject } from '../kube/objects.js';
 import { isManaged } from '../kube/ownership.js';
+
+/** This installation's objects of one of Argo CD's kinds, by name. */
+export async function belowRoot<Shape extends ApiObject>(
+  client: Client,
+  { argocd: { namespace, namePrefix }, keys }: Installation,
+  kind: Kind<Shape>,
+): Promise<Map<string, Shape>> {
+  const objects = await client.list(kind, {
+    namespace,
+    labelSelector: `${keys.root}=${new ArgoNames(namePrefix).root}`,
+  });
+  return new Map(objects.map((each) => [each.metadata.name, each]));
+}
 
 /** Why the root Application is not that of this config, if there is a reason. */
 export function rootMismatch(root: Application | undefined, { argocd }: Installation): string | undefined {

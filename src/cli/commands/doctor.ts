@@ -5,36 +5,22 @@ import type { Config } from '../../config/model.js';
 import { count, printable } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { examine, type Result } from '../../operations/doctor/examine.js';
+import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import {
-  argocdContextOption,
-  type ClusterOptions,
-  configOption,
-  contextOption,
-  examples,
-  type FolderOptions,
-  formatOption,
-  type FormatOptions,
-} from '../options.js';
+import { examples } from '../options.js';
 import { paint, print, printJson } from '../print.js';
 import { withProgress } from '../progress.js';
-
-type DoctorOptions = Pick<FolderOptions, 'config'> & ClusterOptions & FormatOptions;
 
 const COLOURS = { ok: 'green', finding: 'red', unchecked: 'yellow' } as const;
 const STATE_WIDTH = 'unchecked  '.length;
 
 export function define(command: Command): void {
-  command
-    .addOption(configOption())
-    .addOption(contextOption())
-    .addOption(argocdContextOption())
-    .addOption(formatOption())
+  withReportOptions(command)
     .addHelpText('after', examples('paddock doctor', 'paddock doctor --context production --format json'))
     .action(exitWith(doctor));
 }
 
-async function doctor(options: DoctorOptions): Promise<ExitCode> {
+async function doctor(options: ReportOptions): Promise<ExitCode> {
   const config = withCaller(options.config);
   const clusters = await connect(options);
   const checks = await withProgress('asking the cluster', () => examine(config, clusters));

@@ -9,31 +9,19 @@ import { ApiError } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { rootMismatch } from '../../operations/right-cluster.js';
+import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { type ExitCode, exitWith } from '../exit-codes.js';
-import {
-  argocdContextOption,
-  type ClusterOptions,
-  configOption,
-  contextOption,
-  examples,
-  type FolderOptions,
-  formatOption,
-  type FormatOptions,
-} from '../options.js';
+import { examples } from '../options.js';
 import { printWarning } from '../print.js';
 import { prunePass } from '../prune-pass.js';
 
-interface PruneOptions extends Pick<FolderOptions, 'config'>, ClusterOptions, FormatOptions {
+interface PruneOptions extends ReportOptions {
   readonly dryRun?: boolean;
 }
 
 export function define(command: Command): void {
-  command
+  withReportOptions(command)
     .option('--dry-run', 'report what would be done, and write nothing')
-    .addOption(configOption())
-    .addOption(contextOption())
-    .addOption(argocdContextOption())
-    .addOption(formatOption())
     .addHelpText('after', examples('paddock prune --dry-run', 'paddock prune --context edge --argocd-context hub'))
     .action(exitWith(prune));
 }

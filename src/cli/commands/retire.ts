@@ -6,35 +6,22 @@ import { count } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { planRetirement } from '../../operations/retention/plan.js';
 import { observeRuns } from '../../operations/retention/read.js';
+import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { applyEdit } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import {
-  argocdContextOption,
-  type ClusterOptions,
-  configOption,
-  contextOption,
-  examples,
-  type FolderOptions,
-  formatOption,
-  type FormatOptions,
-  outOption,
-} from '../options.js';
+import { examples, type FolderOptions, outOption } from '../options.js';
 import { planOutput } from '../output-plan.js';
 import { print, printError, printJson } from '../print.js';
 import { withProgress } from '../progress.js';
 
-interface RetireOptions extends FolderOptions, ClusterOptions, FormatOptions {
+interface RetireOptions extends FolderOptions, ReportOptions {
   readonly dryRun?: boolean;
 }
 
 export function define(command: Command): void {
-  command
+  withReportOptions(command)
     .option('--dry-run', 'only say which')
-    .addOption(configOption())
     .addOption(outOption())
-    .addOption(contextOption())
-    .addOption(argocdContextOption())
-    .addOption(formatOption())
     .addHelpText('after', examples('paddock retire --dry-run', "scripts/paddock-push 'Retire runs' paddock retire"))
     .action(exitWith(retire));
 }

@@ -12,18 +12,9 @@ import { Checkout } from '../../operations/status/checkout.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
 import { readStatus } from '../../operations/status/report.js';
 import type { Question } from '../../operations/status/survey.js';
+import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import {
-  argocdContextOption,
-  type ClusterOptions,
-  configOption,
-  contextOption,
-  examples,
-  type FolderOptions,
-  formatOption,
-  type FormatOptions,
-  outOption,
-} from '../options.js';
+import { examples, type FolderOptions, outOption } from '../options.js';
 import { type OutputPlan, planOutput } from '../output-plan.js';
 import { isStale, planCounts } from '../plan-report.js';
 import { print, printJson } from '../print.js';
@@ -31,16 +22,12 @@ import { withProgress } from '../progress.js';
 import { runJson } from '../run-report.js';
 import { statusText } from '../status-text.js';
 
-type StatusOptions = FolderOptions & ClusterOptions & FormatOptions;
+type StatusOptions = FolderOptions & ReportOptions;
 
 export function define(command: Command): void {
-  command
+  withReportOptions(command)
     .argument('[caller]', 'only this caller')
-    .addOption(configOption())
     .addOption(outOption())
-    .addOption(contextOption())
-    .addOption(argocdContextOption())
-    .addOption(formatOption())
     .addHelpText('after', examples('paddock status', 'paddock status shop-ci --format json'))
     .action(exitWith(status));
 }
@@ -100,21 +87,16 @@ function nextCommands(
   { config, out, context, argocdContext }: StatusOptions,
   argocdNamespace: string,
 ): Question['commands'] {
-  const kubectl = ['kubectl', ...flag('--context', context)];
+  const ofContext = flag('--context', context);
+  const kubectl = ['kubectl', ...ofContext];
   const argocdKubectl = ['kubectl', ...flag('--context', argocdContext ?? context)];
-  const flags = [...flag('--config', config, 'config'), ...flag('--context', context)];
+  const flags = [...flag('--config', config, 'config'), ...ofContext];
   return {
     kubectl: shellLine(kubectl),
     argocdKubectl: shellLine([...argocdKubectl, '-n', argocdNamespace]),
     bootstrap: shellLine([...argocdKubectl, 'apply', '-f', join(out, BOOTSTRAP_FILE)]),
     purge: shellLine(['paddock', 'caller', 'purge', ...flags, ...flag('--argocd-context', argocdContext)]),
-    verifyLive: shellLine([
-      'paddock',
-      'verify',
-      '--live',
-      ...flag('--out', out, 'dist'),
-      ...flag('--context', context),
-    ]),
+    verifyLive: shellLine(['paddock', 'verify', '--live', ...flag('--out', out, 'dist'), ...ofContext]),
     paddock: (...words) => shellLine(['paddock', ...words, ...flags]),
     diff: ({ namespace }) => shellLine([...kubectl, 'diff', '-f', join(out, FOLDERS.callers.name, namespace)]),
   };

@@ -5,35 +5,25 @@ import { messageOf } from '../../core/errors.js';
 import { ifAny } from '../../core/if-any.js';
 import { printable } from '../../core/text.js';
 import { deniedHosts } from '../../operations/runs/denied.js';
+import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { followRun } from '../follow-run.js';
 import { LogPrinter } from '../log-printer.js';
-import {
-  argocdContextOption,
-  configOption,
-  contextOption,
-  examples,
-  formatOption,
-  type FormatOptions,
-} from '../options.js';
+import { examples } from '../options.js';
 import { print, printJson, printWarning } from '../print.js';
 import { denialLine, outcomeLine, runJson, workNotes } from '../run-report.js';
-import { findRun, type RunOptions } from '../run-target.js';
+import { findRun } from '../run-target.js';
 
-interface WaitOptions extends RunOptions, FormatOptions {
+interface WaitOptions extends ReportOptions {
   readonly timeout?: string;
   readonly logs?: boolean;
 }
 
 export function define(command: Command): void {
-  command
+  withReportOptions(command)
     .argument('<caller/run>', 'the run')
     .option('--timeout <duration>', 'give up after this long; the run goes on')
     .option('--logs', 'print its logs meanwhile')
-    .addOption(configOption())
-    .addOption(contextOption())
-    .addOption(argocdContextOption())
-    .addOption(formatOption())
     .addHelpText('after', examples('paddock wait shop-ci/build-1842 --timeout 30m --logs'))
     .action(exitWith(wait));
 }

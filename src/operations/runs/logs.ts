@@ -89,13 +89,7 @@ export class RunLogs {
     const isStep = container.startsWith(STEP_PREFIX);
     const isFollowed = follow && WORK.test(container) ? () => !this.isClosing : undefined;
     try {
-      for await (const line of containerLog({
-        cluster: this.cluster,
-        pod,
-        container,
-        isFollowed,
-        signal,
-      })) {
+      for await (const line of containerLog({ cluster: this.cluster, pod, container, isFollowed, signal })) {
         await this.sink.line(task, isStep ? undefined : container, line);
       }
     } catch (error) {

@@ -4,7 +4,7 @@ import { EVENTS, JOBS, PODS } from '../../catalog/kinds.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
-import type { Client } from '../../kube/client.js';
+import { type Client, FEW } from '../../kube/client.js';
 import type { Event, Job, Pod } from '../../kube/objects.js';
 
 export interface TaskObjects {
@@ -50,9 +50,9 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
 async function warningsBeside(cluster: Client, jobs: readonly Job[]): Promise<Map<string | undefined, Event[]>> {
   const namespaces = new Set(jobs.filter(({ status }) => !status?.succeeded).map(({ metadata }) => metadata.namespace));
   const lists = await pMap(
-    [...namespaces],
+    namespaces,
     (namespace) => cluster.list(EVENTS, { namespace, fieldSelector: 'type=Warning' }),
-    { concurrency: 8 },
+    FEW,
   );
   return groupBy(lists.flat(), ({ involvedObject }) => involvedObject.uid);
 }

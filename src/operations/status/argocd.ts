@@ -1,14 +1,12 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
 import { type ArgoHealth, readArgoHealth } from '../../argocd/health.js';
-import { ArgoNames } from '../../argocd/names.js';
 import type { Application, ApplicationSet } from '../../argocd/objects.js';
 import { FOLDERS } from '../../catalog/folders.js';
-import { APPLICATION_SETS, APPLICATIONS, type Kind, PROJECTS } from '../../catalog/kinds.js';
+import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../catalog/kinds.js';
 import { sharedBy } from '../../config/shared.js';
 import { groupBy } from '../../core/group.js';
 import { unless } from '../../kube/api-error.js';
-import type { ApiObject } from '../../kube/objects.js';
-import { rootMismatch } from '../right-cluster.js';
+import { belowRoot, rootMismatch } from '../right-cluster.js';
 import { deletionBlockers, type Expected, type Finding, findingOf, isRecent } from './application.js';
 import { type Blocker, someOf } from './blocker.js';
 import { restartBlocker, stoppedControllerBlockers, writesToDeleted } from './set-controller.js';
@@ -25,7 +23,6 @@ export interface ArgoFindings {
 }
 
 interface ArgoState {
-  readonly names: ArgoNames;
   readonly root?: Application;
   readonly isRootSyncing: boolean;
   readonly sets: ReadonlyMap<string, ApplicationSet>;
@@ -33,12 +30,14 @@ interface ArgoState {
 }
 
 export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
-  const { argocd, installation, commands } = survey;
-  const { namespace, namePrefix } = installation.argocd;
-  const names = new ArgoNames(namePrefix);
+  const { argocd, installation, argoNames: names, commands } = survey;
+  const { namespace } = installation.argocd;
   // The root is read before what it makes, so that a sync which ends meanwhile leaves nothing missing.
-  const applications = await byName(survey, APPLICATIONS);
-  const [projects, sets] = await Promise.all([byName(survey, PROJECTS), byName(survey, APPLICATION_SETS)]);
+  const applications = await belowRoot(argocd, installation, APPLICATIONS).catch(unless(404));
+  const [projects, sets] = await Promise.all([
+    belowRoot(argocd, installation, PROJECTS).catch(unless(404)),
+    belowRoot(argocd, installation, APPLICATION_SETS).catch(unless(404)),
+  ]);
   if (!applications || !projects || !sets) {
     const message =
       "Argo CD's CRDs are missing from this cluster; install Argo CD, or name its cluster with --argocd-context";
@@ -53,7 +52,7 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
   const missingProjects = [names.root, ...fromRoot]
     .filter((name) => !projects.has(name))
     .map((name): Blocker => {
-      const next = name === names.root ? commands.bootstrap : describeRoot(names, survey);
+      const next = name === names.root ? commands.bootstrap : describeRoot(survey);
       return { code: 'project-missing', message: `the AppProject ${name} is missing`, next };
     });
   const mismatch = rootMismatch(root, installation);
@@ -62,10 +61,10 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
     return { blockers: [...missingProjects, { code, message: mismatch, next: commands.bootstrap }], syncing: [] };
   }
 
-  const state = { names, root, isRootSyncing, sets, health: await readArgoHealth(argocd, namespace, names) };
+  const state = { root, isRootSyncing, sets, health: await readArgoHealth(argocd, namespace, names) };
   const ofSets = setFindings(state, survey);
   const stopped = await stoppedControllerBlockers(survey);
-  const expected = [ofRoot, ...expectedApplications(survey, names)];
+  const expected = [ofRoot, ...expectedApplications(survey)];
   // An ApplicationSet may have made one since they were listed.
   for (const { name } of expected.filter(
     (each) => state.health.generated.has(each.name) && !applications.has(each.name),
@@ -86,23 +85,23 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
       ...stopped,
       ...[...ofSets.values(), ...findings].filter((finding) => typeof finding === 'object'),
       ...deletionBlockers([...applications.values()], survey),
-      ...absentNamespaces(survey, names, applications),
+      ...absentNamespaces(survey, applications),
     ],
     syncing: expected.filter((_each, index) => findings[index] === 'syncing'),
   };
 }
 
-function describeRoot(names: ArgoNames, { commands }: Survey): string {
-  return `${commands.argocdKubectl} describe application ${names.root}`;
+function describeRoot({ argoNames, commands }: Survey): string {
+  return `${commands.argocdKubectl} describe application ${argoNames.root}`;
 }
 
 /** Of each ApplicationSet that is not healthy, by its name. */
-function setFindings({ names, isRootSyncing, sets, health }: ArgoState, survey: Survey): Map<string, Finding> {
+function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey): Map<string, Finding> {
   const findingFor = (name: string, problem: string): Finding => {
     const set = sets.get(name);
     const message = `the ApplicationSet ${name} ${problem}`;
     if (!set) {
-      return isRootSyncing ? 'syncing' : { code: 'application-missing', message, next: describeRoot(names, survey) };
+      return isRootSyncing ? 'syncing' : { code: 'application-missing', message, next: describeRoot(survey) };
     }
     if (writesToDeleted(set))
       return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, survey);
@@ -117,7 +116,7 @@ function setFindings({ names, isRootSyncing, sets, health }: ArgoState, survey: 
   return new Map(troubles.map(({ name, problem }) => [name, findingFor(name, problem)]));
 }
 
-function whyMissing({ name, of, folder, set }: Expected, { names, root, health }: ArgoState, survey: Survey): Finding {
+function whyMissing({ name, of, folder, set }: Expected, { root, health }: ArgoState, survey: Survey): Finding {
   const { checkout } = survey;
   const subject = `the Application ${name} (${of})`;
   const missing = (why: string, next: string): Blocker => ({
@@ -125,7 +124,7 @@ function whyMissing({ name, of, folder, set }: Expected, { names, root, health }
     message: `${subject} is missing${why}`,
     next,
   });
-  if (!set) return missing('', describeRoot(names, survey));
+  if (!set) return missing('', describeRoot(survey));
   if (health.generated.has(name)) return restartBlocker(`it has not replaced ${subject}, which was deleted`, survey);
 
   const isNewToArgo = checkout.differsIn(root?.status?.sync?.revision, folder);
@@ -139,30 +138,18 @@ function whyMissing({ name, of, folder, set }: Expected, { names, root, health }
 
 /** With the context of another cluster, Argo CD has nothing to complain of, and there is no fence to compare. */
 function absentNamespaces(
-  { callers, namespaces, commands }: Survey,
-  names: ArgoNames,
+  { callers, namespaces, argoNames, commands }: Survey,
   applications: ReadonlyMap<string, Application>,
 ): Blocker[] {
   const isSynced = (namespace: string): boolean =>
-    applications.get(names.callerApplication(namespace))?.status?.sync?.status === 'Synced';
+    applications.get(argoNames.callerApplication(namespace))?.status?.sync?.status === 'Synced';
   const absent = callers.filter(({ namespace }) => isSynced(namespace) && !namespaces.has(namespace));
   if (absent.length === 0) return [];
   const message = `this cluster lacks the namespace of ${someOf(absent.map(({ name }) => name))}, which Argo CD has synced; check --context`;
   return [{ code: 'fence-missing', message, next: `${commands.kubectl} cluster-info` }];
 }
 
-/** Undefined where the cluster does not know the kind. */
-async function byName<Shape extends ApiObject>(
-  { argocd, installation }: Survey,
-  kind: Kind<Shape>,
-): Promise<Map<string, Shape> | undefined> {
-  const { namespace, namePrefix } = installation.argocd;
-  const labelSelector = `${installation.keys.root}=${new ArgoNames(namePrefix).root}`;
-  const objects = await argocd.list(kind, { namespace, labelSelector }).catch(unless(404));
-  return objects && new Map(objects.map((each) => [each.metadata.name, each]));
-}
-
-function expectedApplications({ callers, runs }: Survey, names: ArgoNames): Expected[] {
+function expectedApplications({ callers, runs, argoNames: names }: Survey): Expected[] {
   const sharing = [...groupBy(runs, ({ caller }) => caller)].filter(([, own]) => {
     const { claims, proxies } = sharedBy(own);
     return claims.length + proxies.size > 0;

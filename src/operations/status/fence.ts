@@ -1,9 +1,12 @@
 // Compares each caller's live objects with the output, whatever Argo CD says of them.
 import { isDeepStrictEqual } from 'node:util';
 import { FOLDERS, kindsIn } from '../../catalog/folders.js';
-import { type Kind, NAMESPACES } from '../../catalog/kinds.js';
+import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../catalog/kinds.js';
 import type { Caller } from '../../config/model.js';
+import { groupBy } from '../../core/group.js';
 import type { ApiObject, TextMap } from '../../kube/objects.js';
+import { isManaged } from '../../kube/ownership.js';
+import { hasLabels } from '../doctor/objects.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
@@ -50,15 +53,33 @@ export async function fenceBlockers(
   });
 }
 
+/**
+ * Each as `caller/policy`. Policies add up, so one that git lacks may open a fence that is otherwise as it should be.
+ * It may also be harmless, and so is no blocker: verify --live can tell.
+ */
+export async function strayPolicies(survey: Survey, wantedOf: WantedFence): Promise<string[]> {
+  const { cluster, only, present, installation } = survey;
+  if (present.length === 0) return [];
+  const policies = (await cluster.listMetadata(NETWORK_POLICIES, { namespace: only?.namespace }))
+    .map(({ metadata }) => metadata)
+    // Those of proxies come and go with runs.
+    .filter((policy) => !(isManaged(policy, installation.keys) && policy.labels?.[installation.keys.proxy]));
+  const byNamespace = groupBy(policies, ({ namespace }) => namespace ?? '');
+  return present.flatMap((caller) => {
+    const wanted = wantedOf(caller).filter(({ kind }) => kind === NETWORK_POLICIES.kind);
+    return (byNamespace.get(caller.namespace) ?? [])
+      .filter(({ name }) => !wanted.some(({ metadata }) => metadata.name === name))
+      .map(({ name }) => `${caller.name}/${name}`);
+  });
+}
+
 function keyOf({ metadata: { namespace, name } }: ApiObject): string {
   return namespace === undefined ? name : `${namespace}/${name}`;
 }
 
 /** Others may add labels, but nothing to what the object does. */
 function differs(wanted: FenceObject, live: FenceObject): boolean {
-  const lacksLabel = Object.entries(wanted.metadata.labels ?? {}).some(
-    ([key, value]) => live.metadata.labels?.[key] !== value,
-  );
+  const lacksLabel = !hasLabels(live.metadata.labels, wanted.metadata.labels ?? {});
   return lacksLabel || (wanted.kind !== NAMESPACES.kind && !isDeepStrictEqual(essence(wanted), essence(live)));
 }
 

@@ -5,6 +5,7 @@ import type { Run, Task } from '../../config/model.js';
 import { groupBy } from '../../core/group.js';
 import { ifAny } from '../../core/if-any.js';
 import { parseRepository } from '../../core/repositories.js';
+import { FEW } from '../../kube/client.js';
 import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
 import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
@@ -28,30 +29,27 @@ function openRuns({ runs }: Survey, having: (task: Task, run: Run) => boolean = 
 
 export async function secretBlockers(survey: Survey): Promise<Blocker[]> {
   const groups = groupBy(secretReferences(survey), ({ namespace, secret }) => `${namespace}/${secret}`);
-  const found = await pMap(
-    [...groups.values()],
-    async (references): Promise<Blocker[]> => {
-      const { namespace, secret: name } = references[0] as Reference;
-      // The API gives no keys without their values. Only the keys outlive this line.
-      const held = await survey.cluster
-        .get(SECRETS, { namespace, name })
-        .then((secret) => secret && Object.keys(secret.data ?? {}));
-      const unmet = references.filter(({ key }) => !held || (key !== undefined && !held.includes(key)));
-      if (unmet.length === 0) return [];
+  return (await pMap(groups.values(), (references) => missingSecret(references, survey), FEW)).flat();
+}
 
-      const keys = [...new Set(unmet.flatMap(({ key }) => key ?? []))];
-      const users = someOf([...new Set(unmet.map(({ by }) => by))]);
-      const message = `the Secret ${namespace}/${name} ${held ? `has no key ${someOf(keys)}` : 'is missing'}; it is needed by ${users}`;
-      const create =
-        keys.length > 0 || !references[0].isForImages
-          ? `generic ${name} ${(ifAny(keys) ?? ['token']).map((key) => `--from-file=${key}=FILE`).join(' ')}`
-          : `docker-registry ${name} --from-file=.dockerconfigjson=FILE`;
-      const next = `${survey.commands.kubectl} -n ${namespace} ${held ? `edit secret ${name}` : `create secret ${create}`}`;
-      return [{ code: 'secret-missing', message, next }];
-    },
-    { concurrency: 8 },
-  );
-  return found.flat();
+async function missingSecret(references: readonly [Reference, ...Reference[]], survey: Survey): Promise<Blocker[]> {
+  const { namespace, secret: name } = references[0];
+  // The API gives no keys without their values. Only the keys outlive this line.
+  const held = await survey.cluster
+    .get(SECRETS, { namespace, name })
+    .then((secret) => secret && Object.keys(secret.data ?? {}));
+  const unmet = references.filter(({ key }) => !held || (key !== undefined && !held.includes(key)));
+  if (unmet.length === 0) return [];
+
+  const keys = [...new Set(unmet.flatMap(({ key }) => key ?? []))];
+  const users = someOf([...new Set(unmet.map(({ by }) => by))]);
+  const message = `the Secret ${namespace}/${name} ${held ? `has no key ${someOf(keys)}` : 'is missing'}; it is needed by ${users}`;
+  const create =
+    keys.length > 0 || !references[0].isForImages
+      ? `generic ${name} ${(ifAny(keys) ?? ['token']).map((key) => `--from-file=${key}=FILE`).join(' ')}`
+      : `docker-registry ${name} --from-file=.dockerconfigjson=FILE`;
+  const next = `${survey.commands.kubectl} -n ${namespace} ${held ? `edit secret ${name}` : `create secret ${create}`}`;
+  return [{ code: 'secret-missing', message, next }];
 }
 
 function secretReferences(survey: Survey): Reference[] {

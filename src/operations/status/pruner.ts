@@ -5,6 +5,7 @@ import { prunerRights, type Rule } from '../../catalog/pruner.js';
 import { formatDuration } from '../../core/duration.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
+import { FEW } from '../../kube/client.js';
 import { hasEnded } from '../../kube/tasks.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
@@ -39,7 +40,7 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   const reviews = await pMap(
     wanted,
     (resourceAttributes) => cluster.create(ACCESS_REVIEWS, undefined, { spec: { user, groups, resourceAttributes } }),
-    { concurrency: 8 },
+    FEW,
   );
   const lacking = wanted.filter((_right, index) => !reviews[index]?.status.allowed).map(wordsOf);
   if (lacking.length === 0) return [];

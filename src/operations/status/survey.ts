@@ -1,4 +1,5 @@
 // What all checks of status start from.
+import { ArgoNames } from '../../argocd/names.js';
 import { NAMESPACES } from '../../catalog/kinds.js';
 import type { Caller, Config, Installation, Run } from '../../config/model.js';
 import type { Client, ListOptions } from '../../kube/client.js';
@@ -30,6 +31,7 @@ export interface Question extends Clusters {
 
 export interface Survey extends Question {
   readonly installation: Installation;
+  readonly argoNames: ArgoNames;
   readonly callers: readonly Caller[];
   /** The callers whose namespace exists and is Paddock's. */
   readonly present: readonly Caller[];
@@ -61,7 +63,8 @@ export async function takeSurvey(question: Question): Promise<Survey> {
   };
   const runs = config.runs.filter(({ caller }) => !only || caller === only).map(observe);
   const managed = { namespace: only?.namespace, labelSelector: `${keys.managed}=true` };
-  return { ...question, installation, callers, present, namespaces, runs, undeclared: [...objects.keys()], managed };
+  const [argoNames, undeclared] = [new ArgoNames(installation.argocd.namePrefix), [...objects.keys()]];
+  return { ...question, installation, argoNames, callers, present, namespaces, runs, undeclared, managed };
 }
 
 async function namespacesOf(cluster: Client, only: Caller | undefined): Promise<ApiObject[]> {

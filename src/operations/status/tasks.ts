@@ -4,6 +4,7 @@ import { SERVICES } from '../../catalog/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
+import { FEW } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
 import { gateOf } from '../runs/containers.js';
 import { type Blocker, someOf } from './blocker.js';
@@ -45,15 +46,11 @@ export async function proxyBlockers({ cluster, installation, runs, commands }: S
       return proxy && since ? [{ namespace: caller.namespace, run: `${caller.name}/${id}`, name, proxy, since }] : [];
     }),
   );
-  const found = await pMap(
-    steps,
-    async ({ namespace, run, name, proxy, since }): Promise<Blocker[]> => {
-      const service = await cluster.get(SERVICES, { namespace, name: proxy });
-      if (service && service.metadata.creationTimestamp <= since) return [];
-      const message = `the task ${name} of ${run} has lost its proxy, since the Service ${proxy} was deleted after its step began; cancel the run, and add it under a new id`;
-      return [{ code: 'proxy-lost', message, next: commands.paddock('run', 'cancel', run) }];
-    },
-    { concurrency: 8 },
-  );
-  return found.flat();
+  const look = async ({ namespace, run, name, proxy, since }: (typeof steps)[number]): Promise<Blocker[]> => {
+    const service = await cluster.get(SERVICES, { namespace, name: proxy });
+    if (service && service.metadata.creationTimestamp <= since) return [];
+    const message = `the task ${name} of ${run} has lost its proxy, since the Service ${proxy} was deleted after its step began; cancel the run, and add it under a new id`;
+    return [{ code: 'proxy-lost', message, next: commands.paddock('run', 'cancel', run) }];
+  };
+  return (await pMap(steps, look, FEW)).flat();
 }
