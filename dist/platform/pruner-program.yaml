@@ -150,6 +150,11 @@ data:
     function hasStatus(error, ...statuses) {
       return error instanceof ApiError && statuses.includes(error.status);
     }
+    function unless(...statuses) {
+      return (error) => {
+        if (!hasStatus(error, ...statuses)) throw error;
+      };
+    }
     var GATEWAY_STATUSES = [502, 503, 504];
     function errorFor(call, status, body) {
       const right = rightOf(call);
@@ -298,25 +303,39 @@ data:
         return this.json({ call: { verb: "get", kind: { apiVersion: "", kind: "Info", plural: "version" } } });
       }
       /** Undefined where there is none. */
-      async get(kind, { namespace, name }) {
-        try {
-          return await this.json({ call: { verb: "get", kind, namespace, name } });
-        } catch (error) {
-          if (hasStatus(error, 404)) return void 0;
-          throw error;
-        }
+      get(kind, { namespace, name }) {
+        return this.json({ call: { verb: "get", kind, namespace, name } }).catch(unless(404));
       }
       /** All pages or an error, never a part. A 404 means that the cluster does not know the kind. */
       list(kind, options = {}) {
         return this.listAs(kind, options, (item) => item);
       }
       /** Keeps only what `pick` makes of each object, so that a long list needs the memory of one page. */
-      listAs(kind, options, pick) {
-        return this.pages(kind, options, pick);
+      async listAs(kind, { namespace, labelSelector, fieldSelector }, pick, accept) {
+        const call = { verb: "list", kind, namespace };
+        for (let attempt = 1; ; attempt++) {
+          try {
+            const items = [];
+            let next;
+            do {
+              const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
+              const page = await this.json({
+                call,
+                query,
+                accept
+              });
+              for (const item of page.items ?? []) items.push(pick(item));
+              next = page.metadata.continue;
+            } while (next);
+            return items;
+          } catch (error) {
+            if (!hasStatus(error, 410) || attempt >= LIST_ATTEMPTS) throw error;
+          }
+        }
       }
       /** The server sends no spec and no data. */
       listMetadata(kind, options = {}) {
-        return this.pages(kind, options, withoutCopies, metadataOnly("PartialObjectMetadataList"));
+        return this.listAs(kind, options, withoutCopies, metadataOnly("PartialObjectMetadataList"));
       }
       /** A 409 may also mean that an earlier attempt of this very call arrived. */
       create(kind, namespace, fields) {
@@ -351,28 +370,6 @@ data:
         } catch (error) {
           this.signal?.throwIfAborted();
           throw this.transport.noAnswer(error);
-        }
-      }
-      async pages(kind, { namespace, labelSelector, fieldSelector }, pick, accept) {
-        const call = { verb: "list", kind, namespace };
-        for (let attempt = 1; ; attempt++) {
-          try {
-            const items = [];
-            let next;
-            do {
-              const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
-              const page = await this.json({
-                call,
-                query,
-                accept
-              });
-              for (const item of page.items ?? []) items.push(pick(item));
-              next = page.metadata.continue;
-            } while (next);
-            return items;
-          } catch (error) {
-            if (!hasStatus(error, 410) || attempt >= LIST_ATTEMPTS) throw error;
-          }
         }
       }
       json(request) {
@@ -805,10 +802,10 @@ data:
     function setProblem(set) {
       if (!set) return "is missing";
       if (set.metadata.deletionTimestamp) return "is being deleted";
-      const holding = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
-      const error = holding.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
+      const holding2 = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
+      const error = holding2.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
       if (error) return `reports ${error.reason ?? error.type}`;
-      return holding.some(({ type }) => type === "ResourcesUpToDate") ? void 0 : "is not up to date";
+      return holding2.some(({ type }) => type === "ResourcesUpToDate") ? void 0 : "is not up to date";
     }
 
     // src/argocd/summary.ts
@@ -1472,19 +1469,26 @@ data:
 
     // src/kube/tasks.ts
     var ENDINGS = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
+    function holding(object, ...types) {
+      return object.status?.conditions?.find(({ type, status }) => status === "True" && types.includes(type));
+    }
     function hasEnded(job) {
-      return job.status?.conditions?.some(({ type, status }) => status === "True" && ENDINGS.includes(type)) ?? false;
+      return holding(job, ...ENDINGS) !== void 0;
     }
     function isFinished(pod) {
       return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
     }
-    function hasStarted({ spec, status }) {
-      const hasSteps = [...spec.initContainers ?? [], ...spec.containers].some(
-        ({ name }) => name.startsWith(STEP_PREFIX)
-      );
-      return [...status?.initContainerStatuses ?? [], ...status?.containerStatuses ?? []].filter(({ name }) => !hasSteps || name.startsWith(STEP_PREFIX)).some(({ state, lastState }) => {
-        return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
-      });
+    function containersOf(pod, prefix = "") {
+      const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
+      return [...initContainerStatuses, ...containerStatuses].filter(({ name }) => name.startsWith(prefix));
+    }
+    function hasRun({ state, lastState }) {
+      return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
+    }
+    function hasStarted(pod) {
+      const { initContainers = [], containers } = pod.spec;
+      const hasSteps = [...initContainers, ...containers].some(({ name }) => name.startsWith(STEP_PREFIX));
+      return containersOf(pod, hasSteps ? STEP_PREFIX : "").some(hasRun);
     }
     function zonesDiffer({ spec, status }) {
       const message = status?.conditions?.find(({ type }) => type === "PodScheduled")?.message ?? "";

@@ -1,9 +1,9 @@
-// A run's status, in words and as JSON.
+// A run's status in words.
+import { formatDuration } from '../core/duration.js';
 import { count, printable } from '../core/text.js';
-import { formatTime } from '../core/time.js';
 import type { Denial } from '../operations/runs/denied.js';
-import { type Reason, reasonText } from '../operations/runs/reason.js';
-import type { RunStatus, State } from '../operations/runs/state.js';
+import { reasonText } from '../operations/runs/reason.js';
+import type { RunStatus, State, TaskStatus } from '../operations/runs/state.js';
 import { type Colour, paint } from './print.js';
 
 export const STATE_COLOURS: Record<State, Colour> = {
@@ -14,28 +14,6 @@ export const STATE_COLOURS: Record<State, Colour> = {
   failed: 'red',
   cancelled: 'dim',
 };
-
-export function runJson(caller: string, id: string, { state, reason, endedAt, tasks }: RunStatus): object {
-  return {
-    caller,
-    id,
-    state,
-    ...reasonJson(reason),
-    endedAt: endedAt === undefined ? null : formatTime(endedAt),
-    tasks: tasks.map(({ name, state: own, reason: why, attempts, unchanged, artifacts }) => ({
-      name,
-      state: own,
-      ...reasonJson(why),
-      attempts,
-      unchanged,
-      artifacts,
-    })),
-  };
-}
-
-function reasonJson(reason: Reason | undefined): object {
-  return { reason: reason ? reasonText(reason) : null, reasonCode: reason?.code ?? null };
-}
 
 /** `ana/hello is waiting - quota: ...`, without colour. */
 export function runSentence(address: string, { state, reason, tasks }: RunStatus): string {
@@ -57,6 +35,13 @@ export function workNotes({ tasks }: RunStatus): string[] {
     ...(unchanged ? [`${name}: unchanged, so its steps were skipped`] : []),
     ...(artifacts ? [`${name}: artifacts in ${artifacts}`] : []),
   ]);
+}
+
+/** `waited 12s, ran 3m`, as far as that is known. */
+export function timesText({ waited, ran }: TaskStatus): string {
+  return Object.entries({ waited, ran })
+    .flatMap(([verb, seconds]) => (seconds === undefined ? [] : `${verb} ${formatDuration(seconds)}`))
+    .join(', ');
 }
 
 export function denialLine({ task, host, requests }: Denial): string {

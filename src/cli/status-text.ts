@@ -5,7 +5,7 @@ import { type Blocker, someOf } from '../operations/status/blocker.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { paint } from './print.js';
-import { STATE_COLOURS, workNotes } from './run-report.js';
+import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
 import { type Cell, table } from './table.js';
 
 const MOST_BLOCKERS = 25;
@@ -22,7 +22,10 @@ export function statusText(report: StatusReport, verifyLive: string): string {
         [STATE_COLOURS[status.state], status.state],
         status.reason ? reasonText(status.reason) : '',
       ],
-      ...workNotes(status).map((note): Cell[] => ['', '', ['dim', note]]),
+      ...[
+        ...status.tasks.filter(timesText).map((task) => `${task.name}: ${timesText(task)}`),
+        ...workNotes(status),
+      ].map((note): Cell[] => ['', '', ['dim', note]]),
     ]),
     ...callers.flatMap(({ name, undeclaredRuns }) =>
       undeclaredRuns.map((id): Cell[] => [

@@ -51,6 +51,7 @@ export interface ContainerState {
 
 export interface ContainerStatus {
   readonly name: string;
+  readonly imageID?: string;
   readonly started?: boolean;
   readonly restartCount?: number;
   readonly state?: ContainerState;

@@ -182,3 +182,15 @@ test.each([
   const status = history.add(later, BEFORE);
   expect([status.state, status.reason?.detail]).toEqual([state, detail]);
 });
+
+test.each([
+  ['that has ended', succeeded('a'), [600, 0]],
+  ['that runs', task('a', undefined, pod('Running', exited(0), RUNNING)), [600, 2600]],
+  ['whose gate runs', task('a', undefined, pod('Pending', RUNNING)), [3200, undefined]],
+  ['that failed at its gate', task('a', 'Failed', pod('Failed', exited(71))), [600, undefined]],
+  ['whose pod is gone', task('a', 'Complete'), [undefined, undefined]],
+])('the seconds waited and run by a task %s', (_what, objects, seconds) => {
+  objects.job.metadata.creationTimestamp = '2029-12-31T22:50:00Z';
+  const [{ waited, ran }] = statusOf(declared(1), [objects], BEFORE).tasks;
+  expect([waited, ran]).toEqual(seconds);
+});

@@ -1,11 +1,18 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import pMap from 'p-map';
 import { FOLDERS } from '../../catalog/folders.js';
 import { loadConfig } from '../../config/load.js';
-import { FailureError } from '../../core/errors.js';
+import type { Run } from '../../config/model.js';
+import { FailureError, InputError, messageOf } from '../../core/errors.js';
 import { count } from '../../core/text.js';
+import { type Client, FEW } from '../../kube/client.js';
 import { connect } from '../../kube/kubeconfig.js';
+import { archiveOf, archiveRun } from '../../operations/retention/archive.js';
 import { planRetirement } from '../../operations/retention/plan.js';
 import { observeRuns } from '../../operations/retention/read.js';
+import type { ObservedRun } from '../../operations/runs/state.js';
+import { pathFrom } from '../../output/location.js';
 import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { applyEdit } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
@@ -16,17 +23,24 @@ import { withProgress } from '../progress.js';
 
 interface RetireOptions extends FolderOptions, ReportOptions {
   readonly dryRun?: boolean;
+  readonly archive?: string;
 }
 
 export function define(command: Command): void {
   withReportOptions(command)
-    .option('--dry-run', 'only say which')
     .addOption(outOption())
-    .addHelpText('after', examples('paddock retire --dry-run', "scripts/paddock-push 'Retire runs' paddock retire"))
+    .option('--dry-run', 'only say which')
+    .option('--archive <dir>', "first save each run's definition, result and logs there; one that is not saved stays")
+    .addHelpText(
+      'after',
+      examples('paddock retire --dry-run', "scripts/paddock-push 'Retire runs' paddock retire --archive ../archive"),
+    )
     .action(exitWith(retire));
 }
 
 async function retire(options: RetireOptions): Promise<ExitCode> {
+  const { archive, dryRun = false } = options;
+  if (archive !== undefined) refuseMisplaced(archive, options);
   const config = loadConfig(options.config);
   const clusters = await connect(options);
   const observed = await withProgress('reading the runs', () => observeRuns(clusters, config));
@@ -34,45 +48,73 @@ async function retire(options: RetireOptions): Promise<ExitCode> {
     caller,
     ...planRetirement(runs, caller.retention, clusters.cluster.now()),
   }));
-  const going = plans.flatMap(({ retired }) => retired);
+  const due = plans.flatMap(({ retired }) => retired);
 
-  if (going.length > 0) {
-    const overlay = new Map(going.map(({ run }) => [run.file, null]));
-    const output = await planOutput(options, overlay);
-    // A config that is ahead of the output may have renamed Jobs, which would then run again.
-    const unsynthesized = output.plan.added.find(({ path }) => path.startsWith(`${FOLDERS.runs.name}/`));
-    if (unsynthesized) {
-      throw new FailureError(
-        `nothing was retired: ${options.out} lacks ${unsynthesized.path}; run paddock synth first, and review the change`,
-      );
-    }
-    if (!options.dryRun) applyEdit(overlay, output);
-  }
+  // Planned first, so that nothing is saved from a config that is ahead of the output.
+  const removeAll = await planRemoval(due, options);
+  const errors = archive === undefined || dryRun ? new Map<Run, string>() : await save(due, archive, clusters.cluster);
+  const going = due.filter(({ run }) => !errors.has(run));
+  const remove = errors.size === 0 ? removeAll : await planRemoval(going, options);
+  if (!dryRun) remove();
 
-  const dryRun = options.dryRun === true;
   const retired = going.map(({ run, reason }) => ({
     caller: run.caller.name,
     id: run.id,
     state: run.status.state,
     reason,
+    archive: archive && archiveOf(archive, run),
   }));
+  const unsaved = [...errors].map(([{ caller, id }, error]) => ({ caller: caller.name, id, error }));
   const overCap = plans
     .map(({ caller, left }) => ({ caller: caller.name, runs: left, maxRuns: caller.retention.maxRuns }))
     .filter(({ runs, maxRuns }) => runs > maxRuns);
   const kept = config.runs.length - retired.length;
 
   if (options.format === 'json') {
-    printJson({ retired, kept, overCap, dryRun });
+    printJson({ retired, kept, overCap, dryRun, unsaved: archive && unsaved });
   } else {
     const verb = dryRun ? 'would retire' : 'retired';
     for (const { caller, id, state, reason } of retired) print(`${verb} ${caller}/${id} (${state}): ${reason}`);
     print(`${verb} ${count(retired.length, 'run')}, leaving ${kept}`);
   }
-  // Users' copies of paddock-push know this finding by its words, in the last line.
+  // Users' copies of paddock-push know these findings by their words, in the last line.
+  for (const { caller, id, error } of unsaved) printError(`${caller}/${id} stays, as it could not be saved: ${error}`);
   for (const { caller, runs, maxRuns } of overCap) {
     printError(
       `${caller} stays over its maxRuns of ${maxRuns}, with ${count(runs, 'run')} running or still able to start; see paddock status ${caller}`,
     );
   }
-  return overCap.length > 0 ? EXIT.finding : EXIT.fine;
+  return overCap.length + unsaved.length > 0 ? EXIT.finding : EXIT.fine;
+}
+
+function refuseMisplaced(archive: string, { config, out }: FolderOptions): void {
+  if (archive === '') throw InputError.at('--archive', 'is empty; name a folder such as ../archive');
+  const holder = [config, out].find((folder) => !/^(\.\.(\/|$)|\w:)/.test(pathFrom(resolve(folder), resolve(archive))));
+  if (holder)
+    throw InputError.at('--archive', `${archive} is in ${holder}, which is committed; name a folder outside it`);
+}
+
+/** Gives the function that takes the runs out of the config and the output. */
+async function planRemoval(going: readonly { run: Run }[], options: FolderOptions): Promise<() => unknown> {
+  if (going.length === 0) return () => undefined;
+  const overlay = new Map(going.map(({ run }) => [run.file, null]));
+  const output = await planOutput(options, overlay);
+  // A config that is ahead of the output may have renamed Jobs, which would then run again.
+  const unsynthesized = output.plan.added.find(({ path }) => path.startsWith(`${FOLDERS.runs.name}/`));
+  if (unsynthesized) {
+    throw new FailureError(
+      `nothing was retired: ${options.out} lacks ${unsynthesized.path}; run paddock synth first, and review the change`,
+    );
+  }
+  return () => applyEdit(overlay, output);
+}
+
+/** Gives the runs that could not be saved, and why. */
+async function save(due: readonly { run: ObservedRun }[], root: string, cluster: Client): Promise<Map<Run, string>> {
+  const failure = ({ run }: { run: ObservedRun }): Promise<[Run, string][]> =>
+    archiveRun(cluster, run, archiveOf(root, run)).then(
+      () => [],
+      (error: unknown) => [[run, messageOf(error)]],
+    );
+  return new Map((await withProgress('saving the runs', () => pMap(due, failure, FEW))).flat());
 }

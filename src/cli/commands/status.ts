@@ -7,6 +7,7 @@ import { FailureError, messageOf } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';
 import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
+import { runJson } from '../../operations/runs/json.js';
 import type { Blocker } from '../../operations/status/blocker.js';
 import { Checkout } from '../../operations/status/checkout.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
@@ -19,7 +20,6 @@ import { type OutputPlan, planOutput } from '../output-plan.js';
 import { isStale, planCounts } from '../plan-report.js';
 import { print, printJson } from '../print.js';
 import { withProgress } from '../progress.js';
-import { runJson } from '../run-report.js';
 import { statusText } from '../status-text.js';
 
 type StatusOptions = FolderOptions & ReportOptions;

@@ -5,13 +5,14 @@ import { messageOf } from '../../core/errors.js';
 import { ifAny } from '../../core/if-any.js';
 import { printable } from '../../core/text.js';
 import { deniedHosts } from '../../operations/runs/denied.js';
+import { runJson } from '../../operations/runs/json.js';
 import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { followRun } from '../follow-run.js';
 import { LogPrinter } from '../log-printer.js';
 import { examples } from '../options.js';
 import { print, printJson, printWarning } from '../print.js';
-import { denialLine, outcomeLine, runJson, workNotes } from '../run-report.js';
+import { denialLine, outcomeLine, workNotes } from '../run-report.js';
 import { findRun } from '../run-target.js';
 
 interface WaitOptions extends ReportOptions {

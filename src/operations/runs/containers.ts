@@ -1,7 +1,21 @@
 // The containers of a task's pod, as its status shows them.
-import { GATE_CONTAINER, STEP_PREFIX } from '../../core/containers.js';
+import {
+  ARTIFACTS_CONTAINER,
+  CHECKOUT_CONTAINER,
+  GATE_CONTAINER,
+  SECRET_PREFIX,
+  STEP_PREFIX,
+  UNCHANGED_CONTAINER,
+} from '../../core/containers.js';
 import type { ContainerStatus, Pod } from '../../kube/objects.js';
 import { containersOf } from '../../kube/tasks.js';
+
+const WORK = [CHECKOUT_CONTAINER, SECRET_PREFIX, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER];
+
+/** Whether it does the task's own work, unlike the gate and the services. */
+export function isWork({ name }: Pick<ContainerStatus, 'name'>): boolean {
+  return WORK.some((start) => name.startsWith(start));
+}
 
 export function gateOf(pod: Pod | undefined): ContainerStatus | undefined {
   return containersOf(pod).find(({ name }) => name === GATE_CONTAINER);

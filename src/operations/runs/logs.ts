@@ -1,24 +1,12 @@
 // The logs of a run: its tasks side by side, and the steps of each in order.
-import {
-  ARTIFACTS_CONTAINER,
-  CHECKOUT_CONTAINER,
-  GATE_EXIT,
-  SECRET_PREFIX,
-  STEP_PREFIX,
-  UNCHANGED_CONTAINER,
-} from '../../core/containers.js';
+import { GATE_EXIT, STEP_PREFIX } from '../../core/containers.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted } from '../../kube/tasks.js';
 import { containerLog } from './container-log.js';
-import { gateOf } from './containers.js';
+import { gateOf, isWork } from './containers.js';
 import { isOver, type TaskStatus } from './state.js';
-
-/** The containers whose logs are always shown. */
-const WORK = new RegExp(
-  `^(${[CHECKOUT_CONTAINER, SECRET_PREFIX, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER].join('|')})`,
-);
 
 export interface LogSink {
   /** `helper` names a container that is no step. */
@@ -52,7 +40,7 @@ export class RunLogs {
       for (const [index, pod] of attempts.entries()) {
         // Where no step gets to run, the gate and the services are all that can say why.
         const withHelpers = !hasStarted(pod) && (isOver(task) || !this.options.follow);
-        const containers = containersOf(pod).filter((each) => hasRun(each) && (withHelpers || WORK.test(each.name)));
+        const containers = containersOf(pod).filter((each) => hasRun(each) && (withHelpers || isWork(each)));
         if (containers.length > 0 && task.attempts !== undefined) {
           const heading = attemptName(task.attempts, index, attempts.length);
           this.once(task, pod.metadata.uid, () => this.sink.line(task.name, 'paddock', heading));
@@ -87,7 +75,7 @@ export class RunLogs {
   private async read(task: string, pod: Pod, container: string): Promise<void> {
     const { follow, signal } = this.options;
     const isStep = container.startsWith(STEP_PREFIX);
-    const isFollowed = follow && WORK.test(container) ? () => !this.isClosing : undefined;
+    const isFollowed = follow && isWork({ name: container }) ? () => !this.isClosing : undefined;
     try {
       for await (const line of containerLog({ cluster: this.cluster, pod, container, isFollowed, signal })) {
         await this.sink.line(task, isStep ? undefined : container, line);

@@ -10,6 +10,7 @@ import { oldSettings, whyNotAsDeclared } from './definition.js';
 import { whyFailed } from './failure.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
+import { type Times, timesOf } from './times.js';
 import { whyWaiting } from './waiting.js';
 import { type Work, workOf } from './work.js';
 
@@ -25,7 +26,7 @@ export interface DeclaredRun {
   readonly tasks: readonly Pick<Task, 'name' | 'depth' | 'network' | 'timeout'>[];
 }
 
-export interface TaskStatus extends Work {
+export interface TaskStatus extends Work, Times {
   readonly name: string;
   /** `skipped`: an earlier task has failed, so this one gets no Job. */
   readonly state: State | 'skipped';
@@ -55,7 +56,10 @@ export function runStatus(
   keys: LabelKeys,
   now: number,
 ): RunStatus {
-  const present = objects.map((each) => ({ ...taskStatus(each, keys, now), ...workOf(each, keys) }));
+  const present = objects.map((each) => {
+    const task = taskStatus(each, keys, now);
+    return { ...task, ...workOf(each, keys), ...timesOf(task, keys, now) };
+  });
   const annotations = objects.map(({ job }) => job.metadata.annotations ?? {});
   const waves = new Map(declared?.tasks.map(({ name, depth }) => [name, depth]));
   const names = new Set([...waves.keys(), ...annotations.flatMap((each) => each[keys.tasks]?.split(',') ?? [])]);
