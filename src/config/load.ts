@@ -6,7 +6,9 @@ import { LIMITS } from './limits.js';
 import type { Config, Installation, Run } from './model.js';
 import { refuseVastOutput } from './output-size.js';
 import { type Place, Problems, type Written } from './place.js';
-import { ConfigFolder, type Overlay, type OwnedFile } from './read/folder.js';
+import { type Level, readCallers, readLevels } from './read/extends.js';
+import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
+import { merge } from './read/merge.js';
 import { resolveInstallation } from './resolve/installation.js';
 import { ObjectTally } from './resolve/object-quota.js';
 import { checkPodQuota } from './resolve/pod-quota.js';
@@ -15,8 +17,11 @@ import { readRun, resolveRun } from './resolve/run.js';
 import { DEFAULT_POOL } from './resolve/settings.js';
 import { type InstallationInput, installationSchema } from './schema/installation.js';
 import { type Fields, parseFields } from './schema/issues.js';
+import { object } from './schema/shapes.js';
 import { runsByCaller, sharedBy } from './shared.js';
 import { suggest } from './suggest.js';
+
+export type { ConfigSource };
 
 interface MainFile extends Written {
   readonly fields: Fields<InstallationInput>;
@@ -26,28 +31,41 @@ interface MainFile extends Written {
 /** Without `read` where it could not be parsed. */
 type WrittenFile = OwnedFile & { readonly read?: Written };
 
-/** With an `overlay`, loads the config as it would be after those changes. */
-export function loadConfig(root: string, overlay?: Overlay): Config {
-  const problems = new Problems();
-  return readConfig(new ConfigFolder(root, problems, overlay), problems, root);
+export interface FolderConfig extends Config {
+  /** The config folder, and then those that it extends. */
+  readonly folders: readonly string[];
 }
 
-/** A config folder, or what stands in for one. `problems` are those that it reports to. */
-export type ConfigSource = Pick<ConfigFolder, 'mainFile' | 'callerFiles' | 'runFiles' | 'read' | 'report'> &
-  Partial<Pick<ConfigFolder, 'scheduleFiles'>>;
+/**
+ * With an `overlay`, loads the config as it would be after those changes. With `only`, it reads no other callers, and so
+ * finds no problem of theirs or with them.
+ */
+export function loadConfig(root: string, overlay?: Overlay, only?: ReadonlySet<string>): FolderConfig {
+  const problems = new Problems();
+  const folder = new ConfigFolder(root, problems, overlay, only);
+  return { ...readConfig(folder, problems, root), folders: folder.roots };
+}
 
+/** A config that holds this caller with its runs, if there is one, at about the cost of reading those. */
+export function loadCaller(root: string, name: string, overlay?: Overlay): Config {
+  try {
+    const config = loadConfig(root, overlay, new Set([name]));
+    if (config.callers.length > 0) return config;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
+  // A refusal is worded from the whole, so that it can suggest another caller.
+  return loadConfig(root, overlay);
+}
+
+/** `problems` are those that the folder reports to. */
 export function readConfig(folder: ConfigSource, problems: Problems, root: string): Config {
-  const main = readMainFile(folder, problems);
-  const inline = Object.entries(main.fields.value.callers ?? {});
-  const [callerFiles, runFiles] = [folder.callerFiles(), folder.runFiles()];
-  const scheduleFiles = folder.scheduleFiles?.() ?? [];
-  refuseMoreThan(LIMITS.callers, inline.length + callerFiles.length, 'callers', root);
+  const levels = readLevels(folder, problems);
+  const main = resolveMainFile(levels);
+  const [runFiles, scheduleFiles] = [folder.runFiles(), folder.scheduleFiles?.() ?? []];
   refuseMoreThan(LIMITS.runs, runFiles.length, 'runs', root);
   refuseMoreThan(LIMITS.runs, scheduleFiles.length, 'schedules', root);
-  const writtenCallers = [
-    ...inline.map(([name, value]) => ({ name, read: { value, place: main.place.at('callers', name) } })),
-    ...callerFiles.map(({ name, file }) => ({ name, read: folder.read(file) })),
-  ];
+  const writtenCallers = readCallers(levels, (amount) => refuseMoreThan(LIMITS.callers, amount, 'callers', root));
   const readAll = (files: OwnedFile[]): WrittenFile[] =>
     files.map((each) => ({ ...each, read: folder.read(each.file) }));
   const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
@@ -75,15 +93,17 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
 /** Reads the top-level keys of paddock.yaml, and no caller or run. */
 export function loadInstallation(root: string): Installation {
   const problems = new Problems();
-  const { installation } = readMainFile(new ConfigFolder(root, problems), problems);
+  const { installation } = resolveMainFile(readLevels(new ConfigFolder(root, problems), problems));
   problems.throwIfAny();
   return installation;
 }
 
-function readMainFile(folder: ConfigSource, problems: Problems): MainFile {
-  const read = folder.read(folder.mainFile());
-  if (!read) throw new InputError(problems.list());
-  const fields = parseFields(installationSchema, read.value, read.place);
+const folderSchema = object({ ...installationSchema.shape, extends: basePath });
+
+function resolveMainFile(levels: readonly Level[]): MainFile {
+  // A file that is `null` removes all, and the schema refuses that.
+  const read = merge(levels.map(({ main }) => main)) ?? (levels.at(-1) as Level).main;
+  const fields = parseFields(levels[0]?.folder.baseOf ? folderSchema : installationSchema, read.value, read.place);
   return { ...read, fields, installation: resolveInstallation(fields.value, read.place) };
 }
 

@@ -52,6 +52,9 @@ export class Problems {
 
 /** A spot in a source, at which problems can be reported. */
 export class Place {
+  /** Where `extends` has merged a map: each folder's part of it as written, the base's first. */
+  declare readonly parts?: readonly Written[];
+
   constructor(
     readonly source: Source,
     readonly problems: Problems,

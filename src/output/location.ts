@@ -7,7 +7,7 @@ import { InputError } from '../core/errors.js';
 export function refuseOverlap(config: string, out: string, place: string): void {
   if (out === '') throw InputError.at(place, 'is empty; name a folder such as dist');
   const fromConfig = relative(real(config), real(out));
-  if (!isAbsolute(fromConfig) && /^($|(callers|runs)($|[/\\]))/.test(fromConfig)) {
+  if (!isAbsolute(fromConfig) && /^($|(callers|runs|schedules)($|[/\\]))/.test(fromConfig)) {
     throw InputError.at(place, `${out} is where the config is read from; name a folder of its own, such as dist`);
   }
 }

@@ -15,17 +15,19 @@ export interface OutputFolder {
   read(path: string): string;
 }
 
-export function scanOutput(root: string): OutputFolder {
+/** With `namespaces`, the folders of other namespaces are listed, and not looked into. */
+export function scanOutput(root: string, namespaces?: ReadonlySet<string>): OutputFolder {
   const entries = new Map<string, EntryKind>();
-  const walk = (folder: string): void => {
+  const walk = (folder: string, depth: number): void => {
     for (const entry of listing(join(root, folder))) {
       const path = folder + entry.name;
       entries.set(path, entry.isDirectory() ? 'folder' : entry.isFile() ? 'file' : 'link');
-      const isOwn = folder === '' ? folderNamed(entry.name) !== undefined : !isTemporary(entry.name);
-      if (entry.isDirectory() && isOwn) walk(`${path}/`);
+      const isOwn = depth === 0 ? folderNamed(entry.name) !== undefined : !isTemporary(entry.name);
+      const isWanted = depth !== 1 || (namespaces?.has(entry.name) ?? true);
+      if (entry.isDirectory() && isOwn && isWanted) walk(`${path}/`, depth + 1);
     }
   };
-  walk('');
+  walk('', 0);
   return { root, entries, read: (path) => textOf(join(root, path)) };
 }
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { callerNamed, parseArgument, parseRunAddress, parseVariables, shellLine } from '../../config/edit/arguments.js';
 import { addRun, singleTaskText } from '../../config/edit/runs.js';
-import { loadConfig } from '../../config/load.js';
+import { loadCaller } from '../../config/load.js';
 import { readText } from '../../config/read/folder.js';
 import { text } from '../../config/schema/names.js';
 import { gitRef } from '../../config/schema/transfers.js';
@@ -63,7 +63,7 @@ async function runAdd(address: string, command: readonly string[], options: RunA
     startWithin: startWithin === undefined ? undefined : parseArgument(positiveDuration, '--start-within', startWithin),
   };
   const overlay = addRun(options.config, run, Date.now() / 1000);
-  const output = await planOutput(options, overlay);
+  const output = await planOutput(options, overlay, run);
   for (const line of applyEdit(overlay, output)) print(line);
   const startBy = output.config.runs.find((added) => overlay.has(added.file))?.startBy ?? 0;
   print(`${address} runs once this is pushed. No task of it starts after ${formatTime(startBy)}.`);
@@ -89,7 +89,7 @@ function selfTestText(caller: string, command: readonly string[], options: RunAd
   const { host } = options;
   if (command.length > 0) throw InputError.at('--self-test', 'takes no command');
   if (host === undefined) throw InputError.at('--self-test', 'needs a host to connect to; name one with --host');
-  const config = loadConfig(options.config);
+  const config = loadCaller(options.config, caller);
   const run = selfTestRun({
     installation: config.installation,
     caller: callerNamed(config, caller),

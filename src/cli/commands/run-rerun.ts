@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { callerNamed, parseArgument, parseRunAddress } from '../../config/edit/arguments.js';
 import { addRun, rerunId } from '../../config/edit/runs.js';
-import { loadConfig } from '../../config/load.js';
+import { loadCaller } from '../../config/load.js';
 import { readText } from '../../config/read/folder.js';
 import { dnsLabel } from '../../config/schema/names.js';
 import { suggest } from '../../config/suggest.js';
@@ -31,7 +31,7 @@ export function define(command: Command): void {
 
 async function rerun(address: string, options: RerunOptions): Promise<ExitCode> {
   const { caller, id: earlier } = parseRunAddress(address);
-  const config = loadConfig(options.config);
+  const config = loadCaller(options.config, caller);
   const owner = callerNamed(config, caller);
   const files = new Map(config.runs.filter((run) => run.caller === owner).map(({ id, file }) => [id, file]));
   const origin = files.get(earlier);
@@ -48,7 +48,7 @@ async function rerun(address: string, options: RerunOptions): Promise<ExitCode> 
     { caller, id, origin, text: readText(origin), variables: new Map(), isRerun: true },
     now,
   );
-  for (const line of applyEdit(overlay, await planOutput(options, overlay))) print(line);
+  for (const line of applyEdit(overlay, await planOutput(options, overlay, { caller, id }))) print(line);
   print(`${caller}/${id} runs once this is pushed.`);
   return EXIT.fine;
 }

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { count, printable } from '../../core/text.js';
-import { applyPlan } from '../../output/write.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
-import { planOutput } from '../output-plan.js';
-import { planCounts, planJson, planLines, strayMessage } from '../plan-report.js';
-import { print, printJson, printWarning } from '../print.js';
+import { planOutput, writeOutput } from '../output-plan.js';
+import { planCounts, planJson, planLines } from '../plan-report.js';
+import { print, printJson } from '../print.js';
 
 export function define(command: Command): void {
   command
@@ -17,10 +16,10 @@ export function define(command: Command): void {
 }
 
 async function synth(options: FolderOptions & FormatOptions): Promise<ExitCode> {
-  const { config, existing, plan } = await planOutput(options);
-  applyPlan(plan, existing);
+  const output = await planOutput(options);
+  writeOutput(output);
 
-  for (const path of plan.strays) printWarning(strayMessage(options.out, path));
+  const { config, plan } = output;
   if (options.format === 'json') {
     printJson(planJson(plan));
   } else {

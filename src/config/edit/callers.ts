@@ -4,6 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { toYaml } from '../../output/yaml.js';
 import type { Caller, Config } from '../model.js';
 import { Problems } from '../place.js';
+import { readCallers, readLevels } from '../read/extends.js';
 import { ConfigFolder, type Overlay, readText } from '../read/folder.js';
 import { callerName, entryName, text } from '../schema/names.js';
 import { parseArgument } from './arguments.js';
@@ -19,7 +20,15 @@ export interface NewCaller {
 export function addCaller(root: string, { callers }: Config, name: string, caller: NewCaller): Overlay {
   const file = join(root, 'callers', `${parseArgument(callerName, 'the name', name)}.yaml`);
   const twin = callers.find((each) => each.name === name);
-  if (twin) throw InputError.at(twin.file, `declares the caller ${name} already; edit it, or choose another name`);
+  if (twin) {
+    const inherited = inheritedAt(root, name);
+    throw inherited
+      ? InputError.at(
+          inherited,
+          `${root} inherits the caller ${name} from here; override its settings in ${file}, or choose another name`,
+        )
+      : InputError.at(twin.file, `declares the caller ${name} already; edit it, or choose another name`);
+  }
   const settings = {
     issuer: caller.issuer === undefined ? undefined : parseArgument(text, '--issuer', caller.issuer),
     subject: parseArgument(text, '--subject', caller.subject),
@@ -31,9 +40,27 @@ export function addCaller(root: string, { callers }: Config, name: string, calle
 /** Its runs go with it. */
 export function removeCaller(root: string, { runs }: Config, caller: Caller): Overlay {
   const { file, name } = caller;
-  const isInline = file === new ConfigFolder(root, new Problems()).mainFile();
+  const [mainFile, inherited] = [new ConfigFolder(root, new Problems()).mainFile(), inheritedAt(root, name)];
+  if (inherited) {
+    throw InputError.at(
+      inherited,
+      `${root} inherits the caller ${name} from here; remove it here for every cluster, or for this one alone delete its ` +
+        `files in ${root} and write "${name}: null" under callers in ${mainFile}`,
+    );
+  }
   return new Map([
     ...runs.filter((run) => run.caller === caller).map((run) => [run.file, null] as const),
-    [file, isInline ? withoutEntry(file, readText(file), 'callers', name) : null],
+    [file, file === mainFile ? withoutEntry(file, readText(file), 'callers', name) : null],
   ]);
+}
+
+/** Where a folder that `root` extends declares the caller, if `root` has it from there. */
+function inheritedAt(root: string, name: string): string | undefined {
+  const problems = new Problems();
+  const levels = readLevels(new ConfigFolder(root, problems, undefined, new Set([name])), problems);
+  const [base, own] = [levels.slice(0, -1), levels].map((some) => {
+    const place = readCallers(some).find((caller) => caller.name === name)?.read?.place;
+    return (place?.parts?.[0]?.place ?? place)?.position;
+  });
+  return base === own ? base : undefined;
 }

@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { MAX_NAME } from '../../core/names.js';
 import { formatTime } from '../../core/time.js';
 import { toYaml } from '../../output/yaml.js';
-import { loadConfig } from '../load.js';
+import { loadCaller } from '../load.js';
 import type { Run } from '../model.js';
 import { Problems } from '../place.js';
 import { ConfigFolder, type Overlay } from '../read/folder.js';
@@ -34,9 +34,9 @@ export function singleTaskText(image: string, line: string): string {
 
 export function addRun(root: string, run: NewRun, now: number): Overlay {
   const { caller, id, origin, variables, ref, isRerun, startWithin } = run;
-  const twin = new ConfigFolder(root, new Problems())
+  const twin = new ConfigFolder(root, new Problems(), undefined, new Set([caller]))
     .runFiles()
-    .find((each) => each.caller === caller && each.name === id);
+    .find(({ name }) => name === id);
   if (twin)
     throw InputError.at(twin.file, `declares the run ${caller}/${id} already; a run never changes, so choose a new id`);
 
@@ -66,9 +66,9 @@ export function rerunId(id: string, now: number): string {
 }
 
 /** Checks the text as it was given, so that positions are those of the user's own file. */
-function resolve(root: string, file: string, { text, origin = file }: NewRun): Run {
+function resolve(root: string, file: string, { caller, text, origin = file }: NewRun): Run {
   try {
-    return loadConfig(root, new Map([[file, text]])).runs.find((run) => run.file === file) as Run;
+    return loadCaller(root, caller, new Map([[file, text]])).runs.find((run) => run.file === file) as Run;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const atOrigin = (place: string): string =>

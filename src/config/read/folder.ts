@@ -1,12 +1,15 @@
 // Finds the files of a config folder and reads them.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 import { decode } from '../../core/decode.js';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
 import { compareText } from '../../core/text.js';
 import { LIMITS } from '../limits.js';
 import { Place, type Problems, type Written } from '../place.js';
+import { parse, valueAt } from '../schema/issues.js';
+import { Refusal, scalar } from '../schema/shapes.js';
 import { nearest } from '../suggest.js';
+import { withoutOtherCallers } from './other-callers.js';
 import { YamlSource } from './source.js';
 
 const CONFIG_FILE = /^(.+)\.(?:ya?ml|json)$/i;
@@ -21,6 +24,12 @@ const NOT_READ = new Map([
   ...READ.map((folder) => [folder, `split it into ${folder}/`] as const),
   ...['defaults', 'profiles', 'pools'].map((key) => [key, `move it under ${key} in paddock.yaml`] as const),
 ]);
+
+export const basePath = scalar(['string'], (text) =>
+  isAbsolute(text) || /[\\\0]/.test(text)
+    ? new Refusal('would not be the same folder on every machine; write a path from this folder, such as ../base')
+    : text,
+).optional();
 
 type EntryKind = 'file' | 'folder' | 'broken link';
 
@@ -40,6 +49,10 @@ export interface OwnedFile extends ConfigFile {
 /** Changes that are not on disk yet, by file: new text, or `null` for a file that goes. */
 export type Overlay = ReadonlyMap<string, string | null>;
 
+/** A config folder, or what stands in for one. */
+export type ConfigSource = Pick<ConfigFolder, 'mainFile' | 'callerFiles' | 'runFiles' | 'read' | 'report'> &
+  Partial<Pick<ConfigFolder, 'scheduleFiles' | 'baseOf' | 'only'>>;
+
 export class ConfigFolder {
   private copiedValues = 0;
   private listedBytes = 0;
@@ -48,6 +61,10 @@ export class ConfigFolder {
     private readonly root: string,
     private readonly problems: Problems,
     private readonly overlay: Overlay = new Map(),
+    /** The callers to read, with their runs and schedules. Unset: all. */
+    readonly only?: ReadonlySet<string>,
+    /** The folder that was asked for, and each that `baseOf` has found from there. */
+    readonly roots: string[] = [root],
   ) {}
 
   mainFile(): string {
@@ -72,8 +89,27 @@ export class ConfigFolder {
     return main.file;
   }
 
+  /** The folder that this one's paddock.yaml extends. Without it, all else would be a false alarm, so this throws. */
+  baseOf(main: Written): ConfigFolder | undefined {
+    const [written, place] = [valueAt(main.value, ['extends']), main.place.at('extends')];
+    if (written === undefined) return undefined;
+    const path = parse(basePath, written, place);
+    if (path !== undefined) {
+      const root = join(this.root, path);
+      if (/paddock\.(ya?ml|json)$/.test(root) || !this.list(root).files.some(({ name }) => name === 'paddock')) {
+        place.report(`${root} is no folder with a paddock.yaml; write a path from this folder, such as ../base`);
+      } else if (this.roots.some((earlier) => realpathSync(earlier) === realpathSync(root))) {
+        place.report(`the folders extend each other in a circle: ${[...this.roots, root].join(', ')}; remove this key`);
+      } else {
+        this.roots.push(root);
+        return new ConfigFolder(root, this.problems, this.overlay, this.only, this.roots);
+      }
+    }
+    throw new InputError(this.problems.list());
+  }
+
   callerFiles(): ConfigFile[] {
-    return this.flatFiles(join(this.root, 'callers'), 'callers/<name>.yaml');
+    return this.flatFiles(join(this.root, 'callers'), 'callers/<name>.yaml', this.only);
   }
 
   runFiles(): OwnedFile[] {
@@ -87,7 +123,8 @@ export class ConfigFolder {
   /** Undefined where the file cannot be read or parsed, which is then reported. */
   read(file: string): Written | undefined {
     try {
-      const source = new YamlSource(file, this.overlay.get(file) ?? readText(file));
+      const text = this.overlay.get(file) ?? readText(file);
+      const source = new YamlSource(file, this.only ? withoutOtherCallers(text, this.only) : text);
       return {
         value: source.value((copies) => this.allowCopies(file, copies)),
         place: new Place(source, this.problems),
@@ -106,7 +143,7 @@ export class ConfigFolder {
 
   private ownedFiles(kind: 'run' | 'schedule', name: string): OwnedFile[] {
     const [top, form] = [join(this.root, `${kind}s`), `${kind}s/<caller>/${name}.yaml`];
-    const { files, folders } = this.list(top);
+    const { files, folders } = this.list(top, this.only);
     for (const { file } of files) this.report(file, `a ${kind} belongs to a caller; move it to ${form}`);
     return folders.flatMap((caller) =>
       this.flatFiles(join(top, caller), form).map((each) => ({ ...each, caller, isNew: this.overlay.has(each.file) })),
@@ -127,8 +164,8 @@ export class ConfigFolder {
       .sort();
   }
 
-  private flatFiles(folder: string, form: string): ConfigFile[] {
-    const { files, folders } = this.list(folder);
+  private flatFiles(folder: string, form: string, only?: ReadonlySet<string>): ConfigFile[] {
+    const { files, folders } = this.list(folder, only);
     for (const nested of folders)
       this.report(join(folder, nested), `a folder here is not read; move its files to ${form}`);
     // Before any is read, which takes a second for every few megabytes.
@@ -139,10 +176,13 @@ export class ConfigFolder {
     return files;
   }
 
-  private list(folder: string): { files: ConfigFile[]; folders: string[] } {
+  private list(folder: string, only?: ReadonlySet<string>): { files: ConfigFile[]; folders: string[] } {
     const files = new Map<string, ConfigFile>();
     const folders: string[] = [];
-    for (const [entry, kind] of [...this.entries(folder)].sort(([a], [b]) => compareText(a, b))) {
+    const wanted = [...this.entries(folder)].filter(
+      ([entry]) => only?.has(CONFIG_FILE.exec(entry)?.[1] ?? entry) ?? true,
+    );
+    for (const [entry, kind] of wanted.sort(([a], [b]) => compareText(a, b))) {
       if (kind === 'folder' ? entry.startsWith('.') : LEFTOVER.test(entry)) continue;
       const [file, name] = [join(folder, entry), CONFIG_FILE.exec(entry)?.[1]];
       const twin = name === undefined ? undefined : files.get(name);
