@@ -6,8 +6,9 @@ import { buildSync } from 'esbuild';
 
 export function bundleCommand() {
   const { metafile } = buildSync({
-    entryPoints: ['src/cli/paddock.ts'],
-    outfile: 'lib/cli/main.js',
+    // All of @kubernetes/client-node takes two seconds to load. Only its KubeConfig is used, and by few commands.
+    entryPoints: { main: 'src/cli/paddock.ts', 'client-node': 'node_modules/@kubernetes/client-node/dist/config.js' },
+    outdir: 'lib/cli',
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -16,10 +17,15 @@ export function bundleCommand() {
     minifySyntax: true,
     lineLimit: 200,
     preserveSymlinks: true,
-    // One copy, though cdk8s brings its own. The build for Node looks into process.env for each token that it parses.
-    alias: { yaml: './node_modules/yaml/browser/index.js' },
-    // These two are large, and little of them is ever loaded.
-    external: ['@kubernetes/client-node', 'whatwg-encoding', '../../package.json'],
+    alias: {
+      // One copy, though cdk8s brings its own. The build for Node looks into process.env for each token that it parses.
+      yaml: './node_modules/yaml/browser/index.js',
+      '@kubernetes/client-node': './client-node.js',
+      // node-fetch takes it only where Node has no URL of its own.
+      'whatwg-url': 'node:url',
+    },
+    // whatwg-encoding is large, and little of it is ever loaded.
+    external: ['./client-node.js', 'whatwg-encoding', '../../package.json'],
     banner: { js: '// Bundled from src/cli/paddock.ts. The licences of its parts are in main.licences.txt.' },
     metafile: true,
   });
