@@ -62,6 +62,12 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     expect(policies.flatMap(blocksOf).filter(({ cidr }) => cidr.endsWith('/0'))).toEqual([]);
   });
 
+  test('the egress policy itself closes the way to proxies and shared services', async () => {
+    const { namespace } = rulesOf((await rendered({ platform })).find('NetworkPolicy', 'paddock-egress'));
+    const others = { key: 'paddock.dev/network', operator: 'NotIn', values: ['proxy', 'service'] };
+    expect(namespace).toEqual({ to: [{ podSelector: { matchExpressions: [others] } }] });
+  });
+
   test('nothing is renamed', async () => {
     const names = async (main) =>
       (await rendered(main)).objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`);

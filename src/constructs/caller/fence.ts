@@ -52,7 +52,7 @@ export class Fence extends Construct {
     );
 
     const notLimited = { matchExpressions: [{ key, operator: 'NotIn', values: ['limited'] }] };
-    egressPolicy(names.egressPolicy, notLimited, egressRules(caller, cluster));
+    egressPolicy(names.egressPolicy, notLimited, egressRules(caller, naming));
 
     if (caller.accounts.length > 0) {
       const withAccount = { matchExpressions: [{ key: keys.account, operator: 'Exists' }] };

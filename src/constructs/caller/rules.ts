@@ -6,6 +6,7 @@ import { ifAny } from '../../core/if-any.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import type { k8s } from '../k8s.js';
 import { policyPort, tcpPort } from '../ports.js';
+import type { CallerProps } from './props.js';
 
 export type NamedRule<Rule> = readonly [setting: string, rule: Rule];
 export type EgressRule = NamedRule<k8s.NetworkPolicyEgressRule>;
@@ -25,10 +26,12 @@ export function ingressRules({ allowedIngress }: CallerSettings): NamedRule<k8s.
 
 export function egressRules(
   { dns, deniedEgress, allowedEgress }: CallerSettings,
-  cluster: ClusterSettings,
+  { cluster, keys }: CallerProps['naming'],
 ): EgressRule[] {
+  // kube-router before 1.3 lets an egress rule override the ingress policies of a pod that the same policy selects.
+  const unguarded = { matchExpressions: [{ key: keys.network, operator: 'NotIn', values: ['proxy', 'service'] }] };
   return [
-    ['namespace', { to: [OWN_PODS] }],
+    ['namespace', { to: [cluster.ipFamilies ? { podSelector: unguarded } : OWN_PODS] }],
     ...dnsRules(dns, cluster.dns),
     ...unlessEmpty('internet', internet(deniedEgress, cluster.ipFamilies)),
     ...exceptionRules('allowedEgress', allowedEgress),
