@@ -14,6 +14,7 @@ export default defineConfig({
       suite('full'),
       suite('pipeline'),
       suite('faults'),
+      suite('kueue'),
       suite('oldest', 'test/cluster/api/validation.test.ts'),
       suite('kube-router', 'test/cluster/full/network.test.ts', 'test/cluster/full/platform.test.ts'),
     ],

@@ -33,6 +33,7 @@ define_argocd_kinds() {
 }
 
 start_argocd() {
+  local webhook=()
   kubectl -n argocd create configmap argocd-cm >/dev/null
   kubectl -n argocd create secret generic argocd-secret --from-literal "server.secretkey=$(openssl rand -hex 16)" >/dev/null
   kubectl -n argocd label configmap/argocd-cm secret/argocd-secret app.kubernetes.io/part-of=argocd >/dev/null
@@ -43,7 +44,8 @@ metadata: {name: default}
 spec: {sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}], clusterResourceWhitelist: [{group: "*", kind: "*"}]}
 YAML
   git init -q --bare --initial-branch main "$DIR/git/gitops.git"
-  start git git daemon --listen=127.0.0.1 --export-all --enable=receive-pack --reuseaddr --base-path="$DIR/git"
+  [[ -n ${LAB_RESYNC:-} ]] || webhook=(-c "core.hooksPath=$HERE/hooks")
+  start git git "${webhook[@]}" daemon --listen=127.0.0.1 --export-all --enable=receive-pack --reuseaddr --base-path="$DIR/git"
   start redis redis-server --bind 127.0.0.1 --save '' --dir "$DIR"
   cp "$KUBECONFIG" "$DIR/argocd.kubeconfig"
   kubectl --kubeconfig "$DIR/argocd.kubeconfig" config set-context lab --namespace argocd >/dev/null
@@ -56,7 +58,7 @@ start_controller() {
   case $1 in
     repo-server) flags=(--redis 127.0.0.1:6379 --revision-cache-expiration 2s) ;;
     application-controller)
-      flags=(--redis 127.0.0.1:6379 --repo-server 127.0.0.1:8081 --app-resync "${LAB_RESYNC:-5}" --app-resync-jitter 0) ;;
+      flags=(--redis 127.0.0.1:6379 --repo-server 127.0.0.1:8081 --app-resync "${LAB_RESYNC:-20}" --app-resync-jitter 0) ;;
     applicationset-controller)
       flags=(--argocd-repo-server 127.0.0.1:8081 --metrics-addr :12345 --probe-addr :12346 --webhook-addr :7001) ;;
     *) echo "lab: Argo CD has no $1" >&2 && return 2 ;;

@@ -68,7 +68,8 @@ YAML
   start_test_hosts
   start_dns
   if [[ ${LAB_POLICY_DELAY:-0} == kube-router ]]; then
-    start kube-router "$LAB_KUBE_ROUTER" --kubeconfig "$KUBECONFIG" --hostname-override lab --run-router=false \
+    # The gates of new pods wait for it, also while the cores are busy.
+    start kube-router nice -n -10 "$LAB_KUBE_ROUTER" --kubeconfig "$KUBECONFIG" --hostname-override lab --run-router=false \
       --run-service-proxy=false --run-firewall=true --enable-cni=false --service-cluster-ip-range 10.96.0.0/16
   elif [[ ${LAB_POLICY_DELAY:-0} != never ]]; then
     start enforce-policies "$HERE/enforce-policies" "https://$NODE_IP:6443" "$DIR/pki/apiserver.crt" "$(cut -d, -f1 "$DIR/pki/tokens.csv")"

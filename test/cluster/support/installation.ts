@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { Workspace } from '../../support/workspace.js';
-import { eventually, kubectl, LAB_DIR, list, tryKubectl } from './kubectl.js';
+import { eventually, kubectl, LAB_DIR, list, poll, tryKubectl } from './kubectl.js';
 
 export const BUSYBOX = 'lab.test/busybox:1';
 export const ISSUER = 'https://login.example.com';
@@ -76,8 +76,9 @@ export class Installation extends Workspace {
     const folders = Object.keys(this.files()).filter((path) => path.includes('/'));
     const state = `Synced at ${this.git('rev-parse', 'HEAD')}`;
     const wanted = Object.fromEntries(folders.map((path) => [join('dist', path, '..'), state]));
-    await eventually(() => {
-      const states = this.applications().map(({ spec, status }) => [
+    await eventually(async () => {
+      const applications = await poll('argocd', 'applications', `${this.name}.dev/root=${this.name}-root`);
+      const states = applications.map(({ spec, status }) => [
         spec.source.path,
         `${status?.sync?.status} at ${status?.sync?.revision}`,
       ]);
@@ -91,8 +92,8 @@ export class Installation extends Workspace {
 
   /** Waits until a task's Job has ended. Gives its last pod, and the logs of its containers by their names. */
   async ended(namespace, run, task) {
-    const job = await eventually(() => {
-      const [found] = list(namespace, 'jobs', `${this.name}.dev/run=${run},${this.name}.dev/id=${task}`);
+    const job = await eventually(async () => {
+      const [found] = await poll(namespace, 'jobs', `${this.name}.dev/run=${run},${this.name}.dev/id=${task}`);
       const conditions = found?.status.conditions?.map(({ type }) => type) ?? [];
       expect(conditions.join(), `the Job of ${run}/${task}`).toMatch(/Complete|Failed/);
       return found;
