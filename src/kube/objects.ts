@@ -27,6 +27,15 @@ export interface ApiObject {
   readonly metadata: Metadata;
 }
 
+export interface LabelSelector {
+  readonly matchLabels?: TextMap;
+  readonly matchExpressions?: readonly {
+    readonly key: string;
+    readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+    readonly values?: readonly string[];
+  }[];
+}
+
 export interface Condition {
   readonly type: string;
   /** The conditions of an Argo CD Application have none. */
@@ -94,6 +103,7 @@ export interface PodSpec {
   readonly activeDeadlineSeconds?: number;
   readonly hostNetwork?: boolean;
   readonly nodeName?: string;
+  readonly schedulingGates?: readonly Reference[];
   readonly initContainers?: readonly Container[];
   readonly containers: readonly Container[];
   readonly imagePullSecrets?: readonly Reference[];

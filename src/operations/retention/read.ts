@@ -32,7 +32,7 @@ export async function observeRuns({ cluster, argocd }: Clusters, config: Config)
     }
     refuse(namespaceMismatch(found, installation));
 
-    const objects = await readRuns(cluster, installation.keys, { namespace, withEvents: false });
+    const objects = await readRuns(cluster, installation.keys, { namespace, withReasons: false });
     return runs.map((run) => {
       const tasks = objects.get(runKey(namespace, run.id)) ?? [];
       const jobs = new Set(tasks.map(({ job }) => job.metadata.name));

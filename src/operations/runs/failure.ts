@@ -12,6 +12,7 @@ import {
 import { formatDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
+import { STOPPED_BY_KUEUE } from '../../kube/kueue.js';
 import type { ContainerState, ContainerStatus, Event, Job, Pod } from '../../kube/objects.js';
 import { containersOf, endOf, hasRun, hasStarted, holding } from '../../kube/tasks.js';
 import { gateOf, stepName } from './containers.js';
@@ -42,6 +43,7 @@ function recordedCause({ status }: Job): Reason {
   const message = status?.conditions?.find(({ reason }) => reason === 'PodFailurePolicy')?.message ?? '';
   if (message.includes('DisruptionTarget'))
     return { code: 'evicted', detail: 'its pod was evicted, preempted, or lost with its node' };
+  if (message.includes(STOPPED_BY_KUEUE)) return { code: 'evicted', detail: 'Kueue has preempted or stopped its pod' };
   const [, name, code] = /^Container (\S+) .* exit code (\d+)/.exec(message) ?? [];
   if (name === undefined) {
     const detail = 'its pod is gone: deleted or lost, unless its timeout or memory limit had ended it before';
@@ -62,7 +64,7 @@ function eviction(pod: Pod, job: Job): Reason | undefined {
   const deletedAt =
     (parseTime(metadata.deletionTimestamp ?? '') ?? -Infinity) - (metadata.deletionGracePeriodSeconds ?? 0);
   if (deletedAt > (endOf(job) ?? Infinity)) return undefined;
-  const disruption = holding(pod, 'DisruptionTarget');
+  const disruption = holding(pod, 'DisruptionTarget', STOPPED_BY_KUEUE);
   if (status?.reason !== 'Evicted' && !disruption && !metadata.deletionTimestamp) return undefined;
   return { code: 'evicted', detail: status?.message ?? disruption?.message ?? 'its pod was deleted' };
 }

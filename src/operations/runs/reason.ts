@@ -3,6 +3,8 @@ const HEADINGS = {
   'not-synced': 'not synced',
   starting: 'starting',
   quota: 'quota',
+  queued: 'queued',
+  'queue-missing': 'queue missing',
   'pod-refused': 'pod refused',
   'scope-in-use': 'scope in use',
   'workspace-in-use': 'workspace in use',

@@ -2,9 +2,11 @@
 import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
+import { isQueued } from '../../kube/kueue.js';
 import type { ContainerStatus, Event, Metadata, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
 import { gateOf } from './containers.js';
+import { whyQueued } from './queue.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
 
@@ -16,7 +18,7 @@ const MISSING_SECRET =
 export const ZONES_DIFFER: Reason = { code: 'zones-differ', detail: 'no node can mount all of its claims' };
 
 /** Undefined for a task whose steps are running. */
-export function whyWaiting({ job, pods, events }: TaskObjects, keys: LabelKeys): Reason | undefined {
+export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: LabelKeys): Reason | undefined {
   const pod = pods.at(-1);
   if (pod?.metadata.deletionTimestamp && !isFinished(pod)) {
     return { code: 'evicted', detail: 'its pod is being deleted, and its node has yet to confirm that it has stopped' };
@@ -24,6 +26,7 @@ export function whyWaiting({ job, pods, events }: TaskObjects, keys: LabelKeys):
   const isRetrying = pod?.status?.phase === 'Failed' && Boolean(job.spec.backoffLimit);
   if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : stuckContainer(pod);
   const live = pod && !isFinished(pod) ? pod : undefined;
+  if (live && isQueued(live)) return whyQueued(live, workload);
   // Events outlive their cause, so they count only until a container runs.
   const cause = live
     ? (unscheduled(live, keys) ??

@@ -27,7 +27,7 @@ export async function lookAt(target: RunTarget): Promise<RunStatus> {
 }
 
 async function readRun({ cluster, installation, namespace, id }: RunTarget): Promise<TaskObjects[]> {
-  const runs = await readRuns(cluster, installation.keys, { namespace, run: id, withEvents: true });
+  const runs = await readRuns(cluster, installation.keys, { namespace, run: id, withReasons: true });
   return runs.get(runKey(namespace, id)) ?? [];
 }
 

@@ -7,6 +7,7 @@ import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import { FEW } from '../../kube/client.js';
 import { hasEnded } from '../../kube/tasks.js';
+import { oldestFirst } from '../runs/read.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
@@ -66,7 +67,7 @@ export async function prunerHealth(survey: Survey): Promise<{ lastSuccess?: stri
   const kubectl = `${commands.kubectl} -n ${namespace}`;
   const cronJob = await cluster.get(CRON_JOBS, { namespace, name });
   const jobs = await cluster.list(JOBS, { namespace, labelSelector: `${installation.keys.component}=pruner` });
-  jobs.sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp));
+  jobs.sort(oldestFirst);
   const successes = [cronJob?.status?.lastSuccessfulTime, ...jobs.map(({ status }) => status?.completionTime)];
   const lastSuccess = successes
     .filter((time) => time !== undefined)

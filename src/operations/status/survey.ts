@@ -54,7 +54,7 @@ export async function takeSurvey(question: Question): Promise<Survey> {
     return found && isManaged(found.metadata, keys);
   });
 
-  const objects = await readRuns(cluster, keys, { namespace: only?.namespace, withEvents: true });
+  const objects = await readRuns(cluster, keys, { namespace: only?.namespace, withReasons: true });
   const observe = (run: Run): ObservedRun => {
     const key = runKey(run.caller.namespace, run.id);
     const status = runStatus(run, objects.get(key) ?? [], keys, cluster.now());
