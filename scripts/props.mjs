@@ -6,13 +6,14 @@ import { compile } from 'json-schema-to-typescript';
 const ENTRY = `
 import * as z from 'zod';
 import { mainFileSchema } from './src/config/schema/installation.js';
-import { runSchema } from './src/config/schema/run.js';
+import { runSchema, scheduleSchema } from './src/config/schema/run.js';
 
 const override = ({ jsonSchema }) => {
   if (jsonSchema.type?.[0] === 'string') jsonSchema.type = 'string';
 };
 const options = { io: 'input', target: 'draft-7', override };
-export default { MainFile: z.toJSONSchema(mainFileSchema(), options), RunFile: z.toJSONSchema(runSchema, options) };
+const files = { MainFile: mainFileSchema(), RunFile: runSchema, ScheduleFile: scheduleSchema };
+export default Object.fromEntries(Object.entries(files).map(([name, schema]) => [name, z.toJSONSchema(schema, options)]));
 `;
 
 const [bundle] = buildSync({

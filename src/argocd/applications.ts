@@ -44,7 +44,7 @@ export function applicationSpec(
 ): object {
   const { repoURL, revision } = installation.argocd;
   // The API server would refuse an edit to these fields, so one in git is passed over.
-  const ignored = kindsIn(folder).flatMap((each) =>
+  const ignored = (folder.onDemand ? [] : kindsIn(folder)).flatMap((each) =>
     each.immutable ? [{ group: groupOf(each) || undefined, kind: each.kind, jsonPointers: each.immutable }] : [],
   );
   const syncOptions = [
@@ -95,5 +95,6 @@ export function applicationSetSpec(installation: Installation, folder: Folder): 
 
 function nameTemplate(names: ArgoNames, folder: Folder): string {
   if (folder === FOLDERS.runs) return `${names.runStart}{{ ${LAST} | trunc ${names.runIdLength} }}-${RUN_DIGEST}`;
+  if (folder === FOLDERS.objects) return names.objectsStart + NAMESPACE_DIGEST;
   return (folder === FOLDERS.callers ? names.callerStart : names.sharedStart) + NAMESPACE_DIGEST;
 }

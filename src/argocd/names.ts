@@ -16,8 +16,11 @@ export class ArgoNames {
   readonly shared: string;
   /** An ApplicationSet and its AppProject. */
   readonly runs: string;
+  /** An ApplicationSet and its AppProject, while a caller has objects of its own or a queue. */
+  readonly objects: string;
   readonly callerStart: string;
   readonly sharedStart: string;
+  readonly objectsStart: string;
   readonly runStart: string;
   /** How much of a run's id fits into its Application's name. */
   readonly runIdLength: number;
@@ -28,8 +31,10 @@ export class ArgoNames {
     this.callers = `${prefix}callers`;
     this.shared = `${prefix}shared`;
     this.runs = `${prefix}runs`;
+    this.objects = `${prefix}objects`;
     this.callerStart = `${prefix}caller-`;
     this.sharedStart = `${prefix}shared-`;
+    this.objectsStart = `${prefix}objects-`;
     this.runStart = `${prefix}run-`;
     this.runIdLength = MAX_NAME - this.runStart.length - 1 - APPLICATION_DIGITS;
   }
@@ -40,6 +45,10 @@ export class ArgoNames {
 
   sharedApplication(namespace: string): string {
     return this.sharedStart + namespace.slice(-NAMESPACE_DIGITS);
+  }
+
+  objectsApplication(namespace: string): string {
+    return this.objectsStart + namespace.slice(-NAMESPACE_DIGITS);
   }
 
   runApplication(namespace: string, run: string): string {

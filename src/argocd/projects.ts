@@ -11,10 +11,10 @@ export interface NamedObject extends TypeMeta {
   readonly name: string;
 }
 
-/** `added` are the objects that a program has put into the folder. */
+/** `added` are the objects that the config or a program has put into the folder. */
 export function projectSpec(installation: Installation, folder: Folder, added: readonly NamedObject[]): object {
   const namespaces = namespacesOf(installation, folder);
-  const own = kindsIn(folder);
+  const own = folder.onDemand ? [] : kindsIn(folder);
   // Argo CD does not check a cluster-wide object against the destinations, so each kind is held to its names.
   const clusterWide = [
     ...own

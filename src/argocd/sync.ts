@@ -6,6 +6,12 @@ export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 
+/** For an object whose kind the cluster may lack: it then fails alone, and the others of its Application are applied. */
+export function withoutDryRun(annotations: Record<string, string>): Record<string, string> {
+  const options = [annotations[SYNC_OPTIONS] ?? [], 'SkipDryRunOnMissingResource=true'].flat();
+  return { ...annotations, [SYNC_OPTIONS]: options.join(',') };
+}
+
 /** `laterBy` moves the object that many waves back, as a task's chain of `needs` does. */
 export function syncAnnotations({ kind, wave = 0, outlives }: Content, laterBy = 0): Record<string, string> {
   const annotations: Record<string, string> = {};

@@ -13,7 +13,7 @@ export interface Content {
 }
 
 export interface Folder {
-  readonly name: 'argocd' | 'platform' | 'callers' | 'shared' | 'runs';
+  readonly name: 'argocd' | 'platform' | 'callers' | 'shared' | 'objects' | 'runs';
   /** What its subfolders stand for. Each of the deepest is one Application; without any, the folder itself is. */
   readonly levels: readonly ('namespace' | 'run')[];
   /** After `argocd.namePrefix`, the name of its AppProject, and of its Application or ApplicationSet. */
@@ -21,6 +21,8 @@ export interface Folder {
   readonly description: string;
   /** Whether all objects stay when their Application goes, for the pruner to remove. */
   readonly leftToPruner?: boolean;
+  /** Whether its project admits only the kinds in use. Where there are none, it has no project. */
+  readonly onDemand?: boolean;
   readonly holds: Readonly<Record<string, Content>>;
 }
 
@@ -29,8 +31,8 @@ export const BOOTSTRAP_FILE = 'bootstrap.yaml';
 
 /** Every pod needs an account or someone's rights. These come after the policies, so no pod exists before they do. */
 const AFTER_THE_FENCE = 1;
-/** A proxy's policies and Service come before its pod. */
-const BEFORE_THE_PROXY = -1;
+/** The policies and the Service of a proxy or a shared service come before its pod. */
+const BEFORE_THE_POD = -1;
 
 export const FOLDERS = {
   argocd: {
@@ -84,19 +86,36 @@ export const FOLDERS = {
     name: 'shared',
     levels: ['namespace'],
     project: 'shared',
-    description: "Callers' kept claims and egress proxies",
+    description: "Callers' kept claims, egress proxies, services and schedules",
     holds: {
       keptClaim: { kind: kinds.CLAIMS, word: 'kept claims', outlives: 'git' },
       // A new Service gets a new address, and running tasks know only the old one.
       proxy: { kind: kinds.DEPLOYMENTS, word: 'proxies', outlives: 'application' },
       proxyConfiguration: { kind: kinds.CONFIG_MAPS, word: 'proxies', outlives: 'application' },
-      proxyService: { kind: kinds.SERVICES, word: 'proxies', wave: BEFORE_THE_PROXY, outlives: 'application' },
+      proxyService: { kind: kinds.SERVICES, word: 'proxies', wave: BEFORE_THE_POD, outlives: 'application' },
       proxyPolicy: {
         kind: kinds.NETWORK_POLICIES,
         word: 'proxies',
-        wave: BEFORE_THE_PROXY,
+        wave: BEFORE_THE_POD,
         outlives: 'application',
       },
+      service: { kind: kinds.DEPLOYMENTS, word: 'services', outlives: 'application' },
+      serviceAddress: { kind: kinds.SERVICES, word: 'services', wave: BEFORE_THE_POD, outlives: 'application' },
+      servicePolicy: { kind: kinds.NETWORK_POLICIES, word: 'services', wave: BEFORE_THE_POD, outlives: 'application' },
+      // It must stop ticking as soon as it leaves git.
+      schedule: { kind: kinds.CRON_JOBS, word: 'schedules' },
+    },
+  },
+  // Apart from `callers/`, so that an object which the cluster refuses holds up nothing of the fence.
+  objects: {
+    name: 'objects',
+    levels: ['namespace'],
+    project: 'objects',
+    description: "Callers' own objects and queues",
+    onDemand: true,
+    holds: {
+      queue: { kind: kinds.LOCAL_QUEUES, word: 'queues' },
+      claim: { kind: kinds.CLAIMS, word: 'claims', outlives: 'git' },
     },
   },
   runs: {

@@ -43,6 +43,7 @@ export const NETWORK_POLICIES: Kind = {
   kind: 'NetworkPolicy',
   plural: 'networkpolicies',
 };
+export const LOCAL_QUEUES: Kind = { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'LocalQueue', plural: 'localqueues' };
 export const STORAGE_CLASSES: Kind = {
   apiVersion: 'storage.k8s.io/v1',
   kind: 'StorageClass',

@@ -11,7 +11,14 @@ const LONGEST_VALUE = 500;
 /** On a caller's Namespace. A key that is left out is unset, or empty. */
 export interface CallerRunSettings extends Pick<
   Caller,
-  'defaultNetwork' | 'maxNetwork' | 'storageClass' | 'volumeSize' | 'maxVolumeSize' | 'allowedPools' | 'artifactStore'
+  | 'defaultNetwork'
+  | 'maxNetwork'
+  | 'storageClass'
+  | 'volumeSize'
+  | 'maxVolumeSize'
+  | 'allowedPools'
+  | 'artifactStore'
+  | 'queue'
 > {
   readonly profiles?: readonly string[];
   /** The settings in which the caller differs from the defaults and its profiles. */
@@ -55,6 +62,7 @@ export function callerRunSettings(caller: Caller): CallerRunSettings {
     allowedRepos: caller.allowedRepos,
     allowedProviders: ifAny(caller.allowedProviders),
     artifactStore: caller.artifactStore,
+    queue: caller.queue,
     allowPrivilegeEscalation: caller.allowPrivilegeEscalation ? undefined : false,
     requireDigests: caller.requireDigests || undefined,
     imagePullSecrets: ifAny(caller.imagePullSecrets),

@@ -1,4 +1,5 @@
 import type { Construct } from 'constructs';
+import type { NamedObject } from '../argocd/projects.js';
 import { ALL_FOLDERS, BOOTSTRAP_FILE, FOLDERS } from '../catalog/folders.js';
 import type { Installation } from '../config/model.js';
 import { FolderSync, type FolderSyncProps } from '../constructs/argocd.js';
@@ -19,10 +20,16 @@ export class BootstrapChart extends FolderChart {
 
 /** What the root Application syncs: for each other folder of the output, a project and what makes its Applications. */
 export class ArgoChart extends FolderChart {
-  constructor(scope: Construct, installation: Installation, added: Added) {
+  constructor(scope: Construct, installation: Installation, added: Added, ownObjects: readonly NamedObject[]) {
     const { namespace } = installation.argocd;
     super(scope, folder.name, installation, { folder, path: folder.name, namespace, owner: 'Argo CD' });
-    for (const each of ALL_FOLDERS)
-      if (each !== folder) new FolderSync(this, each.name, { installation, folder: each, added });
+    for (const each of ALL_FOLDERS) {
+      if (each === folder || (each.onDemand && ownObjects.length === 0)) continue;
+      new FolderSync(this, each.name, {
+        installation,
+        folder: each,
+        added: each.onDemand ? (): readonly NamedObject[] => ownObjects : added,
+      });
+    }
   }
 }

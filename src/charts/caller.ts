@@ -1,19 +1,20 @@
 import { Construct } from 'constructs';
 import { FOLDERS } from '../catalog/folders.js';
-import type { Caller, Installation, Run } from '../config/model.js';
-import { sharedBy } from '../config/shared.js';
+import type { Caller, Installation } from '../config/model.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
 import { FolderChart } from './folder-chart.js';
 import { childNamed } from './lookup.js';
+import { ObjectsChart } from './objects.js';
 import { RunChart } from './run.js';
-import { SharedChart } from './shared.js';
+import { SharedChart, type Work } from './shared.js';
 
 /** One caller's namespace and all that fences it. Its other Applications are charts inside this one. */
 export class CallerChart extends FolderChart {
   readonly shared: SharedChart;
+  readonly objects?: ObjectsChart;
   readonly runs: readonly RunChart[];
 
-  constructor(scope: Construct, installation: Installation, caller: Caller, runs: readonly Run[]) {
+  constructor(scope: Construct, installation: Installation, caller: Caller, work: Work) {
     const { name, namespace, file } = caller;
     const folder = FOLDERS.callers;
     super(scope, name, installation, {
@@ -24,9 +25,10 @@ export class CallerChart extends FolderChart {
       origin: file,
     });
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
-    this.shared = new SharedChart(this, installation, caller, sharedBy(runs));
+    this.shared = new SharedChart(this, installation, caller, work);
+    if (caller.objects.length > 0 || caller.queue) this.objects = new ObjectsChart(this, installation, caller);
     const allRuns = new Construct(this, FOLDERS.runs.name);
-    this.runs = runs.map((run) => new RunChart(allRuns, installation, run));
+    this.runs = work.runs.map((run) => new RunChart(allRuns, installation, run));
   }
 
   run(id: string): RunChart {

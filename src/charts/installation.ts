@@ -1,7 +1,8 @@
 import type { Construct } from 'constructs';
 import type { Config } from '../config/model.js';
-import { runsByCaller } from '../config/shared.js';
+import { byCaller } from '../config/shared.js';
 import type { FolderSyncProps } from '../constructs/argocd.js';
+import { ownObjectsOf } from '../constructs/own-objects.js';
 import { ArgoChart, BootstrapChart } from './argocd.js';
 import { CallerChart } from './caller.js';
 import type { FolderChart } from './folder-chart.js';
@@ -15,17 +16,18 @@ export interface Scopes {
 
 /** Makes the charts of an installation one at a time, so that each can be freed once it is text. */
 export function* chartsOf(
-  { installation, callers, runs }: Config,
+  { installation, callers, runs, schedules }: Config,
   scopes: Scopes,
   added: FolderSyncProps['added'] = () => [],
 ): Generator<FolderChart> {
   yield new BootstrapChart(scopes.common, installation, added);
-  yield new ArgoChart(scopes.common, installation, added);
+  yield new ArgoChart(scopes.common, installation, added, callers.flatMap(ownObjectsOf));
   const withRunRole = callers.some(({ server, runRole }) => server && !runRole);
   yield new PlatformChart(scopes.common, installation, { withRunRole });
-  const grouped = runsByCaller(runs);
+  const [runsOf, schedulesOf] = [byCaller(runs), byCaller(schedules)];
   for (const caller of callers) {
-    const chart = new CallerChart(scopes.caller(), installation, caller, grouped.get(caller.name) ?? []);
-    yield* [chart, chart.shared, ...chart.runs];
+    const work = { runs: runsOf.get(caller.name) ?? [], schedules: schedulesOf.get(caller.name) ?? [] };
+    const chart = new CallerChart(scopes.caller(), installation, caller, work);
+    yield* [chart, chart.shared, ...(chart.objects ? [chart.objects] : []), ...chart.runs];
   }
 }

@@ -1,14 +1,20 @@
 import type { Construct } from 'constructs';
 import { FOLDERS } from '../catalog/folders.js';
-import type { Caller, Installation } from '../config/model.js';
-import type { Shared } from '../config/shared.js';
+import type { Caller, Config, Installation } from '../config/model.js';
+import { sharedBy } from '../config/shared.js';
 import { KeptClaim } from '../constructs/claims.js';
 import { EgressProxy } from '../constructs/proxy/egress-proxy.js';
+import { ScheduleCronJob } from '../constructs/schedule.js';
+import { ServiceDeployment } from '../constructs/shared-service.js';
+import { cronJobName, sharedServiceName } from '../core/names.js';
 import { FolderChart } from './folder-chart.js';
 
-/** The kept claims and proxies of one caller. No file names a run, so two branches that add the same one merge. */
+/** Of one caller. */
+export type Work = Pick<Config, 'runs' | 'schedules'>;
+
+/** What outlives one caller's runs. No file names a run, so two branches that add the same one merge. */
 export class SharedChart extends FolderChart {
-  constructor(scope: Construct, installation: Installation, caller: Caller, { claims, proxies }: Shared) {
+  constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: Work) {
     const { namespace } = caller;
     const folder = FOLDERS.shared;
     super(scope, folder.name, installation, {
@@ -18,7 +24,11 @@ export class SharedChart extends FolderChart {
       owner: `caller ${caller.name}`,
       origin: caller.file,
     });
+    const { claims, proxies } = sharedBy(caller, [...schedules, ...runs]);
     for (const kept of claims) new KeptClaim(this, kept.claim, installation, caller, kept);
     for (const [name, allow] of proxies) new EgressProxy(this, name, { installation, caller, allow });
+    for (const service of caller.services)
+      new ServiceDeployment(this, sharedServiceName(service.name), installation, caller, service);
+    for (const schedule of schedules) new ScheduleCronJob(this, cronJobName(schedule.id), installation, schedule);
   }
 }

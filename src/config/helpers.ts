@@ -1,5 +1,5 @@
 // What the helper containers take. The constructs write these, and the quota checks count them.
-import type { Resources } from './model.js';
+import type { Resources, Run, Task } from './model.js';
 
 export const GATE_RESOURCES: Resources = {
   requests: { cpu: '5m', memory: '8Mi' },
@@ -11,6 +11,6 @@ export const PROXY_RESOURCES: Resources = {
   limits: { cpu: '250m', memory: '128Mi' },
 };
 
-export function hasGate(enforced: boolean, startBy: number | undefined): boolean {
-  return enforced || startBy !== undefined;
+export function hasGate(enforced: boolean, { startBy }: Run, { uses }: Task): boolean {
+  return enforced || startBy !== undefined || uses.length > 0;
 }

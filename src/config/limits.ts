@@ -18,6 +18,8 @@ export const LIMITS = {
   jobsInRun: 500,
   stepsInTask: 100,
   servicesInTask: 20,
+  sharedServices: 50,
+  ownObjects: 200,
   hostsInList: 500,
   rangesInList: 1000,
   /** Linux starts no process with an argument or a variable of 128 KiB. */

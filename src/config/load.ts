@@ -1,24 +1,19 @@
 // Reads a config folder. Whatever is wrong in it is thrown at once, as one InputError.
 import { InputError } from '../core/errors.js';
-import { compareNumbered, compareText } from '../core/text.js';
-import { hasGate } from './helpers.js';
+import { compareText } from '../core/text.js';
 import { LIMITS } from './limits.js';
-import type { Config, Installation, Run } from './model.js';
+import type { Config, Installation } from './model.js';
 import { refuseVastOutput } from './output-size.js';
-import { type Place, Problems, type Written } from './place.js';
+import { Problems, type Written } from './place.js';
 import { type Level, readCallers, readLevels } from './read/extends.js';
 import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { merge } from './read/merge.js';
 import { resolveInstallation } from './resolve/installation.js';
-import { ObjectTally } from './resolve/object-quota.js';
-import { checkPodQuota } from './resolve/pod-quota.js';
 import { Roster } from './resolve/roster.js';
-import { readRun, resolveRun } from './resolve/run.js';
-import { DEFAULT_POOL } from './resolve/settings.js';
+import { resolveWork, type WrittenFile } from './resolve/work.js';
 import { type InstallationInput, installationSchema } from './schema/installation.js';
 import { type Fields, parseFields } from './schema/issues.js';
 import { object } from './schema/shapes.js';
-import { runsByCaller, sharedBy } from './shared.js';
 import { suggest } from './suggest.js';
 
 export type { ConfigSource };
@@ -27,9 +22,6 @@ interface MainFile extends Written {
   readonly fields: Fields<InstallationInput>;
   readonly installation: Installation;
 }
-
-/** Without `read` where it could not be parsed. */
-type WrittenFile = OwnedFile & { readonly read?: Written };
 
 export interface FolderConfig extends Config {
   /** The config folder, and then those that it extends. */
@@ -69,7 +61,7 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
   const readAll = (files: OwnedFile[]): WrittenFile[] =>
     files.map((each) => ({ ...each, read: folder.read(each.file) }));
   const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
-  refuseVastOutput(main, writtenCallers, writtenRuns);
+  refuseVastOutput(main, writtenCallers, [...writtenRuns, ...writtenSchedules]);
 
   const roster = new Roster(main.installation, main.fields, main.place);
   for (const { name, read } of writtenCallers) {
@@ -83,11 +75,13 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
       folder.report(file, `no caller is named ${caller}; ${mend}`);
     }
   }
-  const runs = resolveRuns(writtenRuns, main, roster);
+  // Without that key, each limited network would be refused too.
+  if (wasRefused(main, 'networkPolicy')) roster.sound.clear();
+  const work = resolveWork({ runs: writtenRuns, schedules: writtenSchedules }, main.installation, roster);
   problems.throwIfAny();
 
   const callers = [...roster.sound.values()].sort((a, b) => compareText(a.name, b.name));
-  return { installation: main.installation, callers, runs, warnings: [...problems.warnings.values()] };
+  return { installation: main.installation, callers, ...work, warnings: [...problems.warnings.values()] };
 }
 
 /** Reads the top-level keys of paddock.yaml, and no caller or run. */
@@ -109,42 +103,6 @@ function resolveMainFile(levels: readonly Level[]): MainFile {
 
 function wasRefused({ fields }: MainFile, key: string): boolean {
   return fields.refused.has(key) || fields.refused.has('*');
-}
-
-function resolveRuns(files: readonly WrittenFile[], main: MainFile, roster: Roster): Run[] {
-  const { installation } = main;
-  const places = new Map<Run, Place>();
-  for (const { caller: name, name: id, read } of files) {
-    const input = read && readRun(id, read.value, read.place);
-    const caller = roster.sound.get(name);
-    if (input && caller && !wasRefused(main, 'networkPolicy')) {
-      places.set(resolveRun(input, installation, caller, read.place), read.place);
-    }
-  }
-  const runs = [...places.keys()];
-  const added = new Set(files.filter(({ isNew }) => isNew).map(({ file }) => file));
-  // Oldest first, so that the run that does not fit into the quota is the new one.
-  const byAge = (a: Run, b: Run): number =>
-    Number(added.has(a.file)) - Number(added.has(b.file)) ||
-    (a.startBy ?? Number.MAX_VALUE) - (b.startBy ?? Number.MAX_VALUE) ||
-    compareNumbered(a.id, b.id);
-  for (const group of runsByCaller(runs).values()) checkQuota(group.sort(byAge), places, installation);
-  return runs;
-}
-
-/** For the runs of one caller. */
-function checkQuota(runs: readonly [Run, ...Run[]], places: ReadonlyMap<Run, Place>, installation: Installation): void {
-  const { enforced, pools, cluster } = installation;
-  const { caller } = runs[0];
-  const proxies = sharedBy(runs).proxies.size;
-  const tally = new ObjectTally(caller, cluster);
-  for (const run of runs) {
-    const place = places.get(run) as Place;
-    const surroundings = { caller, proxies, proxyPool: pools.get(DEFAULT_POOL), gated: hasGate(enforced, run.startBy) };
-    tally.add(run, place);
-    for (const task of run.tasks) checkPodQuota(task, surroundings, place.at('tasks', task.matrixOf ?? task.name));
-  }
-  tally.report();
 }
 
 function refuseMoreThan(most: number, amount: number, what: string, root: string): void {

@@ -3,7 +3,7 @@ import type { Problem } from '../core/errors.js';
 import type { LabelKeys } from '../core/labels.js';
 import type { ObjectNames } from '../core/names.js';
 import type { ClusterSettings } from './model/cluster.js';
-import type { Run } from './model/run.js';
+import type { Run, Schedule, SharedService } from './model/run.js';
 
 export type * from './model/cluster.js';
 export type * from './model/run.js';
@@ -14,6 +14,7 @@ export interface Config {
   readonly installation: Installation;
   readonly callers: readonly Caller[];
   readonly runs: readonly Run[];
+  readonly schedules: readonly Schedule[];
   readonly warnings: readonly Problem[];
 }
 
@@ -98,6 +99,27 @@ export interface Pool {
   readonly overhead?: TextMap;
   readonly podLabels?: TextMap;
   readonly podAnnotations?: TextMap;
+  /** What its patch adds to a pod's spec. `containers['*']` stands for each container but the gate. */
+  readonly podPatch?: JsonMap;
+}
+
+export type JsonMap = Readonly<Record<string, unknown>>;
+
+export interface Queue {
+  readonly clusterQueue: string;
+  readonly maxWaiting: number;
+}
+
+/** An entry of `objects`. */
+export interface OwnObject {
+  readonly key: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly labels: TextMap;
+  readonly annotations: TextMap;
+  /** All but `apiVersion`, `kind` and `metadata`. */
+  readonly body: JsonMap;
 }
 
 export interface Resources {
@@ -156,6 +178,7 @@ export interface CallerSettings {
   readonly runRole?: string;
   readonly podSecurity: 'baseline' | 'restricted';
   readonly maxRunningTasks: number;
+  readonly queue?: Queue;
   readonly maxTaskDuration: number;
   readonly maxPending: number;
   readonly defaultNetwork: Network;
@@ -192,4 +215,6 @@ export interface Caller extends CallerSettings {
   readonly issuer: string;
   readonly subject: string;
   readonly namespace: string;
+  readonly services: readonly SharedService[];
+  readonly objects: readonly OwnObject[];
 }

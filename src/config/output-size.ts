@@ -71,7 +71,8 @@ class Estimate {
     const usualNetwork = layers.findLast((layer) => 'defaultNetwork' in layer)?.defaultNetwork ?? 'open';
     const networks = new Set<unknown>();
     const runFolders = runs.map((run) => {
-      const jobs = Object.values(fieldsOf(fieldsOf(run.value).tasks)).map((task) => {
+      const { tasks, task: ofSchedule } = fieldsOf(run.value);
+      const jobs = Object.values(fieldsOf(tasks ?? (ofSchedule && { ofSchedule }))).map((task) => {
         const network = fieldsOf(task).network ?? usualNetwork;
         networks.add(network);
         return combinationsOf(task) * (pod + this.job(fieldsOf(task), network === 'open' ? this.noProxy : 0));

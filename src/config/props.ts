@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { type ConfigSource, readConfig } from './load.js';
 import type { Caller, Config, Naming } from './model.js';
 import { Place, Problems } from './place.js';
+import type { OwnedFile } from './read/folder.js';
 import { type Identity, resolveIdentity } from './resolve/identity.js';
 import { resolveNaming } from './resolve/installation.js';
 import { Layers } from './resolve/layers.js';
@@ -14,7 +15,7 @@ import { callerName, text } from './schema/names.js';
 import { mapOf, object } from './schema/shapes.js';
 
 const namingSchema = object(namingFields);
-const runsSchema = mapOf(callerName, z.record(z.string(), z.unknown())).optional();
+const ownedSchema = mapOf(callerName, z.record(z.string(), z.unknown())).optional();
 
 /** Settings that act when runs are synthesized. Someone who gave `maxNetwork` here would trust a limit that is none. */
 export const ONLY_IN_CONFIG = [
@@ -36,6 +37,9 @@ export const ONLY_IN_CONFIG = [
   'imagePullSecrets',
   'podLabels',
   'podAnnotations',
+  'queue',
+  'services',
+  'objects',
 ] as const;
 
 function placeOf(constructPath: string): Place {
@@ -69,23 +73,35 @@ export function callerFromProps(
   const identity = resolveIdentity(own.value, layers, naming, place);
   const resolved = resolveSettings(layers, naming);
   place.problems.throwIfAny();
-  return { naming, caller: { name, file: constructPath, ...(identity as Identity), ...resolved } };
+  return {
+    naming,
+    caller: { name, file: constructPath, ...(identity as Identity), ...resolved, services: [], objects: [] },
+  };
 }
 
-/** The keys of paddock.yaml, and `runs` by caller and id. */
-export function configFromProps(constructPath: string, { runs, ...main }: { readonly runs?: unknown }): Config {
+/** The keys of paddock.yaml, and `runs` and `schedules` by caller and name. */
+export function configFromProps(
+  constructPath: string,
+  { runs, schedules, ...main }: { readonly runs?: unknown; readonly schedules?: unknown },
+): Config {
   const place = placeOf(constructPath);
-  const files = Object.entries(parse(runsSchema, runs, place.at('runs')) ?? {}).flatMap(([caller, own]) =>
-    Object.keys(own).map((name) => ({ caller, name, file: `${constructPath}/runs/${caller}/${name}` })),
-  );
-  const paths = new Map(files.map(({ caller, name, file }) => [file, ['runs', caller, name]]));
+  const [owned, paths] = [{ runs, schedules }, new Map<string, string[]>()];
+  const filesIn = (key: keyof typeof owned): OwnedFile[] =>
+    Object.entries(parse(ownedSchema, owned[key], place.at(key)) ?? {}).flatMap(([caller, own]) =>
+      Object.keys(own).map((name) => {
+        const file = `${constructPath}/${key}/${caller}/${name}`;
+        paths.set(file, [key, caller, name]);
+        return { caller, name, file };
+      }),
+    );
   const source: ConfigSource = {
     mainFile: () => constructPath,
     callerFiles: () => [],
-    runFiles: () => files,
+    runFiles: () => filesIn('runs'),
+    scheduleFiles: () => filesIn('schedules'),
     read: (file) => {
       const path = paths.get(file);
-      return path ? { value: valueAt({ runs }, path), place: place.at(...path) } : { value: main, place };
+      return path ? { value: valueAt(owned, path), place: place.at(...path) } : { value: main, place };
     },
     report: (file, message) => place.at(...(paths.get(file) ?? [])).report(message),
   };

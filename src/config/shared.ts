@@ -1,10 +1,12 @@
-// What the runs of one caller have in common: kept claims, and a proxy for each distinct allow list.
+// What a caller's runs, schedules and services have in common: kept claims, and a proxy for each distinct allow list.
 import { groupBy } from '../core/group.js';
 import { proxyName } from '../core/names.js';
-import type { KeptVolume, Run } from './model.js';
+import type { Caller, KeptVolume, Run, SharedService, Task } from './model.js';
 
 export interface SharedClaim extends KeptVolume {
   readonly volumeScope: string;
+  /** The shared service whose data it holds. */
+  readonly service?: string;
 }
 
 export interface Shared {
@@ -13,18 +15,35 @@ export interface Shared {
   readonly proxies: ReadonlyMap<string, readonly string[]>;
 }
 
-export function sharedBy(runs: readonly Run[]): Shared {
+/** `runs` include the caller's schedules. */
+export function sharedBy({ services }: Caller, runs: readonly Run[]): Shared {
   const claims = new Map<string, SharedClaim>();
   const proxies = new Map<string, readonly string[]>();
-  for (const { tasks, volumeScope } of runs) {
-    for (const { keep, network } of tasks) {
-      for (const volume of keep) claims.set(volume.claim, { ...volume, volumeScope });
-      if (typeof network === 'object') proxies.set(proxyName(network.allow), network.allow);
-    }
-  }
+  const add = ({ keep, network }: Task | SharedService, volumeScope: string, service?: string): void => {
+    for (const volume of keep) claims.set(volume.claim, { ...volume, volumeScope, service });
+    if (typeof network === 'object') proxies.set(proxyName(network.allow), network.allow);
+  };
+  for (const service of services) add(service, service.name, service.name);
+  for (const { tasks, volumeScope } of runs) for (const task of tasks) add(task, volumeScope);
   return { claims: [...claims.values()], proxies };
 }
 
-export function runsByCaller(runs: readonly Run[]): Map<string, [Run, ...Run[]]> {
+export function byCaller<Each extends Run>(runs: readonly Each[]): Map<string, [Each, ...Each[]]> {
   return groupBy(runs, ({ caller }) => caller.name);
+}
+
+/** A shared service's pod is made and counted as that of a task whose one step is the service. */
+export function taskOf(service: SharedService): Task {
+  return {
+    ...service,
+    steps: [{ ...service, when: 'success', workingDir: '/' }],
+    retries: { onEviction: 0, onFailure: 0 },
+    timeout: Infinity,
+    depth: 0,
+    needs: [],
+    services: [],
+    uses: [],
+    inherited: [],
+    scratch: [],
+  };
 }

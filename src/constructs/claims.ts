@@ -20,13 +20,22 @@ function claimSpec({ storageClass }: Caller, size: string): k8s.PersistentVolume
 
 /** A claim of `keep`. It stays when it leaves git, until the pruner finds its keep time over. */
 export class KeptClaim extends Construct {
-  constructor(scope: Construct, id: string, naming: Naming, caller: Caller, { claim, size, volumeScope }: SharedClaim) {
+  constructor(
+    scope: Construct,
+    id: string,
+    naming: Naming,
+    caller: Caller,
+    { claim, size, volumeScope, service }: SharedClaim,
+  ) {
     super(scope, id);
     addObject(this, 'claim', k8s.KubePersistentVolumeClaim, {
       metadata: metadata(naming, {
         name: claim,
         namespace: caller.namespace,
-        labels: { [naming.keys.volumeScope]: volumeScopeLabel(volumeScope) },
+        labels: {
+          [naming.keys.volumeScope]: volumeScopeLabel(volumeScope),
+          ...(service && { [naming.keys.service]: service }),
+        },
         annotations: {
           ...syncAnnotations(FOLDERS.shared.holds.keptClaim),
           [naming.keys.keepFor]: keepTime(caller.keepVolumes),

@@ -16,8 +16,9 @@ const VIEW: k8s.PolicyRule[] = [
   // Through a RoleBinding, `namespaces` is that one namespace.
   { apiGroups: [''], resources: ['namespaces', 'pods/log'], verbs: ['get'] },
   { apiGroups: ['apps'], resources: ['deployments'], verbs: READ },
-  { apiGroups: ['batch'], resources: ['jobs'], verbs: READ },
+  { apiGroups: ['batch'], resources: ['cronjobs', 'jobs'], verbs: READ },
   { apiGroups: ['events.k8s.io'], resources: ['events'], verbs: READ },
+  { apiGroups: ['kueue.x-k8s.io'], resources: ['localqueues', 'workloads'], verbs: READ },
   { apiGroups: ['networking.k8s.io'], resources: ['networkpolicies'], verbs: READ },
 ];
 

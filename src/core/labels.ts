@@ -4,6 +4,7 @@ export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const POD_SECURITY = 'pod-security.kubernetes.io/enforce';
 export const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 export const INSTANCE = 'app.kubernetes.io/instance';
+export const QUEUE_NAME = 'kueue.x-k8s.io/queue-name';
 
 /** The keys that the pruner reads or writes. They are in its bundle, so a change here changes every installation. */
 const PRUNER_KEYS = {
@@ -15,6 +16,10 @@ const PRUNER_KEYS = {
   run: 'run',
   /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
   proxy: 'proxy',
+  /** Label on a shared service's objects, pods and claims: its name. */
+  service: 'service',
+  /** Label on a schedule's CronJob, Jobs and pods: its name. */
+  schedule: 'schedule',
   /** Label on a kept claim and on the pods that mount one. */
   volumeScope: 'volume-scope',
   /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
@@ -38,8 +43,10 @@ const PRUNER_KEYS = {
 const OTHER_KEYS = {
   /** Label on a task's Job and pod: the task's name. */
   task: 'id',
-  /** Label on a pod: `limited` or `proxy`. An open pod has none. */
+  /** Label on a pod: `limited`, `proxy`, or `service` for a shared service with an open network. An open task has none. */
   network: 'network',
+  /** Followed by a shared service's name, a label, `"true"`, on the pods that use it. */
+  uses: 'uses-',
   /** Label on the pod of a task with an account, where that opens the way to the cloud's identity: the account. */
   account: 'account',
   /** Label on pods that share a workspace claim. */

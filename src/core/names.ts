@@ -39,6 +39,30 @@ export function keptClaimName(task: string, path: string, scope: string): string
   return hashedName(`keep-${task}-${path}`, [task, path, scope]);
 }
 
+/** The name of no task's claim has two hyphens in a row, so no run can reach a service's data. */
+export function serviceClaimName(service: string, path: string): string {
+  const start = 'keep--';
+  return start + hashedName(`${service}-${path}`, [service, path], MAX_NAME - start.length);
+}
+
+export function cronJobName(schedule: string): string {
+  return `schedule-${schedule}`;
+}
+
+/** The Service is not named `db`, for which the kubelet would set DB_PORT to a URL. */
+export function sharedServiceName(service: string): string {
+  return `service-${service}`;
+}
+
+export function serviceUsersPolicyName(service: string): string {
+  return `uses-${service}`;
+}
+
+/** A LocalQueue's ClusterQueue cannot be changed, so each gives another name. */
+export function localQueueName(clusterQueue: string): string {
+  return hashedName(`queue-${clusterQueue}`, [clusterQueue]);
+}
+
 export function isClaimName(name: string): boolean {
   return /^(keep|workspace)-.+-[0-9a-f]{10}$/.test(name);
 }
@@ -85,6 +109,8 @@ export class ObjectNames extends PrunerNames {
   readonly quota: string;
   readonly limitRange: string;
   readonly runningQuota: string;
+  /** Under Kueue, the quota of the proxies and the shared services. */
+  readonly helpersQuota: string;
   readonly taskAccount: string;
   /** The ClusterRole that is generated for `server`, and the RoleBinding that grants a run role. */
   readonly runs: string;
@@ -100,6 +126,7 @@ export class ObjectNames extends PrunerNames {
     this.quota = name;
     this.limitRange = name;
     this.runningQuota = `${name}-running`;
+    this.helpersQuota = `${name}-helpers`;
     this.taskAccount = `${name}-task`;
     this.runs = `${name}-runs`;
     this.viewRole = `${name}-view`;

@@ -25,7 +25,7 @@ export interface PaddockRun extends Chart {
 
 /** The Application of one caller: its namespace and its fence. */
 export interface PaddockCaller extends Chart {
-  /** The Application of its kept claims and proxies. */
+  /** The Application of its kept claims, proxies, services and schedules. */
   readonly shared: Chart;
   readonly runs: readonly PaddockRun[];
   run(id: string): PaddockRun;

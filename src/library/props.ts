@@ -1,6 +1,6 @@
 // The props of the public constructs. Their keys, types and documentation are generated from the config's schemas.
 import type { ONLY_IN_CONFIG } from '../config/props.js';
-import type { MainFile, RunFile } from './props.generated.js';
+import type { MainFile, RunFile, ScheduleFile } from './props.generated.js';
 
 /** Read-only at every depth, and without the values in `Except`. */
 type Frozen<Value, Except = never> = Value extends Except
@@ -21,10 +21,12 @@ type Server = Required<NonNullable<Settings['server']>>;
 /** What a file in `config/runs/<caller>/` holds. */
 export type RunProps = Frozen<RunFile>;
 
-/** The keys of paddock.yaml, and the runs. */
+/** The keys of paddock.yaml, the runs and the schedules. */
 export interface PaddockProps extends Frozen<MainFile> {
   /** By the name of their caller, and then by their id. */
   readonly runs?: Readonly<Record<string, Readonly<Record<string, RunProps>>>>;
+  /** By the name of their caller, and then by their own. Each is what a file in `config/schedules/<caller>/` holds. */
+  readonly schedules?: Readonly<Record<string, Readonly<Record<string, Frozen<ScheduleFile>>>>>;
 }
 
 /** A Kubernetes quantity, such as `2`, `'500m'` or `'8Gi'`. */

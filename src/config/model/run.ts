@@ -14,6 +14,21 @@ export interface Run {
   readonly tasks: readonly Task[];
   /** The claim that the run brings along to carry /workspace between its tasks. */
   readonly ownClaim?: { readonly name: string; readonly size: string };
+  /** Of a schedule. */
+  readonly timing?: Timing;
+}
+
+/** A run that is made again at each tick. Its one task has its name. */
+export interface Schedule extends Run {
+  readonly timing: Timing;
+}
+
+export interface Timing {
+  readonly schedule: string;
+  readonly timeZone: string;
+  readonly suspend: boolean;
+  /** How many ticks that succeeded stay, and as many that failed. */
+  readonly history: number;
 }
 
 /** From `secret` or `provider`, and to `env` or `path`. */
@@ -47,6 +62,10 @@ export interface Service extends Process {
   readonly args?: readonly string[];
   readonly ports: readonly number[];
   readonly healthcheck?: string;
+}
+
+export interface SharedService extends Service, Pick<Task, 'network' | 'keep' | 'pool'> {
+  readonly ports: readonly [number, ...number[]];
 }
 
 export interface KeptVolume {
@@ -104,6 +123,7 @@ export interface Task extends Process {
   /** The length of its longest chain of `needs`. */
   readonly depth: number;
   readonly services: readonly Service[];
+  readonly uses: readonly SharedService[];
   readonly keep: readonly KeptVolume[];
   readonly network: Network;
   /** Unset: an empty folder of its own. */

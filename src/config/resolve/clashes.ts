@@ -26,7 +26,7 @@ export function checkClashes(task: TaskInput, place: Place): void {
   }
 }
 
-function checkProcess(
+export function checkProcess(
   {
     env = {},
     secrets = [],

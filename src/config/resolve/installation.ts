@@ -1,13 +1,14 @@
 import { IN_CLUSTER } from '../../argocd/destination.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
-import type { ArgoSettings, Installation, Naming } from '../model.js';
+import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
 import type { Place } from '../place.js';
 import type { InstallationInput, namingFields } from '../schema/installation.js';
 import { suggest } from '../suggest.js';
 import { resolveCluster } from './cluster.js';
 import { finalImage } from './image.js';
 import { refuseReservedKeys } from './metadata.js';
+import { resolvePodPatch } from './pod-patch.js';
 
 const IMAGES = {
   node: 'docker.io/library/node:22.21.1-alpine',
@@ -42,8 +43,11 @@ export function resolveNaming(input: NamingInput, place: Place): Naming {
 export function resolveInstallation(input: Partial<InstallationInput>, place: Place): Installation {
   const naming = resolveNaming(input, place);
   const { pruner = {}, imageRewrites = {}, upstreamProxy } = input;
-  const pools = new Map(Object.entries(input.pools ?? {}));
-  for (const [name, pool] of pools) refuseReservedKeys(pool, naming, (...path) => place.at('pools', name, ...path));
+  const pools = new Map<string, Pool>();
+  for (const [name, { podPatch, ...pool }] of Object.entries(input.pools ?? {})) {
+    refuseReservedKeys(pool, naming, (...path) => place.at('pools', name, ...path));
+    pools.set(name, { ...pool, podPatch: podPatch && resolvePodPatch(podPatch, place.at('pools', name, 'podPatch')) });
+  }
   if (pruner.pool !== undefined && !pools.has(pruner.pool)) {
     place
       .at('pruner', 'pool')

@@ -1,6 +1,6 @@
 // Defaults, profiles and a caller, laid over one another.
 import { isDeepStrictEqual } from 'node:util';
-import type { Path, Place } from '../place.js';
+import { type Path, Place } from '../place.js';
 import type { SettingsLayer } from '../schema/caller.js';
 import { type Fields, isMap, valueAt } from '../schema/issues.js';
 import { nearest } from '../suggest.js';
@@ -57,6 +57,12 @@ export class Layers {
     }
     return (this.layers.at(-1) as Layer).place.at(...path);
   };
+
+  /** The merged settings as one source. */
+  get place(): Place {
+    const { source, problems } = this.at();
+    return new Place({ file: source.file, locate: (path) => this.at(...path).position }, problems);
+  }
 }
 
 /** Finds where a layer leaves more open than its author will think. */

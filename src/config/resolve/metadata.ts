@@ -2,7 +2,14 @@ import { isReservedKey } from '../../core/labels.js';
 import type { Naming } from '../model.js';
 import type { Path, Place } from '../place.js';
 
-const FIELDS = ['namespaceLabels', 'namespaceAnnotations', 'podLabels', 'podAnnotations', 'annotations'] as const;
+const FIELDS = [
+  'namespaceLabels',
+  'namespaceAnnotations',
+  'podLabels',
+  'podAnnotations',
+  'labels',
+  'annotations',
+] as const;
 
 type Metadata = { readonly [Field in (typeof FIELDS)[number]]?: object };
 
@@ -14,4 +21,18 @@ export function refuseReservedKeys(metadata: Metadata, naming: Naming, at: (...p
       }
     }
   }
+}
+
+/** Where `key` stands in a manifest, at any depth. */
+export function pathsTo(key: string, value: unknown): Path[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([own, each]) => {
+    const step = Array.isArray(value) ? Number(own) : own;
+    return own === key ? [[step]] : pathsTo(key, each).map((path) => [step, ...path]);
+  });
+}
+
+export function refuseUnwritableKeys(manifest: unknown, place: Place): void {
+  for (const path of pathsTo('constructor', manifest))
+    place.at(...path).report('is a key that cdk8s cannot write; choose another');
 }

@@ -26,9 +26,19 @@ export class ObjectTally {
     this.used.set(POLICIES, BigInt(4 + Number(ipFamilies.length === 2) + families.size) * ONE);
   }
 
-  add({ ownClaim, tasks }: Run, place: Place): void {
+  addRun({ ownClaim, tasks, timing }: Run, place: Place, placeOf: (task: Task) => Place): void {
     if (ownClaim) this.addClaim(ownClaim.size, place.at('tasks'));
-    for (const task of tasks) this.addTask(task, place.at('tasks', task.matrixOf ?? task.name));
+    if (timing) this.use(['count/cronjobs.batch'], ONE, place);
+    const jobs = timing ? 2 * timing.history + 1 : 1;
+    for (const task of tasks) {
+      this.use(['count/jobs.batch', 'count/pods'], BigInt(jobs) * ONE, placeOf(task));
+      this.addShared(task, placeOf(task));
+    }
+  }
+
+  addService(service: Task, place: Place): void {
+    this.addDeployment(place);
+    this.addShared(service, place);
   }
 
   report(): void {
@@ -41,8 +51,7 @@ export class ObjectTally {
     }
   }
 
-  private addTask({ keep, network }: Task, place: Place): void {
-    this.use(['count/jobs.batch', 'count/pods'], ONE, place);
+  private addShared({ keep, network }: Task, place: Place): void {
     for (const { claim, path, size } of keep) {
       const first = this.keptClaims.get(claim);
       if (!first) {
@@ -55,18 +64,19 @@ export class ObjectTally {
     }
     if (typeof network === 'object' && !this.proxies.has(proxyName(network.allow))) {
       this.proxies.add(proxyName(network.allow));
-      const keys = [
-        'services',
-        'count/services',
-        'configmaps',
-        'count/configmaps',
-        'count/deployments.apps',
-        'count/replicasets.apps',
-        'count/pods',
-      ];
-      this.use(keys, ONE, place.at('network'));
-      this.use([POLICIES], 2n * ONE, place.at('network'));
+      this.addDeployment(place.at('network'));
+      this.use(['configmaps', 'count/configmaps'], ONE, place.at('network'));
     }
+  }
+
+  /** With its Service and its two policies. */
+  private addDeployment(place: Place): void {
+    this.use(
+      ['services', 'count/services', 'count/deployments.apps', 'count/replicasets.apps', 'count/pods'],
+      ONE,
+      place,
+    );
+    this.use([POLICIES], 2n * ONE, place);
   }
 
   private addClaim(size: string, place: Place): void {

@@ -1,15 +1,16 @@
-// Refuses a task whose pod the quota would never admit: its Job would wait for ever.
+// Refuses a task or a shared service whose pod the quota would never admit: it would wait for ever.
 import { formatQuantity, millisOf } from '../../core/quantity.js';
 import { count } from '../../core/text.js';
 import { GATE_RESOURCES, PROXY_RESOURCES } from '../helpers.js';
-import type { Caller, Pool, Resources, Task } from '../model.js';
+import type { Caller, Pool, Resources, SharedService, Task } from '../model.js';
 import type { Place } from '../place.js';
+import { taskOf } from '../shared.js';
 import { effectiveResources, helperResources } from './resources.js';
 
-export interface Surroundings {
+/** The pods that run whatever the tasks do: the caller's services, and the proxies of all that is in git. */
+export interface Standing {
   readonly caller: Caller;
-  readonly gated: boolean;
-  /** All of the caller's proxies: they run for as long as their runs are in git, finished or not. */
+  readonly enforced: boolean;
   readonly proxies: number;
   readonly proxyPool?: Pool;
 }
@@ -19,17 +20,31 @@ interface Measure {
   readonly resource: string;
 }
 
-export function checkPodQuota(task: Task, surroundings: Surroundings, place: Place): void {
-  const { caller, proxies } = surroundings;
+/** Amounts, by what they are for. */
+type Parts = Record<string, bigint>;
+
+const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
+
+export function checkPodQuota(task: Task, gated: boolean, standing: Standing, place: Place): void {
+  const { caller, proxies } = standing;
   for (const [key, hard] of Object.entries(caller.quota)) {
     const measure = measureOf(key);
-    if (measure) checkMeasure(task, surroundings, { ...measure, key, hard }, place);
-    if (key === 'pods' && BigInt(1 + proxies) * 1000n > millisOf(hard)) {
+    if (measure) checkMeasure(task, gated, standing, { ...measure, key, hard }, place);
+    const pods = 1 + proxies + caller.services.length;
+    if (key === 'pods' && BigInt(pods) * 1000n > millisOf(hard)) {
+      const services = caller.services.length > 0 ? ` and ${count(caller.services.length, 'service')}` : '';
       place.report(
-        `with ${count(proxies, 'proxy', 'proxies')} it needs ${count(1 + proxies, 'pod')}, but the quota is ${hard}; raise quota.pods`,
+        `with ${count(proxies, 'proxy', 'proxies')}${services} it needs ${count(pods, 'pod')}, but the quota is ${hard}; raise quota.pods`,
       );
     }
   }
+}
+
+/** Beside the services before it, so that the one which no longer fits is the first to be named. */
+export function checkServiceQuota(service: SharedService, standing: Standing, place: Place): void {
+  const { caller, enforced } = standing;
+  const services = caller.services.slice(0, caller.services.indexOf(service));
+  checkPodQuota(taskOf(service), enforced, { ...standing, caller: { ...caller, services } }, place);
 }
 
 function measureOf(key: string): Measure | undefined {
@@ -40,9 +55,15 @@ function measureOf(key: string): Measure | undefined {
   return resource === undefined ? undefined : { side: side as keyof Resources, resource };
 }
 
+/** Whether a key of the quota limits what pods take. */
+export function measuresPods(key: string): boolean {
+  return key === 'pods' || measureOf(key) !== undefined;
+}
+
 function checkMeasure(
   task: Task,
-  { caller, gated, proxies, proxyPool }: Surroundings,
+  isGated: boolean,
+  { caller, enforced, proxies, proxyPool }: Standing,
   { side, resource, key, hard }: Measure & { key: string; hard: string },
   place: Place,
 ): void {
@@ -59,25 +80,30 @@ function checkMeasure(
     }
   }
 
-  // Steps run one after another beside the services; the gate runs alone before them.
-  const steps = task.steps
-    .map(({ resources }) => amountOf(resources))
-    .reduce((most, each) => (each > most ? each : most));
-  const services = task.services.reduce((sum, { resources }) => sum + amountOf(resources), 0n);
-  const gate = gated ? amountOf(helperResources(GATE_RESOURCES, caller.defaultResources)) : 0n;
   // Kubernetes adds the overhead to every request, and to a limit that is there.
   const overheadOf = (pool: Pool | undefined, amount: bigint): bigint =>
     side === 'requests' || amount > 0n ? millisOf(pool?.overhead?.[resource] ?? '0') : 0n;
+  // Steps run one after another beside the services; the gate runs alone before them.
+  const partsOf = (pod: Task, gated: boolean): Parts => {
+    const steps = pod.steps.map(({ resources }) => amountOf(resources)).reduce((a, b) => (a > b ? a : b));
+    const services = sum(pod.services.map(({ resources }) => amountOf(resources)));
+    const gate = gated ? amountOf(helperResources(GATE_RESOURCES, caller.defaultResources)) : 0n;
+    const [main, overhead] = [
+      pod.timeout === Infinity ? 'itself' : 'its steps',
+      overheadOf(pod.pool, gate + steps + services),
+    ];
+    const own: Parts = gate > steps + services ? { 'its gate': gate } : { [main]: steps, 'its services': services };
+    return { ...own, "its pool's overhead": overhead };
+  };
   const proxy = amountOf(helperResources(PROXY_RESOURCES, caller.defaultResources));
-  const ofProxies = BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy));
-  const own: Record<string, bigint> =
-    gate > steps + services ? { 'its gate': gate } : { 'its steps': steps, 'its services': services };
   const parts = Object.entries<bigint>({
-    ...own,
-    "its pool's overhead": overheadOf(task.pool, gate + steps + services),
-    [`the caller's ${count(proxies, 'proxy', 'proxies')}`]: ofProxies,
+    ...partsOf(task, isGated),
+    [`the caller's ${count(proxies, 'proxy', 'proxies')}`]: BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy)),
+    [`the caller's ${count(caller.services.length, 'service')}`]: sum(
+      caller.services.flatMap((service) => Object.values(partsOf(taskOf(service), enforced))),
+    ),
   });
-  const total = parts.reduce((sum, [, amount]) => sum + amount, 0n);
+  const total = sum(parts.map(([, amount]) => amount));
   if (total <= millisOf(hard)) return;
 
   const show = (millis: bigint): string =>

@@ -8,6 +8,8 @@ import { callerName, entryName } from '../schema/names.js';
 import { suggest } from '../suggest.js';
 import { type Identity, resolveIdentity } from './identity.js';
 import { type Layer, Layers } from './layers.js';
+import { resolveObjects } from './objects.js';
+import { resolveServices } from './services.js';
 import { DEFAULT_POOL, resolveSettings } from './settings.js';
 
 interface Entry {
@@ -20,6 +22,8 @@ export class Roster {
   readonly sound = new Map<string, Caller>();
   /** Every caller that was declared, so that the runs of a broken one are not called strangers. */
   readonly declared = new Map<string, Place | undefined>();
+  /** Of `services`, for the sound callers that have any. */
+  readonly servicePlaces = new Map<string, Place>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
   private readonly defaults: Layer;
@@ -59,9 +63,26 @@ export class Roster {
     const settings = resolveSettings(layers, this.installation);
     if (!this.main.refused.has('pools')) this.checkPools(settings, layers);
     if (!this.main.refused.has('providers')) this.checkProviders(settings, layers);
-    if (identity && layers.whole && place.problems.reports === reportsBefore) {
-      this.sound.set(name, { name, file: place.source.file, ...identity, ...settings });
-    }
+    if (!identity || !layers.whole) return;
+    const caller = this.withOwn(
+      { name, file: place.source.file, ...identity, ...settings, services: [], objects: [] },
+      layers,
+    );
+    if (place.problems.reports === reportsBefore) this.sound.set(name, caller);
+  }
+
+  /** Adds the services and the objects, which are checked against the rest of the caller. */
+  private withOwn(caller: Caller, layers: Layers): Caller {
+    const { installation } = this;
+    const { services, objects } = layers.merged;
+    if (!services && !objects) return caller;
+    const { place } = layers;
+    this.servicePlaces.set(caller.name, place.at('services'));
+    return {
+      ...caller,
+      services: resolveServices(services ?? {}, caller, installation, place.at('services')),
+      objects: resolveObjects(objects ?? {}, caller, installation, place.at('objects')),
+    };
   }
 
   private profile(name: string, place: Place): Layer {

@@ -41,9 +41,6 @@ function soundTasks(entries: readonly [string, unknown][]): RunInput['tasks'] {
 
 export function resolveRun(input: ReadRun, installation: Installation, caller: Caller, place: Place): Run {
   const { id, definition, startBy, volumeScope = 'default', workspace, depths } = input;
-  if (caller.server) {
-    place.report(`${caller.name} has a server, which drives its runs from outside git; remove this run, or the server`);
-  }
   if (workspace && isClaimName(workspace.claim)) {
     place
       .at('workspace', 'claim')
@@ -66,7 +63,8 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
         ...resolveTask(
           name,
           { ...task, needs: task.needs?.flatMap(namesOf) },
-          { installation, caller, volumeScope },
+          { installation, caller },
+          volumeScope,
           place.at('tasks', written),
         ),
         matrixOf: name === written ? undefined : written,

@@ -7,6 +7,7 @@ import { hasFamilyOf } from './cluster.js';
 import { resolveAllowedEgress, resolveAllowedIngress } from './exceptions.js';
 import type { Layers } from './layers.js';
 import { refuseReservedKeys } from './metadata.js';
+import { resolveQueue } from './queue.js';
 import { checkRequests, NO_RESOURCES } from './resources.js';
 import { resolveAccess, resolveServer, warnOfCase } from './subjects.js';
 
@@ -49,6 +50,7 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     runRole: merged.runRole,
     podSecurity: merged.podSecurity ?? 'baseline',
     maxRunningTasks: merged.maxRunningTasks ?? 2,
+    queue: resolveQueue(layers),
     maxTaskDuration: merged.maxTaskDuration ?? HOUR,
     maxPending: merged.maxPending ?? 2 * HOUR,
     defaultNetwork: merged.defaultNetwork ?? 'open',

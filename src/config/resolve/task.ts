@@ -6,10 +6,22 @@ import { keptClaimName } from '../../core/names.js';
 import { millisOf } from '../../core/quantity.js';
 import { compareText, sortedEntries } from '../../core/text.js';
 import { describeNetwork, excessOver } from '../hosts.js';
-import type { Caller, Installation, Network, Pool, Process, Service, Step, Task } from '../model.js';
+import type {
+  Caller,
+  Installation,
+  KeptVolume,
+  Network,
+  Pool,
+  Process,
+  Service,
+  SharedService,
+  Step,
+  Task,
+} from '../model.js';
 import type { Place } from '../place.js';
 import { MATRIX_VALUE } from '../schema/process.js';
-import type { ServiceInput, StepInput, TaskInput } from '../schema/run.js';
+import type { StepInput, TaskInput } from '../schema/run.js';
+import type { ServiceInput } from '../schema/services.js';
 import { suggest } from '../suggest.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
@@ -22,16 +34,16 @@ import { resolveArtifacts, resolveCheckout } from './transfers.js';
 export interface TaskContext {
   readonly installation: Installation;
   readonly caller: Caller;
-  readonly volumeScope: string;
 }
 
 export function resolveTask(
   name: string,
   input: TaskInput,
   context: TaskContext,
+  volumeScope: string,
   place: Place,
 ): Omit<Task, 'depth' | 'inherited'> {
-  const { caller, volumeScope } = context;
+  const { caller } = context;
   const { timeout = caller.maxTaskDuration, account } = input;
   if (timeout > caller.maxTaskDuration) {
     const [wanted, most] = [timeout, caller.maxTaskDuration].map(formatDuration);
@@ -78,14 +90,33 @@ export function resolveTask(
     services: Object.entries(input.services ?? {}).map(([service, written]) =>
       resolveService(service, written, context, place.at('services', service)),
     ),
-    keep: (input.keep ?? [])
-      .map(({ path, size = caller.volumeSize }, index) => {
-        checkVolumeSize(size, caller, place.at('keep', index, 'size'));
-        return { claim: keptClaimName(name, path, volumeScope), path, size };
-      })
-      .sort((a, b) => compareText(a.path, b.path)),
+    uses: resolveUses(input, caller, place.at('uses')),
+    keep: resolveKept(input.keep, caller, (path) => keptClaimName(name, path, volumeScope), place.at('keep')),
     network,
   };
+}
+
+function resolveUses({ uses = [] }: TaskInput, { name, services }: Caller, place: Place): SharedService[] {
+  const names = services.map((service) => service.name);
+  for (const [index, used] of uses.entries()) {
+    if (!names.includes(used))
+      place.at(index).report(`${name} has no service ${used}; ${suggest(used, names, 'add it to its services')}`);
+  }
+  return services.filter((service) => uses.includes(service.name));
+}
+
+export function resolveKept(
+  written: TaskInput['keep'] = [],
+  caller: Caller,
+  claimOf: (path: string) => string,
+  place: Place,
+): KeptVolume[] {
+  return written
+    .map(({ path, size = caller.volumeSize }, index) => {
+      checkVolumeSize(size, caller, place.at(index, 'size'));
+      return { claim: claimOf(path), path, size };
+    })
+    .sort((a, b) => compareText(a.path, b.path));
 }
 
 export function checkVolumeSize(size: string, { maxVolumeSize }: Caller, place: Place): void {
@@ -104,6 +135,7 @@ function whatItMakes({
   secrets,
   user,
   services,
+  uses,
   keep,
   checkout,
   skipIfUnchanged,
@@ -111,7 +143,20 @@ function whatItMakes({
   pool,
 }: TaskInput): string {
   const source = checkout && { repo: checkout.repo, path: checkout.path };
-  return definitionDigest({ image, cmds, env, secrets, user, services, keep, source, skipIfUnchanged, account, pool });
+  return definitionDigest({
+    image,
+    cmds,
+    env,
+    secrets,
+    user,
+    services,
+    uses,
+    keep,
+    source,
+    skipIfUnchanged,
+    account,
+    pool,
+  });
 }
 
 function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {
@@ -125,7 +170,7 @@ function resolveStep(task: TaskInput, index: number, below: Process, context: Ta
   return { ...resolveProcess(input, context, place, below), image, run, command, when, workingDir };
 }
 
-function resolveService(name: string, input: ServiceInput, context: TaskContext, place: Place): Service {
+export function resolveService(name: string, input: ServiceInput, context: TaskContext, place: Place): Service {
   const { installation, caller } = context;
   const { cmd, args, ports = [], healthcheck } = input;
   const image = permittedImage(input.image, installation, caller, place.at('image'));
@@ -138,7 +183,11 @@ function resolveService(name: string, input: ServiceInput, context: TaskContext,
   return { ...process, name, image, cmd, args, ports, healthcheck, resources };
 }
 
-function resolvePool(named: string | undefined, { installation, caller }: TaskContext, place: Place): Pool | undefined {
+export function resolvePool(
+  named: string | undefined,
+  { installation, caller }: TaskContext,
+  place: Place,
+): Pool | undefined {
   const name = named ?? DEFAULT_POOL;
   // Even where no pool is called default: a caller that is confined to sandboxed nodes must not land on the others.
   if (!caller.allowedPools.includes(name)) {
@@ -150,7 +199,11 @@ function resolvePool(named: string | undefined, { installation, caller }: TaskCo
   return installation.pools.get(name);
 }
 
-function resolveNetwork(written: Network | undefined, { installation, caller }: TaskContext, place: Place): Network {
+export function resolveNetwork(
+  written: Network | undefined,
+  { installation, caller }: TaskContext,
+  place: Place,
+): Network {
   const network = written ?? caller.defaultNetwork;
   const excess = excessOver(network, caller.maxNetwork);
   if (excess) {

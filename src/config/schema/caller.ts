@@ -1,5 +1,6 @@
 // Caller settings as one layer writes them: any key may be left out, and `null` removes what a lower layer set.
 import * as z from 'zod';
+import { LIMITS } from '../limits.js';
 import {
   dnsLabel,
   entryName,
@@ -13,8 +14,9 @@ import {
 } from './names.js';
 import { network, ports, range, ranges } from './network.js';
 import { imagePattern, secretPattern } from './patterns.js';
-import { quota, removableAmounts, volumeSize } from './resources.js';
-import { list, mapOf, object, oneOf, orNoSettings, unlessEmpty } from './shapes.js';
+import { quota, removableResources, volumeSize } from './resources.js';
+import { sharedService, sharedServiceKey } from './services.js';
+import { atMost, list, mapOf, object, oneOf, orNoSettings, unlessEmpty } from './shapes.js';
 import { artifactStore, repositoryPattern } from './transfers.js';
 import { duration, durationOrForever, flag, integer, positiveDuration } from './values.js';
 
@@ -45,22 +47,24 @@ const server = object({
   namespace: dnsLabel.nullish().describe("A ServiceAccount's namespace"),
 });
 
-const defaultResources = object({
-  requests: unlessEmpty(removableAmounts.nullable()),
-  limits: unlessEmpty(removableAmounts.nullable()),
-});
-
 const retention = object({
   maxAge: duration.nullish().describe('How long after its end a run stays in git; 24h'),
   maxRuns: integer(0).nullish().describe('How many runs stay in git; 20'),
 });
+
+const queue = object({
+  clusterQueue: objectName.nullish().describe("Kueue's ClusterQueue, which then bounds what runs at a time"),
+  maxWaiting: integer(1, 100_000).nullish().describe('Tasks that can wait in it, in order; 100'),
+});
+
+const manifest = z.record(z.string(), z.unknown());
 
 const account = orNoSettings(object({ annotations: unlessEmpty(annotations.nullable()) }));
 
 const settings = {
   issuer: text.nullish().describe('The OIDC issuer; with the subject it names the namespace'),
   quota: unlessEmpty(quota.nullable()).describe("The ResourceQuota's hard limits"),
-  defaultResources: unlessEmpty(defaultResources.nullable()).describe(
+  defaultResources: unlessEmpty(removableResources.nullable()).describe(
     'Requests and limits of containers that name none',
   ),
   deniedEgress: unlessEmpty(ranges.nullable()).describe('Ranges that pods cannot reach; replaces the built-in list'),
@@ -80,6 +84,7 @@ const settings = {
   runRole: roleName.nullish().describe("The server's ClusterRole; generated unless named"),
   podSecurity: oneOf('baseline', 'restricted').nullish().describe('The Pod Security level that is enforced; baseline'),
   maxRunningTasks: integer(1).nullish().describe('Tasks at a time, while the others wait; 2'),
+  queue: queue.nullish().describe('Queues the tasks in Kueue, in place of the quota'),
   maxTaskDuration: positiveDuration.nullish().describe("The longest timeout, and a task's default; 1h"),
   maxPending: positiveDuration.nullish().describe('How long a task may wait to start; 2h'),
   defaultNetwork: network.nullish().describe('The network of a task that names none; open'),
@@ -115,6 +120,12 @@ const settings = {
   namespaceAnnotations: unlessEmpty(annotations.nullable()).describe('More annotations for the Namespace'),
   podLabels: unlessEmpty(labels.nullable()).describe('More labels for every pod'),
   podAnnotations: unlessEmpty(annotations.nullable()).describe('More annotations for every pod'),
+  services: unlessEmpty(
+    mapOf(sharedServiceKey, sharedService.nullable()).superRefine(atMost(LIMITS.sharedServices, 'services')).nullable(),
+  ).describe('Services that tasks share through uses'),
+  objects: unlessEmpty(
+    mapOf(dnsLabel, manifest.nullable()).superRefine(atMost(LIMITS.ownObjects, 'objects')).nullable(),
+  ).describe('Name to manifest: more objects for the namespace'),
 };
 
 export const settingsSchema = object(settings);

@@ -89,6 +89,12 @@ const toleration = object({
   .refine(({ operator, value }) => operator !== 'Exists' || !value, 'has operator: Exists and a value; remove one')
   .refine((each) => each.tolerationSeconds === undefined || each.effect === 'NoExecute', 'needs effect: NoExecute');
 
+const patchOperation = object({
+  op: oneOf('add', 'remove', 'replace'),
+  path: patterned(/^(\/[^/]+)+$/, 500, 'a JSON pointer into the spec, such as /priorityClassName'),
+  value: z.unknown().optional(),
+}).refine(({ op, value }) => (op === 'remove') === (value === undefined), 'needs a value, unless its op is remove');
+
 const pool = object({
   nodeSelector: unlessEmpty(mapOf(labelKey, labelValue)).describe('Labels of the nodes'),
   tolerations: unlessEmpty(list(toleration, 100)).describe('As in a pod'),
@@ -96,6 +102,7 @@ const pool = object({
   overhead: unlessEmpty(amounts).describe("What the RuntimeClass adds to each pod, for synth's check of the quota"),
   podLabels: unlessEmpty(mapOf(labelKey, labelValue)).describe("More labels for the pool's pods"),
   podAnnotations: unlessEmpty(mapOf(labelKey, textOrEmpty)).describe("More annotations for the pool's pods"),
+  podPatch: unlessEmpty(list(patchOperation, 100)).describe("A JSON patch on the spec of callers' pods in the pool"),
 });
 
 const images = object({
@@ -202,4 +209,5 @@ export function mainFileSchema(): z.ZodObject {
   });
 }
 
+export type PatchOperation = z.output<typeof patchOperation>;
 export type InstallationInput = z.output<typeof installationSchema>;

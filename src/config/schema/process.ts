@@ -4,7 +4,7 @@ import { WORKSPACE } from '../../core/containers.js';
 import { fullImageName } from '../../core/images.js';
 import type { User } from '../model.js';
 import { entryName, objectName, patterned, secretKey, textOrEmpty, variableName } from './names.js';
-import { amounts } from './resources.js';
+import { amounts, volumeSize } from './resources.js';
 import { list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 import { NO_IMAGE } from './values.js';
 
@@ -83,3 +83,10 @@ export const processFields = {
 };
 
 export const argumentVector = list(textOrEmpty, 1000).min(1, 'is empty; write a list such as [program, argument]');
+
+const kept = object({
+  path: mountPath.describe('Where it is mounted; relative to /workspace'),
+  size: volumeSize.optional().describe("The claim's size; the caller's volumeSize"),
+});
+
+export const keptFolders = unlessEmpty(list(kept, 20));

@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
 import { suggest } from '../suggest.js';
 import { isQualifiedName } from './names.js';
-import { mapOf, Refusal, scalar } from './shapes.js';
+import { mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
 const QUOTA_KEYS = [
@@ -81,7 +81,9 @@ function checkAmounts(amounts: Record<string, string | null>, context: z.Refinem
 }
 
 export const amounts = mapOf(resourceName, quantity).superRefine(checkAmounts).transform(withWholeBytes);
-export const removableAmounts = mapOf(resourceName, quantity.nullable())
-  .superRefine(checkAmounts)
-  .transform(withWholeBytes);
+const removableAmounts = mapOf(resourceName, quantity.nullable()).superRefine(checkAmounts).transform(withWholeBytes);
+export const removableResources = object({
+  requests: unlessEmpty(removableAmounts.nullable()),
+  limits: unlessEmpty(removableAmounts.nullable()),
+});
 export const quota = mapOf(quotaKey, quantity.nullable()).superRefine(checkAmounts).transform(withWholeBytes);

@@ -1,4 +1,4 @@
-// A file in config/runs/<caller>/.
+// A file in config/runs/<caller>/, and one in config/schedules/<caller>/.
 import * as z from 'zod';
 import { LIMITS } from '../limits.js';
 import { isMap } from './issues.js';
@@ -8,29 +8,22 @@ import {
   absolutePath,
   argumentVector,
   imageTemplate,
+  keptFolders,
   mountPath,
   processFields,
   user,
   workspacePath,
 } from './process.js';
 import { volumeSize } from './resources.js';
-import { list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
+import { schedule, timeZone } from './schedule.js';
+import { service, type ServiceInput, sharedServiceKey } from './services.js';
+import { atMost, list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 import { artifacts, checkout, when } from './transfers.js';
-import { integer, positiveDuration, time } from './values.js';
+import { flag, integer, positiveDuration, time } from './values.js';
 
 const subPath = scalar(['string', 'number'], (typed) =>
   /^\/|(^|\/)\.\.(\/|$)|\p{C}/u.test(typed) ? new Refusal('leaves the claim; write a relative path without ..') : typed,
 );
-
-const service = object({
-  image: imageTemplate.describe("The service's image"),
-  cmd: text.optional().describe("A shell line; the image's own command"),
-  args: argumentVector.optional().describe("Arguments for the image's own entry point"),
-  ...processFields,
-  user,
-  ports: unlessEmpty(list(integer(1, 65_535), 100)).describe('The TCP ports that it listens on'),
-  healthcheck: text.optional().describe('A shell line that succeeds once it is ready; its first port answers'),
-}).refine(({ cmd, args }) => cmd === undefined || args === undefined, 'has cmd and args; keep one');
 
 /** `- echo a: b` is a map to YAML, and its author would make nothing of "unknown key". */
 function refuseSplitLine(input: unknown, context: z.RefinementCtx): unknown {
@@ -66,19 +59,6 @@ const retries = object({
   onFailure: integer(0, 10).optional().describe('New attempts after any other failure; 0'),
 });
 
-const kept = object({
-  path: mountPath.describe('Where it is mounted; relative to /workspace'),
-  size: volumeSize.optional().describe("The claim's size; the caller's volumeSize"),
-});
-
-function atMost(most: number, what: string): (named: object, context: z.RefinementCtx) => void {
-  return (named, context) => {
-    const { length } = Object.keys(named);
-    if (length > most)
-      context.addIssue({ code: 'custom', message: `${length} ${what} are over the limit of ${most}; split them` });
-  };
-}
-
 const task = object({
   image: imageTemplate.describe('The image of its steps'),
   cmds: list(step, LIMITS.stepsInTask)
@@ -93,7 +73,8 @@ const task = object({
   services: unlessEmpty(
     mapOf(letterFirstLabel(55), service).superRefine(atMost(LIMITS.servicesInTask, 'services')),
   ).describe('Sidecars, reached by their names'),
-  keep: unlessEmpty(list(kept, 20)).describe('Folders that later runs of the same volumeScope find again'),
+  uses: unlessEmpty(list(sharedServiceKey, LIMITS.sharedServices)).describe("The caller's services that it reaches"),
+  keep: keptFolders.describe('Folders that later runs of the same volumeScope find again'),
   network: network.optional().describe("open, none or {allow: [hosts]}; the caller's defaultNetwork"),
   checkout: checkout.optional().describe('Fetches a git repository before the steps'),
   matrix: unlessEmpty(matrix).describe('Variables and their values: a task for each combination'),
@@ -122,8 +103,19 @@ export const runSchema = object({
   workspace: workspace.optional().describe('Mounts an existing claim at /workspace'),
 });
 
+const { needs: _needs, matrix: _matrix, ...ofOneTask } = task.shape;
+
+export const scheduleSchema = object({
+  schedule: schedule.describe('A cron schedule, such as "0 3 * * *"'),
+  timeZone: timeZone.optional().describe('Its time zone, such as Europe/Berlin; Etc/UTC'),
+  task: object(ofOneTask).describe('The task of each tick'),
+  suspend: flag.optional().describe('Starts no more ticks; false'),
+  volumeScope: runSchema.shape.volumeScope,
+  history: integer(1, 100).optional().describe('How many ticks stay, of those that succeed and of those that fail; 3'),
+});
+
+export type ScheduleInput = z.output<typeof scheduleSchema>;
 export type RunInput = z.output<typeof runSchema>;
 export type TaskInput = z.output<typeof task>;
-export type ServiceInput = z.output<typeof service>;
 export type StepInput = z.output<typeof longStep>;
 export type ProcessInput = Pick<ServiceInput, 'env' | 'secrets' | 'resources' | 'user'>;

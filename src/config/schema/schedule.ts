@@ -39,3 +39,15 @@ export const schedule = scalar(['string'], (text) => {
     ? line
     : new Refusal('is no cron schedule; write five fields, such as "*/5 * * * *", or "@hourly" or "@every 5m"');
 });
+
+/** The API server takes only a name of the time zone database, in its own case. `Intl` takes any case, and offsets. */
+export const timeZone = scalar(['string'], (text) => {
+  try {
+    const known = new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions().timeZone;
+    const isAlias = known.toLowerCase() !== text.toLowerCase();
+    if (/^[A-Z][-+\w]*(\/[A-Z][-+\w]*)*$/.test(text) && (isAlias || known === text)) return text;
+  } catch {
+    // Refused below.
+  }
+  return new Refusal('is no time zone; write one such as Europe/Berlin or Etc/UTC, in that case');
+});

@@ -88,3 +88,12 @@ export function withoutCredentials<Value>(schema: z.ZodType<Value>, pattern: Reg
   };
   return z.preprocess(check, schema);
 }
+
+/** Bounds the entries of a map. */
+export function atMost(most: number, what: string): (named: object, context: z.RefinementCtx) => void {
+  return (named, context) => {
+    const { length } = Object.keys(named);
+    if (length > most)
+      context.addIssue({ code: 'custom', message: `${length} ${what} are over the limit of ${most}; split them` });
+  };
+}

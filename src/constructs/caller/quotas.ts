@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import { syncAnnotations } from '../../argocd/sync.js';
 import { type Content, FOLDERS } from '../../catalog/folders.js';
+import { measuresPods } from '../../config/resolve/pod-quota.js';
 import { formatQuantity } from '../../core/quantity.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
@@ -17,11 +18,24 @@ export class Quotas extends Construct {
     const named = (name: string, content: Content): k8s.ObjectMeta =>
       metadata(naming, { name, namespace: caller.namespace, annotations: syncAnnotations(content) });
 
-    const hard = quantities(caller.quota);
+    // Tasks that wait in Kueue are pods already. They would fill a quota, so only the ClusterQueue counts what they take.
+    const { queue } = caller;
+    const part = (forHelpers: boolean): Record<string, k8s.Quantity> | undefined =>
+      quantities(Object.fromEntries(Object.entries(caller.quota).filter(([key]) => measuresPods(key) === forHelpers)));
+    const [hard, ofHelpers] = queue ? [part(false), part(true)] : [quantities(caller.quota)];
     if (hard) addObject(this, 'quota', k8s.KubeResourceQuota, { metadata: named(names.quota, quota), spec: { hard } });
+    if (ofHelpers) {
+      addObject(this, 'helpers', k8s.KubeResourceQuota, {
+        metadata: named(names.helpersQuota, quota),
+        spec: { hard: ofHelpers, scopes: ['NotTerminating'] },
+      });
+    }
 
-    // Terminating means pods with a deadline: tasks have one, proxies do not.
-    const pods = formatQuantity({ millis: BigInt(caller.maxRunningTasks) * 1000n, binary: false });
+    // Terminating means pods with a deadline: tasks have one, proxies and services do not.
+    const pods = formatQuantity({
+      millis: BigInt(caller.maxRunningTasks + (queue?.maxWaiting ?? 0)) * 1000n,
+      binary: false,
+    });
     addObject(this, 'running', k8s.KubeResourceQuota, {
       metadata: named(names.runningQuota, quota),
       spec: { hard: quantities({ pods }), scopes: ['Terminating'] },

@@ -3,7 +3,7 @@
 import { GATE_RESOURCES } from '../../config/helpers.js';
 import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
-import { CANARY_PORT, GATE_CONTAINER, GATE_EXIT, PROXY_PORT } from '../../core/containers.js';
+import { CANARY_PORT, GATE_CONTAINER, GATE_EXIT } from '../../core/containers.js';
 import { formatTime } from '../../core/time.js';
 import type { k8s } from '../k8s.js';
 import { requirements } from '../quantities.js';
@@ -19,20 +19,34 @@ export interface GateProps {
   readonly startBy?: number;
   /** The pod's own deadline. The gate gives up before it, so that it can say why. */
   readonly timeout?: number;
-  /** The variable in which the kubelet gives the address of the pod's proxy. */
-  readonly proxyVariable?: string;
+  readonly awaited?: readonly Awaited[];
+}
+
+/** A proxy or a shared service that must answer before the pod goes on. */
+export interface Awaited {
+  /** In which the kubelet gives the address of its Service. */
+  readonly variable: string;
+  readonly port: number;
+  /** Such as `the proxy`. */
+  readonly what: string;
 }
 
 const STOP = 'stop() { echo "$2" | tee /dev/termination-log >&2; exit "$1"; }';
+const WAITING = [
+  'pause() { [ `date +%s` -lt "$deadline" ] || stop "$@"; sleep 0.5; }',
+  'reaches() { for host in $1; do nc -w 1 "$host" "$2" </dev/null >/dev/null 2>&1 && return; done; return 1; }',
+];
 
 export function gateContainer(props: GateProps): k8s.Container {
-  const { installation, startBy, proxyVariable } = props;
+  const { installation, startBy, awaited = [] } = props;
+  const waits = installation.enforced || awaited.length > 0;
   const script = [
     STOP,
     ...(startBy === undefined ? [] : checkStartBy(startBy)),
+    ...(waits ? WAITING : []),
     ...(installation.enforced ? waitForPolicies(props) : []),
-    ...(proxyVariable === undefined ? [] : waitForProxy(proxyVariable, props)),
-    ...(startBy !== undefined && installation.enforced ? ['check_start_by'] : []),
+    ...(awaited.length > 0 ? waitFor(awaited, props) : []),
+    ...(startBy !== undefined && waits ? ['check_start_by'] : []),
   ];
   return {
     name: GATE_CONTAINER,
@@ -59,8 +73,6 @@ function waitForPolicies({ installation: { names, cluster }, limited, timeout = 
   const notEnforced = `pause ${GATE_EXIT.policiesNotEnforced} "network policies are not enforced: $host port $port still answers after ${patience} s"`;
   const canaryDown = `pause ${GATE_EXIT.helperNotReady} "the canary is not up"`;
   return [
-    'pause() { [ `date +%s` -lt "$deadline" ] || stop "$@"; sleep 0.5; }',
-    'reaches() { for host in $1; do nc -w 1 "$host" "$2" </dev/null >/dev/null 2>&1 && return; done; return 1; }',
     'began=`date +%s`',
     `deadline=\`expr "$began" + ${patience}\``,
     ...(atNameserver ? AIM_AT_NAMESERVER : aimAtCanary(`${names.canary}.${names.systemNamespace}`)),
@@ -94,12 +106,14 @@ function aimAtCanary(service: string): string[] {
   ];
 }
 
-/** The pod's deadline is running. So a proxy that takes long is waited for by a new pod, which has all of its time. */
-function waitForProxy(variable: string, { timeout = Infinity }: GateProps): string[] {
+/** The pod's deadline is running. So what takes long is waited for by a new pod, which has all of its time. */
+function waitFor(awaited: readonly Awaited[], { timeout = Infinity }: GateProps): string[] {
   return [
     'now=`date +%s`',
     `deadline=\`expr "$now" + ${Math.min(MOST_PATIENCE, Math.ceil(timeout / 10))}\``,
-    `[ -n "$${variable}" ] || stop ${GATE_EXIT.helperNotReady} "the proxy's Service does not exist yet"`,
-    `until reaches "$${variable}" ${PROXY_PORT}; do pause ${GATE_EXIT.helperNotReady} "the proxy is not up"; done`,
+    ...awaited.flatMap(({ variable, port, what }) => [
+      `[ -n "$${variable}" ] || stop ${GATE_EXIT.helperNotReady} "${what}'s Service does not exist yet"`,
+      `until reaches "$${variable}" ${port}; do pause ${GATE_EXIT.helperNotReady} "${what} is not up"; done`,
+    ]),
   ];
 }

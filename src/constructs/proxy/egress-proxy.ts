@@ -12,6 +12,7 @@ import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
 import { podMetadata, podSpecBase } from '../pod/base.js';
 import { gateContainer } from '../pod/gate.js';
+import { poolPatch } from '../pod/patch.js';
 import { helperSecurity } from '../pod/security.js';
 import { tcpPort } from '../ports.js';
 import { requirements } from '../quantities.js';
@@ -63,38 +64,44 @@ export class EgressProxy extends Construct {
       data: { 'squid.conf': configuration },
     });
 
-    addObject(this, 'deployment', k8s.KubeDeployment, {
-      metadata: named(holds.proxy, name),
-      spec: {
-        replicas: 1,
-        // A rolling update would need room in the quota for a second pod.
-        strategy: { type: 'Recreate' },
-        selector: proxies,
-        template: {
-          metadata: podMetadata(pod, proxies.matchLabels, { [keys.configDigest]: digest([configuration], 16) }),
-          spec: {
-            ...podSpecBase(pod),
-            initContainers: [gateContainer({ installation, caller, limited: false })],
-            containers: [
-              {
-                name: PROXY_CONTAINER,
-                image: installation.images.squid,
-                command: ['squid', '-N', '-d', '1', '-f', '/etc/paddock/squid.conf'],
-                ports: [{ containerPort: PROXY_PORT }],
-                startupProbe: {
-                  tcpSocket: { port: k8s.IntOrString.fromNumber(PROXY_PORT) },
-                  periodSeconds: 1,
-                  failureThreshold: 120,
+    addObject(
+      this,
+      'deployment',
+      k8s.KubeDeployment,
+      {
+        metadata: named(holds.proxy, name),
+        spec: {
+          replicas: 1,
+          // A rolling update would need room in the quota for a second pod.
+          strategy: { type: 'Recreate' },
+          selector: proxies,
+          template: {
+            metadata: podMetadata(pod, proxies.matchLabels, { [keys.configDigest]: digest([configuration], 16) }),
+            spec: {
+              ...podSpecBase(pod),
+              initContainers: [gateContainer({ installation, caller, limited: false })],
+              containers: [
+                {
+                  name: PROXY_CONTAINER,
+                  image: installation.images.squid,
+                  command: ['squid', '-N', '-d', '1', '-f', '/etc/paddock/squid.conf'],
+                  ports: [{ containerPort: PROXY_PORT }],
+                  startupProbe: {
+                    tcpSocket: { port: k8s.IntOrString.fromNumber(PROXY_PORT) },
+                    periodSeconds: 1,
+                    failureThreshold: 120,
+                  },
+                  resources: requirements(helperResources(PROXY_RESOURCES, caller.defaultResources)),
+                  securityContext: helperSecurity(installation),
+                  volumeMounts: [{ name: 'configuration', mountPath: '/etc/paddock', readOnly: true }],
                 },
-                resources: requirements(helperResources(PROXY_RESOURCES, caller.defaultResources)),
-                securityContext: helperSecurity(installation),
-                volumeMounts: [{ name: 'configuration', mountPath: '/etc/paddock', readOnly: true }],
-              },
-            ],
-            volumes: [{ name: 'configuration', configMap: { name } }],
+              ],
+              volumes: [{ name: 'configuration', configMap: { name } }],
+            },
           },
         },
       },
-    });
+      poolPatch(pod.pool, 'spec', 'template'),
+    );
   }
 }

@@ -3,7 +3,7 @@ import { PROXY_PORT } from '../../core/containers.js';
 import { sortedEntries } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { literal } from '../pod/literal.js';
-import { proxyOf, serviceHostVariable, type TaskProps } from './props.js';
+import { addressVariable, proxyOf, serviceHostVariable, type TaskProps } from './props.js';
 
 /** A container's variables: the user's, and `defaults` and the proxy's where the user has none of that name. */
 export function environment(
@@ -17,10 +17,19 @@ export function environment(
       name && secret ? [{ name, valueFrom: { secretKeyRef: { name: secret, key } } }] : [],
     ),
   ];
-  const added = Object.entries({ ...defaults, ...proxyVariables(props) })
+  const added = Object.entries({ ...defaults, ...serviceVariables(props), ...proxyVariables(props) })
     .filter(([name]) => !own.some((variable) => variable.name === name))
     .map(([name, value]) => ({ name, value }));
   return [...own, ...added];
+}
+
+function serviceVariables({ task }: TaskProps): TextMap {
+  return Object.fromEntries(
+    task.uses.map((service) => [
+      `${service.name.toUpperCase().replaceAll('-', '_')}_HOST`,
+      `$(${addressVariable(service)})`,
+    ]),
+  );
 }
 
 function proxyVariables({ installation: { upstreamProxy, cluster }, task }: TaskProps): TextMap {
@@ -28,6 +37,7 @@ function proxyVariables({ installation: { upstreamProxy, cluster }, task }: Task
     'localhost',
     '127.0.0.1',
     ...task.services.map(({ name }) => name),
+    ...task.uses.map((service) => `$(${addressVariable(service)})`),
     ...(task.account === undefined ? [] : identityHosts(cluster)),
   ];
   const proxy = proxyOf(task);

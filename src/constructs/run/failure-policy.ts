@@ -1,7 +1,8 @@
 // What a Job does when its pod has failed. The first rule that matches decides; without one, the failure counts.
-import type { Task } from '../../config/model.js';
+import { hasGate } from '../../config/helpers.js';
 import { GATE_CONTAINER, GATE_EXIT, KILLED_EXIT_CODES } from '../../core/containers.js';
 import type { k8s } from '../k8s.js';
+import type { TaskProps } from './props.js';
 
 type Rule = k8s.PodFailurePolicyRule;
 
@@ -20,18 +21,25 @@ const ON_EXIT_CODE: Rule = {
 };
 
 /** A Job without retries would fail without `FailJob` too, but a rule leaves the cause in its status, which outlasts the pod. */
-export function failurePolicy(
-  { onEviction, onFailure }: Task['retries'],
-  { enforced, gated }: { readonly enforced: boolean; readonly gated: boolean },
-): Pick<k8s.JobSpec, 'backoffLimit' | 'podFailurePolicy'> {
+export function failurePolicy({
+  installation: { enforced },
+  run,
+  task,
+}: TaskProps): Pick<k8s.JobSpec, 'backoffLimit' | 'podFailurePolicy'> {
+  const { onEviction, onFailure } = task.retries;
+  const whenEvicted = onEviction > 0 ? 'Count' : 'FailJob';
   const rules = [
-    // No step has run, so another pod may come. Meanwhile its share of the quota is free, which the proxy may need.
-    enforced && onGate('Ignore', GATE_EXIT.helperNotReady),
-    onCondition(onEviction > 0 ? 'Count' : 'FailJob', 'DisruptionTarget'),
+    // No step has run, so another pod may come. Meanwhile its share of the quota is free, which a proxy or a service may need.
+    (enforced || task.uses.length > 0) && onGate('Ignore', GATE_EXIT.helperNotReady),
+    onCondition(whenEvicted, 'DisruptionTarget'),
+    // How Kueue marks a pod that it preempts.
+    run.caller.queue !== undefined && onCondition(whenEvicted, 'TerminationTarget'),
     onFailure === 0 && ON_EXIT_CODE,
     // Any other pod that had a node: one that timed out, ran out of memory or was deleted.
     onFailure === 0 && onEviction > 0 && onCondition('FailJob', 'PodScheduled'),
-    onFailure > 0 && gated && onGate('FailJob', GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced),
+    onFailure > 0 &&
+      hasGate(enforced, run, task) &&
+      onGate('FailJob', GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced),
   ];
   return { backoffLimit: onEviction + onFailure, podFailurePolicy: { rules: rules.filter((rule) => rule !== false) } };
 }

@@ -1,24 +1,35 @@
 // A task pod's labels, and the affinities that go by them.
 import type { TextMap } from '../../config/model.js';
-import { volumeScopeLabel, workspaceLabel } from '../../core/names.js';
+import { QUEUE_NAME } from '../../core/labels.js';
+import { localQueueName, volumeScopeLabel, workspaceLabel } from '../../core/names.js';
 import type { k8s } from '../k8s.js';
 import { proxyOf, type TaskProps } from './props.js';
 import { keptFolders, laterClaims } from './volumes.js';
 
 export function runLabels({ installation: { keys }, run, task }: TaskProps): TextMap {
-  return { [keys.run]: run.id, [keys.task]: task.name };
+  // The pruner would take a Job with a run's label, and no run in git, for an orphan.
+  return { [run.timing ? keys.schedule : keys.run]: run.id, [keys.task]: task.name };
 }
 
 export function podLabels(props: TaskProps): TextMap {
-  const { installation, task } = props;
-  const proxy = proxyOf(task);
+  const { queue } = props.run.caller;
   return {
     ...runLabels(props),
-    ...(task.network !== 'open' && { [installation.keys.network]: 'limited' }),
-    ...(proxy && { [installation.keys.proxy]: proxy }),
+    ...networkLabels(props),
+    // Never on the Job: Kueue would then suspend it to preempt, and its steps would run twice.
+    ...(queue && { [QUEUE_NAME]: localQueueName(queue.clusterQueue) }),
     ...identityLabels(props),
     ...workspaceLabels(props),
     ...scopeLabels(props),
+  };
+}
+
+export function networkLabels({ installation: { keys }, task }: TaskProps): TextMap {
+  const proxy = proxyOf(task);
+  return {
+    ...(task.network !== 'open' && { [keys.network]: 'limited' }),
+    ...(proxy && { [keys.proxy]: proxy }),
+    ...Object.fromEntries(task.uses.map(({ name }) => [keys.uses + name, 'true'])),
   };
 }
 
@@ -27,7 +38,9 @@ export function affinity(props: TaskProps): k8s.Affinity | undefined {
   if (!workspace && !scope) return undefined;
   // No other run can mount a run's own claim.
   const locks = [scope, props.run.ownClaim ? undefined : workspace].filter((labels) => labels !== undefined);
-  const otherRuns = [{ key: props.installation.keys.run, operator: 'NotIn', values: [props.run.id] }];
+  const otherRuns = props.run.timing
+    ? undefined
+    : [{ key: props.installation.keys.run, operator: 'NotIn', values: [props.run.id] }];
   return {
     // A ReadWriteOnce claim attaches to one node. The first pod may land anywhere, since it matches its own term.
     podAffinity: workspace && {

@@ -1,5 +1,5 @@
-import type { Installation, Run, Task } from '../../config/model.js';
-import { proxyName } from '../../core/names.js';
+import type { Installation, Run, SharedService, Task } from '../../config/model.js';
+import { proxyName, sharedServiceName } from '../../core/names.js';
 
 export interface TaskProps {
   readonly installation: Installation;
@@ -14,4 +14,8 @@ export function proxyOf({ network }: Task): string | undefined {
 /** The kubelet's variable for a Service's address. A limited pod has no DNS to find its proxy with. */
 export function serviceHostVariable(service: string): string {
   return `${service.toUpperCase().replaceAll('-', '_')}_SERVICE_HOST`;
+}
+
+export function addressVariable({ name }: SharedService): string {
+  return serviceHostVariable(sharedServiceName(name));
 }

@@ -14,29 +14,28 @@ const PROBE_PERIOD = 2;
 export function serviceContainers(props: TaskProps, secrets: SecretFiles): k8s.Container[] {
   const { task } = props;
   return task.services.map((service) => ({
-    name: SERVICE_PREFIX + service.name,
-    image: service.image,
+    ...serviceContainer(service, props, [...shmMounts(task), ...secrets.mountsFor(service)]),
     restartPolicy: 'Always',
-    command: service.cmd === undefined ? undefined : shellCommand(service.cmd, shellOf(service)),
-    args: service.args?.map(literal),
-    ports: ifAny(service.ports.map((containerPort) => ({ containerPort }))),
-    startupProbe: startupProbe(service, task.timeout),
-    ...processFields(service, props),
-    volumeMounts: ifAny([...shmMounts(task), ...secrets.mountsFor(service)]),
+    // A slow start is not cut short by a restart; the task's timeout is the only limit.
+    startupProbe: healthProbe(service, Math.ceil(task.timeout / PROBE_PERIOD)),
   }));
 }
 
-function startupProbe(service: Service, timeout: number): k8s.Probe | undefined {
-  const {
-    healthcheck,
-    ports: [port],
-  } = service;
-  // A slow start is not cut short by a restart; the task's timeout is the only limit.
-  const timing = {
-    periodSeconds: PROBE_PERIOD,
-    timeoutSeconds: 10,
-    failureThreshold: Math.ceil(timeout / PROBE_PERIOD),
+export function serviceContainer(service: Service, props: TaskProps, mounts: k8s.VolumeMount[]): k8s.Container {
+  return {
+    name: SERVICE_PREFIX + service.name,
+    image: service.image,
+    command: service.cmd === undefined ? undefined : shellCommand(service.cmd, shellOf(service)),
+    args: service.args?.map(literal),
+    ports: ifAny(service.ports.map((containerPort) => ({ containerPort }))),
+    ...processFields(service, props),
+    volumeMounts: ifAny(mounts),
   };
+}
+
+export function healthProbe(service: Service, failureThreshold: number): k8s.Probe | undefined {
+  const [{ healthcheck }, [port]] = [service, service.ports];
+  const timing = { periodSeconds: PROBE_PERIOD, timeoutSeconds: 10, failureThreshold };
   if (healthcheck !== undefined) return { exec: { command: shellCommand(healthcheck, shellOf(service)) }, ...timing };
   return port === undefined ? undefined : { tcpSocket: { port: k8s.IntOrString.fromNumber(port) }, ...timing };
 }

@@ -2,22 +2,20 @@ import { Construct } from 'constructs';
 import { syncAnnotations } from '../../argocd/sync.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import { OF_TASKS } from '../../catalog/neighbours.js';
-import { hasGate } from '../../config/helpers.js';
 import { jobName } from '../../core/names.js';
 import { formatTime } from '../../core/time.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
 import { podMetadata, podSpecBase } from '../pod/base.js';
-import { gateContainer } from '../pod/gate.js';
-import { SECCOMP } from '../pod/security.js';
+import { poolPatch } from '../pod/patch.js';
 import { artifactsContainer, artifactsUrl } from './artifacts.js';
 import { checkoutAnnotations, checkoutContainer, checkoutVolumes } from './checkout.js';
 import { doneContainer } from './done.js';
 import { failurePolicy } from './failure-policy.js';
 import { affinity, podLabels, runLabels } from './placement.js';
-import { userOf } from './process.js';
-import { proxyOf, serviceHostVariable, type TaskProps } from './props.js';
+import { gate, networkFields, podSecurity } from './pod-fields.js';
+import type { TaskProps } from './props.js';
 import { RUNNER_VOLUMES, toolsContainer, usesRunner } from './runner.js';
 import { SecretFiles } from './secret-files.js';
 import { serviceContainers } from './services.js';
@@ -32,25 +30,32 @@ export class TaskJob extends Construct {
   constructor(scope: Construct, id: string, props: TaskProps) {
     super(scope, id);
     const { installation, run, task } = props;
-    const { keys, enforced } = installation;
+    const { keys } = installation;
 
-    addObject(this, 'job', k8s.KubeJob, {
-      metadata: metadata(installation, {
-        name: jobName(run.id, task.name),
-        namespace: run.caller.namespace,
-        labels: runLabels(props),
-        annotations: {
-          ...syncAnnotations(FOLDERS.runs.holds.job, task.depth),
-          [keys.tasks]: run.tasks.map(({ name }) => name).join(','),
-          ...(run.startBy !== undefined && { [keys.startBy]: formatTime(run.startBy) }),
-        },
-      }),
-      spec: {
-        ...failurePolicy(task.retries, { enforced, gated: hasGate(enforced, run.startBy) }),
-        template: podTemplate(props),
+    addObject(
+      this,
+      'job',
+      k8s.KubeJob,
+      {
+        metadata: metadata(installation, {
+          name: jobName(run.id, task.name),
+          namespace: run.caller.namespace,
+          labels: runLabels(props),
+          annotations: {
+            ...syncAnnotations(FOLDERS.runs.holds.job, task.depth),
+            [keys.tasks]: run.tasks.map(({ name }) => name).join(','),
+            ...(run.startBy !== undefined && { [keys.startBy]: formatTime(run.startBy) }),
+          },
+        }),
+        spec: jobSpec(props),
       },
-    });
+      poolPatch(task.pool, 'spec', 'template'),
+    );
   }
+}
+
+export function jobSpec(props: TaskProps): k8s.JobSpec {
+  return { ...failurePolicy(props), template: podTemplate(props) };
 }
 
 function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
@@ -74,21 +79,13 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
       restartPolicy: 'Never',
       // On the Job, the deadline would count the time in the queue.
       activeDeadlineSeconds: task.timeout,
-      enableServiceLinks: proxyOf(task) !== undefined,
-      securityContext: { ...SECCOMP, ...claimOwnership(props) },
+      // Kueue would add this itself. Where it is missing or passes over the namespace, no task runs outside its budget.
+      schedulingGates: run.caller.queue && [{ name: 'kueue.x-k8s.io/admission' }],
+      ...networkFields(props),
+      securityContext: podSecurity(props),
       affinity: affinity(props),
       hostAliases:
         task.services.length > 0 ? [{ ip: '127.0.0.1', hostnames: task.services.map(({ name }) => name) }] : undefined,
-      // No lookup of a limited pod is ever answered; this makes it fail in seconds.
-      dnsConfig:
-        task.network === 'open'
-          ? undefined
-          : {
-              options: [
-                { name: 'timeout', value: '1' },
-                { name: 'attempts', value: '1' },
-              ],
-            },
       // Init containers run in order and stop at the first failure, as steps must.
       initContainers: [
         ...gate(props),
@@ -109,33 +106,4 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
       ],
     },
   };
-}
-
-function gate({ installation, run: { startBy, caller }, task }: TaskProps): k8s.Container[] {
-  if (!hasGate(installation.enforced, startBy)) return [];
-  const proxy = proxyOf(task);
-  const proxyVariable = proxy && serviceHostVariable(proxy);
-  return [
-    gateContainer({
-      installation,
-      caller,
-      limited: task.network !== 'open',
-      startBy,
-      timeout: task.timeout,
-      proxyVariable,
-    }),
-  ];
-}
-
-/** A new volume belongs to root. With a group, the kubelet makes it writable for any other user, the image's too. */
-function claimOwnership(props: TaskProps): k8s.PodSecurityContext {
-  const { task } = props;
-  if (task.keep.length === 0 && !task.workspace) return {};
-  // A cluster that assigns the user assigns this group too, and refuses any other.
-  if (props.installation.cluster.userIds === 'assigned') return {};
-  const user = userOf(task, props);
-  // An existing claim holds someone's files, whose group is changed only where the task could not write otherwise.
-  const isForeign = task.workspace !== undefined && props.run.ownClaim === undefined;
-  if (isForeign && (user === undefined || user.uid === 0)) return {};
-  return { fsGroup: isForeign ? (user?.gid ?? user?.uid) : 1000, fsGroupChangePolicy: 'OnRootMismatch' };
 }

@@ -151,7 +151,7 @@ function absentNamespaces(
 
 function expectedApplications({ callers, runs, argoNames: names }: Survey): Expected[] {
   const sharing = [...groupBy(runs, ({ caller }) => caller)].filter(([, own]) => {
-    const { claims, proxies } = sharedBy(own);
+    const { claims, proxies } = sharedBy(own[0].caller, own);
     return claims.length + proxies.size > 0;
   });
   return [

@@ -56,6 +56,7 @@ const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> =
   networkPolicy: valueRule('security', ({ after }) => (after === 'enforced' ? 'narrow' : 'widen')),
   maxVolumeSize: valueRule('storage', (edit) => directionOf(edit, millisIn)),
   volumeSize: valueRule('storage', () => 'neutral'),
+  queue: valueRule('run', () => 'widen'),
   retention: valueRule('run', retentionEffect),
   pools: valueRule('security', poolEffect),
   providers: valueRule('access', entryEffect),

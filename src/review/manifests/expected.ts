@@ -22,6 +22,7 @@ export const TYPES_OF_PART: Record<Part, readonly string[]> = {
   ],
   callers: [TYPES.namespace, TYPES.policy, TYPES.quota, TYPES.limitRange, TYPES.account, TYPES.roleBinding],
   shared: [TYPES.claim, TYPES.policy, TYPES.service, TYPES.configMap, TYPES.deployment],
+  objects: [],
   runs: [TYPES.job, TYPES.claim],
 };
 

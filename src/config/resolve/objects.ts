@@ -1,0 +1,133 @@
+// A caller's own objects, once its layers are merged.
+import * as z from 'zod';
+import { isClusterWide } from '../../catalog/cluster-wide.js';
+import { groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { isClaimName } from '../../core/names.js';
+import { quote, sortedEntries } from '../../core/text.js';
+import type { Caller, JsonMap, Naming, OwnObject } from '../model.js';
+import type { Place } from '../place.js';
+import { isMap, parse, valueAt } from '../schema/issues.js';
+import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../schema/names.js';
+import { mapOf, object, unlessEmpty } from '../schema/shapes.js';
+import { pathsTo, refuseReservedKeys, refuseUnwritableKeys } from './metadata.js';
+
+type Owner = Pick<Caller, 'name' | 'namespace'>;
+
+/** YAML would have made `1.1` of an unquoted `1.10`. */
+const quoted = (schema: z.ZodType<string>): z.ZodType<string> =>
+  z
+    .unknown()
+    .refine((value) => typeof value !== 'number' && typeof value !== 'boolean', 'must be text; put it in quotes')
+    .pipe(schema);
+
+const manifestSchema = z.looseObject({
+  apiVersion: patterned(/^([a-z0-9][-a-z0-9.]*\/)?v\d+((alpha|beta)\d+)?$/, 300, 'a form such as example.com/v1'),
+  kind: patterned(/^[A-Z][A-Za-z0-9]*$/, 63, 'a kind such as ConfigMap'),
+  metadata: unlessEmpty(
+    object({
+      name: quoted(objectName).optional(),
+      namespace: quoted(textOrEmpty).optional(),
+      labels: unlessEmpty(mapOf(labelKey, quoted(labelValue))),
+      annotations: unlessEmpty(mapOf(labelKey, quoted(textOrEmpty))),
+    }),
+  ),
+});
+
+const WORKLOAD = 'makes pods, which the review would not see; use services, a run or a schedule';
+
+/** By `Kind.group`. */
+const REFUSED: readonly (readonly [RegExp, string])[] = [
+  [
+    /^\w*(NetworkPolicy|EgressFirewall|SecurityGroupPolicy)\b/,
+    'is part of the fence; use allowedEgress or allowedIngress',
+  ],
+  [/\.(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)$/, 'gives rights; use access'],
+  [/^ResourceQuota$/, 'is part of the fence; use quota'],
+  [/^LimitRange$/, 'is part of the fence; use defaultResources'],
+  [/^ServiceAccount$/, 'is part of the fence; use accounts'],
+  [/\.kueue\.x-k8s\.io$/, 'can make Kueue run a task twice; use queue'],
+  [/^(Pod|ReplicationController|\w+\.(apps|batch)|(Rollout|\w*Workflow)\.argoproj\.io)$/, WORKLOAD],
+  [/\.argoproj\.io$/, 'can make Argo CD create anything; write the objects themselves'],
+  [/^Endpoints$|^EndpointSlice\./, "can lead traffic to another caller's pod; give the Service a selector"],
+  [/^\w*List$/, 'holds several objects; give each an entry of its own'],
+];
+
+const PLACEHOLDER = /\$\{\{ *caller\.(\w*) *\}\}/g;
+/** As `Kind/name`. The kubelet tells pods of each Service, and the gate goes by that. */
+const TAKEN = /\/proxy-.+-[0-9a-f]{10}$|^Service\/(service-|kubernetes$)|^ConfigMap\/kube-root-ca\.crt$/;
+
+export function resolveObjects(
+  objects: Record<string, JsonMap>,
+  owner: Owner,
+  naming: Naming,
+  place: Place,
+): OwnObject[] {
+  const keys = new Map<string, string>();
+  return sortedEntries(objects).flatMap(([key, written]) => {
+    const here = place.at(key);
+    const own = readObject(key, filledIn(written, owner, here) as JsonMap, owner, here);
+    if (!own) return [];
+    const refusal = kindRefusal(own);
+    if (refusal) here.at('kind').report(`${own.kind} ${refusal}`);
+    if (isTaken(own, naming)) here.at('metadata', 'name').report(`${own.name} is a name of Paddock's; choose another`);
+    refuseReservedKeys(own, naming, (...path) => here.at('metadata', ...path));
+    refuseUnwritableKeys(own.body, here);
+    checkBody(own, here);
+    const identity = `${typeOf(own)} ${own.name}`;
+    if (keys.has(identity)) here.report(`is the ${identity}, as ${keys.get(identity)} is; keep one`);
+    keys.set(identity, key);
+    return [own];
+  });
+}
+
+function filledIn(value: unknown, owner: Owner, place: Place): unknown {
+  const below = (each: unknown, key: string | number): unknown => filledIn(each, owner, place.at(key));
+  if (Array.isArray(value)) return value.map(below);
+  if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, below(each, key)]));
+  if (typeof value !== 'string') return value;
+  return value.replace(PLACEHOLDER, (whole, field: string) => {
+    if (field === 'name' || field === 'namespace') return owner[field];
+    place.report(`${quote(whole)} is not known; write caller.name or caller.namespace`);
+    return whole;
+  });
+}
+
+function readObject(key: string, written: JsonMap, owner: Owner, place: Place): OwnObject | undefined {
+  const manifest = parse(manifestSchema, written, place);
+  if (!manifest) return undefined;
+  const { apiVersion, kind, metadata = {}, ...body } = manifest;
+  const { name = key, namespace = owner.namespace, labels = {}, annotations = {} } = metadata;
+  if (namespace !== owner.namespace)
+    place.at('metadata', 'namespace').report(`is not the namespace of ${owner.name}, where its objects go; remove it`);
+  return { key, apiVersion, kind, name, labels, annotations, body };
+}
+
+function kindRefusal(own: OwnObject): string | undefined {
+  const [, refusal] = REFUSED.find(([pattern]) => pattern.test(typeOf(own))) ?? [];
+  if (refusal) return refusal;
+  if (isClusterWide(own) || isNamedClusterWide(own)) return 'has no namespace; apply it beside Paddock';
+  return pathsTo('containers', own.body).length > 0 ? WORKLOAD : undefined;
+}
+
+/** By convention, as ClusterSecretStore and ClusterIssuer are. */
+function isNamedClusterWide(type: TypeMeta): boolean {
+  return groupOf(type) !== '' && /^Cluster[A-Z]/.test(type.kind);
+}
+
+function isTaken({ kind, name }: OwnObject, { names }: Naming): boolean {
+  return Object.values(names).includes(name) || isClaimName(name) || TAKEN.test(`${kind}/${name}`);
+}
+
+function checkBody(own: OwnObject, place: Place): void {
+  const { data, stringData, type } = own.body;
+  if (typeOf(own) === 'ConfigMap') parse(unlessEmpty(z.record(z.string(), quoted(z.string()))), data, place.at('data'));
+  if (typeOf(own) === 'Service' && valueAt(own.body, ['spec', 'externalIPs']) !== undefined)
+    place.at('spec', 'externalIPs').report('would take these addresses over for every caller; remove it');
+  if (typeOf(own) !== 'Secret') return;
+  for (const [field, values] of Object.entries({ data, stringData })) {
+    if (isMap(values) ? Object.keys(values).length > 0 : values)
+      place.at(field).report('would put a secret into git; use an ExternalSecret or a SealedSecret, or providers');
+  }
+  if (type === 'kubernetes.io/service-account-token')
+    place.at('type').report("would hold an account's token, which no pod gets; use accounts or providers");
+}

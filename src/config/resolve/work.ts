@@ -1,0 +1,97 @@
+// The runs and schedules of all callers, with the checks that need all that one caller has.
+import { compareNumbered } from '../../core/text.js';
+import { hasGate } from '../helpers.js';
+import type { Caller, Config, Installation, Run, Task } from '../model.js';
+import type { Place, Written } from '../place.js';
+import type { OwnedFile } from '../read/folder.js';
+import { byCaller, sharedBy, taskOf } from '../shared.js';
+import { ObjectTally } from './object-quota.js';
+import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
+import type { Roster } from './roster.js';
+import { readRun, resolveRun } from './run.js';
+import { readSchedule, resolveSchedule } from './schedule.js';
+import { DEFAULT_POOL } from './settings.js';
+
+/** Without `read` where it could not be parsed. */
+export type WrittenFile = OwnedFile & { readonly read?: Written };
+
+export function resolveWork(
+  files: Record<'runs' | 'schedules', readonly WrittenFile[]>,
+  installation: Installation,
+  { sound: callers, servicePlaces }: Pick<Roster, 'sound' | 'servicePlaces'>,
+): Pick<Config, 'runs' | 'schedules'> {
+  const places = new Map<Run, Place>();
+  const resolveAll = <Input, Resolved extends Run>(
+    written: readonly WrittenFile[],
+    readOne: (id: string, value: unknown, place: Place) => Input | undefined,
+    resolveOne: (input: Input, installation: Installation, caller: Caller, place: Place) => Resolved,
+  ): Resolved[] =>
+    written.flatMap(({ caller: name, name: id, read }) => {
+      const [input, caller] = [read && readOne(id, read.value, read.place), callers.get(name)];
+      if (!read || !input || !caller) return [];
+      const resolved = resolveOne(input, installation, caller, read.place);
+      if (caller.server) {
+        const mend = `remove this ${resolved.timing ? 'schedule' : 'run'}, or the server`;
+        read.place.report(`${name} has a server, which drives its runs from outside git; ${mend}`);
+      }
+      places.set(resolved, read.place);
+      return [resolved];
+    });
+  const schedules = resolveAll(files.schedules, readSchedule, resolveSchedule);
+  const runs = resolveAll(files.runs, readRun, resolveRun);
+
+  const added = new Set([...files.runs, ...files.schedules].filter(({ isNew }) => isNew).map(({ file }) => file));
+  // Oldest first, so that the run that does not fit is the new one.
+  const byAge = (a: Run, b: Run): number =>
+    Number(added.has(a.file)) - Number(added.has(b.file)) ||
+    Number(!a.timing) - Number(!b.timing) ||
+    (a.startBy ?? Number.MAX_VALUE) - (b.startBy ?? Number.MAX_VALUE) ||
+    compareNumbered(a.id, b.id);
+  const work = byCaller([...schedules, ...runs]);
+  for (const caller of callers.values()) {
+    const own = (work.get(caller.name)?.sort(byAge) ?? []).map((run) => ({ run, place: places.get(run) as Place }));
+    if (own.length + caller.services.length === 0) continue;
+    refuseTwins(own);
+    checkQuota(caller, own, (service) => (servicePlaces.get(caller.name) as Place).at(service), installation);
+  }
+  return { runs, schedules };
+}
+
+interface Placed {
+  readonly run: Run;
+  readonly place: Place;
+}
+
+/** `logs CALLER/NAME` must mean one thing. */
+function refuseTwins(own: readonly Placed[]): void {
+  const files = new Map<string, string>();
+  for (const { run, place } of own) {
+    if (files.has(run.id)) place.report(`${files.get(run.id)} has this name too; rename one of them`);
+    files.set(run.id, run.file);
+  }
+}
+
+function checkQuota(
+  caller: Caller,
+  own: readonly Placed[],
+  placeOfService: (name: string) => Place,
+  { enforced, pools, cluster }: Installation,
+): void {
+  const { proxies } = sharedBy(
+    caller,
+    own.map(({ run }) => run),
+  );
+  const standing = { caller, enforced, proxies: proxies.size, proxyPool: pools.get(DEFAULT_POOL) };
+  const tally = new ObjectTally(caller, cluster);
+  for (const service of caller.services) {
+    tally.addService(taskOf(service), placeOfService(service.name));
+    checkServiceQuota(service, standing, placeOfService(service.name));
+  }
+  for (const { run, place } of own) {
+    const placeOf = ({ name, matrixOf }: Task): Place =>
+      run.timing ? place.at('task') : place.at('tasks', matrixOf ?? name);
+    tally.addRun(run, place, placeOf);
+    for (const task of run.tasks) checkPodQuota(task, hasGate(enforced, run, task), standing, placeOf(task));
+  }
+  tally.report();
+}
