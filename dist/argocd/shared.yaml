@@ -12,7 +12,7 @@ metadata:
     paddock.dev/managed: "true"
     paddock.dev/root: paddock-root
 spec:
-  description: "Callers' kept claims and egress proxies"
+  description: "Callers' kept claims, egress proxies, services and schedules"
   destinations:
     - namespace: "paddock-????????????????"
       server: https://kubernetes.default.svc
@@ -25,6 +25,8 @@ spec:
       group: ""
     - kind: Deployment
       group: apps
+    - kind: CronJob
+      group: batch
     - kind: NetworkPolicy
       group: networking.k8s.io
   sourceRepos:

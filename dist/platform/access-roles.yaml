@@ -38,6 +38,7 @@ rules:
   - apiGroups:
       - batch
     resources:
+      - cronjobs
       - jobs
     verbs:
       - get
@@ -47,6 +48,15 @@ rules:
       - events.k8s.io
     resources:
       - events
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues
+      - workloads
     verbs:
       - get
       - list
@@ -99,6 +109,7 @@ rules:
   - apiGroups:
       - batch
     resources:
+      - cronjobs
       - jobs
     verbs:
       - get
@@ -108,6 +119,15 @@ rules:
       - events.k8s.io
     resources:
       - events
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues
+      - workloads
     verbs:
       - get
       - list

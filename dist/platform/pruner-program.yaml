@@ -74,6 +74,7 @@ data:
     var SECRETS = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
     var SERVICES = { apiVersion: "v1", kind: "Service", plural: "services" };
     var DEPLOYMENTS = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
+    var CRON_JOBS = { apiVersion: "batch/v1", kind: "CronJob", plural: "cronjobs" };
     var JOBS = {
       apiVersion: "batch/v1",
       kind: "Job",
@@ -1207,7 +1208,7 @@ data:
       for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
         const held = keepIfWanted(claim, used, input);
         decisions.set(claim, held ?? countDown(claim, input));
-        if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
+        if (!held && !claim.partOf) unwanted.push({ claim, since: unwantedSince(claim, input) });
       }
       const expired = [...decisions].filter(([, { action }]) => action === "delete").map(([claim]) => claim);
       for (const [claim, refused] of evictions(input, unwanted, expired)) {
@@ -1259,6 +1260,37 @@ data:
     function unmark(claim, reason) {
       return { action: "unmark", item: claim, reason, marks: { unwantedSince: null, expires: null } };
     }
+
+    // src/core/names.ts
+    var import_node_crypto = require("node:crypto");
+    var MAX_NAME = 63;
+    var NAMESPACE_DIGITS = 16;
+    function digest(parts, digits) {
+      return (0, import_node_crypto.createHash)("sha256").update(parts.join("\0"), "utf8").digest("hex").slice(0, digits);
+    }
+    function isCallerNamespace(prefix, namespace) {
+      return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
+    }
+    function cronJobName(schedule) {
+      return `schedule-${schedule}`;
+    }
+    var PrunerNames = class {
+      systemNamespace;
+      ingressPolicy;
+      egressPolicy;
+      proxyIngressPolicy;
+      backstopPolicy;
+      /** The pruner's CronJob, ServiceAccount, Lease and ClusterRole, and its RoleBinding in each caller's namespace. */
+      pruner;
+      constructor(name) {
+        this.systemNamespace = `${name}-system`;
+        this.ingressPolicy = `${name}-ingress`;
+        this.egressPolicy = `${name}-egress`;
+        this.proxyIngressPolicy = `${name}-proxy-ingress`;
+        this.backstopPolicy = `${name}-fail-closed`;
+        this.pruner = `${name}-pruner`;
+      }
+    };
 
     // src/pruner/orphans.ts
     function planOrphans(input) {
@@ -1312,23 +1344,26 @@ data:
       return (item) => {
         const lostItsJob = item.job !== void 0 && (item.managed || item.run !== void 0);
         const isDropped = declared.droppedJobs.has(keyOf(item));
-        const proxy = item.run === void 0 ? item.proxy : void 0;
-        if (item.run === void 0 && !lostItsJob && !proxy) return void 0;
+        const part = item.run === void 0 ? item.partOf : void 0;
+        if (item.run === void 0 && !lostItsJob && !part) return void 0;
         if (item.terminating) return keep(item, "it is being deleted");
         const ownsPinned = ownersOfPinned.has(item.uid) || item.kind === DEPLOYMENTS && runsOfPinnedPods.has(item.run);
-        const held = declared.doubt || proxy && declared.sharedDoubt || !lostItsJob && !isDropped && alive.get(item.run) || declared.objects.has(keyOf(item)) && DECLARED || item.pinned && PINNED || ownsPinned && "something that it owns carries the keep mark" || item.kind === CLAIMS && declared.callerHasLeft && CALLER_HAS_LEFT;
+        const held = declared.doubt || part && declared.sharedDoubt || part?.sort === "schedule" && declared.objects.has(keyOf({ kind: CRON_JOBS, name: cronJobName(part.name) })) && "git declares its schedule" || !lostItsJob && !isDropped && alive.get(item.run) || declared.objects.has(keyOf(item)) && DECLARED || item.pinned && PINNED || ownsPinned && "something that it owns carries the keep mark" || item.kind === CLAIMS && declared.callerHasLeft && CALLER_HAS_LEFT;
         if (held) {
           if (item.unwantedSince === void 0) return keepWanted(item, held);
           return { action: "unmark", item, reason: held, marks: { unwantedSince: null } };
         }
-        const why = lostItsJob && "its Job is gone" || isDropped && "its task has left git" || proxy && `the proxy ${proxy} has left git` || `the run ${item.run} is neither declared nor alive`;
+        const why = lostItsJob && "its Job is gone" || isDropped && "its task has left git" || part && `the ${part.sort} ${part.name} has left git` || `the run ${item.run} is neither declared nor alive`;
         const since = parseTime(item.unwantedSince ?? "");
         if (since === void 0 || since < item.created - CLOCK_SLACK_SECONDS || since > now + CLOCK_SLACK_SECONDS) {
           const reason = `${why}; it goes after ${formatTime(now + graceSeconds)}`;
           return { action: "mark", item, reason, marks: { unwantedSince: formatTime(now) } };
         }
         if (now < since + graceSeconds) return keep(item, `${why}; it goes after ${formatTime(since + graceSeconds)}`);
-        const group = { id: item.run ?? proxy ?? item.uid, created: item.run && createdAt.get(item.run) || item.created };
+        const group = {
+          id: item.run ?? (part ? `${part.sort}/${part.name}` : item.uid),
+          created: item.run && createdAt.get(item.run) || item.created
+        };
         return { action: "delete", item, reason: `${why}, since ${formatTime(since)}`, group };
       };
     }
@@ -1384,34 +1419,6 @@ data:
       return new Set(deletions.sort(byAge).slice(maxDeletes));
     }
 
-    // src/core/names.ts
-    var import_node_crypto = require("node:crypto");
-    var MAX_NAME = 63;
-    var NAMESPACE_DIGITS = 16;
-    function digest(parts, digits) {
-      return (0, import_node_crypto.createHash)("sha256").update(parts.join("\0"), "utf8").digest("hex").slice(0, digits);
-    }
-    function isCallerNamespace(prefix, namespace) {
-      return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
-    }
-    var PrunerNames = class {
-      systemNamespace;
-      ingressPolicy;
-      egressPolicy;
-      proxyIngressPolicy;
-      backstopPolicy;
-      /** The pruner's CronJob, ServiceAccount, Lease and ClusterRole, and its RoleBinding in each caller's namespace. */
-      pruner;
-      constructor(name) {
-        this.systemNamespace = `${name}-system`;
-        this.ingressPolicy = `${name}-ingress`;
-        this.egressPolicy = `${name}-egress`;
-        this.proxyIngressPolicy = `${name}-proxy-ingress`;
-        this.backstopPolicy = `${name}-fail-closed`;
-        this.pruner = `${name}-pruner`;
-      }
-    };
-
     // src/core/labels.ts
     var MANAGED_BY = "app.kubernetes.io/managed-by";
     var INSTANCE = "app.kubernetes.io/instance";
@@ -1424,6 +1431,10 @@ data:
       run: "run",
       /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
       proxy: "proxy",
+      /** Label on a shared service's objects, pods and claims: its name. */
+      service: "service",
+      /** Label on a schedule's CronJob, Jobs and pods: its name. */
+      schedule: "schedule",
       /** Label on a kept claim and on the pods that mount one. */
       volumeScope: "volume-scope",
       /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
@@ -1523,10 +1534,14 @@ data:
         terminating: metadata.deletionTimestamp !== void 0,
         pinned: isPinned(metadata, keys),
         run: metadata.labels?.[keys.run] || void 0,
-        proxy: kind !== PODS && metadata.labels?.[MANAGED_BY] === "paddock" ? metadata.labels[keys.proxy] : void 0,
+        partOf: kind === PODS ? void 0 : partOf(metadata.labels ?? {}, keys),
         unwantedSince: metadata.annotations?.[keys.unwantedSince],
         owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? []
       };
+    }
+    function partOf(labels, keys) {
+      const sort = ["proxy", "service", "schedule"].find((each) => labels[keys[each]]);
+      return sort && labels[MANAGED_BY] === "paddock" ? { sort, name: labels[keys[sort]] } : void 0;
     }
     function podOf(pod, keys) {
       const { labels = {}, ownerReferences = [] } = pod.metadata;
@@ -1652,8 +1667,11 @@ data:
       shared;
       /** An ApplicationSet and its AppProject. */
       runs;
+      /** An ApplicationSet and its AppProject, while a caller has objects of its own or a queue. */
+      objects;
       callerStart;
       sharedStart;
+      objectsStart;
       runStart;
       /** How much of a run's id fits into its Application's name. */
       runIdLength;
@@ -1663,8 +1681,10 @@ data:
         this.callers = `${prefix}callers`;
         this.shared = `${prefix}shared`;
         this.runs = `${prefix}runs`;
+        this.objects = `${prefix}objects`;
         this.callerStart = `${prefix}caller-`;
         this.sharedStart = `${prefix}shared-`;
+        this.objectsStart = `${prefix}objects-`;
         this.runStart = `${prefix}run-`;
         this.runIdLength = MAX_NAME - this.runStart.length - 1 - APPLICATION_DIGITS;
       }
@@ -1673,6 +1693,9 @@ data:
       }
       sharedApplication(namespace) {
         return this.sharedStart + namespace.slice(-NAMESPACE_DIGITS);
+      }
+      objectsApplication(namespace) {
+        return this.objectsStart + namespace.slice(-NAMESPACE_DIGITS);
       }
       runApplication(namespace, run) {
         return `${this.runStart}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;

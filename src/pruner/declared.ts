@@ -8,7 +8,7 @@ import { keyOf } from './snapshot.js';
 export interface Declared {
   /** Why nothing at all may be done in the namespace. */
   readonly doubt?: string;
-  /** Why every kept claim and proxy counts as declared. */
+  /** Why every kept claim, proxy, service and schedule counts as declared. */
   readonly sharedDoubt?: string;
   readonly callerHasLeft: boolean;
   /** A new run may want a kept claim that Argo CD has not listed yet. */

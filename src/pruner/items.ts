@@ -4,7 +4,7 @@ import { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, JOBS, type Kind, LEASES, PODS, SECRET
 import { parseDuration } from '../core/duration.js';
 import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
-import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../kube/objects.js';
+import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec, TextMap } from '../kube/objects.js';
 import { isPinned } from '../kube/ownership.js';
 import { hasEnded, hasStarted, isFinished, zonesDiffer } from '../kube/tasks.js';
 import { leaseEnd } from './lease.js';
@@ -43,10 +43,15 @@ export function itemOf(kind: Kind, { metadata }: ApiObject, keys: PrunerKeys): I
     terminating: metadata.deletionTimestamp !== undefined,
     pinned: isPinned(metadata, keys),
     run: metadata.labels?.[keys.run] || undefined,
-    proxy: kind !== PODS && metadata.labels?.[MANAGED_BY] === 'paddock' ? metadata.labels[keys.proxy] : undefined,
+    partOf: kind === PODS ? undefined : partOf(metadata.labels ?? {}, keys),
     unwantedSince: metadata.annotations?.[keys.unwantedSince],
     owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? [],
   };
+}
+
+function partOf(labels: TextMap, keys: PrunerKeys): Item['partOf'] {
+  const sort = (['proxy', 'service', 'schedule'] as const).find((each) => labels[keys[each]]);
+  return sort && labels[MANAGED_BY] === 'paddock' ? { sort, name: labels[keys[sort]] as string } : undefined;
 }
 
 export function podOf(pod: Pod, keys: PrunerKeys): PodItem {

@@ -24,7 +24,8 @@ export function planKeptClaims(input: PlanInput): Decision[] {
   for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
     const held = keepIfWanted(claim, used, input);
     decisions.set(claim, held ?? countDown(claim, input));
-    if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
+    // A task's kept folder is a cache. A service's data cannot be made again, so it always gets its whole keep time.
+    if (!held && !claim.partOf) unwanted.push({ claim, since: unwantedSince(claim, input) });
   }
 
   const expired = [...decisions].filter(([, { action }]) => action === 'delete').map(([claim]) => claim);

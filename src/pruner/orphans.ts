@@ -1,5 +1,6 @@
-import { CLAIMS, DEPLOYMENTS } from '../catalog/kinds.js';
+import { CLAIMS, CRON_JOBS, DEPLOYMENTS } from '../catalog/kinds.js';
 import { groupBy } from '../core/group.js';
+import { cronJobName } from '../core/names.js';
 import { formatTime, parseTime } from '../core/time.js';
 import {
   CALLER_HAS_LEFT,
@@ -75,14 +76,17 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
   return (item) => {
     const lostItsJob = item.job !== undefined && (item.managed || item.run !== undefined);
     const isDropped = declared.droppedJobs.has(keyOf(item));
-    const proxy = item.run === undefined ? item.proxy : undefined;
-    if (item.run === undefined && !lostItsJob && !proxy) return undefined;
+    const part = item.run === undefined ? item.partOf : undefined;
+    if (item.run === undefined && !lostItsJob && !part) return undefined;
     if (item.terminating) return keep(item, 'it is being deleted');
 
     const ownsPinned = ownersOfPinned.has(item.uid) || (item.kind === DEPLOYMENTS && runsOfPinnedPods.has(item.run));
     const held =
       declared.doubt ||
-      (proxy && declared.sharedDoubt) ||
+      (part && declared.sharedDoubt) ||
+      (part?.sort === 'schedule' &&
+        declared.objects.has(keyOf({ kind: CRON_JOBS, name: cronJobName(part.name) })) &&
+        'git declares its schedule') ||
       (!lostItsJob && !isDropped && alive.get(item.run)) ||
       (declared.objects.has(keyOf(item)) && DECLARED) ||
       (item.pinned && PINNED) ||
@@ -96,7 +100,7 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
     const why =
       (lostItsJob && 'its Job is gone') ||
       (isDropped && 'its task has left git') ||
-      (proxy && `the proxy ${proxy} has left git`) ||
+      (part && `the ${part.sort} ${part.name} has left git`) ||
       `the run ${item.run} is neither declared nor alive`;
     const since = parseTime(item.unwantedSince ?? '');
     if (since === undefined || since < item.created - CLOCK_SLACK_SECONDS || since > now + CLOCK_SLACK_SECONDS) {
@@ -104,7 +108,10 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
       return { action: 'mark', item, reason, marks: { unwantedSince: formatTime(now) } };
     }
     if (now < since + graceSeconds) return keep(item, `${why}; it goes after ${formatTime(since + graceSeconds)}`);
-    const group = { id: item.run ?? proxy ?? item.uid, created: (item.run && createdAt.get(item.run)) || item.created };
+    const group = {
+      id: item.run ?? (part ? `${part.sort}/${part.name}` : item.uid),
+      created: (item.run && createdAt.get(item.run)) || item.created,
+    };
     return { action: 'delete', item, reason: `${why}, since ${formatTime(since)}`, group };
   };
 }

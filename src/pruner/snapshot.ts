@@ -12,8 +12,8 @@ export interface Item extends Version {
   /** It carries `D/keep`. */
   readonly pinned: boolean;
   readonly run?: string;
-  /** The name of the egress proxy that it is a part of. */
-  readonly proxy?: string;
+  /** The proxy, shared service or schedule that it is a part of. */
+  readonly partOf?: { readonly sort: 'proxy' | 'service' | 'schedule'; readonly name: string };
   readonly unwantedSince?: string;
   /** The uids of the objects whose deletion takes this one along. */
   readonly owners: readonly string[];
@@ -71,7 +71,7 @@ export interface Snapshot {
   readonly jobs: readonly JobItem[];
   readonly deployments: readonly Workload[];
   readonly claims: readonly ClaimItem[];
-  /** Those with `D/run`. `others` and `policies` hold at least those with `D/run` or `D/proxy`. */
+  /** Those with `D/run`. `others` and `policies` hold at least those of a run, a proxy or a service. */
   readonly leases: readonly LeaseItem[];
   /** Of the remaining pruned kinds, such as Services. */
   readonly others: readonly Item[];

@@ -35,6 +35,13 @@ test('the longest unwanted go, no more than make room, and not again while the r
   expect(await deleted(world)).toEqual([]);
 });
 
+test("a service's data never goes early", async () => {
+  const world = full({ 'requests.storage': '3Gi' }, THREE, { new: 'requests.storage=1Gi' });
+  const { labels } = world.find('PersistentVolumeClaim', 'old').metadata;
+  Object.assign(labels, { 'hk.dev/service': 'db', 'app.kubernetes.io/managed-by': 'paddock' });
+  expect(await deleted(world)).toEqual(['middle']);
+});
+
 test('a small old claim stays where a big one has to go anyway', async () => {
   const claims = [
     ['small', '1Gi', 9],
