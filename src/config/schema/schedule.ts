@@ -15,27 +15,39 @@ const FIELDS: readonly Field[] = [
   { least: 1, most: 12, words: 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ') },
   { least: 0, most: 6, words: 'sun mon tue wed thu fri sat'.split(' ') },
 ];
-const TERM = /^(?:[*?](?:-[\w-]*)?|(\+?\d+|[a-z]+)(?:-(\+?\d+|[a-z]+))?)(?:\/\+?0*[1-9]\d{0,17})?$/;
+const TERM = /^(?:[*?](?:-[\w-]*)?|(\+?\d+|[a-z]+)(?:-(\+?\d+|[a-z]+))?)(?:\/\+?0*([1-9]\d{0,17}))?$/;
 const NAMED = /^@(hourly|daily|midnight|weekly|monthly|yearly|annually)$/;
 /** With a duration as Go writes it, such as `1h30m`. The digits are bounded because Go's overflows at 292 years. */
 const EVERY = /^@every [-+]?(0|((\d{1,5}(\.\d*)?|\.\d+)h|(\d{1,7}(\.\d*)?|\.\d+)([nuµμm]?s|m)){1,6})$/;
 
-function isTerm(term: string, { least, most, words = [] }: Field): boolean {
+function valuesOf(term: string, { least, most, words = [] }: Field): number[] | undefined {
   const match = TERM.exec(term);
+  if (!match) return undefined;
   const number = (word: string): number => (words.includes(word) ? least + words.indexOf(word) : Number(word));
-  const [, from = String(least), to = from] = match ?? [];
-  return match !== null && least <= number(from) && number(from) <= number(to) && number(to) <= most;
+  const [, from, to, step] = match;
+  const first = from === undefined ? least : number(from);
+  const last = to === undefined ? (from === undefined || step ? most : first) : number(to);
+  if (!(least <= first && first <= last && last <= most)) return undefined;
+  const stride = Number(step ?? 1);
+  return Array.from({ length: Math.floor((last - first) / stride) + 1 }, (_, index) => first + index * stride);
+}
+
+/** The minutes, hours, days, months and weekdays of a schedule of five fields. */
+export function cronFields(line: string): number[][] | undefined {
+  const parts = line.toLowerCase().split(' ');
+  const terms = FIELDS.map((field, index) =>
+    (parts[index] ?? '')
+      .split(',')
+      .filter(Boolean)
+      .map((term) => valuesOf(term, field)),
+  );
+  const isSound = parts.length === FIELDS.length && !terms.flat().includes(undefined);
+  return isSound ? terms.map((field) => field.flatMap((values) => values ?? [])) : undefined;
 }
 
 export const schedule = scalar(['string'], (text) => {
-  const parts = text.trim().split(/\s+/);
-  const line = parts.join(' ');
-  const fits = (field: Field, index: number): boolean =>
-    (parts[index] ?? '')
-      .toLowerCase()
-      .split(',')
-      .every((term) => term === '' || isTerm(term, field));
-  return NAMED.test(line) || EVERY.test(line) || (parts.length === FIELDS.length && FIELDS.every(fits))
+  const line = text.trim().split(/\s+/).join(' ');
+  return NAMED.test(line) || EVERY.test(line) || cronFields(line)
     ? line
     : new Refusal('is no cron schedule; write five fields, such as "*/5 * * * *", or "@hourly" or "@every 5m"');
 });
