@@ -6,8 +6,7 @@ import { chartsOf } from '../charts/installation.js';
 import { childNamed } from '../charts/lookup.js';
 import { PlatformChart } from '../charts/platform.js';
 import { renderCharts } from '../charts/render.js';
-import { loadConfig } from '../config/load.js';
-import type { Config } from '../config/model.js';
+import { type FolderConfig, loadConfig } from '../config/load.js';
 import { configFromProps } from '../config/props.js';
 import { InputError } from '../core/errors.js';
 import { refuseOverlap } from '../output/location.js';
@@ -32,7 +31,7 @@ export interface PaddockCaller extends Chart {
 }
 
 /** The props that `fromConfig` passes on, with the config that they stand for. */
-const loaded = new WeakMap<object, { readonly config: Config; readonly folder: string }>();
+const loaded = new WeakMap<object, FolderConfig>();
 
 /**
  * A whole installation: the constructs that `paddock synth` renders, as a chart for each Application.
@@ -45,21 +44,21 @@ export class Paddock extends Construct {
   readonly callers: readonly PaddockCaller[];
   /** What `paddock synth` would warn of in the config. */
   readonly warnings: readonly string[];
-  private readonly configFolder?: string;
+  private readonly configFolders: readonly string[];
   private readonly charts: readonly FolderChart[];
   private readonly byName: ReadonlyMap<string, PaddockCaller>;
 
   /** Reads a config folder, as `paddock synth` does. */
   static fromConfig(scope: Construct, id: string, folder: string): Paddock {
     const props = {} as PaddockProps;
-    loaded.set(props, { config: loadConfig(folder), folder });
+    loaded.set(props, loadConfig(folder));
     return new Paddock(scope, id, props);
   }
 
   constructor(scope: Construct, id: string, props: PaddockProps) {
     super(scope, id);
-    const config = loaded.get(props)?.config ?? configFromProps(this.node.path, props);
-    this.configFolder = loaded.get(props)?.folder;
+    const config = loaded.get(props) ?? configFromProps(this.node.path, props);
+    this.configFolders = loaded.get(props)?.folders ?? [];
     const callers = new Construct(this, 'callers');
     this.charts = [
       ...chartsOf(config, { common: this, caller: () => callers }, (folder) => addedTo(this.charts, folder)),
@@ -81,7 +80,7 @@ export class Paddock extends Construct {
    * @throws an Error that lists every failed validation of the app; nothing is written then
    */
   write(folder: string): void {
-    if (this.configFolder !== undefined) refuseOverlap(this.configFolder, folder, folder);
+    for (const config of this.configFolders) refuseOverlap(config, folder, folder);
     // As cdk8s does for each chart, but once.
     const problems = this.node.root.node
       .findAll()

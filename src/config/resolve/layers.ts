@@ -22,20 +22,24 @@ const IDENTITY = ['issuer', 'subject', 'namespace', 'profiles'];
 export class Layers {
   /** Maps merge by key, lists replace, and `null` removes. */
   readonly merged: MergedSettings;
-  /** The settings that the last layer changes. */
+  /** The settings that the caller's own layers change. */
   readonly overrides: readonly string[];
 
-  constructor(private readonly layers: readonly [...Layer[], Layer]) {
+  /** The last `ownCount` layers are the caller's own: one from each config folder that names it. */
+  constructor(
+    private readonly layers: readonly Layer[],
+    ownCount = 1,
+  ) {
     let [below, merged]: [MergedSettings, MergedSettings] = [{}, {}];
     for (const layer of layers) {
-      below = merged;
-      checkOverrides(below, layer);
-      merged = overlay(below, layer.value) as MergedSettings;
+      if (layer === layers.at(-ownCount)) below = merged;
+      checkOverrides(merged, layer);
+      merged = overlay(merged, layer.value) as MergedSettings;
     }
     // With one layer's part missing, the rest of a setting would only give false alarms.
     for (const { refused } of layers) for (const key of refused) Reflect.deleteProperty(merged, key);
     this.merged = merged;
-    this.overrides = Object.keys(layers.at(-1)?.value ?? {})
+    this.overrides = [...new Set(layers.slice(-ownCount).flatMap(({ value }) => Object.keys(value)))]
       .filter((key) => !IDENTITY.includes(key) && !isDeepStrictEqual(valueAt(below, [key]), valueAt(merged, [key])))
       .sort();
   }

@@ -1,4 +1,5 @@
 // All callers of a config folder, with the checks between them.
+import * as z from 'zod';
 import type { Caller, CallerSettings, Installation } from '../model.js';
 import type { Place } from '../place.js';
 import { callerSchema, settingsSchema } from '../schema/caller.js';
@@ -17,6 +18,10 @@ interface Entry {
   readonly place: Place;
 }
 
+/** One folder's part of a caller. Who it is gets checked once, on the merged parts. */
+const merged = z.unknown().optional();
+const callerPartSchema = settingsSchema.extend({ subject: merged, profiles: merged, namespace: merged });
+
 export class Roster {
   /** Callers without a problem. */
   readonly sound = new Map<string, Caller>();
@@ -26,22 +31,18 @@ export class Roster {
   readonly servicePlaces = new Map<string, Place>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
-  private readonly defaults: Layer;
-  private readonly profiles = new Map<string, Layer>();
+  private readonly defaults: Layer[];
+  private readonly profiles = new Map<string, Layer[]>();
 
   constructor(
     private readonly installation: Installation,
     private readonly main: Fields<InstallationInput>,
     mainPlace: Place,
   ) {
-    const layer = (input: unknown, place: Place): Layer => ({
-      ...parseFields(settingsSchema, input ?? '', place),
-      place,
-    });
-    this.defaults = layer(main.value.defaults, mainPlace.at('defaults'));
+    this.defaults = layersOf(settingsSchema, main.value.defaults, mainPlace.at('defaults'));
     for (const [name, input] of Object.entries(main.value.profiles ?? {})) {
       parse(entryName, name, mainPlace.at('profiles', name));
-      this.profiles.set(name, layer(input, mainPlace.at('profiles', name)));
+      this.profiles.set(name, layersOf(settingsSchema, input, mainPlace.at('profiles', name)));
     }
   }
 
@@ -53,9 +54,12 @@ export class Roster {
     parse(callerName, name, place);
 
     const own = parseFields(callerSchema, written, place);
-    const profiles = (own.value.profiles ?? []).map((each, index) => this.profile(each, place.at('profiles', index)));
+    const profiles = (own.value.profiles ?? []).flatMap((each, index) =>
+      this.profile(each, place.at('profiles', index)),
+    );
     if (own.refused.has('profiles')) profiles.push(unreadLayer(place));
-    const layers = new Layers([this.defaults, ...profiles, { ...own, place }]);
+    const ownLayers = place.parts ? layersOf(callerPartSchema, written, place) : [{ ...own, place }];
+    const layers = new Layers([...this.defaults, ...profiles, ...ownLayers], ownLayers.length);
     const identity = resolveIdentity(own.value, layers, this.installation, place);
     if (identity) this.claim({ name, place }, identity);
     if (!layers.isSound('*')) return;
@@ -85,12 +89,12 @@ export class Roster {
     };
   }
 
-  private profile(name: string, place: Place): Layer {
+  private profile(name: string, place: Place): Layer[] {
     const profile = this.profiles.get(name);
     if (!profile && !this.main.refused.has('profiles')) {
       place.report(`no profile is named ${name}; ${suggest(name, this.profiles.keys(), 'add it under profiles')}`);
     }
-    return profile ?? unreadLayer(place);
+    return profile ?? [unreadLayer(place)];
   }
 
   private claim(entry: Entry, { issuer, subject, namespace }: Identity): void {
@@ -131,6 +135,14 @@ export class Roster {
       );
     }
   }
+}
+
+/** One layer, or with `extends` one from each folder, so that a base's `null` still removes what lies below it. */
+function layersOf(schema: typeof settingsSchema, value: unknown, place: Place): Layer[] {
+  return (place.parts ?? [{ value, place }]).map((part) => ({
+    ...parseFields(schema, part.value ?? '', part.place),
+    place: part.place,
+  }));
 }
 
 function unreadLayer(place: Place): Layer {
