@@ -105,7 +105,14 @@ test('status finds nothing to mend in what Argo CD has synced', async () => {
 });
 
 test('retire takes the run out of git, and the pruner then clears it from the cluster', async () => {
-  expect(await succeeds('retire')).toContain('retired ana/hello (succeeded)');
+  const { retired } = JSON.parse(await succeeds('retire', '--archive', '.git/archive', '--format', 'json'));
+  expect(retired).toMatchObject([{ id: 'hello', state: 'succeeded' }]);
+  const saved = repo.files(retired[0].archive);
+  const [{ name, pods }] = JSON.parse(saved['result.json']).tasks;
+  expect(saved[`logs/${name}.log`]).toBe(LOG);
+  expect(pods[0].containers).toContainEqual(
+    expect.objectContaining({ name: 'step-1', digest: expect.stringMatching(/^sha256:/), exitCode: 0 }),
+  );
   await succeeds('check');
   push();
   await repo.synced();
