@@ -1,4 +1,15 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** Long stories, which would otherwise end alone. */
+const FIRST = /gitops|pruner\.test|newcomer|schedules|services/;
+
+class LongFirst extends BaseSequencer {
+  override async sort(files) {
+    const isLong = ({ moduleId }) => Number(FIRST.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
 
 const suite = (name, ...more) => ({
   test: { name, include: [`test/cluster/${name}/*.test.ts`, ...more], testTimeout: 900_000, hookTimeout: 900_000 },
@@ -7,7 +18,8 @@ const suite = (name, ...more) => ({
 export default defineConfig({
   test: {
     // Files mostly wait, each on an installation of its own, so more of them run at once than there are cores.
-    maxWorkers: 3,
+    maxWorkers: 4,
+    sequence: { sequencer: LongFirst },
     reporters: ['verbose'],
     projects: [
       suite('api'),

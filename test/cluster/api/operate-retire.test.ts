@@ -49,6 +49,7 @@ test('retire takes what has ended or cannot start, never what runs or may start,
 
   expect(await paddock(stage, ['retire'])).toMatchObject({
     status: 1,
+    stdout: expect.stringContaining('retired ana/good (succeeded)'),
     stderr: expect.stringContaining('ana stays over its maxRuns of 1, with 4 runs'),
   });
   expect(Object.keys(stage.files('config/runs/ana'))).toEqual([
