@@ -3,16 +3,17 @@ import { formatDuration } from '../core/duration.js';
 import { count, printable } from '../core/text.js';
 import type { Denial } from '../operations/runs/denied.js';
 import { reasonText } from '../operations/runs/reason.js';
-import type { RunStatus, State, TaskStatus } from '../operations/runs/state.js';
+import type { RunStatus, TaskStatus } from '../operations/runs/state.js';
 import { type Colour, paint } from './print.js';
 
-export const STATE_COLOURS: Record<State, Colour> = {
+export const STATE_COLOURS: Record<TaskStatus['state'], Colour> = {
   unsynced: 'yellow',
   waiting: 'yellow',
   running: 'cyan',
   succeeded: 'green',
   failed: 'red',
   cancelled: 'dim',
+  skipped: 'dim',
 };
 
 /** `ana/hello is waiting - quota: ...`, without colour. */

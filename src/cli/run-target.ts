@@ -1,10 +1,11 @@
 // From CALLER/RUN to a namespace of a cluster.
 import { callerNamed, parseRunAddress } from '../config/edit/arguments.js';
-import { loadConfig } from '../config/load.js';
+import { loadCaller } from '../config/load.js';
 import { suggest } from '../config/suggest.js';
-import { InputError } from '../core/errors.js';
+import { FailureError, InputError } from '../core/errors.js';
 import { connect } from '../kube/kubeconfig.js';
 import type { RunTarget } from '../operations/runs/watch.js';
+import { readTicks } from '../operations/schedules/ticks.js';
 import type { ClusterOptions } from './options.js';
 
 export interface RunOptions extends ClusterOptions {
@@ -23,13 +24,18 @@ export function ofAnyDefinition(run: NamedRun): NamedRun {
   return { ...run, declared: run.declared && { ...run.declared, definition: undefined } };
 }
 
-export async function findRun(address: string, options: RunOptions): Promise<NamedRun> {
+/** With `orLastTick`, the address may also be that of a schedule. */
+export async function findRun(address: string, options: RunOptions, { orLastTick = false } = {}): Promise<NamedRun> {
   const { caller: name, id } = parseRunAddress(address);
-  const config = loadConfig(options.config);
+  const config = loadCaller(options.config, name);
   const caller = callerNamed(config, name);
+  const isSchedule = config.schedules.some((each) => each.caller === caller && each.id === id);
+  if (isSchedule && !orLastTick) {
+    throw InputError.at('', `${address} is a schedule, not a run; paddock status and paddock logs show its ticks`);
+  }
   const runs = new Map(config.runs.filter((run) => run.caller === caller).map((run) => [run.id, run]));
   const mend = suggest(id, runs.keys(), 'fetch the commit that adds it');
-  return {
+  const run = {
     ...(await connect(options)),
     installation: config.installation,
     namespace: caller.namespace,
@@ -39,4 +45,14 @@ export async function findRun(address: string, options: RunOptions): Promise<Nam
     address,
     unknown: InputError.at('', `neither the config nor the cluster has the run ${address}; ${mend}`),
   };
+  return isSchedule ? { ...run, tick: await lastTick(run) } : run;
+}
+
+async function lastTick({ cluster, installation, namespace, id, address }: NamedRun): Promise<string> {
+  const [ticks] = (
+    await readTicks(cluster, installation.keys, { namespace, schedule: id, withReasons: false })
+  ).values();
+  const name = ticks?.at(-1)?.job.metadata.name;
+  if (!name) throw new FailureError(`the schedule ${address} has had no tick yet; paddock status shows its next`);
+  return name;
 }

@@ -1,8 +1,12 @@
 // The blockers come last, where the eye is when the command ends.
 import { count, printable } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
+import type { TaskStatus } from '../operations/runs/state.js';
+import { clockOf } from '../operations/schedules/next-tick.js';
 import { type Blocker, someOf } from '../operations/status/blocker.js';
 import type { StatusReport } from '../operations/status/report.js';
+import type { ScheduleStatus } from '../operations/status/schedules.js';
+import type { ServiceStatus } from '../operations/status/services.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { paint } from './print.js';
 import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
@@ -11,7 +15,7 @@ import { type Cell, table } from './table.js';
 const MOST_BLOCKERS = 25;
 
 export function statusText(report: StatusReport, verifyLive: string): string {
-  const { callers, runs, blockers, syncing, strayPolicies, prunerSuccess } = report;
+  const { callers, runs, schedules, services, blockers, syncing, strayPolicies, prunerSuccess } = report;
   const claimRows = callers.flatMap(({ name, claims }) =>
     claims.map((claim) => [name, claim.name, claim.size ?? '-', claim.expires ?? '-']),
   );
@@ -38,6 +42,8 @@ export function statusText(report: StatusReport, verifyLive: string): string {
   return [
     callers.length > 0 ? table(['CALLER', 'NAMESPACE', 'TASKS', 'QUOTA USED'], callers.map(callerRow)) : 'No callers.',
     claimRows.length > 0 && table(['CALLER', 'CLAIM', 'SIZE', 'EXPIRES'], claimRows),
+    services.length > 0 && table(['SERVICE', 'STATE', 'REASON'], services.map(serviceRow)),
+    schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST TICK', ''], schedules.flatMap(scheduleRows)),
     runRows.length > 0 ? table(['RUN', 'STATE', 'REASON'], runRows) : 'No runs.',
     prunerSuccess !== undefined && `The pruner last succeeded at ${printable(prunerSuccess)}.`,
     syncing.length > 0 && `Argo CD is still syncing ${printable(someOf(syncing))}.`,
@@ -56,8 +62,27 @@ function callerRow({ name, namespace, quota: { tasks, ...amounts } }: CallerUsag
   return [name, namespace, tasks ? `${tasks.used}/${tasks.hard}` : '-', used.join(', ') || '-'];
 }
 
+function serviceRow({ caller, name, state, reason }: ServiceStatus): Cell[] {
+  return [`${caller}/${name}`, [state === 'ready' ? 'green' : 'yellow', state], reason ? reasonText(reason) : ''];
+}
+
+/** The tick that is under way comes below the last result. */
+function scheduleRows({ caller, name, state, timeZone, nextAt, lastTick, activeTick }: ScheduleStatus): Cell[][] {
+  const local = (time: number): string => clockOf(timeZone)(time).toISOString().slice(0, 16).replace('T', ' ');
+  const next = nextAt === undefined ? '-' : `${local(nextAt)} ${timeZone}`;
+  const cellsOf = (tick: TaskStatus): Cell[] => {
+    const notes = [local(tick.createdAt ?? 0), timesText(tick), tick.reason && reasonText(tick.reason)];
+    return [[STATE_COLOURS[tick.state], tick.state], notes.filter(Boolean).join('; ')];
+  };
+  const [first = ['-', ''], second] = [lastTick, activeTick].flatMap((tick) => (tick ? [cellsOf(tick)] : []));
+  return [
+    [`${caller}/${name}`, state === 'scheduled' ? next : ['yellow', state], ...first],
+    ...(second ? [['', '', ...second]] : []),
+  ];
+}
+
 function shortName(resource: string): string {
-  return resource === 'persistentvolumeclaims' ? 'claims' : resource.replace(/^requests\./, '');
+  return resource === 'persistentvolumeclaims' ? 'claims' : resource.replace(/^(helpers\/)?requests\./, '$1');
 }
 
 function blockerText(blockers: readonly Blocker[]): string {

@@ -148,7 +148,11 @@ export interface Job extends ApiObject {
 /** Or a DaemonSet or StatefulSet. */
 export interface Deployment extends ApiObject {
   readonly spec: { readonly replicas?: number; readonly template: PodTemplate };
-  readonly status?: { readonly readyReplicas?: number; readonly desiredNumberScheduled?: number };
+  readonly status?: {
+    readonly conditions?: readonly Condition[];
+    readonly readyReplicas?: number;
+    readonly desiredNumberScheduled?: number;
+  };
 }
 
 export interface Claim extends ApiObject {
@@ -184,8 +188,8 @@ export interface Secret extends ApiObject {
 }
 
 export interface CronJob extends ApiObject {
-  readonly spec: { readonly suspend?: boolean };
-  readonly status?: { readonly lastSuccessfulTime?: string };
+  readonly spec: { readonly schedule: string; readonly timeZone?: string; readonly suspend?: boolean };
+  readonly status?: { readonly lastScheduleTime?: string; readonly lastSuccessfulTime?: string };
 }
 
 export interface AccessReview {

@@ -22,7 +22,7 @@ interface LogsOptions extends RunOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<caller/run>', 'the run')
+    .argument('<caller/run>', 'the run, or a schedule for its last tick')
     .option('-f, --follow', 'go on until the run, or the task, has ended')
     .option('--task <task>', 'only this task')
     .addOption(new Option('--denied', 'list the hosts that the proxy has refused to it instead').conflicts('follow'))
@@ -34,7 +34,7 @@ export function define(command: Command): void {
 
 async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   const { follow, task } = options;
-  const run = await findRun(address, options);
+  const run = await findRun(address, options, { orLastTick: true });
   const printer = new LogPrinter(process.stdout);
   const target = ofAnyDefinition(run);
   const status = await (follow
@@ -53,7 +53,7 @@ async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
 }
 
 async function denied(address: string, options: LogsOptions): Promise<ExitCode> {
-  const run = ofAnyDefinition(await findRun(address, options));
+  const run = ofAnyDefinition(await findRun(address, options, { orLastTick: true }));
   const status = await lookAt(run);
   if (status.tasks.length === 0) throw run.unknown;
   const denials = await deniedHosts(run, chosenTasks(status, options.task));

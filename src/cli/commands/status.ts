@@ -7,7 +7,7 @@ import { FailureError, messageOf } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';
 import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
-import { runJson } from '../../operations/runs/json.js';
+import { reasonJson, runJson, tickJson, timeJson } from '../../operations/runs/json.js';
 import type { Blocker } from '../../operations/status/blocker.js';
 import { Checkout } from '../../operations/status/checkout.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
@@ -53,6 +53,13 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
       syncing: report.syncing,
       strayPolicies: report.strayPolicies,
       runs,
+      schedules: report.schedules.map(({ nextAt, lastTick, activeTick, ...rest }) => ({
+        ...rest,
+        nextAt: timeJson(nextAt),
+        lastTick: tickJson(lastTick),
+        activeTick: tickJson(activeTick),
+      })),
+      services: report.services.map(({ reason, ...rest }) => ({ ...rest, ...reasonJson(reason) })),
       callers: report.callers,
       pruner: { lastSuccess: report.prunerSuccess ?? null },
     });

@@ -5,9 +5,11 @@ import type { Clusters } from '../../kube/kubeconfig.js';
 import { checkIpFamilies, checkNodeRanges, checkPodRanges, checkServiceRanges } from './addresses.js';
 import { checkArgocdVersion, checkPolling, checkSyncTimeout } from './argocd.js';
 import { type Check, type Observation, Unchecked } from './check.js';
+import { checkClusterQueues } from './cluster-queues.js';
 import { checkDnsCaches, checkDnsPods } from './dns.js';
 import { checkExclusions } from './exclusions.js';
 import { Facts } from './facts.js';
+import { checkKueueSettings } from './kueue.js';
 import { checkNetworkPlugin } from './network-plugin.js';
 import { checkLockTopology, checkPools, checkRuntimeClasses, checkWorkloadIdentity } from './nodes.js';
 import { checkKubernetesVersion, checkPlatform } from './platform.js';
@@ -29,6 +31,8 @@ const CHECKS: Readonly<Record<string, Check>> = {
   'runtime-classes': checkRuntimeClasses,
   'lock-topology': checkLockTopology,
   'storage-classes': checkStorageClasses,
+  'cluster-queues': checkClusterQueues,
+  'kueue-settings': checkKueueSettings,
   'argocd-version': checkArgocdVersion,
   'argocd-sync-timeout': checkSyncTimeout,
   'argocd-polling': checkPolling,

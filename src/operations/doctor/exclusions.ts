@@ -3,7 +3,7 @@ import { load } from 'js-yaml';
 import * as z from 'zod';
 import { IN_CLUSTER } from '../../argocd/destination.js';
 import { ALL_FOLDERS, FOLDERS, kindsIn } from '../../catalog/folders.js';
-import { groupOf, type Kind } from '../../catalog/kinds.js';
+import { groupOf, LOCAL_QUEUES, type TypeMeta } from '../../catalog/kinds.js';
 import type { TextMap } from '../../config/model.js';
 import { matchesPattern } from '../../core/patterns.js';
 import { mainSettings } from './argocd.js';
@@ -28,7 +28,8 @@ function fits(globs: readonly string[] | null | undefined, text: string): boolea
   return !globs?.length || globs.some((glob) => matchesPattern(glob, text));
 }
 
-const covers = (rule: Rule, kind: Kind): boolean => fits(rule.apiGroups, groupOf(kind)) && fits(rule.kinds, kind.kind);
+const covers = (rule: Rule, kind: TypeMeta): boolean =>
+  fits(rule.apiGroups, groupOf(kind)) && fits(rule.kinds, kind.kind);
 
 export async function checkExclusions(facts: Facts): Promise<Observation> {
   const settings = await mainSettings(facts);
@@ -36,8 +37,12 @@ export async function checkExclusions(facts: Facts): Promise<Observation> {
   const { destination, inCluster } = facts.installation.argocd;
   // Rules name clusters by URL, which for a named destination stands in a Secret. Only `*` matches the empty text.
   const target = 'server' in destination ? destination.server : inCluster ? IN_CLUSTER.server : '';
+  const own = facts.callers.flatMap(({ objects, queue }) => [...objects, ...(queue ? [LOCAL_QUEUES] : [])]);
   const written = ALL_FOLDERS.flatMap((folder) =>
-    kindsIn(folder).map((kind) => ({ kind, server: folder === FOLDERS.argocd ? IN_CLUSTER.server : target })),
+    (folder.onDemand ? own : kindsIn(folder)).map((kind) => ({
+      kind,
+      server: folder === FOLDERS.argocd ? IN_CLUSTER.server : target,
+    })),
   );
 
   const findings = [EXCLUSIONS, INCLUSIONS].flatMap((setting) => {

@@ -31,7 +31,9 @@ export async function checkPlatform(facts: Facts): Promise<Observation> {
 
 export async function checkKubernetesVersion(facts: Facts): Promise<Observation> {
   const summary = await facts.version();
-  const hasServices = facts.config.runs.some(({ tasks }) => tasks.some(({ services }) => services.length > 0));
+  const hasServices = [...facts.config.runs, ...facts.config.schedules].some(({ tasks }) =>
+    tasks.some(({ services }) => services.length > 0),
+  );
   const [who, least] = hasServices ? ["a task's services need", SIDECARS_SINCE] : ['Paddock needs', '1.28'];
   const finding = { problem: `${who} Kubernetes ${least}`, setting: 'Kubernetes', mend: 'upgrade the cluster' };
   return { summary, findings: isOlder(summary, least) ? [finding] : [] };

@@ -7,6 +7,7 @@ import {
   STEP_PREFIX,
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
+import type { LabelKeys } from '../../core/labels.js';
 import type { ContainerStatus, Pod } from '../../kube/objects.js';
 import { containersOf } from '../../kube/tasks.js';
 
@@ -24,4 +25,9 @@ export function gateOf(pod: Pod | undefined): ContainerStatus | undefined {
 /** `step 2`. */
 export function stepName({ name }: Pick<ContainerStatus, 'name'>): string {
   return `step ${name.slice(STEP_PREFIX.length)}`;
+}
+
+/** The shared services that its gate waits for. */
+export function servicesUsedBy(pod: Pod | undefined, { uses }: LabelKeys): string[] {
+  return Object.keys(pod?.metadata.labels ?? {}).flatMap((key) => (key.startsWith(uses) ? key.slice(uses.length) : []));
 }

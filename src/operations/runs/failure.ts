@@ -69,7 +69,7 @@ function eviction(pod: Pod, job: Job): Reason | undefined {
   return { code: 'evicted', detail: status?.message ?? disruption?.message ?? 'its pod was deleted' };
 }
 
-function closedGate(exit: ContainerState['terminated']): Reason | undefined {
+export function closedGate(exit: ContainerState['terminated']): Reason | undefined {
   const { exitCode, message = '' } = exit ?? {};
   if (exitCode === GATE_EXIT.pastStartBy) {
     return { code: 'past-start-by', detail: `its turn came after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };

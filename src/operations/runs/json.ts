@@ -25,6 +25,11 @@ export function taskJson(task: TaskStatus): object {
   };
 }
 
+/** A tick has its schedule's name, so its Job's tells it from the others. */
+export function tickJson(tick: TaskStatus | undefined): object | null {
+  return tick ? { ...taskJson(tick), name: tick.objects?.job.metadata.name } : null;
+}
+
 export function reasonJson(reason: Reason | undefined): object {
   return { reason: reason ? reasonText(reason) : null, reasonCode: reason?.code ?? null };
 }

@@ -52,14 +52,20 @@ export async function readTasks(
   const allPods = jobs.length > 0 ? await cluster.list(PODS, { namespace, labelSelector }) : [];
   const pods = groupBy(allPods.sort(oldestFirst), ({ metadata }) => metadata.ownerReferences?.[0]?.uid);
   const [events, workloads] = withReasons
-    ? await Promise.all([warningsBeside(cluster, jobs), readWorkloads(cluster, allPods)])
+    ? await Promise.all([
+        warningsBeside(
+          cluster,
+          jobs.filter(({ status }) => !status?.succeeded),
+        ),
+        readWorkloads(cluster, allPods),
+      ])
     : [];
 
   return jobs.map((job) => {
     const own = pods.get(job.metadata.uid) ?? [];
     const about = [job, ...own].flatMap(({ metadata }) => events?.get(metadata.uid) ?? []);
     about.sort((a, b) => compareText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''));
-    return { job, pods: own, events: about, workload: own.at(-1) && workloads?.get(own.at(-1)?.metadata.uid) };
+    return { job, pods: own, events: about, workload: workloads?.get(own.at(-1)?.metadata.uid) };
   });
 }
 
@@ -68,8 +74,11 @@ export function oldestFirst(a: ApiObject, b: ApiObject): number {
 }
 
 /** By the uid of what they are about. */
-async function warningsBeside(cluster: Client, jobs: readonly Job[]): Promise<Map<string | undefined, Event[]>> {
-  const namespaces = new Set(jobs.filter(({ status }) => !status?.succeeded).map(({ metadata }) => metadata.namespace));
+export async function warningsBeside(
+  cluster: Client,
+  objects: readonly ApiObject[],
+): Promise<Map<string | undefined, Event[]>> {
+  const namespaces = new Set(objects.map(({ metadata }) => metadata.namespace));
   const lists = await pMap(
     namespaces,
     (namespace) => cluster.list(EVENTS, { namespace, fieldSelector: 'type=Warning' }),

@@ -56,10 +56,7 @@ export function runStatus(
   keys: LabelKeys,
   now: number,
 ): RunStatus {
-  const present = objects.map((each) => {
-    const task = taskStatus(each, keys, now);
-    return { ...task, ...workOf(each, keys), ...timesOf(task, keys, now) };
-  });
+  const present = objects.map((each) => observeTask(each, keys, now));
   const annotations = objects.map(({ job }) => job.metadata.annotations ?? {});
   const waves = new Map(declared?.tasks.map(({ name, depth }) => [name, depth]));
   const names = new Set([...waves.keys(), ...annotations.flatMap((each) => each[keys.tasks]?.split(',') ?? [])]);
@@ -100,6 +97,11 @@ export function failTasks(status: RunStatus, why: (task: TaskStatus) => Reason |
   });
   const first = tasks.find((task, index) => task !== status.tasks[index]);
   return first ? { ...status, state: 'failed', reason: reasonOf(first), tasks } : status;
+}
+
+export function observeTask(objects: TaskObjects, keys: LabelKeys, now: number): TaskStatus {
+  const task = taskStatus(objects, keys, now);
+  return { ...task, ...workOf(objects, keys), ...timesOf(task, keys, now) };
 }
 
 function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskStatus {

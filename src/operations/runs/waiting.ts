@@ -5,7 +5,7 @@ import { isClaimName } from '../../core/names.js';
 import { isQueued } from '../../kube/kueue.js';
 import type { ContainerStatus, Event, Metadata, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
-import { gateOf } from './containers.js';
+import { gateOf, servicesUsedBy } from './containers.js';
 import { whyQueued } from './queue.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
@@ -27,14 +27,19 @@ export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: L
   if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : stuckContainer(pod);
   const live = pod && !isFinished(pod) ? pod : undefined;
   if (live && isQueued(live)) return whyQueued(live, workload);
+  const cause = live ? whyPodWaits(live, events, keys) : refusal(events, pod);
+  return cause ?? downHelper(pods) ?? { code: 'starting', detail: live ? progressOf(live, keys) : 'it has no pod yet' };
+}
+
+export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason | undefined {
   // Events outlive their cause, so they count only until a container runs.
-  const cause = live
-    ? (unscheduled(live, keys) ??
-      stuckContainer(live) ??
-      unhealthyService(live) ??
-      (containersOf(live).some(hasRun) ? undefined : lastComplaint(events, live)))
-    : refusal(events, pod);
-  return cause ?? downHelper(pods) ?? { code: 'starting', detail: live ? 'its pod is starting' : 'it has no pod yet' };
+  const complaint = containersOf(pod).some(hasRun) ? undefined : lastComplaint(events, pod);
+  return unscheduled(pod, keys) ?? stuckContainer(pod) ?? unhealthyService(pod) ?? complaint;
+}
+
+function progressOf(pod: Pod, keys: LabelKeys): string {
+  const services = gateOf(pod)?.state?.running ? servicesUsedBy(pod, keys) : [];
+  return services.length > 0 ? `its gate waits for the service ${services.join(', ')}` : 'its pod is starting';
 }
 
 /** The last thing that kept the task from starting, as the events tell it. They are gone after about an hour. */
@@ -48,12 +53,14 @@ function complaintOf({ reason, message = '' }: Event): Reason | undefined {
   if (secret) return { code: 'missing-secret', detail: secret };
   if (/^Failed to pull image|^Container image .* is not present/.test(message))
     return { code: 'image-pull', detail: message };
-  if (reason === 'FailedCreate') {
-    const detail = message.replace(/^.*?is forbidden: /, '');
-    return { code: /^(exceeded|failed) quota/.test(detail) ? 'quota' : 'pod-refused', detail };
-  }
+  if (reason === 'FailedCreate') return podRefusal(message);
   const isSetUp = reason === 'FailedMount' || reason === 'FailedAttachVolume' || reason === 'FailedCreatePodSandBox';
   return isSetUp ? { code: 'cannot-start', detail: message } : undefined;
+}
+
+export function podRefusal(message: string): Reason {
+  const detail = message.replace(/^.*?is forbidden: /, '');
+  return { code: /^(exceeded|failed) quota/.test(detail) ? 'quota' : 'pod-refused', detail };
 }
 
 /** Why the Job could not make a pod since its last one. */

@@ -4,6 +4,7 @@ import type { Installation } from '../../config/model.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
+import { readTicks } from '../schedules/ticks.js';
 import { RunHistory } from './history.js';
 import { GitPresence } from './left-git.js';
 import { readRuns, runKey, type TaskObjects } from './read.js';
@@ -19,6 +20,8 @@ export interface RunTarget extends Clusters {
   readonly id: string;
   /** Unset where the config at hand lacks the run. */
   readonly declared?: DeclaredRun;
+  /** Where `id` is a schedule: the name of the one Job that stands for the run. */
+  readonly tick?: string;
 }
 
 export async function lookAt(target: RunTarget): Promise<RunStatus> {
@@ -26,7 +29,11 @@ export async function lookAt(target: RunTarget): Promise<RunStatus> {
   return runStatus(declared, await readRun(target), installation.keys, cluster.now());
 }
 
-async function readRun({ cluster, installation, namespace, id }: RunTarget): Promise<TaskObjects[]> {
+async function readRun({ cluster, installation, namespace, id, tick }: RunTarget): Promise<TaskObjects[]> {
+  if (tick !== undefined) {
+    const ticks = await readTicks(cluster, installation.keys, { namespace, schedule: id, withReasons: true });
+    return [...ticks.values()].flat().filter(({ job }) => job.metadata.name === tick);
+  }
   const runs = await readRuns(cluster, installation.keys, { namespace, run: id, withReasons: true });
   return runs.get(runKey(namespace, id)) ?? [];
 }

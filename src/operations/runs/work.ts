@@ -21,7 +21,8 @@ export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): Work {
     return exit?.exitCode === 0 ? (exit.message ?? '').trim() : undefined;
   };
   const attempts = attemptsOf(job);
-  const url = job.spec.template.metadata?.annotations?.[keys.artifacts];
+  const folder = job.spec.template.metadata?.annotations?.[keys.artifacts];
+  const url = job.metadata.labels?.[keys.schedule] ? `${folder}${job.metadata.name}/` : folder;
   return {
     ...(attempts !== undefined && { attempts }),
     ...(messageOf(pods.at(-1), UNCHANGED_CONTAINER) === MESSAGES.unchanged && { unchanged: true }),

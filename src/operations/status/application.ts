@@ -25,6 +25,8 @@ export type Finding = Blocker | 'syncing' | undefined;
 /** Applications sync in no order, so one fails until another has made its namespace. */
 const BEFORE_ITS_NAMESPACE = /namespaces "[^"]+" not found/;
 
+const UNKNOWN_KIND = /no matches for kind|could not find the requested resource|Make sure the .* CRD is installed/;
+
 /** Argo CD can heal once or twice right after a sync, from a stale view. More means that something changes objects. */
 const ORDINARY_HEALS = 2;
 
@@ -59,8 +61,12 @@ export function findingOf(application: Application, expected: Expected, survey: 
     return checkout.isJustPushed(folder) && checkout.differsIn(sync.revision, folder) ? 'syncing' : undefined;
   }
 
-  const refused = operationState?.syncResult?.resources?.find(({ status }) => status === 'SyncFailed')?.message;
-  const failure = refused ?? (isRetrying(application) ? operationState?.message : undefined);
+  const refused = operationState?.syncResult?.resources?.find(({ status }) => status === 'SyncFailed');
+  if (refused && UNKNOWN_KIND.test(refused.message ?? '')) {
+    const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its definition`;
+    return { ...blocker('definition-missing', problem), next: `${survey.commands.kubectl} api-resources` };
+  }
+  const failure = refused?.message ?? (isRetrying(application) ? operationState?.message : undefined);
   if (failure) {
     const found = blocker('application-error', `cannot sync: ${failure}`);
     return BEFORE_ITS_NAMESPACE.test(failure) ? unlessDue(found) : found;

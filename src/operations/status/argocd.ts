@@ -3,8 +3,8 @@ import { type ArgoHealth, readArgoHealth } from '../../argocd/health.js';
 import type { Application, ApplicationSet } from '../../argocd/objects.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../catalog/kinds.js';
-import { sharedBy } from '../../config/shared.js';
-import { groupBy } from '../../core/group.js';
+import type { Caller } from '../../config/model.js';
+import { byCaller, sharedBy } from '../../config/shared.js';
 import { unless } from '../../kube/api-error.js';
 import { belowRoot, rootMismatch } from '../right-cluster.js';
 import { deletionBlockers, type Expected, type Finding, findingOf, isRecent } from './application.js';
@@ -48,7 +48,8 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
   const root = applications.get(names.root);
   const ofRoot: Expected = { name: names.root, of: 'the root', folder: FOLDERS.argocd.name };
   const isRootSyncing = root !== undefined && findingOf(root, ofRoot, survey) === 'syncing';
-  const fromRoot = root && !isRootSyncing ? [names.platform, names.callers, names.shared, names.runs] : [];
+  const onDemand = survey.callers.some(hasOwnObjects) ? [names.objects] : [];
+  const fromRoot = root && !isRootSyncing ? [names.platform, names.callers, names.shared, names.runs, ...onDemand] : [];
   const missingProjects = [names.root, ...fromRoot]
     .filter((name) => !projects.has(name))
     .map((name): Blocker => {
@@ -149,11 +150,17 @@ function absentNamespaces(
   return [{ code: 'fence-missing', message, next: `${commands.kubectl} cluster-info` }];
 }
 
-function expectedApplications({ callers, runs, argoNames: names }: Survey): Expected[] {
-  const sharing = [...groupBy(runs, ({ caller }) => caller)].filter(([, own]) => {
-    const { claims, proxies } = sharedBy(own[0].caller, own);
-    return claims.length + proxies.size > 0;
-  });
+function hasOwnObjects({ objects, queue }: Caller): boolean {
+  return objects.length > 0 || queue !== undefined;
+}
+
+function expectedApplications({ callers, runs, schedules, argoNames: names }: Survey): Expected[] {
+  const workOf = byCaller([...runs, ...schedules]);
+  const shares = (caller: Caller): boolean => {
+    const work = workOf.get(caller.name) ?? [];
+    const { claims, proxies } = sharedBy(caller, work);
+    return claims.length + proxies.size + caller.services.length > 0 || work.some(({ timing }) => timing);
+  };
   return [
     { name: names.platform, of: 'the platform', folder: FOLDERS.platform.name },
     ...callers.map(({ name, namespace }) => ({
@@ -162,11 +169,17 @@ function expectedApplications({ callers, runs, argoNames: names }: Survey): Expe
       folder: `${FOLDERS.callers.name}/${namespace}`,
       set: names.callers,
     })),
-    ...sharing.map(([{ name, namespace }]) => ({
+    ...callers.filter(shares).map(({ name, namespace }) => ({
       name: names.sharedApplication(namespace),
-      of: `claims and proxies of ${name}`,
+      of: `claims, proxies, services and schedules of ${name}`,
       folder: `${FOLDERS.shared.name}/${namespace}`,
       set: names.shared,
+    })),
+    ...callers.filter(hasOwnObjects).map(({ name, namespace }) => ({
+      name: names.objectsApplication(namespace),
+      of: `own objects and queue of ${name}`,
+      folder: `${FOLDERS.objects.name}/${namespace}`,
+      set: names.objects,
     })),
     ...runs.map(({ caller, id, status }) => ({
       name: names.runApplication(caller.namespace, id),

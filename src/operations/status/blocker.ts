@@ -6,6 +6,7 @@ const CODES = [
   'project-missing',
   'applicationset-controller',
   'application-missing',
+  'definition-missing',
   'application-error',
   'application-out-of-sync',
   'fence-missing',

@@ -59,11 +59,12 @@ export async function fenceBlockers(
  */
 export async function strayPolicies(survey: Survey, wantedOf: WantedFence): Promise<string[]> {
   const { cluster, only, present, installation } = survey;
+  const { keys } = installation;
   if (present.length === 0) return [];
   const policies = (await cluster.listMetadata(NETWORK_POLICIES, { namespace: only?.namespace }))
     .map(({ metadata }) => metadata)
-    // Those of proxies come and go with runs.
-    .filter((policy) => !(isManaged(policy, installation.keys) && policy.labels?.[installation.keys.proxy]));
+    // Those of proxies and shared services stay until the pruner removes them.
+    .filter((policy) => !(isManaged(policy, keys) && (policy.labels?.[keys.proxy] ?? policy.labels?.[keys.service])));
   const byNamespace = groupBy(policies, ({ namespace }) => namespace ?? '');
   return present.flatMap((caller) => {
     const wanted = wantedOf(caller).filter(({ kind }) => kind === NETWORK_POLICIES.kind);

@@ -2,6 +2,7 @@
 import pMap from 'p-map';
 import { SECRETS, STORAGE_CLASSES } from '../../catalog/kinds.js';
 import type { Run, Task } from '../../config/model.js';
+import { taskOf } from '../../config/shared.js';
 import { groupBy } from '../../core/group.js';
 import { ifAny } from '../../core/if-any.js';
 import { parseRepository } from '../../core/repositories.js';
@@ -21,10 +22,20 @@ interface Reference {
   readonly by: string;
 }
 
-const nameOf = ({ caller, id }: Run): string => `${caller.name}/${id}`;
+const nameOf = ({ caller, id }: Work): string => `${caller.name}/${id}`;
 
-function openRuns({ runs }: Survey, having: (task: Task, run: Run) => boolean = () => true): Run[] {
-  return runs.filter((run) => !isOver(run.status) && run.tasks.some((task) => having(task, run)));
+type Work = Pick<Run, 'caller' | 'id' | 'tasks' | 'ownClaim'>;
+
+/** All that may still start a pod: runs that have not ended, schedules that are not suspended, and shared services. */
+function openWork(
+  { runs, schedules, callers }: Survey,
+  having: (task: Task, work: Work) => boolean = () => true,
+): Work[] {
+  return [
+    ...runs.filter(({ status }) => !isOver(status)),
+    ...schedules.filter(({ timing }) => !timing.suspend),
+    ...callers.flatMap((caller) => caller.services.map((each) => ({ caller, id: each.name, tasks: [taskOf(each)] }))),
+  ].filter((work) => work.tasks.some((task) => having(task, work)));
 }
 
 export async function secretBlockers(survey: Survey): Promise<Blocker[]> {
@@ -68,7 +79,7 @@ function secretReferences(survey: Survey): Reference[] {
         by: `the imagePullSecrets of ${name}`,
       })),
     ),
-    ...openRuns(survey).flatMap((run) =>
+    ...openWork(survey).flatMap((run) =>
       run.tasks
         .flatMap(secretsOf)
         .flatMap(({ secret, key }) =>
@@ -90,7 +101,7 @@ function secretsOf({ steps, services, checkout, artifacts }: Task): { secret?: s
 
 export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
   const naming = survey.callers.filter(({ storageClass }) => storageClass !== undefined);
-  const defaulting = openRuns(
+  const defaulting = openWork(
     survey,
     ({ keep }, { caller, ownClaim }) => !caller.storageClass && (keep.length > 0 || !!ownClaim),
   );
@@ -115,7 +126,7 @@ export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
 }
 
 export async function versionBlockers(survey: Survey): Promise<Blocker[]> {
-  const runs = openRuns(survey, ({ services }) => services.length > 0);
+  const runs = openWork(survey, ({ services }) => services.length > 0);
   if (runs.length === 0) return [];
   const { gitVersion } = await survey.cluster.version();
   if (!isOlder(gitVersion, SIDECARS_SINCE)) return [];

@@ -8,6 +8,8 @@ import { fenceBlockers, strayPolicies, type WantedFence } from './fence.js';
 import { namespaceBlockers } from './namespaces.js';
 import { secretBlockers, storageBlockers, versionBlockers } from './needs.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
+import { readSchedules, type ScheduleStatus } from './schedules.js';
+import { readServices, type ServiceStatus } from './services.js';
 import { type Question, takeSurvey } from './survey.js';
 import { enforcementBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
@@ -20,6 +22,8 @@ export interface StatusReport {
   readonly strayPolicies: readonly string[];
   readonly callers: readonly CallerUsage[];
   readonly runs: readonly ObservedRun[];
+  readonly schedules: readonly ScheduleStatus[];
+  readonly services: readonly ServiceStatus[];
   readonly prunerSuccess?: string;
 }
 
@@ -44,8 +48,10 @@ export async function readStatus(question: Question, fence: WantedFence): Promis
   const hasPlatform =
     !syncing.has(FOLDERS.platform.name) &&
     (survey.present.length > 0 || survey.namespaces.has(survey.installation.names.systemNamespace));
-  const [callers, strays, pruner, ...found] = await Promise.all([
+  const [callers, schedules, services, strays, pruner, ...found] = await Promise.all([
     readUsage(survey),
+    readSchedules(survey).catch(unchecked('schedules')),
+    readServices(survey).catch(unchecked('shared services')),
     strayPolicies(settled, fence).catch(unchecked('a part of the fence')),
     hasPlatform ? prunerHealth(survey).catch(unchecked("the pruner's passes")) : undefined,
     hasPlatform ? prunerRightBlockers(settled).catch(unchecked("the pruner's rights")) : undefined,
@@ -69,6 +75,8 @@ export async function readStatus(question: Question, fence: WantedFence): Promis
     strayPolicies: strays ?? [],
     callers,
     runs: survey.runs,
+    schedules: schedules ?? [],
+    services: services ?? [],
     prunerSuccess: pruner?.lastSuccess,
   };
 }

@@ -1,7 +1,7 @@
 // What all checks of status start from.
 import { ArgoNames } from '../../argocd/names.js';
 import { NAMESPACES } from '../../catalog/kinds.js';
-import type { Caller, Config, Installation, Run } from '../../config/model.js';
+import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
 import type { Client, ListOptions } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
 import type { ApiObject } from '../../kube/objects.js';
@@ -37,6 +37,7 @@ export interface Survey extends Question {
   readonly present: readonly Caller[];
   readonly namespaces: ReadonlyMap<string, ApiObject>;
   readonly runs: readonly ObservedRun[];
+  readonly schedules: readonly Schedule[];
   /** The `runKey`s of runs that have Jobs and are not in the config. */
   readonly undeclared: readonly string[];
   /** Lists Paddock's objects of all callers in one request, or those of the one caller. */
@@ -61,10 +62,11 @@ export async function takeSurvey(question: Question): Promise<Survey> {
     objects.delete(key);
     return { ...run, status };
   };
-  const runs = config.runs.filter(({ caller }) => !only || caller === only).map(observe);
+  const isAsked = ({ caller }: Run): boolean => !only || caller === only;
+  const [runs, schedules] = [config.runs.filter(isAsked).map(observe), config.schedules.filter(isAsked)];
   const managed = { namespace: only?.namespace, labelSelector: `${keys.managed}=true` };
   const [argoNames, undeclared] = [new ArgoNames(installation.argocd.namePrefix), [...objects.keys()]];
-  return { ...question, installation, argoNames, callers, present, namespaces, runs, undeclared, managed };
+  return { ...question, installation, argoNames, callers, present, namespaces, runs, schedules, undeclared, managed };
 }
 
 async function namespacesOf(cluster: Client, only: Caller | undefined): Promise<ApiObject[]> {

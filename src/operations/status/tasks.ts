@@ -3,10 +3,11 @@ import pMap from 'p-map';
 import { SERVICES } from '../../catalog/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
+import { sharedServiceName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
 import { FEW } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
-import { gateOf } from '../runs/containers.js';
+import { gateOf, servicesUsedBy } from '../runs/containers.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
@@ -36,20 +37,29 @@ export function enforcementBlockers({ installation, runs, commands }: Survey): B
   return [{ code: 'policies-not-enforced', message, next }];
 }
 
-/** A step gets its proxy's address when it starts, and a Service that is created again has another. */
+/** A step gets the addresses of its proxy and shared services when it starts, and a Service that is created again has another. */
 export async function proxyBlockers({ cluster, installation, runs, commands }: Survey): Promise<Blocker[]> {
   const steps = runs.flatMap(({ caller, id, status }) =>
     status.tasks.flatMap(({ name, objects }) => {
       const pod = objects?.pods.at(-1);
       const proxy = pod?.metadata.labels?.[installation.keys.proxy];
       const since = containersOf(pod, STEP_PREFIX).find(({ state }) => state?.running)?.state?.running?.startedAt;
-      return proxy && since ? [{ namespace: caller.namespace, run: `${caller.name}/${id}`, name, proxy, since }] : [];
+      if (!since) return [];
+      const used = [...(proxy ? [proxy] : []), ...servicesUsedBy(pod, installation.keys).map(sharedServiceName)];
+      return used.map((each) => ({
+        namespace: caller.namespace,
+        run: `${caller.name}/${id}`,
+        name,
+        used: each,
+        what: each === proxy ? 'proxy' : 'service',
+        since,
+      }));
     }),
   );
-  const look = async ({ namespace, run, name, proxy, since }: (typeof steps)[number]): Promise<Blocker[]> => {
-    const service = await cluster.get(SERVICES, { namespace, name: proxy });
+  const look = async ({ namespace, run, name, used, what, since }: (typeof steps)[number]): Promise<Blocker[]> => {
+    const service = await cluster.get(SERVICES, { namespace, name: used });
     if (service && service.metadata.creationTimestamp <= since) return [];
-    const message = `the task ${name} of ${run} has lost its proxy, since the Service ${proxy} was deleted after its step began; cancel the run, and add it under a new id`;
+    const message = `the task ${name} of ${run} has lost its ${what}, since the Service ${used} was deleted after its step began; cancel the run, and add it under a new id`;
     return [{ code: 'proxy-lost', message, next: commands.paddock('run', 'cancel', run) }];
   };
   return (await pMap(steps, look, FEW)).flat();

@@ -7,7 +7,7 @@ import type { Survey } from './survey.js';
 export interface CallerUsage {
   readonly name: string;
   readonly namespace: string;
-  /** By resource. `tasks` counts the task pods against `maxRunningTasks`. */
+  /** By resource. `tasks` counts the tasks' pods. Under Kueue, `helpers/` stands before what binds no task. */
   readonly quota: Readonly<Record<string, { readonly used: string; readonly hard: string }>>;
   readonly claims: readonly { readonly name: string; readonly size: string | null; readonly expires: string | null }[];
   /** Runs with Jobs on the cluster that the config lacks: retired, or newer than the checkout. */
@@ -35,7 +35,8 @@ export async function readUsage({
     const amounts = (quotas.get(namespace) ?? []).flatMap(({ metadata, status }) =>
       sortedEntries(status?.hard ?? {}).map(([resource, hard]) => {
         const amount = { used: status?.used?.[resource] ?? '0', hard };
-        return [metadata.name === names.runningQuota ? 'tasks' : resource, amount] as const;
+        const name = metadata.name === names.helpersQuota ? `helpers/${resource}` : resource;
+        return [metadata.name === names.runningQuota ? 'tasks' : name, amount] as const;
       }),
     );
     return {

@@ -1,0 +1,125 @@
+// Kueue's own settings, where a caller has a queue.
+import { load } from 'js-yaml';
+import * as z from 'zod';
+import { CONFIG_MAPS, DEPLOYMENTS, type Kind, LOCAL_QUEUES } from '../../catalog/kinds.js';
+import type { Caller } from '../../config/model.js';
+import { formatDuration, parseDuration } from '../../core/duration.js';
+import { managedLabels, NAMESPACE_NAME, POD_SECURITY } from '../../core/labels.js';
+import { unless } from '../../kube/api-error.js';
+import type { LabelSelector } from '../../kube/objects.js';
+import { matches, requirementsOf, selectorOf } from '../../review/network/selector.js';
+import { type Finding, type Observation, some, Unchecked } from './check.js';
+import type { Facts } from './facts.js';
+import { type ConfigMap, flagOf } from './objects.js';
+import { isOlder } from './platform.js';
+
+/** Kueue's own manifests and its Helm chart agree on these. */
+const MANAGER = 'app.kubernetes.io/name=kueue,control-plane=controller-manager';
+const [VOLUME, FILE] = ['manager-config', 'controller_manager_config.yaml'];
+const READY_TIMEOUT = { since: '0.19', byDefault: 30 * 60, gate: 'DisableWaitForPodsReady' };
+export const UNUSED: Observation = { summary: 'no caller has a queue', findings: [] };
+
+const settingsSchema = z.object({
+  manageJobsWithoutQueueName: z.boolean().nullish(),
+  managedJobsNamespaceSelector: z.custom<LabelSelector>().nullish(),
+  integrations: z.object({ frameworks: z.array(z.string()).nullish() }).nullish(),
+  waitForPodsReady: z.object({ timeout: z.string().nullish(), blockAdmission: z.boolean().nullish() }).nullish(),
+  featureGates: z.record(z.string(), z.boolean()).nullish(),
+  resources: z
+    .object({
+      quotaCheckStrategy: z.string().nullish(),
+      excludeResourcePrefixes: z.array(z.string()).nullish(),
+      transformations: z.array(z.object({ input: z.string(), strategy: z.string().nullish() })).nullish(),
+    })
+    .nullish(),
+});
+export type Settings = z.output<typeof settingsSchema>;
+
+export const namesOf = (callers: readonly Caller[]): string => some(callers.map(({ name }) => name));
+
+/** With `waitForPodsReady` as it is in force. */
+export async function readSettings({ cluster }: Facts): Promise<Settings> {
+  const [manager] = await cluster.list(DEPLOYMENTS, { labelSelector: MANAGER });
+  const { volumes, containers = [] } = manager?.spec.template.spec ?? {};
+  const name = volumes?.find((volume) => volume.name === VOLUME)?.configMap?.name;
+  if (!manager || !name) throw new Unchecked(`no Deployment with the labels ${MANAGER} has a volume ${VOLUME}`);
+  const found = await cluster.get(CONFIG_MAPS as Kind<ConfigMap>, { namespace: manager.metadata.namespace, name });
+  let settings: Settings;
+  try {
+    settings = settingsSchema.parse(load(found?.data?.[FILE] ?? ''));
+  } catch {
+    throw new Unchecked(`${FILE} in the ConfigMap ${name} is no configuration of Kueue`);
+  }
+  const { since, gate } = READY_TIMEOUT;
+  const version = /:(v?\d+\.\d+)/.exec(containers[0]?.image?.split('/').at(-1)?.split('@')[0] ?? '')?.[1] ?? since;
+  const isOff = settings.featureGates?.[gate] || flagOf(manager, 'feature-gates')?.includes(`${gate}=true`);
+  return {
+    ...settings,
+    waitForPodsReady: isOff ? null : (settings.waitForPodsReady ?? (isOlder(version, since) ? null : {})),
+  };
+}
+
+export function selects(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  caller: Caller,
+  facts: Facts,
+): boolean {
+  const { keys } = facts.installation;
+  const labels = {
+    ...caller.namespaceLabels,
+    ...managedLabels(keys),
+    [keys.caller]: caller.namespace,
+    [NAMESPACE_NAME]: caller.namespace,
+    [POD_SECURITY]: caller.podSecurity,
+  };
+  return matches(selectorOf([...requirementsOf(matchLabels), ...matchExpressions]), new Map(Object.entries(labels)));
+}
+
+export async function checkKueueSettings(facts: Facts): Promise<Observation> {
+  const callers = facts.callers.filter(({ queue }) => queue);
+  if (callers.length === 0) return UNUSED;
+  const settings = await readSettings(facts);
+  const { waitForPodsReady: ready, managedJobsNamespaceSelector: selector } = settings;
+  const findings: Finding[] = [];
+  const find = (setting: string, problem: string, mend: string): unknown => findings.push({ problem, setting, mend });
+
+  const twice = 'Kueue manages the Jobs themselves, so the steps of a preempted task run twice';
+  if (settings.manageJobsWithoutQueueName) find('manageJobsWithoutQueueName', twice, 'set it to false in Kueue');
+  const defaults = await facts.cluster
+    .listMetadata(LOCAL_QUEUES, { fieldSelector: 'metadata.name=default' })
+    .catch(unless(404));
+  for (const { name, namespace } of facts.callers) {
+    if (!defaults?.some(({ metadata }) => metadata.namespace === namespace)) continue;
+    find('LocalQueue default', `for ${name}, ${twice}`, `delete the LocalQueue default in ${namespace}`);
+  }
+  if (!settings.integrations?.frameworks?.includes('pod')) {
+    find(
+      'integrations.frameworks',
+      'Kueue ignores pods, so no queued task starts',
+      'add pod to integrations.frameworks',
+    );
+  }
+  const ignored = namesOf(callers.filter((caller) => selector && !selects(selector, caller, facts)));
+  if (ignored) {
+    find('managedJobsNamespaceSelector', `Kueue ignores the namespace of ${ignored}`, 'have that selector match it');
+  }
+  if (!ready) return { summary: 'waitForPodsReady is off', findings };
+
+  // A task's pod is not Ready before its steps have ended, and may wait for a node or a lock after it is admitted.
+  const timeout = parseDuration(ready.timeout ?? '0');
+  if (timeout === undefined) throw new Unchecked(`waitForPodsReady.timeout is ${ready.timeout}, which is no duration`);
+  const inForce = timeout || READY_TIMEOUT.byDefault;
+  const longest = Math.max(...callers.map(({ maxPending, maxTaskDuration }) => maxPending + maxTaskDuration));
+  if (inForce < longest) {
+    const problem = `Kueue evicts a task that has not ended ${formatDuration(inForce)} after it was admitted`;
+    find(
+      'waitForPodsReady.timeout',
+      problem,
+      `set it to ${formatDuration(longest)} or more: maxPending plus maxTaskDuration`,
+    );
+  }
+  if (ready.blockAdmission) {
+    find('waitForPodsReady.blockAdmission', 'Kueue admits nothing else while a task runs', 'set it to false in Kueue');
+  }
+  return { summary: `waitForPodsReady ends after ${formatDuration(inForce)}`, findings };
+}
