@@ -31,8 +31,9 @@ export function define(command: Command): void {
 
 function diff({ base, out, failOn = [], format }: DiffOptions): ExitCode {
   const warnings: Problem[] = [];
-  const before = readBase(base, out, (warning) => warnings.push(warning));
-  const entries = compare({ ...before, folder: base }, { tree: readFolder(out), folder: out });
+  const tree = readFolder(out);
+  const before = readBase(base, out, tree, (warning) => warnings.push(warning));
+  const entries = compare({ ...before, folder: base }, { tree, folder: out });
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));
   else print(format === 'markdown' ? changesMarkdown(entries, warnings) : changesText(entries, paint));

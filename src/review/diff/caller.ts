@@ -55,7 +55,9 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
       ? []
       : network.between(policiesOf(before), policiesOf(after), addedOrRemovedProxies(before, after))),
     ...allowListChanges(before, after, keys),
-    ...(added ? [] : bindingChanges(bindings(before), bindings(after), roles)),
+    ...(added || !pairs.some(({ manifest }) => manifest.type === TYPES.roleBinding)
+      ? []
+      : bindingChanges(bindings(before), bindings(after), roles)),
     ...runChanges(own.filter(isOfRun), before, after, context),
     ...own.filter((pair) => !isOfRun(pair)).flatMap((pair) => objectChanges(pair, caller, context)),
   ];

@@ -70,7 +70,7 @@ function differingFiles(before: Tree, after: Tree): TreeFile[] {
   const changed = after.filter(({ path, regular, bytes }) => {
     const was = old.get(path);
     old.delete(path);
-    return !(was?.regular === regular && (was.bytes.equals(bytes) || unixText(was.bytes) === unixText(bytes)));
+    return !(was?.regular === regular && (was.bytes === bytes || unixText(was.bytes) === unixText(bytes)));
   });
   return [...changed, ...old.values()];
 }

@@ -33,7 +33,7 @@ export class NetworkDiff {
 
   /** `proxies` names those that are added or removed: connections to them are reported as allow lists instead. */
   between(before: readonly Policy[], after: readonly Policy[], proxies: readonly string[]): Change[] {
-    const [was, is] = [before, after].map((policies) => policies.map(({ spec }) => spec).join('\n'));
+    const [was, is] = [before, after].map((policies) => policies.map(({ id }) => id).join());
     return was === is
       ? []
       : remembered(this.known, [was, is, ...proxies].join('\0'), () => this.compare(before, after, proxies));

@@ -23,7 +23,12 @@ export interface Pair {
 export function pairsOf(before: readonly Manifest[], after: readonly Manifest[]): Pair[] {
   const identity = ({ file, type, namespace, name }: Manifest): string =>
     JSON.stringify([posix.dirname(file.path), type, namespace, name]);
-  const [old, current] = [groupBy(before, identity), groupBy(after, identity)];
+  // A file that is alike on both sides is parsed once.
+  const without = (own: readonly Manifest[], others: readonly Manifest[]): Manifest[] => {
+    const paths = new Map(others.map(({ body, file }) => [body, file.path]));
+    return own.filter(({ body, file }) => paths.get(body) !== file.path);
+  };
+  const [old, current] = [groupBy(without(before, after), identity), groupBy(without(after, before), identity)];
   return unique([...old.keys(), ...current.keys()]).flatMap((key) => {
     // Of several copies the last one counts, so those are matched first.
     const [earlier, later] = [old.get(key)?.toReversed() ?? [], current.get(key)?.toReversed() ?? []];

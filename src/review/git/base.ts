@@ -8,7 +8,7 @@ import { runHistory, type Warn, type WasInGit } from './history.js';
 import { Repository } from './repository.js';
 
 /** The output folder as it is in a commit, or in another folder, which has no history. */
-export function readBase(base: string, out: string, warn: Warn): { tree: Tree; wasInGit?: WasInGit } {
+export function readBase(base: string, out: string, current: Tree, warn: Warn): { tree: Tree; wasInGit?: WasInGit } {
   const repository = Repository.around(out);
   if (isFolder(base)) {
     // A pull request could add a folder named like the ref, and so choose what it is compared with.
@@ -21,7 +21,10 @@ export function readBase(base: string, out: string, warn: Warn): { tree: Tree; w
   if (!(repository instanceof Repository))
     throw InputError.at('--base', `${quote(base)} is no folder, and git cannot look it up: ${repository.cause}`);
   const [commit, outPath] = [repository.commit(base), repository.pathOf(out)];
-  return { tree: repository.tree(commit, outPath, base), wasInGit: runHistory(repository, commit, outPath, warn) };
+  return {
+    tree: repository.tree(commit, outPath, base, current),
+    wasInGit: runHistory(repository, commit, outPath, warn),
+  };
 }
 
 /** It may be an output folder, or a checkout with one in it. A checkout without one has no output yet. */

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { FailureError, InputError } from '../../core/errors.js';
@@ -78,20 +79,27 @@ export class Repository {
     );
   }
 
-  /** The files below a folder of a commit, all read by one process. A commit without that folder has none. */
-  tree(commit: string, folder: string, shownAs: string): Tree {
+  /**
+   * The files below a folder of a commit, which has none without that folder. Git is asked only for content that is not
+   * `atHand`, since to hash a file is cheaper than to have it unpacked.
+   */
+  tree(commit: string, folder: string, shownAs: string, atHand: Tree = []): Tree {
     const entries = this.records(['ls-tree', '-r', '-z', commit, '--', `${folder}/`]).map((record) => {
       const tab = record.indexOf('\t');
       const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
       return { mode, id, fullPath: record.slice(tab + 1) };
     });
-    const blobs = this.blobs(entries.filter(({ mode }) => mode !== MODES.submodule).map(({ id }) => id));
+    const algorithm = commit.length === 40 ? 'sha1' : 'sha256';
+    const idOf = (bytes: Buffer): string =>
+      createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+    const known = new Map(atHand.map(({ bytes }) => [idOf(bytes), bytes]));
+    const blobs = this.blobs(entries.flatMap(({ mode, id }) => (mode === MODES.submodule || known.has(id) ? [] : id)));
     return entries
       .map(({ mode, id, fullPath }) => ({
         path: fullPath.slice(folder.length + 1),
         place: `${shownAs}:${fullPath}`,
         regular: mode === MODES.plain || mode === MODES.executable,
-        bytes: blobs.get(id) ?? Buffer.from(id),
+        bytes: known.get(id) ?? blobs.get(id) ?? Buffer.from(id),
       }))
       .sort((a, b) => compareText(a.path, b.path));
   }

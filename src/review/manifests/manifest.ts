@@ -1,8 +1,9 @@
 import * as kinds from '../../catalog/kinds.js';
 import { InputError, type Problem } from '../../core/errors.js';
+import { remembered } from '../collections.js';
 import { at, fieldsAt, textAt, textOf } from './fields.js';
 import type { TreeFile } from './tree.js';
-import { parseDocuments } from './yaml.js';
+import { type Document, parseDocuments } from './yaml.js';
 
 export type Labels = ReadonlyMap<string, string>;
 
@@ -51,12 +52,16 @@ export function isManifestFile(file: TreeFile): boolean {
   return file.regular && /\.(?:ya?ml|json)$/.test(file.path);
 }
 
+/** The two sides of a comparison share the bytes of the files that are alike. */
+const parsed = new WeakMap<Buffer, Document[]>();
+
 /** Reports every file that cannot be parsed, not only the first. */
 export function readManifests(files: readonly TreeFile[]): Manifest[] {
   const problems: Problem[] = [];
   const manifests = files.filter(isManifestFile).flatMap((file) => {
     try {
-      return parseDocuments(file.bytes, file.place).flatMap(({ value, line }) => unpack(value, file, line));
+      const documents = remembered(parsed, file.bytes, () => parseDocuments(file.bytes, file.place));
+      return documents.flatMap(({ value, line }) => unpack(value, file, line));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);

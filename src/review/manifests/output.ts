@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';
 import { type LabelKeys, labelKeys, MANAGED_BY } from '../../core/labels.js';
 import { ObjectNames } from '../../core/names.js';
-import { remembered } from '../collections.js';
+import { onceForEach, remembered } from '../collections.js';
 import { annotationOf, labelOf, labelsOf, type Manifest, ofType, readManifests, TYPES } from './manifest.js';
 import type { Tree, TreeFile } from './tree.js';
 
@@ -55,9 +55,11 @@ export interface Output {
 /** Argo CD passes over a whole file that has this anywhere in it. */
 export const SKIP_MARKER = '+argocd:skip-file-rendering';
 
+export const isSkipped = onceForEach((bytes: Buffer) => bytes.includes(SKIP_MARKER));
+
 /** The objects that Argo CD would take from these files. */
 export function readApplied(files: readonly TreeFile[]): Manifest[] {
-  return readManifests(files.filter(({ path, bytes }) => locate(path) && !bytes.includes(SKIP_MARKER)));
+  return readManifests(files.filter(({ path, bytes }) => locate(path) && !isSkipped(bytes)));
 }
 
 export function readOutput(tree: Tree, folder: string): Output {

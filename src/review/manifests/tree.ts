@@ -18,10 +18,12 @@ export type Tree = readonly TreeFile[];
 
 export function readFolder(folder: string): Tree {
   const files: TreeFile[] = [];
+  // Joined once, since `join` takes a tenth as long as to read a file.
+  const top = join(folder, '*').slice(0, -1);
   const visit = (prefix: string): void => {
-    for (const entry of readdirSync(join(folder, prefix), { withFileTypes: true })) {
+    for (const entry of readdirSync(top + prefix || '.', { withFileTypes: true })) {
       const path = prefix + entry.name;
-      const place = join(folder, path);
+      const place = top + path;
       if (entry.isDirectory()) {
         if (path !== '.git') visit(`${path}/`);
       } else if (entry.isFile()) {

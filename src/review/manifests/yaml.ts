@@ -1,11 +1,12 @@
 // Reads YAML as Kubernetes and Argo CD do, and refuses the forms that they would read differently from js-yaml.
 // js-yaml is used here because a fleet has thousands of files: it parses 500 of them in a fifth of the time of `yaml`.
+import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { FAILSAFE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
 import { decode } from '../../core/decode.js';
 import { InputError } from '../../core/errors.js';
 import { remembered } from '../collections.js';
-import { at, fieldsAt, isFields } from './fields.js';
+import { at, type Fields, fieldsAt, isFields } from './fields.js';
 
 export interface Document {
   readonly value: unknown;
@@ -16,6 +17,7 @@ export interface Document {
 const MERGE_KEY = '\0<<';
 const MAX_EXPANDED_NODES = 200_000;
 const MAX_DEPTH = 100;
+const CARRIAGE_RETURN = 13;
 
 function scalar(tag: string, form: RegExp, construct: (text: string) => unknown): Type {
   const resolve = (text: string | null): boolean => form.test(text ?? '');
@@ -45,44 +47,101 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
   ],
 });
 
-export function parseDocuments(bytes: Buffer, file: string): Document[] {
-  const text = decode(file, bytes).replaceAll('\r\n', '\n');
-  // Go ends a line, and so a comment, at each of these; js-yaml does not, or splits documents there.
-  const lineBreak = /[\r\u0085\u2028\u2029]/.exec(text);
-  if (lineBreak) {
-    const place = `${file}:${lineCount(text.slice(0, lineBreak.index)) + 1}`;
-    throw InputError.at(place, 'has a line break that YAML parsers read differently; write it as \\n, or escape it');
-  }
+/** A name of this form is a string to YAML, as is its stand-in, which no file can foresee. */
+const NAMESPACE_LINE = /\n {2}namespace: ([a-z][-a-z0-9]{15,62})\n/;
+const STAND_IN = `namespace-${randomUUID()}`;
+const templates = new Map<string, Document[] | false>();
 
+/** Most files of a fleet differ only in their heading and their namespace. Those are parsed once, and share the rest. */
+export function parseDocuments(bytes: Buffer, file: string): Document[] {
+  const text = textIn(bytes, file);
+  const [namespaceLine, namespace] = NAMESPACE_LINE.exec(text) ?? [];
+  // An alias could copy the stand-in to another place.
+  if (!namespaceLine || mayHaveAlias(text)) return parseText(text, file);
+  const parts = text.replace(/^#[ -~]*\n/, '\n').split(namespaceLine);
+  const template = parts.join(`\n  namespace: ${STAND_IN}\n`);
+  const documents = remembered(templates, template, () => {
+    const found = orNothing(() => parseText(template, file));
+    const isMarked = ({ value }: Document): boolean => at(value, 'metadata', 'namespace') === STAND_IN;
+    return found?.length === parts.length - 1 && found.every(isMarked) && found;
+  });
+  if (!documents) return parseText(text, file);
+  return documents.map(({ value, line }) => ({
+    line,
+    value: { ...fieldsAt(value), metadata: { ...fieldsAt(value, 'metadata'), namespace } },
+  }));
+}
+
+function parseText(text: string, file: string): Document[] {
   const documents: Document[] = [];
   let line = 1;
   // Kubernetes cuts a file at these lines before it parses.
   for (const part of text.split(/^---[ \t]*(?:#.*)?$/m)) {
-    const value = parseShared(part, file, line);
     const comments = /^(?:[ \t]*(?:#.*)?\n){0,200}/.exec(part)?.[0] ?? '';
+    const value = parseByEntries(part.slice(comments.length), 0) ?? parsePart(part, file, line);
     if (value !== undefined && value !== null) documents.push({ value, line: line + lineCount(comments) });
     line += lineCount(part);
   }
   return documents;
 }
 
-/** A name of this form is a string to YAML, as is its stand-in, which no file can foresee. */
-const NAMESPACE_LINE = /(?<=\n {2}namespace: )[a-z][-a-z0-9]{15,62}(?=\n)/;
-const STAND_IN = `namespace-${randomUUID()}`;
-const parsed = new Map<string, unknown>();
-
-/** Most documents of a fleet differ only in their namespace. Those are parsed once, and share all their other parts. */
-function parseShared(part: string, file: string, line: number): unknown {
-  // An alias could copy the stand-in to another place.
-  const namespace = mayHaveAlias(part) ? undefined : NAMESPACE_LINE.exec(part)?.[0];
-  const parse = (text: string): unknown => remembered(parsed, text, () => parsePart(text, file, line));
-  const shape = namespace && parse(part.replace(NAMESPACE_LINE, STAND_IN));
-  if (at(shape, 'metadata', 'namespace') !== STAND_IN) return parse(part);
-  return { ...fieldsAt(shape), metadata: { ...fieldsAt(shape, 'metadata'), namespace } };
+function textIn(bytes: Buffer, file: string): string {
+  if (isAscii(bytes) && !bytes.includes(0) && !bytes.includes(CARRIAGE_RETURN)) return bytes.toString('latin1');
+  const text = decode(file, bytes).replaceAll('\r\n', '\n');
+  // Go ends a line, and so a comment, at each of these; js-yaml does not, or splits documents there.
+  const lineBreak = /[\r\u0085\u2028\u2029]/.exec(text);
+  if (!lineBreak) return text;
+  const place = `${file}:${lineCount(text.slice(0, lineBreak.index)) + 1}`;
+  throw InputError.at(place, 'has a line break that YAML parsers read differently; write it as \\n, or escape it');
 }
 
-function mayHaveAlias(part: string): boolean {
-  return part.includes('&') && part.includes('*');
+/** The maps in which one caller's objects differ from another's, and where their entries start at each depth. */
+const OUTER_MAP = /^ *(metadata|annotations|labels|spec|template):\n/;
+const ENTRY_STARTS = [0, 2, 4, 6, 8].map((indent) => new RegExp(`\\n {${indent}}[a-z]`, 'g'));
+const parsed = new Map<string, readonly [string, unknown] | false>();
+
+/**
+ * Most entries recur all over a fleet, so each is parsed once and its value is shared. Nothing unless the text is a
+ * block map whose entries all stand on their own: the rest, and each error, is for a parse of the whole.
+ */
+function parseByEntries(text: string, depth: number): Fields | undefined {
+  const next = ENTRY_STARTS[depth];
+  if (!next || !/[a-z]/.test(text.charAt(2 * depth)) || text.search(/[^ ]/) !== 2 * depth) return undefined;
+  const map: Record<string, unknown> = {};
+  for (let start = 0; start < text.length;) {
+    next.lastIndex = start;
+    const end = next.test(text) ? next.lastIndex - 2 * depth - 1 : text.length;
+    const part = text.slice(start, end);
+    const entry = remembered(parsed, part, () => parseEntry(part, depth));
+    if (!entry || Object.hasOwn(map, entry[0])) return undefined;
+    map[entry[0]] = entry[1];
+    start = end;
+  }
+  return map;
+}
+
+function parseEntry(text: string, depth: number): readonly [string, unknown] | false {
+  const [head = '', key] = OUTER_MAP.exec(text) ?? [];
+  const map = key && parseByEntries(text.slice(head.length), depth + 1);
+  if (map) return [key, map];
+  // An end marker is sound at the end of one entry, and not before the next.
+  if (text.includes('\n...')) return false;
+  const [entry, ...more] = Object.entries(fieldsAt(orNothing(() => parsePart(text, '', 0))));
+  return entry !== undefined && more.length === 0 && entry;
+}
+
+function mayHaveAlias(text: string): boolean {
+  return text.includes('&') && text.includes('*');
+}
+
+/** For text whose errors are reported from elsewhere. */
+export function orNothing<Value>(parse: () => Value): Value | undefined {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 function parsePart(part: string, file: string, line: number): unknown {

@@ -56,8 +56,10 @@ export interface Shape {
 
 export interface Policy extends Shape {
   readonly manifest: Manifest;
-  /** As JSON: policies with the same text mean the same. */
+  /** As JSON. */
   readonly spec: string;
+  /** Policies with the same spec have the same. */
+  readonly id: number;
 }
 
 /** What a rule with no peers, or no policy at all, allows. */
@@ -69,14 +71,14 @@ export const EVERYONE = {
 } as const satisfies Partial<Rule>;
 
 /** Most callers have the same policies, so each spec is read once. */
-const shapes = new Map<string, Shape>();
+const shapes = new Map<string, Omit<Policy, 'manifest'>>();
 const texts = new Map<unknown, string>();
 
 export function readPolicies(manifests: readonly Manifest[]): Policy[] {
   return manifests.filter(isPolicy).map((manifest) => {
     const value = at(manifest.body, 'spec');
     const spec = remembered(texts, value, () => JSON.stringify(value ?? {}));
-    return { ...remembered(shapes, spec, () => readShape(JSON.parse(spec))), manifest, spec };
+    return { manifest, ...remembered(shapes, spec, () => ({ ...readShape(JSON.parse(spec)), spec, id: shapes.size })) };
   });
 }
 

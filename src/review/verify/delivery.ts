@@ -3,11 +3,12 @@
 import { posix } from 'node:path';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
 import { groupBy } from '../../core/group.js';
+import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
 import { misplacement } from '../manifests/expected.js';
-import { at, fieldsAt, textAt } from '../manifests/fields.js';
+import { at, type Fields, fieldsAt, textAt } from '../manifests/fields.js';
 import { annotationOf, isManifestFile, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { inPart, type Naming, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
+import { inPart, isSkipped, type Naming, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
@@ -46,7 +47,7 @@ function fileFlaw(file: TreeFile): string | undefined {
     return 'this file makes Argo CD render the folder with a tool, or from elsewhere';
   if (!isManifestFile(file)) return undefined;
   if (!locate(file.path)) return 'no Application reads this file';
-  return file.bytes.includes(SKIP_MARKER) ? `Argo CD skips this whole file, since it holds ${SKIP_MARKER}` : undefined;
+  return isSkipped(file.bytes) ? `Argo CD skips this whole file, since it holds ${SKIP_MARKER}` : undefined;
 }
 
 export function verifyObjects(manifests: readonly Manifest[], installation: Naming, admitted: Admitted): Finding[] {
@@ -101,41 +102,39 @@ function objectFlaws(manifest: Manifest, installation: Naming): string[] {
 }
 
 function identityFlaws({ name, body }: Manifest): string[] {
+  const metadata = at(body, 'metadata');
   return [
     ...(OBJECT_NAME.test(name) ? [] : ['the API server refuses its name']),
-    ...metadataFlaws(at(body, 'metadata')),
-    ...invalidMetadata(at(body, 'metadata')).map((key) => `the API server refuses its label or annotation ${key}`),
+    ...unknownFields(metadata, 'metadata.', ['name', 'namespace', 'labels', 'annotations']),
+    ...annotationFlaws(fieldsAt(metadata, 'annotations')),
+    ...labelFlaws(fieldsAt(metadata, 'labels')),
   ];
 }
 
-function metadataFlaws(metadata: unknown): string[] {
-  const instructions = Object.keys(fieldsAt(metadata, 'annotations')).filter(
+const labelFlaws = onceForEach((labels: Fields) =>
+  refusals(labels, (key, value) => LABEL_KEY.test(key) && LABEL_VALUE.test(value)),
+);
+
+const annotationFlaws = onceForEach((annotations: Fields) => {
+  const instructions = Object.keys(annotations).filter(
     (key) => /^(?:argocd\.argoproj\.io|helm\.sh)\//.test(key) && !ARGOCD_ANNOTATIONS.includes(key),
   );
-  const options = syncOptionsIn(metadata).filter((option) => !HARMLESS_SYNC_OPTIONS.includes(option));
+  const options = syncOptionsIn(annotations).filter((option) => !HARMLESS_SYNC_OPTIONS.includes(option));
   return [
-    ...unknownFields(metadata, 'metadata.', ['name', 'namespace', 'labels', 'annotations']),
     ...[...instructions, ...options].map((instruction) => `${instruction} changes whether or how Argo CD applies it`),
+    ...refusals(annotations, (key) => LABEL_KEY.test(key.toLowerCase())),
   ];
+});
+
+function refusals(map: Fields, fits: (key: string, value: string) => boolean): string[] {
+  return Object.entries(map)
+    .filter(([key, value]) => typeof value !== 'string' || !fits(key, value))
+    .map(([key]) => `the API server refuses its label or annotation ${key}`);
 }
 
-function invalidMetadata(metadata: unknown): string[] {
-  const invalid = (map: string, fits: (key: string, value: string) => boolean): string[] =>
-    Object.entries(fieldsAt(metadata, map)).flatMap(([key, value]) =>
-      typeof value === 'string' && fits(key, value) ? [] : [key],
-    );
-  return [
-    ...invalid('labels', (key, value) => LABEL_KEY.test(key) && LABEL_VALUE.test(value)),
-    ...invalid('annotations', (key) => LABEL_KEY.test(key.toLowerCase())),
-  ];
-}
-
-function syncOptionsIn(metadata: unknown): string[] {
-  return (
-    textAt(metadata, 'annotations', SYNC_OPTIONS)
-      ?.split(',')
-      .map((option) => option.trim()) ?? []
-  );
+function syncOptionsIn(annotations: unknown): string[] {
+  const options = textAt(annotations, SYNC_OPTIONS)?.split(',') ?? [];
+  return options.map((option) => option.trim());
 }
 
 /** No pod may exist before the policies do, or after they have gone. */
@@ -166,7 +165,7 @@ export function verifyOrder({ caller, installation: { names, keys } }: Scope): B
       `its pods lack the label ${keys.managed}, so their labels may not be those that the policies select on`,
     ),
     ...flag(
-      lasting.filter(({ body }) => !syncOptionsIn(at(body, 'metadata')).includes('Delete=false')),
+      lasting.filter(({ body }) => !syncOptionsIn(at(body, 'metadata', 'annotations')).includes('Delete=false')),
       'it lacks Delete=false, so it goes when the caller leaves git, while its pods and claims are still there',
     ),
   ];

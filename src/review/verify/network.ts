@@ -31,8 +31,8 @@ interface Case extends Grant {
 export function verifyNetwork(scope: Scope): Finding[] {
   const { installation, caller, fleet, declared = [] } = scope;
   const policies = policiesOf(caller);
-  const shapeOf = ({ spec, manifest }: Policy): unknown => [
-    spec,
+  const shapeOf = ({ id, spec, manifest }: Policy): unknown => [
+    id,
     spec.includes(caller.namespace) && caller.namespace,
     manifest.name,
     annotationOf(manifest, installation.keys.rules),

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readManifests } from '../../../src/review/manifests/manifest.js';
 import { parseDocuments } from '../../../src/review/manifests/yaml.js';
@@ -40,6 +41,29 @@ test('documents that differ only in their namespace keep their own, wherever it 
     [a, b].map((namespace) => ({ note: `namespace: ${namespace}\n` })),
   );
   expect(values('metadata: &m\n  namespace: NS\ncopy: *m\n').map(({ copy }) => copy.namespace)).toEqual([a, b]);
+});
+
+test('a map that is read entry by entry gives what a parse of the whole gives', () => {
+  const entries = 'metadata:,spec:,labels:,a: 1,b: x,on: y,a: |,b: >+,c: "x,d: x",e: [x,f: x],g: &g x,h: *g'.split(',');
+  const others = ['x', '- x', '- a: 1', '"a": 2', '<<: {a: 3}', '? x', ': x', '...', '# x', '', '__proto__: x'];
+  const line = fc.tuple(fc.constantFrom('', '', '  ', '  ', '    ', ' '), fc.constantFrom(...entries, ...others));
+  const outcome = (text) => {
+    try {
+      return parse(text)[0].value;
+    } catch {
+      return 'refused';
+    }
+  };
+  let sound = 0;
+  const property = fc.property(fc.array(line, { maxLength: 5 }), (lines) => {
+    const rest = lines.map((parts) => `${parts.join('')}\n`).join('');
+    // A text that starts with a quoted key is not cut up.
+    const whole = outcome(`"metadata":\n${rest}`);
+    expect(outcome(`metadata:\n${rest}`)).toEqual(whole);
+    sound += Number(whole !== 'refused' && lines.length > 2);
+  });
+  fc.assert(property, { numRuns: 6000, seed: 1 });
+  expect(sound).toBeGreaterThan(80);
 });
 
 const aliasBomb = Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join('\n');
