@@ -28,7 +28,9 @@ const NAMES_IN_CONFIG = new Map([
 /** What the first four do to connections is reported from the callers' policies. */
 const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   platform: valueRule('platform', () => 'neutral'),
-  ipFamilies: valueRule('platform', () => 'neutral'),
+  ipFamilies: ({ path, before, after }) => [
+    changeOf('platform', 'neutral', describeEdit({ path, before: familiesIn(before), after: familiesIn(after) })),
+  ],
   dns: valueRule('platform', () => 'neutral'),
   ranges: valueRule('platform', () => 'neutral'),
   identityEndpoints: listRule('network', endpointsIn),
@@ -141,6 +143,14 @@ function hostsIn(network: unknown): string[] {
 
 function coversHost(outer: string, host: string): boolean {
   return outer === ANY || entryCovers(outer, host);
+}
+
+function familiesIn(versions: unknown): string | undefined {
+  return (
+    textsAt(versions)
+      .map((version) => `IPv${version}`)
+      .join(' and ') || undefined
+  );
 }
 
 function endpointsIn(endpoints: unknown): string[] {

@@ -20,6 +20,7 @@ const ceilings = z.object({
   allowedImages: texts.optional(),
   allowedSecrets: texts.optional(),
   requireDigests: z.boolean().default(false),
+  allowPrivilegeEscalation: z.boolean().default(true),
   imagePullSecrets: texts.default([]),
   allowedRepos: texts.optional(),
   allowedProviders: texts.default([]),

@@ -33,7 +33,7 @@ export function verifyCeilings(scope: Scope): Breach[] {
       breachesAt('ceilings', pod.manifest, [
         ...networkFlaws(pod, ceilings, scope),
         ...poolFlaws(pod, ceilings, platform),
-        ...[imageFlaws, secretFlaws, tokenFlaws, repositoryFlaws].flatMap((flawsOf) =>
+        ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws].flatMap((flawsOf) =>
           flawsOf({ pod, ceilings, platform }),
         ),
         ...listAt(pod.spec, 'volumes').flatMap((volume) =>
@@ -111,6 +111,15 @@ function namesOf(image: string, { imageRewrites }: Platform): string[] {
     stem(prefix) + image.slice(stem(target).length),
   ]);
   return [image, ...typed.filter((name) => rewriteImage(name, imageRewrites) === image)];
+}
+
+function privilegeFlaws({ pod, ceilings }: Task): string[] {
+  if (ceilings.allowPrivilegeEscalation) return [];
+  return containersOf(pod)
+    .filter((container) => at(container, 'securityContext', 'allowPrivilegeEscalation') !== false)
+    .map(
+      (container) => `the container ${textAt(container, 'name')} may gain privileges, against allowPrivilegeEscalation`,
+    );
 }
 
 function secretFlaws(task: Task): string[] {

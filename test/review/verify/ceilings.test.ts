@@ -59,6 +59,7 @@ test.each([
     both(ceilings({ allowedImages: ['docker.io/*'] }), container({ name: 'gate', image: 'ghcr.io/x/y' })),
     /ghcr.io\/x\/y is not among/,
   ],
+  ['a step that may gain privileges', ceilings({ allowPrivilegeEscalation: false }), /step-1 may gain privileges/],
   ['an image without a digest', ceilings({ requireDigests: true }), /has no digest/],
   [
     'a Secret in a variable',

@@ -47,6 +47,7 @@ const synthesized = ({ platform, podSecurity } = {}) =>
       },
       ana: {
         podSecurity,
+        allowPrivilegeEscalation: false,
         allowedImages: ['docker.io/library/node'],
         allowedSecrets: ['shop-*'],
         allowedRepos: ['https://git.example.com/acme/*', 'git@git.example.com:acme/*'],
