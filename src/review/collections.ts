@@ -1,3 +1,5 @@
+import { InputError, type Problem } from '../core/errors.js';
+
 interface Cache<Key, Value> {
   get(key: Key): Value | undefined;
   set(key: Key, value: Value): unknown;
@@ -19,4 +21,20 @@ export function onceForEach<Key extends object, Value>(compute: (key: Key) => Va
 
 export function unique<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
+}
+
+/** `flatMap` that reports the bad input of all items, and not only of the first. */
+export function flatMapAll<Item, Value>(items: Iterable<Item>, read: (item: Item) => readonly Value[]): Value[] {
+  const problems: Problem[] = [];
+  const values = [...items].flatMap((item) => {
+    try {
+      return read(item);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new InputError(problems);
+  return values;
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Problem } from '../../core/errors.js';
 import { diff as compare } from '../../review/diff/diff.js';
-import { type Effect, EFFECTS } from '../../review/diff/effects.js';
+import { type Effect, EFFECTS } from '../../review/diff/change.js';
 import { readBase } from '../../review/git/base.js';
 import { readFolder } from '../../review/manifests/tree.js';
 import { changesJson, changesText } from '../../review/report/changes.js';

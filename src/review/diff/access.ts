@@ -1,12 +1,13 @@
 // RBAC verbs that subjects gain and lose.
+import { SYNC_WAVE } from '../../argocd/sync.js';
 import { groupBy } from '../../core/group.js';
 import { unique } from '../collections.js';
-import { fieldsAt } from '../manifests/fields.js';
+import { textMapAt } from '../manifests/fields.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import { type Binding, bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rightsOf } from '../rbac/rights.js';
-import type { Change } from './change.js';
+import type { Change, Effect } from './change.js';
 import { describeEdit, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';
 
@@ -25,17 +26,10 @@ export function bindingChanges(before: readonly Manifest[], after: readonly Mani
   const [was, is] = [rolesBySubject(before), rolesBySubject(after)];
   return unique([...was.keys(), ...is.keys()]).flatMap((subject) => {
     const [had, has] = [was.get(subject) ?? [], is.get(subject) ?? []];
+    const change = (effect: Effect, text: Phrase): Change => ({ area: 'access', effect, text });
     return [
-      ...onlyIn(has, had, roles).map((what): Change => ({
-        area: 'access',
-        effect: 'widen',
-        text: say`${subject} gains ${what}`,
-      })),
-      ...onlyIn(had, has, roles).map((what): Change => ({
-        area: 'access',
-        effect: 'narrow',
-        text: say`${subject} loses ${what}`,
-      })),
+      ...onlyIn(has, had, roles).map((what) => change('widen', say`${subject} gains ${what}`)),
+      ...onlyIn(had, has, roles).map((what) => change('narrow', say`${subject} loses ${what}`)),
     ];
   });
 }
@@ -94,19 +88,23 @@ export function roleChanges(pair: Pair, callers: readonly string[]): Change[] {
 }
 
 /** An annotation of an account is how it gets an identity in a cloud. */
-export function accountChanges(pair: Pair, standardKeys: readonly string[]): Change[] {
+export function ownAnnotations({ body }: Manifest): string[] {
+  return [...textMapAt(body, 'metadata', 'annotations')].flatMap(([key, value]) =>
+    key === SYNC_WAVE ? [] : `${key}=${value}`,
+  );
+}
+
+export function accountChanges(pair: Pair): Change[] {
   const { before, after, manifest } = pair;
   if (!after) return [{ area: 'access', effect: 'narrow', text: say`${titleOf(pair)} is removed` }];
   if (!before) {
-    const annotations = Object.entries(fieldsAt(manifest.body, 'metadata', 'annotations'))
-      .filter(([key]) => !standardKeys.includes(key))
-      .map(([key, value]) => `${key}=${String(value)}`);
+    const annotations = ownAnnotations(manifest);
     const text = say`${titleOf(pair)} is added${annotations.length > 0 ? say` with ${listed(annotations)}` : []}`;
     return [{ area: 'access', effect: annotations.length > 0 ? 'widen' : 'neutral', text }];
   }
   return pair.edits.flatMap((edit): Change[] => {
     const key = isUnder(edit, 'metadata', 'annotations') ? edit.path[2] : undefined;
-    if (key === undefined || standardKeys.includes(key)) return editsNotInterpreted(pair, [edit]);
+    if (key === undefined || key === SYNC_WAVE) return editsNotInterpreted(pair, [edit]);
     // Taking one away may take away a restriction, such as a cloud's limit on a token's life.
     return [{ area: 'access', effect: 'widen', text: say`on ${titleOf(pair)}, ${describeEdit(edit, say`${key}`)}` }];
   });

@@ -1,5 +1,4 @@
 // What changes in the folders of one caller. That it is added or removed is for identity.ts to say.
-import { SYNC_WAVE } from '../../argocd/sync.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import { policiesOf } from '../fence/policies.js';
 import { misplacement } from '../manifests/expected.js';
@@ -20,15 +19,6 @@ import { runChanges } from './runs.js';
 import { claimChanges } from './storage.js';
 
 const RUN_PARTS: readonly unknown[] = [FOLDERS.runs.holds.job, FOLDERS.runs.holds.workspace];
-/** The entry of a new caller speaks for its objects of these kinds. */
-const CALLER_PARTS: readonly string[] = [
-  TYPES.namespace,
-  TYPES.policy,
-  TYPES.quota,
-  TYPES.limitRange,
-  TYPES.roleBinding,
-  TYPES.account,
-];
 
 export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const { before, after } = caller;
@@ -39,9 +29,9 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
-  // The fence of a caller that is removed stays on the cluster, as does the pruner's binding.
+  // The entry of a new caller speaks for its folder. The fence of one that is removed stays on the cluster.
   const isSaidElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
-    location.part === 'callers' && ((added && CALLER_PARTS.includes(type)) || (removed && type !== TYPES.account));
+    location.part === 'callers' && (added || (removed && type !== TYPES.account));
   const own = pairs.filter((pair) => !isForeign(pair) && !isSaidElsewhere(pair));
   const bindings = ({ manifests }: CallerOutput): Manifest[] =>
     ofType(manifests, TYPES.roleBinding).filter(
@@ -77,7 +67,7 @@ function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change
     case TYPES.roleBinding:
       return otherBindingEdits(pair);
     case TYPES.account:
-      return accountChanges(pair, [SYNC_WAVE]);
+      return accountChanges(pair);
   }
   const content = contentOf(pair.manifest, keys);
   if (content === FOLDERS.shared.holds.keptClaim)

@@ -2,7 +2,10 @@ import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
 import { listed, type Phrase, plain, say } from '../phrase.js';
-import { type Effect, EFFECTS } from './effects.js';
+
+/** In the order in which they are reported. */
+export const EFFECTS = ['widen', 'destroy', 'rerun', 'ignored', 'narrow', 'neutral'] as const;
+export type Effect = (typeof EFFECTS)[number];
 
 const AREAS = ['security', 'caller', 'network', 'access', 'platform', 'storage', 'run', 'quota'] as const;
 export type Area = (typeof AREAS)[number];

@@ -1,8 +1,9 @@
 // What the difference between two outputs means.
 import { unique } from '../collections.js';
 import type { WasInGit } from '../git/history.js';
-import { isManifestFile, ofType, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, emptyOutput, locate, type Output, readCallers, readOutput } from '../manifests/output.js';
+import { isManifestFile } from '../manifests/manifest.js';
+import { type CallerOutput, locate, type Output, readCallers, readOutput } from '../manifests/output.js';
+import { systemNamespaceOf } from '../manifests/recorded.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { say, words } from '../phrase.js';
@@ -28,7 +29,8 @@ export interface Side {
 
 export function diff(base: Side, head: Side): Entry[] {
   const after = readOutput(head.tree, head.folder);
-  const before = base.tree.some(isManifestFile) ? readOutput(base.tree, base.folder) : emptyOutput(after.installation);
+  const beforeFirstSynth: Output = { ...after, common: { files: [], manifests: [] }, callers: new Map() };
+  const before = base.tree.some(isManifestFile) ? readOutput(base.tree, base.folder) : beforeFirstSynth;
   const changed = unique([...before.callers.keys(), ...after.callers.keys()]).filter(
     (namespace) => differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
   );
@@ -39,12 +41,9 @@ export function diff(base: Side, head: Side): Entry[] {
   }));
 
   const { installation } = after;
-  const system = ofType(after.common.manifests, TYPES.namespace).findLast(
-    ({ name }) => name === installation.names.systemNamespace,
-  );
   const context: Context = {
     installation,
-    platformSettings: runSettingsOf(system, installation.keys),
+    platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,
     network: new NetworkDiff(installation.keys),

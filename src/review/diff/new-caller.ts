@@ -1,13 +1,13 @@
 // What a reviewer needs to know of a new caller. Its defaults and profiles were reviewed when they were written.
-import { SYNC_WAVE } from '../../argocd/sync.js';
 import { POD_SECURITY } from '../../core/labels.js';
-import { at, listAt, textMapAt, textOf, textsAt } from '../manifests/fields.js';
+import { at, listAt, textOf, textsAt } from '../manifests/fields.js';
 import { annotationOf, labelOf, ofType, TYPES } from '../manifests/manifest.js';
 import type { CallerOutput, Naming } from '../manifests/output.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { accountSubject, bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { type Finding, isBreach } from '../verify/findings.js';
+import { ownAnnotations } from './access.js';
 
 /** Its profiles, and the settings in which it differs from them. */
 export function describeSettings(caller: CallerOutput, naming: Naming): Phrase {
@@ -52,10 +52,8 @@ export function grantsTo({ manifests }: CallerOutput, findings: readonly Finding
       .filter((subject) => subject !== pruner || role !== names.pruner)
       .map((subject) => say`${subject} has the role ${role}`),
   );
-  const accounts = ofType(manifests, TYPES.account).flatMap(({ name, body }) =>
-    [...textMapAt(body, 'metadata', 'annotations')]
-      .filter(([key]) => key !== SYNC_WAVE)
-      .map(([key, value]) => say`${`ServiceAccount ${name}`} has ${`${key}=${value}`}`),
+  const accounts = ofType(manifests, TYPES.account).flatMap((account) =>
+    ownAnnotations(account).map((annotation) => say`${`ServiceAccount ${account.name}`} has ${annotation}`),
   );
   const exceptions = findings.flatMap((finding) =>
     isBreach(finding) ? [] : [say`by ${finding.setting}, ${finding.summary}`],

@@ -4,21 +4,22 @@ import { POD_FILES } from '../../catalog/pruner.js';
 import { misplacement } from '../manifests/expected.js';
 import { at, canonical, listAt, textOf } from '../manifests/fields.js';
 import { TYPES } from '../manifests/manifest.js';
-import { type Naming, type Output, readApplied, readCaller } from '../manifests/output.js';
-import { listed, say, words } from '../phrase.js';
+import { type Naming, type Output, readCallers } from '../manifests/output.js';
+import { listed, type Phrase, say, words } from '../phrase.js';
 import { bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { roleChanges } from './access.js';
-import type { Change } from './change.js';
+import type { Change, Effect } from './change.js';
 import { contentOf } from './contents.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsBetween, editsOutside, formatPath, isUnder } from './edits.js';
-import type { Effect } from './effects.js';
 import { helperPodChanges } from './helper-pods.js';
 import { namespaceChanges } from './namespace.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf, titleOf } from './pairs.js';
 import { gainedProtections, protectionGained } from './protections.js';
 
 const PERMITS = ['sourceRepos', 'destinations', 'clusterResourceWhitelist', 'namespaceResourceWhitelist'];
+
+const changeOf = (effect: Effect, text: Phrase): Change => ({ area: 'platform', effect, text });
 
 export function platformChanges(before: Output, after: Output, context: Context): Change[] {
   const { installation } = after;
@@ -49,12 +50,9 @@ export function platformChanges(before: Output, after: Output, context: Context)
 
 /** The callers in whose namespaces a ClusterRole is bound. */
 function holdersOf(role: string, output: Output): string[] {
-  return [...output.callers].flatMap(([namespace, files]) => {
-    const bindings = bindingsOf(readApplied(files.filter(({ bytes }) => bytes.includes('RoleBinding'))));
-    if (!bindings.some((binding) => binding.role === role)) return [];
-    const naming = files.filter(({ bytes }) => bytes.includes(output.installation.keys.callerName));
-    return [readCaller({ ...output, callers: new Map([[namespace, naming]]) }, namespace).name];
-  });
+  return readCallers(output)
+    .filter(({ manifests }) => bindingsOf(manifests).some((binding) => binding.role === role))
+    .map(({ name }) => name);
 }
 
 function addition(pair: Pair, content: Content | undefined): Change {
@@ -65,8 +63,10 @@ function addition(pair: Pair, content: Content | undefined): Change {
   }
   const where =
     pair.manifest.type === TYPES.roleBinding ? say`${pair.manifest.namespace ?? ''}` : say`the whole cluster`;
-  const text = say`${listed(binding.subjects.map(formatSubject))} gains the role ${binding.role} in ${where}`;
-  return { area: 'platform', effect: 'widen', text };
+  return changeOf(
+    'widen',
+    say`${listed(binding.subjects.map(formatSubject))} gains the role ${binding.role} in ${where}`,
+  );
 }
 
 function projectChanges(pair: Pair): Change[] {
@@ -76,21 +76,12 @@ function projectChanges(pair: Pair): Change[] {
   };
   const changes = PERMITS.flatMap((list) => {
     const [was, is] = [permits('before', list), permits('after', list)];
-    const change = (effect: Effect, entries: readonly string[], verb: Change['text']): Change[] =>
-      entries.length > 0
-        ? [{ area: 'platform', effect, text: say`in ${titleOf(pair)}, ${list} ${verb} ${listed(entries)}` }]
-        : [];
-    const lost = was.filter((entry) => !is.includes(entry));
+    const [gained, lost] = [is.filter((entry) => !was.includes(entry)), was.filter((entry) => !is.includes(entry))];
+    const change = (effect: Effect, verb: Phrase, entries: readonly string[]): Change[] =>
+      entries.length > 0 ? [changeOf(effect, say`in ${titleOf(pair)}, ${list} ${verb} ${listed(entries)}`)] : [];
     // An entry with "!" forbids, and so to lose one widens.
     const lostEffect = lost.some((entry) => entry.includes('!')) || is.includes('every kind') ? 'widen' : 'narrow';
-    return [
-      ...change(
-        'widen',
-        is.filter((entry) => !was.includes(entry)),
-        say`gains`,
-      ),
-      ...change(lostEffect, lost, say`loses`),
-    ];
+    return [...change('widen', say`gains`, gained), ...change(lostEffect, say`loses`, lost)];
   });
   return [...changes, ...editsNotInterpreted(pair, editsOutside(pair.edits, ...PERMITS.map((list) => ['spec', list])))];
 }
@@ -107,11 +98,10 @@ function applicationSetChanges(pair: Pair, { path, before, after }: Edit): Chang
 }
 
 function prunerChanges(pair: Pair, edit: Edit, { names }: Naming): Change[] | undefined {
-  const change = (effect: Effect, text: Change['text']): Change => ({ area: 'platform', effect, text });
   if (pair.manifest.name !== names.pruner) return undefined;
-  if (isUnder(edit, 'spec', 'schedule')) return [change('neutral', describeEdit(edit, say`the pruner's schedule`))];
+  if (isUnder(edit, 'spec', 'schedule')) return [changeOf('neutral', describeEdit(edit, say`the pruner's schedule`))];
   if (isUnder(edit, 'data', POD_FILES.program))
-    return [change('widen', say`the pruner's program changes, as it does with a new version of Paddock`)];
+    return [changeOf('widen', say`the pruner's program changes, as it does with a new version of Paddock`)];
   const [was, is] = [edit.before, edit.after].map(jsonIn);
   if (!isUnder(edit, 'data', POD_FILES.settings) || was === undefined || is === undefined) return undefined;
   return editsBetween(was, is).map((setting) => {
@@ -122,7 +112,7 @@ function prunerChanges(pair: Pair, edit: Edit, { names }: Naming): Change[] | un
       ['dryRun', growth > 0],
     ]);
     const effect = deletesLess.get(setting.path.join()) ? 'narrow' : 'widen';
-    return change(effect, say`for the pruner, ${describeEdit(setting)}`);
+    return changeOf(effect, say`for the pruner, ${describeEdit(setting)}`);
   });
 }
 

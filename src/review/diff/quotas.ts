@@ -1,8 +1,7 @@
 import { at } from '../manifests/fields.js';
 import { type Phrase, say } from '../phrase.js';
-import type { Change } from './change.js';
+import type { Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, millisIn } from './edits.js';
-import type { Effect } from './effects.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';
 
 /** For a ceiling: none is the widest. Nothing where a value cannot be read. */

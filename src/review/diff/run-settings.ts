@@ -7,9 +7,8 @@ import { entryCovers } from '../fence/squid.js';
 import { at, fieldsAt, listAt, textOf, textsAt } from '../manifests/fields.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import type { Area, Change } from './change.js';
+import type { Area, Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';
-import type { Effect } from './effects.js';
 import { notInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
 

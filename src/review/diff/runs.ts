@@ -7,10 +7,9 @@ import { unique } from '../collections.js';
 import { labelOf, type Manifest, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, locate } from '../manifests/output.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import type { Change } from './change.js';
+import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsOutside, formatPath, isUnder } from './edits.js';
-import type { Effect } from './effects.js';
 import { newRunChange } from './new-runs.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { ignoredClaimEdit } from './storage.js';
@@ -125,20 +124,13 @@ function fieldOf(edit: Edit, keys: LabelKeys): string {
 
 function workspaceChanges(pair: Pair, run: string): Change[] {
   const details = [say`${run}`];
-  if (!pair.before)
-    return [{ area: 'storage', effect: 'neutral', text: say`existing runs get a workspace claim`, details }];
+  const change = (effect: Effect, text: Phrase): Change[] => [{ area: 'storage', effect, text, details }];
+  if (!pair.before) return change('neutral', say`existing runs get a workspace claim`);
   if (!pair.after)
-    return [
-      {
-        area: 'storage',
-        effect: 'destroy',
-        text: say`workspace claims leave git; ${BEGUN_RUNS} keep using them until they leave too`,
-        details,
-      },
-    ];
-  return pair.edits.flatMap((edit): Change[] => {
+    return change('destroy', say`workspace claims leave git; ${BEGUN_RUNS} keep using them until they leave too`);
+  return pair.edits.flatMap((edit) => {
     if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
     if (!isUnder(edit, ...WAVE)) return editsNotInterpreted(pair, [edit]);
-    return [{ area: 'storage', effect: 'neutral', text: say`workspace claims move to another sync wave`, details }];
+    return change('neutral', say`workspace claims move to another sync wave`);
   });
 }

@@ -8,6 +8,7 @@ import {
 } from '../../core/containers.js';
 import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
+import { variableOf } from '../network/workloads.js';
 
 const POD = ['spec', 'template', 'spec'];
 
@@ -19,13 +20,6 @@ const containers = ({ body }: Manifest, start: string): unknown[] =>
   named(listAt(body, ...POD, 'initContainers'), start);
 const volumes = ({ body }: Manifest, start: string): unknown[] => named(listAt(body, ...POD, 'volumes'), start);
 const wordsOf = (container: unknown): string[] => [...textsAt(container, 'command'), ...textsAt(container, 'args')];
-
-function variableOf(container: unknown, name: string): string | undefined {
-  return textAt(
-    listAt(container, 'env').findLast((variable) => at(variable, 'name') === name),
-    'value',
-  );
-}
 
 /** For each key, the parts of a Job that it decides. */
 const PARTS: Record<string, (job: Manifest) => unknown> = {

@@ -92,14 +92,15 @@ export function settingsOf(
   return settings;
 }
 
+const NAMES = new Map([
+  ['dns:any', 'dns: any'],
+  ['dns:cluster', 'dns: cluster'],
+  ['dns:cache', 'clusterDns.nodeCaches'],
+  ['dns:ranges', 'dns'],
+  ['internet', 'deniedEgress'],
+]);
+
 /** As it is written in the config. */
 export function settingName(setting: string): string {
-  const names = {
-    'dns:any': 'dns: any',
-    'dns:cluster': 'dns: cluster',
-    'dns:cache': 'clusterDns.nodeCaches',
-    'dns:ranges': 'dns',
-    internet: 'deniedEgress',
-  };
-  return new Map(Object.entries(names)).get(setting) ?? setting.replace(':', '.');
+  return NAMES.get(setting) ?? setting.replace(':', '.');
 }

@@ -98,12 +98,8 @@ function readSquid(text: string): Squid {
 
 function addressesIn(text: string): Addresses | undefined {
   const cidr = parseCidr(text);
-  return cidr
-    ? rangeSet(cidr)
-    : new Map([
-        ['ipv4', IPV4],
-        ['ipv6', IPV6],
-      ]).get(text);
+  if (cidr) return rangeSet(cidr);
+  return text === 'ipv4' ? IPV4 : text === 'ipv6' ? IPV6 : undefined;
 }
 
 /** Whether an entry of an allow list lets through all that another does. */

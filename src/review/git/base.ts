@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { BOOTSTRAP_FILE, FOLDERS } from '../../catalog/folders.js';
 import { InputError } from '../../core/errors.js';
@@ -32,19 +32,11 @@ function readBaseFolder(base: string, out: string): Tree {
   const inner = [join(base, out), join(base, basename(resolve(out)))].find(
     (folder) => isFolder(folder) && resolve(folder) !== resolve(out),
   );
-  const isOutput = [BOOTSTRAP_FILE, ...Object.keys(FOLDERS)].some((name) => statOf(join(base, name)));
+  const isOutput = [BOOTSTRAP_FILE, ...Object.keys(FOLDERS)].some((name) => existsSync(join(base, name)));
   if (inner) return readFolder(inner);
   return isOutput ? readFolder(base) : [];
 }
 
 function isFolder(path: string): boolean {
-  return statOf(path)?.isDirectory() ?? false;
-}
-
-function statOf(path: string): ReturnType<typeof statSync> {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
+  return existsSync(path) && statSync(path).isDirectory();
 }

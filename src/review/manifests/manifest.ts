@@ -1,6 +1,5 @@
 import * as kinds from '../../catalog/kinds.js';
-import { InputError, type Problem } from '../../core/errors.js';
-import { remembered } from '../collections.js';
+import { flatMapAll, remembered } from '../collections.js';
 import { at, fieldsAt, textAt, textOf } from './fields.js';
 import type { TreeFile } from './tree.js';
 import { type Document, parseDocuments } from './yaml.js';
@@ -55,21 +54,11 @@ export function isManifestFile(file: TreeFile): boolean {
 /** The two sides of a comparison share the bytes of the files that are alike. */
 const parsed = new WeakMap<Buffer, Document[]>();
 
-/** Reports every file that cannot be parsed, not only the first. */
 export function readManifests(files: readonly TreeFile[]): Manifest[] {
-  const problems: Problem[] = [];
-  const manifests = files.filter(isManifestFile).flatMap((file) => {
-    try {
-      const documents = remembered(parsed, file.bytes, () => parseDocuments(file.bytes, file.place));
-      return documents.flatMap(({ value, line }) => unpack(value, file, line));
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      problems.push(...error.problems);
-      return [];
-    }
+  return flatMapAll(files.filter(isManifestFile), (file) => {
+    const documents = remembered(parsed, file.bytes, () => parseDocuments(file.bytes, file.place));
+    return documents.flatMap(({ value, line }) => unpack(value, file, line));
   });
-  if (problems.length > 0) throw new InputError(problems);
-  return manifests;
 }
 
 /** Whatever has `items` is a list to kubectl and Argo CD, whatever its kind says. */

@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';
 import { type LabelKeys, labelKeys, MANAGED_BY } from '../../core/labels.js';
 import { ObjectNames } from '../../core/names.js';
-import { onceForEach, remembered } from '../collections.js';
+import { flatMapAll, onceForEach, remembered } from '../collections.js';
 import { annotationOf, labelOf, labelsOf, type Manifest, ofType, readManifests, TYPES } from './manifest.js';
 import type { Tree, TreeFile } from './tree.js';
 
@@ -58,7 +58,7 @@ export const SKIP_MARKER = '+argocd:skip-file-rendering';
 export const isSkipped = onceForEach((bytes: Buffer) => bytes.includes(SKIP_MARKER));
 
 /** The objects that Argo CD would take from these files. */
-export function readApplied(files: readonly TreeFile[]): Manifest[] {
+function readApplied(files: readonly TreeFile[]): Manifest[] {
   return readManifests(files.filter(({ path, bytes }) => locate(path) && !isSkipped(bytes)));
 }
 
@@ -71,11 +71,6 @@ export function readOutput(tree: Tree, folder: string): Output {
   if (!installation)
     throw InputError.at(folder, 'is not the output of paddock synth; run that, or name the right folder');
   return { folder, installation, common: { files, manifests }, callers };
-}
-
-/** What stands for a base from before the first synth. */
-export function emptyOutput(installation: Naming): Output {
-  return { folder: '', installation, common: { files: [], manifests: [] }, callers: new Map() };
 }
 
 function installationOf(manifests: readonly Manifest[]): Naming | undefined {
@@ -110,7 +105,7 @@ export interface CallerOutput {
   readonly manifests: readonly Manifest[];
 }
 
-export function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
+function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
   const files = callers.get(namespace) ?? [];
   const manifests = readApplied(files);
   const namespaceObject = ofType(inPart(manifests, 'callers'), TYPES.namespace).findLast(
@@ -120,20 +115,8 @@ export function readCaller({ installation, callers }: Output, namespace: string)
   return { name, namespace, namespaceObject, files, manifests };
 }
 
-/** Reports the unparsable files of all callers at once. */
 export function readCallers(output: Output, namespaces: Iterable<string> = output.callers.keys()): CallerOutput[] {
-  const errors: InputError[] = [];
-  const callers = [...namespaces].flatMap((namespace) => {
-    try {
-      return [readCaller(output, namespace)];
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      errors.push(error);
-      return [];
-    }
-  });
-  if (errors.length > 0) throw new InputError(errors.flatMap(({ problems }) => problems));
-  return callers;
+  return flatMapAll(namespaces, (namespace) => [readCaller(output, namespace)]);
 }
 
 /** Looks only where the name is written, so that a question about one caller does not parse a fleet. */

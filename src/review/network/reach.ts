@@ -12,7 +12,7 @@ import { type Direction, type PodPeer, nameRefusal, type Policy, readPolicies, t
 import type { Ports } from './ports.js';
 import { matches } from './selector.js';
 import { isUnmodelledPolicy } from './unmodelled.js';
-import { mayMakePods, type Pod, podOf, resolvePorts } from './workloads.js';
+import { mayMakePods, type Pod, podsIn, resolvePorts } from './workloads.js';
 
 export interface Workload {
   /** `namespace/name` */
@@ -82,15 +82,13 @@ function endpointsOf(manifests: readonly Manifest[], policies: readonly Policy[]
   const applied = byIdentity(policies).flatMap((copies) => copies.slice(-1));
   const byNamespace = groupBy(applied, ({ manifest }) => manifest.namespace ?? 'default');
   const namespaces = new Map(ofType(manifests, TYPES.namespace).map((each) => [each.name, labelsOf(each)]));
-  return manifests
-    .flatMap((manifest) => podOf(manifest) ?? [])
-    .map((pod) => {
-      const rules = (direction: Direction): Rule[] =>
-        grantsOf(byNamespace.get(pod.namespace) ?? [], pod.labels, direction).map(({ rule }) => rule);
-      const namespaceLabels = remembered(namespaces, pod.namespace, () => new Map<string, string>());
-      namespaceLabels.set(NAMESPACE_NAME, pod.namespace);
-      return { ...pod, namespaceLabels, ingress: rules('ingress'), egress: rules('egress') };
-    });
+  return podsIn(manifests).map((pod) => {
+    const rules = (direction: Direction): Rule[] =>
+      grantsOf(byNamespace.get(pod.namespace) ?? [], pod.labels, direction).map(({ rule }) => rule);
+    const namespaceLabels = remembered(namespaces, pod.namespace, () => new Map<string, string>());
+    namespaceLabels.set(NAMESPACE_NAME, pod.namespace);
+    return { ...pod, namespaceLabels, ingress: rules('ingress'), egress: rules('egress') };
+  });
 }
 
 function between(from: Endpoint, to: Endpoint): Ports {

@@ -52,6 +52,10 @@ export function podOf(manifest: Manifest): Pod | undefined {
   return { manifest, namespace: manifest.namespace ?? 'default', labels, spec, owner: ownerOf(manifest) };
 }
 
+export function podsIn(manifests: readonly Manifest[]): Pod[] {
+  return manifests.flatMap((manifest) => podOf(manifest) ?? []);
+}
+
 /** Whether an object has no pod template, and its controller may make pods all the same. */
 export function mayMakePods(manifest: Manifest): boolean {
   return (
@@ -68,6 +72,11 @@ function ownerOf({ type, body, name, kind }: Manifest): Pod['owner'] {
 
 export function containersOf({ spec }: Pod): unknown[] {
   return [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')];
+}
+
+export function variableOf(container: unknown, name: string): string | undefined {
+  const variable = listAt(container, 'env').findLast((each) => at(each, 'name') === name);
+  return textAt(variable, 'value');
 }
 
 /** The numbers that a pod's containers and sidecars give to these names. */

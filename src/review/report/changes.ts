@@ -1,7 +1,6 @@
 import type { Problem } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
-import { type Entry, summaryOf } from '../diff/change.js';
-import type { Effect } from '../diff/effects.js';
+import { type Effect, type Entry, summaryOf } from '../diff/change.js';
 import { listed, plain } from '../phrase.js';
 import type { Paint } from './paint.js';
 import { byEffect, HEADINGS, tallyOf, verdictOf } from './verdict.js';

@@ -1,6 +1,5 @@
 import { count } from '../../core/text.js';
-import type { Entry } from '../diff/change.js';
-import { type Effect, EFFECTS } from '../diff/effects.js';
+import { type Effect, EFFECTS, type Entry } from '../diff/change.js';
 
 export const HEADINGS: Record<Effect, string> = {
   widen: 'Widens access',

@@ -12,7 +12,7 @@ import { inPart, isSkipped, type Naming, locate, type Part, SKIP_MARKER } from '
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
-import { isCustomKind, podOf } from '../network/workloads.js';
+import { isCustomKind, podsIn } from '../network/workloads.js';
 import { type Breach, breachAt, breachesAt, type Finding } from './findings.js';
 import { unknownFields } from './known.js';
 import type { Scope } from './scope.js';
@@ -145,7 +145,7 @@ export function verifyOrder({ caller, installation: { names, keys } }: Scope): B
     Number(/^[-+]?\d+$/.exec(annotationOf(manifest, SYNC_WAVE) ?? '')?.[0] ?? 0);
   const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
   const lasting = [...ofType(own, TYPES.namespace), ...policies.filter(({ name }) => fence.includes(name))];
-  const pods = caller.manifests.flatMap((manifest) => podOf(manifest) ?? []);
+  const pods = podsIn(caller.manifests);
   const flag = (manifests: readonly Manifest[], witness: string): Breach[] =>
     manifests.map((manifest) => breachAt('delivery', manifest, witness));
 

@@ -16,7 +16,7 @@ import { METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
 import { intersect, overlaps, subtract, union } from '../network/intervals.js';
 import { type Direction, DIRECTIONS, type PodPeer, type Policy } from '../network/policy.js';
-import { podOf } from '../network/workloads.js';
+import { podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
 import { type Breach, breachAt, type Finding, type Guarantee, isBreach } from './findings.js';
 import type { Scope } from './scope.js';
@@ -96,8 +96,7 @@ function namedRules(policy: Policy, direction: Direction, scope: Scope): Map<num
 
 /** The label opens the way to the identity endpoints, which `workloadIdentity` gives to tasks with an account alone. */
 export function verifyIdentityLabels({ caller, installation: { keys, names } }: Scope): Breach[] {
-  return caller.manifests
-    .flatMap((manifest) => podOf(manifest) ?? [])
+  return podsIn(caller.manifests)
     .filter(({ manifest, labels, spec }) => {
       const account = labels.get(keys.account);
       return (
@@ -201,18 +200,9 @@ function isOwnNamespace(peer: PodPeer, { caller }: Scope): boolean {
 
 function breach(guarantee: Guarantee, witness: string, { policy, rule }: Case, { folder }: Scope): Finding {
   if (!policy)
-    return {
-      guarantee,
-      witness,
-      place: folder,
-      rule: `no ${rule.direction} policy of this folder selects it`,
-    };
-  return {
-    guarantee,
-    witness,
-    place: policy.manifest.place,
-    rule: `${policy.manifest.name} ${rule.direction}[${rule.index}]`,
-  };
+    return { guarantee, witness, place: folder, rule: `no ${rule.direction} policy of this folder selects it` };
+  const { place, name } = policy.manifest;
+  return { guarantee, witness, place, rule: `${name} ${rule.direction}[${rule.index}]` };
 }
 
 function describePod({ kind, labels }: PodClass): string {

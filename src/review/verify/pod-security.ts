@@ -12,13 +12,6 @@ export function verifyPodSecurity(namespace: Manifest | undefined, folder: strin
   const version = labelOf(namespace, `${POD_SECURITY}-version`) ?? 'latest';
   if (!strictnessOf(level))
     return [breachAt('pod-security', namespace, `the level is ${level ?? 'not set'}, so ${CONSEQUENCE}`, POD_SECURITY)];
-  if (version === 'latest') return [];
-  return [
-    breachAt(
-      'pod-security',
-      namespace,
-      `the level is held at ${version}, which may lack later checks`,
-      `${POD_SECURITY}-version`,
-    ),
-  ];
+  const witness = `the level is held at ${version}, which may lack later checks`;
+  return version === 'latest' ? [] : [breachAt('pod-security', namespace, witness, `${POD_SECURITY}-version`)];
 }

@@ -4,7 +4,7 @@ import * as names from '../../core/containers.js';
 import { matchesRepository } from '../../core/repositories.js';
 import { at, canonical, listAt, textAt, textOf, textsAt } from '../manifests/fields.js';
 import type { Ceilings, Platform } from '../manifests/recorded.js';
-import { containersOf, type Pod } from '../network/workloads.js';
+import { containersOf, type Pod, variableOf } from '../network/workloads.js';
 
 const TOOLS = names.TOOLS_FOLDER;
 const RUNNER = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh', `${TOOLS}/step`];
@@ -111,8 +111,7 @@ export function repositoryFlaws({ pod, ceilings: { allowedRepos } }: Task): stri
   if (!allowedRepos) return [];
   return containersOf(pod)
     .filter((container) => at(container, 'name') === names.CHECKOUT_CONTAINER)
-    .map((checkout) => listAt(checkout, 'env').findLast((variable) => at(variable, 'name') === 'REPO'))
-    .map((variable) => textOf(at(variable, 'value')))
+    .map((checkout) => textOf(variableOf(checkout, 'REPO')))
     .filter((repo) => !allowedRepos.some((pattern) => matchesRepository(pattern, repo)))
     .map((repo) => `the repository ${repo} is not among allowedRepos`);
 }
