@@ -6,20 +6,20 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { callerSchema } from '../../src/config/schema/caller.js';
 import { mainFileSchema } from '../../src/config/schema/installation.js';
-import { runSchema } from '../../src/config/schema/run.js';
+import { runSchema, scheduleSchema } from '../../src/config/schema/run.js';
 import { configOf, load } from '../support/config.js';
 import { PROJECT, readTree } from '../support/workspace.js';
 import { blocks, page, PAGES } from './pages.js';
 
-const [main, caller, run] = [mainFileSchema(), callerSchema, runSchema].map((schema) =>
+const [main, caller, run, schedule] = [mainFileSchema(), callerSchema, runSchema, scheduleSchema].map((schema) =>
   z.toJSONSchema(schema, { io: 'input' }),
 );
 
-/** The rows of a page's tables of keys, table by table: the text of each row by its key. */
-function tables(path) {
-  const found = page(path).match(/^\| key\b.*\n(\|.*\n)+/gm);
-  return found.map((table) =>
-    Object.fromEntries([...table.matchAll(/^\| `([\w.]+)`(.*)/gm)].map(([, key, row]) => [key, row])),
+/** The list of keys under a heading: the text of each item by its key. */
+function keysUnder(path, heading) {
+  const section = page(path).split(`\n## ${heading}\n`)[1].split('\n## ')[0];
+  return Object.fromEntries(
+    [...section.matchAll(/^- `([\w.]+)`(.*(?:\n  .*)*)/gm)].map(([, key, item]) => [key, item]),
   );
 }
 
@@ -29,14 +29,17 @@ function keysBelow(schema) {
   return [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysBelow)];
 }
 
-const [mainRows, identityRows, settingRows] = tables('docs/configuration.md');
-const [runRows, taskRows, serviceRows] = tables('docs/runs.md');
+const under = (path, ...headings) => headings.map((heading) => keysUnder(`docs/${path}`, heading));
+const [mainRows, identityRows, settingRows] = under('configuration.md', 'paddock.yaml', 'A caller', 'Caller settings');
+const [runRows, taskRows, serviceRows] = under('runs.md', 'A run', 'A task', "A task's service");
+const [scheduleRows, sharedRows] = under('lasting.md', 'Schedules', 'Shared services');
+const sharedService = caller.properties.services.anyOf[0].additionalProperties.anyOf[0];
 const { argocd, ...topLevel } = main.properties;
 const argoKeys = Object.fromEntries(
   Object.entries(argocd.properties).map(([key, schema]) => [`argocd.${key}`, schema]),
 );
 const task = run.properties.tasks.additionalProperties;
-const HAS_OWN_TABLE = ['defaults', 'profiles', 'callers', 'tasks', 'services'];
+const HAS_OWN_LIST = ['defaults', 'profiles', 'callers', 'tasks', 'task', 'services'];
 
 test.each([
   ['paddock.yaml', mainRows, { ...topLevel, ...argoKeys }],
@@ -44,11 +47,13 @@ test.each([
   ['a run', runRows, run.properties],
   ['a task', taskRows, task.properties],
   ['a service', serviceRows, task.properties.services.additionalProperties.properties],
+  ['a shared service', { ...serviceRows, ...sharedRows }, sharedService.properties],
+  ['a schedule', scheduleRows, schedule.properties],
 ])('the reference has every key of %s, and no other', (_what, rows, properties) => {
   expect(Object.keys(rows).sort()).toEqual(Object.keys(properties).sort());
 
   const explained = Object.entries(properties).filter(
-    ([key]) => !HAS_OWN_TABLE.includes(key) && !rows[key].includes('as for a task'),
+    ([key]) => !HAS_OWN_LIST.includes(key) && !rows[key].includes('as for a task'),
   );
   const missing = explained.flatMap(([key, schema]) =>
     keysBelow(schema)
@@ -58,11 +63,30 @@ test.each([
   expect(missing).toEqual([]);
 });
 
-test.each([
-  ['README.md', 'config/callers/shop-ci.yaml'],
-  ['README.md', 'config/runs/ana/hello.yaml'],
-])('%s shows %s as it is', (path, file) => {
-  expect(blocks(path, 'yaml')).toContain(`# ${file}\n${page(file)}`);
+test("the README's caller is the example's, and its run works for that caller", () => {
+  const [build, shopCi] = blocks('README.md', 'yaml');
+  expect(shopCi).toBe(`# config/callers/shop-ci.yaml\n${page('config/callers/shop-ci.yaml')}`);
+  const { runs, warnings } = load({
+    'config/paddock.yaml': page('config/paddock.yaml'),
+    'config/callers/shop-ci.yaml': shopCi,
+    'config/runs/shop-ci/build.yaml': build,
+  });
+  expect([runs[0].tasks.map(({ name }) => name), warnings]).toEqual([['install', 'test'], []]);
+});
+
+test('the examples of docs/lasting.md work together', () => {
+  const [nightly, ...others] = blocks('docs/lasting.md', 'yaml');
+  const [services, objects, pools] = others.map((text) => parse(text));
+  const { callers, schedules, warnings } = load({
+    ...configOf({ main: { networkPolicy: 'enforced', ...pools }, ana: { ...services, ...objects } }),
+    'config/schedules/ana/nightly.yaml': nightly,
+  });
+  expect(schedules[0].tasks[0].pool.podPatch.priorityClassName).toBe('low');
+  expect([callers[0].services[0].name, callers[0].objects[0].name, warnings]).toEqual(['db', 'shop-git', []]);
+});
+
+test('the sample report stands once', () => {
+  expect(PAGES.filter((path) => page(path).includes('<!-- report -->'))).toEqual(['docs/review.md']);
 });
 
 test('the example of docs/runs.md, with its provider, makes three tasks', () => {
@@ -79,11 +103,6 @@ test('the files that the README lists are in the output', () => {
   });
   expect(listed.length).toBeGreaterThan(0);
   expect(Object.keys(readTree(join(PROJECT, 'dist')))).toEqual(expect.arrayContaining(listed));
-});
-
-test("the README's review comment is the one that the manual's test keeps true", () => {
-  const reportOf = (path) => /<!-- report -->([^]+)<!-- end of report -->/.exec(page(path))[1];
-  expect(reportOf('README.md')).toBe(reportOf('docs/review.md'));
 });
 
 test('every link leads to a page and a heading, and the README lists every page', () => {
