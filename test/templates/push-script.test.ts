@@ -2,18 +2,18 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { start, withPaddockOnPath } from '../support/command.js';
 import { repository, RUN } from '../support/repository.js';
-import { PROJECT, workspace } from '../support/workspace.js';
+import { PADDOCK, PROJECT, workspace } from '../support/workspace.js';
 
 const SCRIPT = join(PROJECT, 'templates/paddock-push');
 const ADD = ['paddock', 'run', 'add', 'ana/one', '--image', 'busybox', '--', 'ls'];
 const OVER_CAP = 'echo ana stays over its maxRuns of 1, with 2 runs running >&2';
 
-function checkout() {
-  const [space, server] = [repository({ 'scripts/paddock-push': readFileSync(SCRIPT) }).synth(), workspace()];
+function checkout(files = {}) {
+  const [space, server] = [repository({ 'scripts/paddock-push': readFileSync(SCRIPT), ...files }).synth(), workspace()];
   const env = {
     ...withPaddockOnPath(server),
     GIT_AUTHOR_NAME: 'CI',
@@ -53,6 +53,58 @@ test('does not add a run again whose push arrived although it seemed to fail', a
   expect(await push(...ADD)).toMatchObject({ status: 2, stderr: expect.stringContaining('ana/one already') });
 });
 
+describe('where another push comes first', () => {
+  const KEEPING = RUN.replace('cmds', 'keep: [{ path: /cache }], cmds');
+  const CALLERS = {
+    'config/callers/bo.yaml': 'subject: bo\n',
+    'config/callers/cy.yaml': 'subject: cy\nquota: { count/jobs.batch: 1 }\n',
+    'config/runs/ana/old.yaml': KEEPING,
+    'keeping.yaml': KEEPING,
+  };
+
+  /** Gives the outcome, and the commands of Paddock's that the retry ran. */
+  async function race(theirs, command, { isSynthesized = true } = {}) {
+    const { space, server, git, hook, push, pushed } = checkout(CALLERS);
+    space.write(theirs);
+    if (isSynthesized) space.synth();
+    git('add', '-A');
+    git('commit', '-q', '-m', 'Theirs');
+    git('push', '-q', 'origin', 'HEAD:refs/heads/theirs');
+    const log = server.path('log');
+    hook('bin/paddock', `echo "$1" >>${log}; exec '${process.execPath}' '${PADDOCK}' "$@"`);
+    hook(
+      'git/hooks/pre-receive',
+      `rm "$0"; : >${log}; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main theirs`,
+    );
+    const { status } = await push(...command);
+    if (status === 0) expect([pushed(), space.paddock('check').status]).toEqual([['Submit', 'Theirs', 'Start'], 0]);
+    else expect(pushed()).toEqual(['Theirs', 'Start']);
+    return [status, server.read('log').match(/\w+/g) ?? []];
+  }
+  const RERUN = ['paddock', 'run', 'rerun', 'ana/old'];
+
+  test.each([
+    ["another caller's run needs no Paddock", { 'config/runs/bo/one.yaml': RUN }, RERUN, [0, []]],
+    ['nor does a run that shares nothing', { 'config/runs/ana/two.yaml': RUN }, ADD, [0, []]],
+    [
+      'a claim that has gone is made again',
+      { 'config/runs/ana': null },
+      [...ADD.slice(0, 4), '--file', 'keeping.yaml'],
+      [0, ['run']],
+    ],
+    ['a new setting is taken', { 'config/callers/ana.yaml': 'subject: ana\nmaxTaskDuration: 5m\n' }, ADD, [0, ['run']]],
+    ['an id that was taken is refused', { 'config/runs/ana/one.yml': RUN }, ADD, [2, ['run']]],
+    ['a quota that was filled is not passed', { 'config/runs/cy/two.yaml': RUN }, ADD.with(3, 'cy/one'), [2, ['run']]],
+  ])('%s', async (_what, theirs, command, outcome) => {
+    expect(await race(theirs, command)).toEqual(outcome);
+  });
+
+  test('what it left unsynthesized is not pushed', async () => {
+    const theirs = { 'config/callers/bo.yaml': 'subject: other\n' };
+    expect(await race(theirs, ADD, { isSynthesized: false })).toEqual([1, ['run', 'synth']]);
+  });
+});
+
 test('gives up, with the reason, where the branch refuses every push', async () => {
   const { hook, push } = checkout();
   hook('git/hooks/pre-receive', 'echo protected branch; exit 1');
@@ -75,15 +127,18 @@ test.each([
   expect(pushed()).toEqual(['Start']);
 });
 
-test('pushes what retire did although a caller stays over its cap, and ends with its code', async () => {
-  const { push, pushed } = checkout();
-  expect(await push('sh', '-c', `${ADD.join(' ')}; ${OVER_CAP}; exit 1`)).toMatchObject({
-    status: 1,
-    stdout: expect.stringContaining('ana/one runs once'),
-    stderr: expect.stringContaining('stays over'),
-  });
-  expect(pushed()).toEqual(['Submit', 'Start']);
-});
+test.each([OVER_CAP, 'echo ana/old stays, as it could not be saved: disk full >&2'])(
+  'pushes what retire did although it ends with a finding: %s',
+  async (finding) => {
+    const { push, pushed } = checkout();
+    expect(await push('sh', '-c', `${ADD.join(' ')}; ${finding}; exit 1`)).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('ana/one runs once'),
+      stderr: expect.stringContaining(' stays'),
+    });
+    expect(pushed()).toEqual(['Submit', 'Start']);
+  },
+);
 
 test('pushes no change that someone has left unsynthesized', async () => {
   const { space, git, push, pushed } = checkout();
@@ -118,4 +173,12 @@ test('the retire workflow hands its secret to retire as a kubeconfig, and fails 
   hook('bin/paddock', '[ "$1" != retire ] || cp "$KUBECONFIG" config/seen.txt');
   expect(await step('kind: $Config')).toMatchObject({ status: 0 });
   expect([space.read('config/seen.txt'), pushed()]).toEqual(['kind: $Config\n', ['Retire finished runs', 'Start']]);
+
+  space.write({ '.github/paddock-folders': 'config,dist,down\nconfig,dist,arn:aws:eks:eu,hub\n' });
+  hook('bin/paddock', '[ "$1" != retire ] || { [ "$7" != down ] && echo "$@" >config/seen.txt; }');
+  expect(await step('kind: Config')).toMatchObject({ status: 1 });
+  expect(space.read('config/seen.txt')).toBe(
+    'retire --config config --out dist --context arn:aws:eks:eu --argocd-context hub\n',
+  );
+  expect(pushed()).toHaveLength(3);
 });
