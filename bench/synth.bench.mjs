@@ -6,9 +6,8 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { writeFleet } from './synth/fleet.mjs';
-import { measure, summary } from './synth/measure.mjs';
+import { measure, ROUNDS, summary } from './synth/measure.mjs';
 
-const ROUNDS = 5;
 const scratch = mkdtempSync(join(tmpdir(), 'paddock-bench-'));
 const [out, printed] = [join(scratch, 'dist'), join(scratch, 'printed')];
 
@@ -34,7 +33,7 @@ function fleet(size) {
   return config;
 }
 
-const repeated = (run, rounds) => summary(Array.from({ length: rounds }, run));
+const repeated = (run) => summary(Array.from({ length: Math.min(ROUNDS, 3) }, run));
 
 function checkSameObjects(helmOutput, callers) {
   const byIdentity = (objects) =>
@@ -58,14 +57,14 @@ function againstHelm(helm, callers) {
     `${callers} callers: synth ${ours.text}; helm ${theirs.text}; ratio ${(ours.median / theirs.median).toFixed(2)}; same objects`,
   );
   console.log(
-    `${callers} callers, nothing to change: ${repeated(() => paddock('synth', '--config', config, '--out', out), 3).text}`,
+    `${callers} callers, nothing to change: ${repeated(() => paddock('synth', '--config', config, '--out', out)).text}`,
   );
   return ours.median;
 }
 
 function withRuns(runs) {
   const config = fleet({ callers: 100, runs });
-  const { median, text } = repeated(() => coldSynth(config), 3);
+  const { median, text } = repeated(() => coldSynth(config));
   console.log(`100 callers with ${runs} runs: synth ${text}`);
   return median;
 }

@@ -13,15 +13,16 @@ defaults:
 callers:
 `;
 
-/** A config with ten objects a caller. Its paddock.yaml also serves Helm as the values file. */
-export function writeFleet(folder, { callers, runs = 0 }) {
-  const caller = (index) =>
-    `  c${index}:\n    subject: user-${index}\n    quota: { requests.cpu: ${2 + (index % 50)} }\n`;
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(
-    join(folder, 'paddock.yaml'),
-    HEAD + Array.from({ length: callers }, (_, index) => caller(index)).join(''),
+/** A config with ten objects a caller. Without `inFiles`, its paddock.yaml also serves Helm as the values file. */
+export function writeFleet(folder, { callers, runs = 0, inFiles = false }) {
+  const texts = Array.from(
+    { length: callers },
+    (_, index) => `    subject: user-${index}\n    quota: { requests.cpu: ${2 + (index % 50)} }\n`,
   );
+  mkdirSync(join(folder, 'callers'), { recursive: true });
+  if (inFiles) texts.forEach((text, index) => writeFileSync(join(folder, 'callers', `c${index}.yaml`), text));
+  const inline = inFiles ? [] : texts.map((text, index) => `  c${index}:\n${text}`);
+  writeFileSync(join(folder, 'paddock.yaml'), HEAD + inline.join(''));
   for (let index = 0; index < runs; index++) {
     const own = join(folder, 'runs', `c${index % callers}`);
     mkdirSync(own, { recursive: true });

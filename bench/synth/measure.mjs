@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 
+export const ROUNDS = Number(process.env.ROUNDS ?? 5);
+
 /** Wall seconds and peak megabytes of a whole process, whose output goes to a file. Needs GNU time. */
 export function measure(command, args, outputFile) {
   const output = openSync(outputFile, 'w');
@@ -19,8 +21,9 @@ export function summary(samples) {
   const times = samples.map(({ seconds }) => seconds).sort((a, b) => a - b);
   const megabytes = Math.max(...samples.map((sample) => sample.megabytes));
   const median = times[Math.floor(times.length / 2)];
+  const memory = megabytes ? `, ${megabytes.toFixed(0)} MB` : '';
   return {
     median,
-    text: `${median.toFixed(2)} s (${times[0].toFixed(2)} to ${times.at(-1).toFixed(2)}), ${megabytes.toFixed(0)} MB`,
+    text: `${median.toFixed(2)} s (${times[0].toFixed(2)} to ${times.at(-1).toFixed(2)})${memory}`,
   };
 }
