@@ -1,4 +1,5 @@
-# Takes finished runs out of git every hour, after which the pruner deletes their Jobs and logs.
+# Takes finished runs out of git every hour, for each line of .github/paddock-folders. The pruner then deletes their
+# Jobs and logs.
 # It needs the secret PADDOCK_KUBECONFIG, which may be read-only. GitHub's own token cannot push to a protected branch,
 # so there it also needs PADDOCK_DEPLOY_KEY. docs/retiring.md in the package says how to make both.
 name: Paddock retire
@@ -57,4 +58,14 @@ jobs:
           (umask 077 && printf '%s\n' "$KUBECONFIG_TEXT" >"$KUBECONFIG")
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          bash scripts/paddock-push 'Retire finished runs' paddock retire
+          folders=config,dist
+          if [[ -e .github/paddock-folders ]]; then folders=$(tr -d '\r' <.github/paddock-folders | grep '^[^#]'); fi
+          # One cluster that fails does not hold up the others.
+          status=0
+          while IFS=, read -r -u 3 config out context argocd_context; do
+            PADDOCK_CONFIG=$config PADDOCK_OUT=$out bash scripts/paddock-push 'Retire finished runs' \
+              paddock retire --config "$config" --out "$out" \
+              ${context:+--context "$context"} ${argocd_context:+--argocd-context "$argocd_context"} || status=$?
+            git reset --quiet --hard
+          done 3<<<"$folders"
+          exit "$status"

@@ -16,6 +16,7 @@ describe('init', () => {
     expect([status, stderr]).toEqual([0, '']);
     expect(Object.keys(space.files('.')).filter((path) => !path.startsWith('dist/'))).toEqual([
       '.gitattributes',
+      '.github/paddock-folders',
       '.github/workflows/paddock-retire.yml',
       '.github/workflows/paddock-review.yml',
       'config/paddock.yaml',
@@ -86,6 +87,19 @@ describe('init', () => {
     expect(space.read('.gitattributes')).toContain('"eu west/dist/**" text');
   });
 
+  test('lists the folders for the workflows, and --submit adds its files to a repository', () => {
+    const space = workspace();
+    init(space, '--config', './eu/config/', '--out', 'eu/dist');
+    expect(space.read('.github/paddock-folders')).toMatch(/\neu\/config,eu\/dist\n$/);
+    const { stdout, stderr } = init(space, '--config', 'us/config', '--out', 'us/dist', '--submit');
+    expect(stderr).toContain('add this line to .github/paddock-folders: us/config,us/dist');
+    expect(stdout.match(/(?<=added {3}.github\/).*/g)).toEqual([
+      'paddock-submitters',
+      'workflows/paddock-submit.yml',
+      'workflows/paddock-merge.yml',
+    ]);
+  });
+
   test.each([
     ['not a url', /^--repo-url "not a url" is not valid/],
     ['https://ci:hunter2@git.example.com/gitops.git', /^--repo-url holds credentials(?!.*hunter2)/s],
@@ -98,12 +112,12 @@ describe('init', () => {
     expect(space.files('.')).toEqual({});
   });
 
-  test('installs Paddock in the retire workflow as in the review workflow, whose steps are tested', () => {
-    const [retire, review] = ['retire', 'review'].map((name) => {
+  test('installs Paddock in every workflow as in the review workflow, whose steps are tested', () => {
+    const [review, ...others] = ['review', 'retire', 'submit', 'merge'].map((name) => {
       const { jobs } = parse(readFileSync(join(PROJECT, `templates/github/paddock-${name}.yml`), 'utf8'));
       return Object.values(jobs)[0].steps.find((step) => step.name === 'Install Paddock').run;
     });
-    expect(retire).toBe(review);
+    expect(others).toEqual([review, review, review]);
   });
 });
 

@@ -121,6 +121,35 @@ test('a stale output fails the job, and the report warns of it', () => {
   expect(report).toMatch(/^> \[!CAUTION\]\n> \*\*`paddock check` fails/);
 });
 
+test('each listed folder is checked and described, so a change to a base shows for every cluster', () => {
+  const origin = repository().write({
+    '.github/paddock-folders': '# Clusters\r\nconfig,dist\r\nus west/config,us west/dist,us\r\n',
+    'us west/config/paddock.yaml': { extends: '../../config', argocd: { path: 'us west/dist' } },
+  });
+  const synthWest = () => origin.paddock('synth', '--config', 'us west/config', '--out', 'us west/dist');
+  synthWest();
+  origin
+    .commit()
+    .setCaller('bob', { allowedEgress: ['10.7.0.0/24'] })
+    .commit();
+  expect(runStep('review', origin.root)).toMatchObject({
+    status: 1,
+    report: expect.stringMatching(/^\n# config\n\n## This change widens[^]*\n# us west\/config\n\n> \[!CAUTION\]/),
+  });
+  synthWest();
+  origin.git('commit', '-qa', '--amend', '--no-edit');
+  const { status, report } = runStep('review', origin.root);
+  expect([status, report.match(/^## This change widens access/gm).length]).toEqual([0, 2]);
+});
+
+test('reports that are too long for one comment leave their verdicts there', () => {
+  const origin = repository().write({ '.github/paddock-folders': 'eu,eu-out\nus,us-out\n' }).commit();
+  const paddock = '#!/bin/sh\n[ "$1" != diff ] || { echo "## Verdict"; seq 10000; }';
+  const { report, runner } = runStep('review', origin.root, {}, { 'bin/paddock': paddock });
+  expect(report).toMatch(/^# eu\n## Verdict\n# us\n## Verdict\n\nThe rest is too long/);
+  expect(runner.read('summary')).toContain('\n10000\n');
+});
+
 test('an unreadable change fails the job, and still gives a report', () => {
   const { status, report } = runStep(
     'review',

@@ -2,7 +2,7 @@ import { chmodSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { BOOTSTRAP_FILE } from '../../catalog/folders.js';
-import { ATTRIBUTES_FILE, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
+import { LIST_FILES, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
 import { writeOverlay } from '../../config/edit/write.js';
 import { PLATFORMS } from '../../config/platforms.js';
 import { readText } from '../../config/read/folder.js';
@@ -20,6 +20,7 @@ interface InitOptions extends FolderOptions {
   readonly name: string;
   readonly revision: string;
   readonly platform?: string;
+  readonly submit?: boolean;
 }
 
 const FLAGS = {
@@ -35,6 +36,7 @@ export function define(command: Command): void {
     .option('--revision <branch>', 'the branch that Argo CD follows', 'main')
     .option('--name <name>', 'starts the names of namespaces and objects', 'paddock')
     .addOption(new Option('--platform <name>', "fill in that platform's settings").choices(Object.keys(PLATFORMS)))
+    .option('--submit', 'also write the workflows by which teams submit runs as pull requests')
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText('after', examples('paddock init --repo-url https://git.example.com/platform/gitops.git'))
@@ -48,7 +50,7 @@ async function init(options: InitOptions): Promise<ExitCode> {
   const mainFile = ['yml', 'json'].map((ending) => join(config, `paddock.${ending}`)).find(isTaken);
   const files = new Map([
     [mainFile ?? join(config, 'paddock.yaml'), starterConfig({ name, platform, repoURL, revision, path })],
-    ...starterFiles(config, pathFrom('.', out)),
+    ...starterFiles(pathFrom('.', config), pathFrom('.', out), options.submit),
   ]);
   const missing = new Map([...files].filter(([file]) => !isTaken(file)));
 
@@ -62,10 +64,9 @@ async function init(options: InitOptions): Promise<ExitCode> {
   if (missing.has(PUSH_SCRIPT)) chmodSync(PUSH_SCRIPT, 0o755);
   for (const file of files.keys()) if (!missing.has(file)) print(paint('dim', 'kept    ') + printable(file));
 
-  warnOfAttributes(files.get(ATTRIBUTES_FILE) ?? '');
-  if (path !== 'dist' || pathFrom(top, config) !== 'config') {
-    printWarning('the workflows expect config/ and dist/ at the top of the repository; docs/clusters.md adapts them');
-  }
+  for (const file of LIST_FILES) warnOfMissingLines(file, files.get(file) ?? '');
+  if (pathFrom(top, '.') !== '.')
+    printWarning('GitHub reads .github/ only at the top of the repository; run init there');
   print(nextSteps(options));
   return EXIT.fine;
 }
@@ -87,10 +88,10 @@ function blameFlags(error: unknown): never {
   );
 }
 
-function warnOfAttributes(wanted: string): void {
-  const lines = readText(ATTRIBUTES_FILE).split('\n');
-  for (const line of wanted.trimEnd().split('\n')) {
-    if (!lines.includes(line)) printWarning(`add this line to ${ATTRIBUTES_FILE}: ${line}`);
+function warnOfMissingLines(file: string, wanted: string): void {
+  const lines = readText(file).split('\n');
+  for (const line of wanted.match(/^[^#\n].*/gm) ?? []) {
+    if (!lines.some((each) => `${each},`.startsWith(`${line},`))) printWarning(`add this line to ${file}: ${line}`);
   }
 }
 

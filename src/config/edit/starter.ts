@@ -8,7 +8,9 @@ import { jsonSchemas } from './json-schemas.js';
 const TEMPLATES = join(PACKAGE_ROOT, 'templates');
 
 export const PUSH_SCRIPT = 'scripts/paddock-push';
-export const ATTRIBUTES_FILE = '.gitattributes';
+const [ATTRIBUTES_FILE, FOLDERS_FILE] = ['.gitattributes', '.github/paddock-folders'];
+/** Where these exist already, they need the lines that `init` would have written. */
+export const LIST_FILES = [ATTRIBUTES_FILE, FOLDERS_FILE];
 
 export interface StarterSettings {
   readonly name: string;
@@ -31,16 +33,18 @@ export function starterConfig({ platform, ...settings }: StarterSettings): strin
   });
 }
 
-/** All but paddock.yaml, by their paths. `out` is the output folder from here, with forward slashes. */
-export function starterFiles(root: string, out: string): Map<string, string> {
+/** All but paddock.yaml, by their paths. `root` and `out` are the two folders from here, with forward slashes. */
+export function starterFiles(root: string, out: string, withSubmit = false): Map<string, string> {
+  const workflows = ['review', 'retire', ...(withSubmit ? ['submit', 'merge'] : [])].map((job) => `paddock-${job}.yml`);
   const pattern = out === '.' ? '/**' : `${out}/**`;
   // Git ends a pattern at a space, unless it is quoted.
   const quoted = /[\s"#]/.test(pattern) ? JSON.stringify(pattern) : pattern;
   return new Map([
     ...jsonSchemas(root),
     [ATTRIBUTES_FILE, `${quoted} text eol=lf linguist-generated\n${PUSH_SCRIPT} text eol=lf\n`],
-    ['.github/workflows/paddock-review.yml', template('github/paddock-review.yml')],
-    ['.github/workflows/paddock-retire.yml', template('github/paddock-retire.yml')],
+    [FOLDERS_FILE, `${template('github/paddock-folders')}${root},${out}\n`],
+    ...(withSubmit ? [['.github/paddock-submitters', template('github/paddock-submitters')] as const] : []),
+    ...workflows.map((name) => [`.github/workflows/${name}`, template(`github/${name}`)] as const),
     [PUSH_SCRIPT, template('paddock-push')],
   ]);
 }

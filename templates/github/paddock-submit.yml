@@ -1,0 +1,105 @@
+# Called from a team's own repository, it opens a pull request here that adds one run. paddock-merge.yml merges that.
+# The token is the team's own, and may write this repository's contents and pull requests. Its account is the author.
+# A private repository must allow others to call its workflows, under Settings, Actions, Access.
+name: Paddock submit
+
+on:
+  workflow_call:
+    inputs:
+      repository:
+        description: The repository that holds this workflow, as OWNER/NAME
+        type: string
+        required: true
+      run:
+        description: CALLER/RUN, with an id that the caller has never used
+        type: string
+        required: true
+      file:
+        description: The run's file, in the calling repository
+        type: string
+        required: true
+      ref:
+        description: The branch, tag or commit of every checkout
+        type: string
+      env:
+        description: NAME=VALUE for every task, one a line; it is written to git
+        type: string
+      config:
+        description: One of the config folders of .github/paddock-folders
+        type: string
+        default: config
+    secrets:
+      token:
+        required: true
+    outputs:
+      pull-request:
+        description: The pull request's URL
+        value: ${{ jobs.submit.outputs.url }}
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  submit:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    outputs:
+      url: ${{ steps.submit.outputs.url }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ inputs.repository }}
+          token: ${{ secrets.token }}
+      - uses: actions/checkout@v5
+        with:
+          path: .paddock-source
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+          package-manager-cache: false
+      - name: Install Paddock
+        run: |
+          if ! grep -qs '"node_modules/cdk8s-paddock"' package-lock.json; then
+            echo '::error::package-lock.json does not pin Paddock; npm install it in this repository, and commit that file' >&2
+            exit 1
+          fi
+          # With scripts: from a git URL, Paddock is built as it is installed.
+          npm ci
+          echo "$PWD/node_modules/.bin" >>"$GITHUB_PATH"
+      - name: Open the pull request
+        id: submit
+        env:
+          GH_TOKEN: ${{ secrets.token }}
+          REPOSITORY: ${{ inputs.repository }}
+          RUN: ${{ inputs.run }}
+          FILE: ${{ inputs.file }}
+          REF: ${{ inputs.ref }}
+          VARIABLES: ${{ inputs.env }}
+          CONFIG: ${{ inputs.config }}
+        run: |
+          out=$(tr -d '\r' <.github/paddock-folders | awk -F, '$1 == ENVIRON["CONFIG"] { print $2 }')
+          if [[ -z $out ]]; then
+            echo '::error::The input config is no folder of .github/paddock-folders.'
+            exit 1
+          fi
+          flags=(--config "$CONFIG" --out "$out" --file ".paddock-source/$FILE" ${REF:+--ref "$REF"})
+          while IFS= read -r variable; do flags+=(${variable:+--env "$variable"}); done <<<"$VARIABLES"
+          paddock run add "${flags[@]}" -- "$RUN"
+
+          git config user.name 'github-actions[bot]'
+          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
+          git add --all -- "$CONFIG" "$out"
+          git commit --quiet --message "Run $RUN"
+          commit=$(git rev-parse HEAD)
+          branch=paddock/$RUN-${commit:0:12}
+          git push --quiet origin "HEAD:refs/heads/$branch"
+          # Other teams can push to this branch too, so the author vouches for the commit by naming it.
+          url=$(gh api --method POST "repos/$REPOSITORY/pulls" --jq .html_url --raw-field "title=Run $RUN" \
+            --raw-field "head=$branch" --raw-field "base=$(git branch --show-current)" --raw-field "body=Submits $commit")
+          echo "url=$url" >>"$GITHUB_OUTPUT"
