@@ -2,7 +2,7 @@ import { Construct } from 'constructs';
 import { FOLDERS } from '../catalog/folders.js';
 import type { Caller, Installation } from '../config/model.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
-import { FolderChart } from './folder-chart.js';
+import { FolderChart, ofCaller } from './folder-chart.js';
 import { childNamed } from './lookup.js';
 import { ObjectsChart } from './objects.js';
 import { RunChart } from './run.js';
@@ -15,15 +15,7 @@ export class CallerChart extends FolderChart {
   readonly runs: readonly RunChart[];
 
   constructor(scope: Construct, installation: Installation, caller: Caller, work: Work) {
-    const { name, namespace, file } = caller;
-    const folder = FOLDERS.callers;
-    super(scope, name, installation, {
-      folder,
-      path: `${folder.name}/${namespace}`,
-      namespace,
-      owner: `caller ${name}`,
-      origin: file,
-    });
+    super(scope, caller.name, installation, ofCaller(FOLDERS.callers, caller));
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
     this.shared = new SharedChart(this, installation, caller, work);
     if (caller.objects.length > 0 || caller.queue) this.objects = new ObjectsChart(this, installation, caller);

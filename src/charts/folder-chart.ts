@@ -1,7 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { Folder } from '../catalog/folders.js';
-import type { Naming, TextMap } from '../config/model.js';
+import type { Caller, Naming, Run, TextMap } from '../config/model.js';
 
 export interface FolderChartProps {
   readonly folder: Folder;
@@ -15,6 +15,12 @@ export interface FolderChartProps {
   readonly owner: string;
   /** The file of the config to look at where the output is too large. */
   readonly origin?: string;
+}
+
+/** For a caller's part of a folder, or that of one of its runs. */
+export function ofCaller(folder: Folder, { name, namespace, file }: Caller, run?: Run): FolderChartProps {
+  const path = `${folder.name}/${namespace}${run ? `/${run.id}` : ''}`;
+  return { folder, path, namespace, owner: `caller ${name}`, origin: run?.file ?? file };
 }
 
 /** A chart that is one Application's folder of the output. Each of its children is one file, named by the child's id. */

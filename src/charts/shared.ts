@@ -7,7 +7,7 @@ import { EgressProxy } from '../constructs/proxy/egress-proxy.js';
 import { ScheduleCronJob } from '../constructs/schedule.js';
 import { ServiceDeployment } from '../constructs/shared-service.js';
 import { cronJobName, sharedServiceName } from '../core/names.js';
-import { FolderChart } from './folder-chart.js';
+import { FolderChart, ofCaller } from './folder-chart.js';
 
 /** Of one caller. */
 export type Work = Pick<Config, 'runs' | 'schedules'>;
@@ -15,15 +15,7 @@ export type Work = Pick<Config, 'runs' | 'schedules'>;
 /** What outlives one caller's runs. No file names a run, so two branches that add the same one merge. */
 export class SharedChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: Work) {
-    const { namespace } = caller;
-    const folder = FOLDERS.shared;
-    super(scope, folder.name, installation, {
-      folder,
-      path: `${folder.name}/${namespace}`,
-      namespace,
-      owner: `caller ${caller.name}`,
-      origin: caller.file,
-    });
+    super(scope, FOLDERS.shared.name, installation, ofCaller(FOLDERS.shared, caller));
     const { claims, proxies } = sharedBy(caller, [...schedules, ...runs]);
     for (const kept of claims) new KeptClaim(this, kept.claim, installation, caller, kept);
     for (const [name, allow] of proxies) new EgressProxy(this, name, { installation, caller, allow });

@@ -8,7 +8,6 @@ import {
   rootLabel,
 } from '../argocd/applications.js';
 import { type NamedObject, namespacesOf, projectSpec } from '../argocd/projects.js';
-import { syncAnnotations } from '../argocd/sync.js';
 import { type Content, type Folder, FOLDERS } from '../catalog/folders.js';
 import type { Installation, TextMap } from '../config/model.js';
 import { metadata } from './metadata.js';
@@ -34,7 +33,8 @@ export class FolderSync extends Construct {
           name: projectName(installation, folder),
           namespace: installation.argocd.namespace,
           labels: rootLabel(installation),
-          annotations: { ...annotations, ...syncAnnotations(content) },
+          content,
+          annotations,
         }),
         spec,
       });

@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../argocd/sync.js';
 import { FOLDERS } from '../catalog/folders.js';
 import type { Caller, Naming, Run } from '../config/model.js';
 import type { SharedClaim } from '../config/shared.js';
@@ -36,10 +35,8 @@ export class KeptClaim extends Construct {
           [naming.keys.volumeScope]: volumeScopeLabel(volumeScope),
           ...(service && { [naming.keys.service]: service }),
         },
-        annotations: {
-          ...syncAnnotations(FOLDERS.shared.holds.keptClaim),
-          [naming.keys.keepFor]: keepTime(caller.keepVolumes),
-        },
+        content: FOLDERS.shared.holds.keptClaim,
+        annotations: { [naming.keys.keepFor]: keepTime(caller.keepVolumes) },
       }),
       spec: claimSpec(caller, size),
     });
@@ -58,7 +55,7 @@ export class WorkspaceClaim extends Construct {
         name,
         namespace: run.caller.namespace,
         labels: { [naming.keys.run]: run.id },
-        annotations: syncAnnotations(FOLDERS.runs.holds.workspace),
+        content: FOLDERS.runs.holds.workspace,
       }),
       spec: claimSpec(run.caller, size),
     });

@@ -1,3 +1,5 @@
+import { syncAnnotations } from '../argocd/sync.js';
+import type { Content } from '../catalog/folders.js';
 import type { Naming, TextMap } from '../config/model.js';
 import { ifAny } from '../core/if-any.js';
 import { managedLabels } from '../core/labels.js';
@@ -6,17 +8,20 @@ import type { k8s } from './k8s.js';
 export interface MetadataProps {
   readonly name: string;
   readonly namespace?: string;
+  /** What the object is, which gives its annotations for Argo CD. */
+  readonly content?: Content;
   readonly labels?: TextMap;
   readonly annotations?: TextMap;
 }
 
-export function metadata({ keys }: Naming, { name, namespace, labels, annotations }: MetadataProps): k8s.ObjectMeta {
+export function metadata(
+  { keys }: Naming,
+  { name, namespace, content, labels, annotations }: MetadataProps,
+): k8s.ObjectMeta {
   return {
     name,
     namespace,
     labels: { ...labels, ...managedLabels(keys) },
-    annotations: annotations && ifAny(annotations),
+    annotations: ifAny({ ...annotations, ...(content && syncAnnotations(content)) }),
   };
 }
-
-export { ifAny };

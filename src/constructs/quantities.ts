@@ -1,6 +1,6 @@
 import type { Resources, TextMap } from '../config/model.js';
+import { ifAny } from '../core/if-any.js';
 import { k8s } from './k8s.js';
-import { ifAny } from './metadata.js';
 
 /** A plain string where a `Quantity` belongs would be written as `{}`. */
 export function quantities(amounts: TextMap): Record<string, k8s.Quantity> | undefined {

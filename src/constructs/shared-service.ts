@@ -1,16 +1,13 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../argocd/sync.js';
 import { type Content, FOLDERS } from '../catalog/folders.js';
 import type { Caller, Installation, SharedService } from '../config/model.js';
 import { taskOf } from '../config/shared.js';
 import { ifAny } from '../core/if-any.js';
 import { serviceUsersPolicyName, sharedServiceName } from '../core/names.js';
-import { k8s } from './k8s.js';
+import { addAccess, addDeployment } from './backend.js';
+import type { k8s } from './k8s.js';
 import { metadata } from './metadata.js';
-import { addObject } from './object.js';
 import { podMetadata, podSpecBase } from './pod/base.js';
-import { poolPatch } from './pod/patch.js';
-import { tcpPort } from './ports.js';
 import { networkLabels } from './run/placement.js';
 import { gate, networkFields, podSecurity } from './run/pod-fields.js';
 import type { TaskProps } from './run/props.js';
@@ -29,57 +26,21 @@ export class ServiceDeployment extends Construct {
     const { keys } = installation;
     const { holds } = FOLDERS.shared;
     const name = sharedServiceName(service.name);
-    const own = { matchLabels: { [keys.service]: service.name } };
-    const users = { matchLabels: { [keys.uses + service.name]: 'true' } };
-    const ports = service.ports.map(tcpPort);
-    const named = (content: Content, objectName: string): k8s.ObjectMeta =>
-      metadata(installation, {
-        name: objectName,
-        namespace: caller.namespace,
-        labels: own.matchLabels,
-        annotations: syncAnnotations(content),
-      });
+    const own = { [keys.service]: service.name };
+    const users = { [keys.uses + service.name]: 'true' };
+    const named = (content: Content, objectName = name): k8s.ObjectMeta =>
+      metadata(installation, { name: objectName, namespace: caller.namespace, labels: own, content });
 
-    addObject(this, 'users', k8s.KubeNetworkPolicy, {
-      metadata: named(holds.servicePolicy, serviceUsersPolicyName(service.name)),
-      spec: { podSelector: users, policyTypes: ['Egress'], egress: [{ to: [{ podSelector: own }], ports }] },
-    });
-
-    addObject(this, 'ingress', k8s.KubeNetworkPolicy, {
-      metadata: named(holds.servicePolicy, name),
-      spec: { podSelector: own, policyTypes: ['Ingress'], ingress: [{ from: [{ podSelector: users }], ports }] },
-    });
-
-    addObject(this, 'service', k8s.KubeService, {
-      metadata: named(holds.serviceAddress, name),
-      spec: { selector: own.matchLabels, ports: service.ports.map((port) => ({ name: `tcp-${port}`, port })) },
-    });
+    const [egress, ingress] = [
+      named(holds.servicePolicy, serviceUsersPolicyName(service.name)),
+      named(holds.servicePolicy),
+    ];
+    const ports = service.ports.map((port) => ({ name: `tcp-${port}`, port }));
+    addAccess(this, { egress, ingress, service: named(holds.serviceAddress) }, { own, users }, ports);
 
     const task = taskOf(service);
-    const run = {
-      caller,
-      id: service.name,
-      file: caller.file,
-      definition: '',
-      volumeScope: service.name,
-      tasks: [task],
-    };
-    addObject(
-      this,
-      'deployment',
-      k8s.KubeDeployment,
-      {
-        metadata: named(holds.service, name),
-        spec: {
-          replicas: 1,
-          // Two pods must not write to one claim, and the quota has no room for a second.
-          strategy: { type: 'Recreate' },
-          selector: own,
-          template: podTemplate(service, { installation, run, task }),
-        },
-      },
-      poolPatch(service.pool, 'spec', 'template'),
-    );
+    const run = { caller, id: service.name, file: caller.file, definition: '', volumeScope: '', tasks: [task] };
+    addDeployment(this, named(holds.service), own, podTemplate(service, { installation, run, task }), service.pool);
   }
 }
 

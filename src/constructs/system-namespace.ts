@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../argocd/sync.js';
 import { FOLDERS } from '../catalog/folders.js';
 import { platformRunSettings } from '../catalog/run-settings.js';
 import type { Installation } from '../config/model.js';
@@ -17,10 +16,8 @@ export class SystemNamespace extends Construct {
       metadata: metadata(installation, {
         name: installation.names.systemNamespace,
         labels: { [POD_SECURITY]: 'restricted' },
-        annotations: {
-          ...syncAnnotations(FOLDERS.platform.holds.namespace),
-          [installation.keys.runSettings]: toYaml(platformRunSettings(installation)),
-        },
+        content: FOLDERS.platform.holds.namespace,
+        annotations: { [installation.keys.runSettings]: toYaml(platformRunSettings(installation)) },
       }),
     });
   }

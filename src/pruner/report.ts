@@ -1,6 +1,6 @@
 import type { Decision } from './decision.js';
 
-export const ACTION_WORDS = ['mark', 'unmark', 'delete', 'cancel', 'keep', 'fail'] as const;
+const ACTION_WORDS = ['mark', 'unmark', 'delete', 'cancel', 'keep', 'fail'] as const;
 
 export type ActionWord = (typeof ACTION_WORDS)[number];
 

@@ -128,35 +128,11 @@ export function checkVolumeSize(size: string, { maxVolumeSize }: Caller, place: 
 }
 
 /** The ref is left out, as are the keys that only say how the steps are run: the files decide whether it matters. */
-function whatItMakes({
-  image,
-  cmds,
-  env,
-  secrets,
-  user,
-  services,
-  uses,
-  keep,
-  checkout,
-  skipIfUnchanged,
-  account,
-  pool,
-}: TaskInput): string {
+function whatItMakes(task: TaskInput): string {
+  const { image, cmds, env, secrets, user, services, uses, keep, checkout, skipIfUnchanged, account, pool } = task;
   const source = checkout && { repo: checkout.repo, path: checkout.path };
-  return definitionDigest({
-    image,
-    cmds,
-    env,
-    secrets,
-    user,
-    services,
-    uses,
-    keep,
-    source,
-    skipIfUnchanged,
-    account,
-    pool,
-  });
+  const made = { image, cmds, env, secrets, user, services, uses, keep, skipIfUnchanged, account, pool };
+  return definitionDigest({ ...made, source });
 }
 
 function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {

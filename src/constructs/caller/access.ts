@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../../argocd/sync.js';
 import { type Content, FOLDERS } from '../../catalog/folders.js';
 import type { Subject } from '../../config/model.js';
 import { k8s } from '../k8s.js';
@@ -16,7 +15,7 @@ export class Access extends Construct {
     const { access, prunerAccess } = FOLDERS.callers.holds;
     const bind = (name: string, role: string, subject: Subject, content: Content): void => {
       addObject(this, name, k8s.KubeRoleBinding, {
-        metadata: metadata(naming, { name, namespace: caller.namespace, annotations: syncAnnotations(content) }),
+        metadata: metadata(naming, { name, namespace: caller.namespace, content }),
         roleRef: roleRef('ClusterRole', role),
         subjects: subjects(subject),
       });

@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../../argocd/sync.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import type { TextMap } from '../../config/model.js';
 import { k8s } from '../k8s.js';
@@ -16,7 +15,8 @@ export class Accounts extends Construct {
         metadata: metadata(naming, {
           name,
           namespace: caller.namespace,
-          annotations: { ...annotations, ...syncAnnotations(FOLDERS.callers.holds.account) },
+          content: FOLDERS.callers.holds.account,
+          annotations,
         }),
         automountServiceAccountToken: false,
       });

@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../../argocd/sync.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
@@ -16,12 +15,14 @@ export class Fence extends Construct {
     const ingress = ingressRules(caller);
 
     const policy = (name: string, spec: k8s.NetworkPolicySpec, settings?: string[]): void => {
-      const annotations = {
-        ...syncAnnotations(FOLDERS.callers.holds.policy),
-        ...(settings && { [keys.rules]: settings.join(',') }),
-      };
+      const annotations = settings && { [keys.rules]: settings.join(',') };
       addObject(this, name, k8s.KubeNetworkPolicy, {
-        metadata: metadata(naming, { name, namespace: caller.namespace, annotations }),
+        metadata: metadata(naming, {
+          name,
+          namespace: caller.namespace,
+          content: FOLDERS.callers.holds.policy,
+          annotations,
+        }),
         spec,
       });
     };

@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../../argocd/sync.js';
 import { FOLDERS } from '../../catalog/folders.js';
 import { callerRunSettings } from '../../catalog/run-settings.js';
 import { formatDuration } from '../../core/duration.js';
@@ -20,9 +19,9 @@ export class Namespace extends Construct {
       metadata: metadata(naming, {
         name: caller.namespace,
         labels: { ...caller.namespaceLabels, [keys.caller]: caller.namespace, [POD_SECURITY]: caller.podSecurity },
+        content: FOLDERS.callers.holds.namespace,
         annotations: {
           ...caller.namespaceAnnotations,
-          ...syncAnnotations(FOLDERS.callers.holds.namespace),
           [keys.callerName]: caller.name,
           [keys.issuer]: caller.issuer,
           [keys.subject]: caller.subject,

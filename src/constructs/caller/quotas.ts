@@ -1,5 +1,4 @@
 import { Construct } from 'constructs';
-import { syncAnnotations } from '../../argocd/sync.js';
 import { type Content, FOLDERS } from '../../catalog/folders.js';
 import { measuresPods } from '../../config/resolve/pod-quota.js';
 import { formatQuantity } from '../../core/quantity.js';
@@ -16,7 +15,7 @@ export class Quotas extends Construct {
     const { names } = naming;
     const { quota, defaults } = FOLDERS.callers.holds;
     const named = (name: string, content: Content): k8s.ObjectMeta =>
-      metadata(naming, { name, namespace: caller.namespace, annotations: syncAnnotations(content) });
+      metadata(naming, { name, namespace: caller.namespace, content });
 
     // Tasks that wait in Kueue are pods already. They would fill a quota, so only the ClusterQueue counts what they take.
     const { queue } = caller;
