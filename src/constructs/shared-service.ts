@@ -49,7 +49,9 @@ function podTemplate(service: SharedService, props: TaskProps): k8s.PodTemplateS
   const { keys } = installation;
   const base = { naming: installation, caller: run.caller, pool: service.pool };
   const secrets = new SecretFiles(props);
-  const container = serviceContainer(service, props, [...keptMounts(task), ...secrets.mountsFor(service)]);
+  // A new disk has `lost+found` at its top, and databases refuse a folder that is not empty.
+  const data = keptMounts(task).map((mount) => ({ ...mount, subPath: 'data' }));
+  const container = serviceContainer(service, props, [...data, ...secrets.mountsFor(service)]);
   const withTools = secrets.containers.length > 0;
   return {
     // With any value in the network label, the ingress policy no longer lets the namespace's other pods in.

@@ -42,6 +42,11 @@ test('its claim keeps its name through an edit, and outlives git', async () => {
   expect((await claimOf({ image: 'postgres:18', ports: [5433], network: 'open' })).name).toBe(claim.name);
 });
 
+test("its data lies below the claim's top, where a new disk has lost+found", async () => {
+  const [{ volumeMounts }] = (await podOf(configWith())).spec.containers;
+  expect(volumeMounts).toEqual([{ name: 'keep-1', mountPath: '/data', subPath: 'data' }]);
+});
+
 test('no run can mount its claim', () => {
   const runs = { job: runOf({}, { workspace: { claim: 'keep--db-data-3ce0097056' } }) };
   expect(problemsOf(configWith({}, { runs }))).toEqual([expect.stringContaining('is named like a claim that Paddock')]);
