@@ -39,6 +39,17 @@ describe('untouched, it writes the bytes of paddock synth', () => {
         ),
       ]),
     ),
+    'a service, an object, a queue and a patch': configOf({
+      main: {
+        pools: { default: { podPatch: [{ op: 'add', path: '/volumes/-', value: { name: 'a', emptyDir: {} } }] } },
+      },
+      ana: {
+        queue: { clusterQueue: 'research' },
+        services: { db: { image: 'redis:7', ports: [6379], resources: { limits: { memory: '1Gi' } } } },
+        objects: { note: { ...NOTE, data: awkward } },
+      },
+      runs: { hello: runOf({ uses: ['db'] }) },
+    }),
     'awkward text': configOf({
       ana: JSON.stringify({ subject: '00417', namespaceAnnotations: awkward, podLabels: { empty: '' } }),
       runs: { hello: JSON.stringify(runOf({ env: awkward })) },
@@ -52,8 +63,10 @@ describe('untouched, it writes the bytes of paddock synth', () => {
   });
 
   test('from props', () => {
-    const synthesized = workspace(configOf({ runs: { hello: runOf() } })).synth();
-    expect(written(installation()).space.files()).toEqual(synthesized.files());
+    const nightly = { schedule: '@daily', history: 5, task: runOf().tasks.go };
+    const files = { ...configOf({ runs: { hello: runOf() } }), 'config/schedules/ana/nightly.yaml': nightly };
+    const synthesized = workspace(files).synth();
+    expect(written(installation({ schedules: { ana: { nightly } } })).space.files()).toEqual(synthesized.files());
   });
 });
 
