@@ -1,17 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readdirSync, readFileSync } from 'node:fs';
+import { push, REPOSITORY, rows, run, until } from './gitops.mjs';
 
 const [CALLERS, RUNS, PUSHES] = [100, 300, 7];
-const PADDOCK = resolve('lib/cli/main.js');
-const REPOSITORY = 'git://127.0.0.1/gitops.git';
-const cwd = join(process.env.LAB_INSIDE, 'bench');
-const run = (command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
-const rows = (...args) =>
-  run('kubectl', 'get', ...args, '--no-headers', '--ignore-not-found')
-    .split('\n')
-    .filter(Boolean);
 
 const MAIN = {
   argocd: { repoURL: REPOSITORY },
@@ -27,28 +17,6 @@ const MAIN = {
   },
 };
 const runOf = (more) => ({ tasks: { go: { image: 'lab.test/busybox:1', cmds: ['true'], ...more } } });
-
-/** Gives the time at which the push began. */
-function push(files) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, 'config', name)), { recursive: true });
-    writeFileSync(join(cwd, 'config', name), JSON.stringify(content));
-  }
-  run(process.execPath, PADDOCK, 'synth');
-  run('git', 'add', '-A');
-  run('git', '-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', 'commit', '-qm', 'Change');
-  const start = Date.now();
-  run('git', 'push', '-q', REPOSITORY, 'main');
-  return start;
-}
-
-async function until(isDone, pause) {
-  const deadline = Date.now() + 30 * 60_000;
-  while (!isDone()) {
-    if (Date.now() > deadline) throw new Error('Not done after 30 minutes');
-    await sleep(pause);
-  }
-}
 
 const allSynced = (count) => {
   const states = rows('applications', '-n', 'argocd', '-o', 'custom-columns=S:.status.sync.status');
@@ -82,8 +50,6 @@ function argoMemory() {
   return parts.join(', ');
 }
 
-mkdirSync(cwd);
-run('git', 'init', '-q', '--initial-branch', 'main');
 push({ 'paddock.json': MAIN, 'callers/first.json': { subject: 'first' } });
 run('kubectl', 'apply', '-f', 'dist/bootstrap.yaml');
 await until(() => allSynced(3), 1000);
