@@ -1,28 +1,32 @@
 // Whether one pod of a caller may reach one destination, and why.
 import { parseAddress } from '../core/cidr.js';
 import { InputError } from '../core/errors.js';
+import { NAMESPACE_NAME } from '../core/labels.js';
 import { quote } from '../core/text.js';
 import { kindOf } from './fence/pod-classes.js';
 import { policiesOf } from './fence/policies.js';
+import { servicesOf } from './fence/services.js';
 import { settingName, settingsOf, type Setup } from './fence/settings.js';
 import { entryCovers, squidOf } from './fence/squid.js';
-import { labelOf, type Labels, ofType, TYPES } from './manifests/manifest.js';
-import { type CallerOutput, findCaller, inPart, locate, type Output } from './manifests/output.js';
+import { jobsOf, proxyOf, taskNameOf } from './fence/tasks.js';
+import { type Labels, labelsOf } from './manifests/manifest.js';
+import { type CallerOutput, findCaller, type Output } from './manifests/output.js';
 import { platformOf } from './manifests/recorded.js';
 import { type Addresses, addressSet, IPV4, IPV6 } from './network/addresses.js';
-import { grantsOf, isolating, portsAt } from './network/grants.js';
-import { covers, overlaps } from './network/intervals.js';
-import type { Policy, Rule } from './network/policy.js';
+import { type Grant, grantsOf, isolating, portsAt } from './network/grants.js';
+import { covers, overlaps, union } from './network/intervals.js';
+import type { Direction, PodPeer, Policy, Rule } from './network/policy.js';
 import { formatPorts, MAX_PORT, portRange, type Ports, PROTOCOLS } from './network/ports.js';
+import { matches } from './network/selector.js';
 import { isUnmodelledPolicy } from './network/unmodelled.js';
-import { podOf } from './network/workloads.js';
+import { type Pod, podsIn, resolvePorts } from './network/workloads.js';
 
 export interface Question {
-  /** `CALLER` or `CALLER/RUN/TASK`. */
+  /** `CALLER`, `CALLER/RUN/TASK`, or `CALLER/NAME` for a schedule or a service. */
   readonly source: string;
   /** With a caller alone. */
   readonly pod?: 'open' | 'limited' | 'proxy';
-  /** An address, or a host name for a task with an allow list. */
+  /** An address, a service of the caller, or a host name for a task with an allow list. */
   readonly destination: string;
   /** `443` or `53/udp`. */
   readonly port: string;
@@ -56,17 +60,18 @@ export function explain(output: Output, question: Question): Explanation {
   const [ports, port] = portOf(question.port);
   const address = parseAddress(destination.replace(/^\[(.*)\]$/, '$1'));
   const addresses = address && addressSet(address);
+  const service = servicesOf(source.caller, output.installation.keys).get(destination);
   const isLimited = kindOf(source.labels, output.installation.keys) === 'limited';
-  if (!addresses && !(isLimited && /^(?:[\w-]+\.)*[a-z][\w-]*\.?$/i.test(destination))) {
+  if (!addresses && !service && !(isLimited && /^(?:[\w-]+\.)*[a-z][\w-]*\.?$/i.test(destination))) {
     throw InputError.at(
       '',
-      `${quote(destination)} is no IP address; a host name can be asked about only for a limited task`,
+      `${quote(destination)} is no IP address and no service of the caller; a host name can be asked about only for a limited task`,
     );
   }
 
-  const direct = addresses && byPolicies(source, addresses, ports);
+  const direct = service ? toService(source, service, ports) : addresses && byPolicies(source, addresses, ports);
   const entry = `${destination.toLowerCase().replace(/\.$/, '')}:${port}`;
-  const proxied = isLimited && !direct?.allowed ? byProxy(source, entry, addresses, ports) : undefined;
+  const proxied = isLimited && !service && !direct?.allowed ? byProxy(source, entry, addresses, ports) : undefined;
   const allowed = Boolean(direct?.allowed || proxied?.allowed);
   return {
     allowed,
@@ -98,17 +103,20 @@ function sourceOf(output: Output, { source, pod }: Question): Source {
     return { ...setup, labels, title: `${pod && pod !== 'open' ? `a ${pod}` : 'an open'} pod of ${name}` };
   }
 
-  if (pod) throw InputError.at('--pod', 'is for a caller; a task has its own network');
-  const tasks = new Map(
-    ofType(caller.manifests, TYPES.job).map((job) => [`${locate(job.file.path)?.run}/${labelOf(job, keys.task)}`, job]),
-  );
-  const job = tasks.get(path.join('/'));
-  const labels = job && podOf(job)?.labels;
-  if (labels) return { ...setup, labels, title: `the task ${source}` };
-  const near = [...tasks.keys()].filter((task) => task.startsWith(`${path[0]}/`)).map((task) => `${name}/${task}`);
+  if (pod) throw InputError.at('--pod', 'is for a caller; a task or a service has its own network');
+  const sources = new Map<string, readonly [noun: string, pod: Pod]>();
+  for (const [service, own] of servicesOf(caller, keys)) {
+    for (const alias of [service, own.manifest.name]) sources.set(alias, ['service', own]);
+  }
+  for (const own of podsIn(jobsOf(caller))) {
+    sources.set(taskNameOf(own.manifest, keys), [own.manifest.kind === 'Job' ? 'task' : 'schedule', own]);
+  }
+  const [noun, found] = sources.get(path.join('/')) ?? [];
+  if (found) return { ...setup, labels: found.labels, title: `the ${noun} ${source}` };
+  const near = [...sources.keys()].filter((task) => task.startsWith(`${path[0]}/`)).map((task) => `${name}/${task}`);
   throw InputError.at(
     '',
-    `${quote(source)} is no task in ${output.folder}; write ${near.join(' or ') || 'CALLER/RUN/TASK'}`,
+    `${quote(source)} is no task, schedule or service in ${output.folder}; write ${near.join(' or ') || 'CALLER/RUN/TASK or CALLER/NAME'}`,
   );
 }
 
@@ -161,12 +169,42 @@ function byPolicies(source: Source, addresses: Addresses, ports: Ports): Answer 
   return { allowed: false, reasons: [...isolation, ...nearMisses] };
 }
 
+/** Both ends must allow it. */
+function toService({ caller, labels }: Source, service: Pod, ports: Ports): Answer {
+  const namespaceLabels = new Map(caller.namespaceObject && labelsOf(caller.namespaceObject)).set(
+    NAMESPACE_NAME,
+    caller.namespace,
+  );
+  const end = (direction: Direction, own: Labels, other: Labels, noun: string): Answer => {
+    const selects = ({ namespaces, pods }: PodPeer): boolean =>
+      matches(namespaces ?? new Map(), namespaceLabels) && matches(pods, other);
+    const grants = grantsOf(policiesOf(caller), own, direction).filter(({ rule }) => rule.peers.some(selects));
+    const opened = ({ rule }: Grant): Ports => union(rule.ports, resolvePorts(rule.namedPorts, service));
+    const allowing = grants.filter((grant) => covers(opened(grant), ports));
+    const about = (grant: Grant): Reason => {
+      if (!grant.policy) return { text: `no ${direction} policy selects the ${noun}` };
+      const { place, name } = grant.policy.manifest;
+      const limit = allowing.length > 0 ? '' : `, but only on ${formatPorts(opened(grant))}`;
+      return {
+        text: `an ${direction} rule allows it${limit}`,
+        place,
+        rule: `${name} ${direction}[${grant.rule.index}]`,
+      };
+    };
+    const none = { text: `no ${direction} rule of the ${noun} allows it; a task needs the service in its uses` };
+    return {
+      allowed: allowing.length > 0,
+      reasons: grants.length > 0 ? (allowing.length > 0 ? allowing : grants).map(about) : [none],
+    };
+  };
+  const ends = [end('egress', labels, service.labels, 'pod'), end('ingress', service.labels, labels, 'service')];
+  return { allowed: ends.every(({ allowed }) => allowed), reasons: ends.flatMap(({ reasons }) => reasons) };
+}
+
 function byProxy(source: Source, entry: string, addresses: Addresses | undefined, ports: Ports): Answer {
   const { caller, labels, installation } = source;
   const { keys } = installation;
-  const proxy = ofType(inPart(caller.manifests, 'shared'), TYPES.configMap).find(
-    ({ name }) => name === labels.get(keys.proxy),
-  );
+  const proxy = proxyOf(labels, caller, keys);
   if (!proxy) return { allowed: false, reasons: [{ text: 'the pod has no allow list, and so no proxy' }] };
   const answer = (allowed: boolean, text: string): Answer => ({
     allowed,

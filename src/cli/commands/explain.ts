@@ -14,8 +14,8 @@ interface ExplainOptions extends FormatOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<source>', 'CALLER, or CALLER/RUN/TASK')
-    .argument('<destination>', 'an IP address, or for a limited task a host name')
+    .argument('<source>', 'CALLER, CALLER/RUN/TASK, or CALLER/NAME for a schedule or a service')
+    .argument('<destination>', 'an IP address, a service of the caller, or for a limited task a host name')
     .argument('<port>', '443, or 53/udp')
     .addOption(
       new Option('--pod <kind>', "which of the caller's pods (default: open)").choices(['open', 'limited', 'proxy']),

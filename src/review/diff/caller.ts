@@ -1,13 +1,15 @@
 // What changes in the folders of one caller. That it is added or removed is for identity.ts to say.
 import { FOLDERS } from '../../catalog/folders.js';
 import { policiesOf } from '../fence/policies.js';
+import { linkOf } from '../fence/services.js';
 import { misplacement } from '../manifests/expected.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import type { CallerOutput } from '../manifests/output.js';
+import type { Policy } from '../network/policy.js';
 import { accountChanges, bindingChanges, otherBindingEdits } from './access.js';
 import { type CallerPair, isAdded, isRemoved, nameOf } from './caller-pair.js';
 import type { Change } from './change.js';
-import { contentOf, isProxyPart } from './contents.js';
+import { contentOf, isProxyPart, isServicePart } from './contents.js';
 import type { Context } from './context.js';
 import { editsOutside } from './edits.js';
 import { namespaceChanges } from './namespace.js';
@@ -16,6 +18,8 @@ import { gainedProtections } from './protections.js';
 import { addedOrRemovedProxies, allowListChanges, proxyChanges } from './proxies.js';
 import { limitRangeChanges, quotaChanges } from './quotas.js';
 import { runChanges } from './runs.js';
+import { scheduleChanges } from './schedules.js';
+import { otherServiceEdits, serviceChanges } from './services.js';
 import { claimChanges } from './storage.js';
 
 const RUN_PARTS: readonly unknown[] = [FOLDERS.runs.holds.job, FOLDERS.runs.holds.workspace];
@@ -27,7 +31,8 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const [added, removed] = [isAdded(caller), isRemoved(caller)];
   const { changes, rest: pairs } = gainedProtections(pairsOf(before.manifests, after.manifests), keys);
   const isForeign = ({ manifest }: Pair): boolean =>
-    !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
+    !contentOf(manifest, keys) ||
+    (manifest.type !== TYPES.localQueue && misplacement(manifest, installation) !== undefined);
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
   // The entry of a new caller speaks for its folder. The fence of one that is removed stays on the cluster.
   const isSaidElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
@@ -37,13 +42,15 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
     ofType(manifests, TYPES.roleBinding).filter(
       (binding) => !misplacement(binding, installation) && !(removed && binding.name === installation.names.pruner),
     );
+  const otherPolicies = (side: CallerOutput): Policy[] => policiesOf(side).filter((policy) => !linkOf(policy, keys));
 
   return [
     ...changes,
     ...pairs.filter(isForeign).map((pair) => objectNotInterpreted(pair, contentOf(pair.manifest, keys))),
     ...(added || removed
       ? []
-      : network.between(policiesOf(before), policiesOf(after), addedOrRemovedProxies(before, after))),
+      : network.between(otherPolicies(before), otherPolicies(after), addedOrRemovedProxies(before, after))),
+    ...serviceChanges(caller, context),
     ...allowListChanges(before, after, keys),
     ...(added || !pairs.some(({ manifest }) => manifest.type === TYPES.roleBinding)
       ? []
@@ -68,9 +75,15 @@ function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change
       return otherBindingEdits(pair);
     case TYPES.account:
       return accountChanges(pair);
+    case TYPES.cronJob:
+      return scheduleChanges(pair, caller, context);
+    // That it comes or goes is said of the setting `queue`, to which verify holds it.
+    case TYPES.localQueue:
+      return editsNotInterpreted(pair, pair.edits);
   }
   const content = contentOf(pair.manifest, keys);
   if (content === FOLDERS.shared.holds.keptClaim)
     return claimChanges(pair, nameOf(caller), caller.after.namespaceObject, keys);
+  if (isServicePart(content)) return otherServiceEdits(pair, caller, keys);
   return isProxyPart(content) ? proxyChanges(pair, context) : [objectNotInterpreted(pair, content)];
 }

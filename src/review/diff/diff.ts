@@ -31,8 +31,11 @@ export function diff(base: Side, head: Side): Entry[] {
   const after = readOutput(head.tree, head.folder);
   const beforeFirstSynth: Output = { ...after, common: { files: [], manifests: [] }, callers: new Map() };
   const before = base.tree.some(isManifestFile) ? readOutput(base.tree, base.folder) : beforeFirstSynth;
+  // A project that admits less, or another pool, can break a guarantee in the files of any caller.
+  const touchesAll = differingFiles(before.common.files, after.common.files).length > 0;
   const changed = unique([...before.callers.keys(), ...after.callers.keys()]).filter(
-    (namespace) => differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
+    (namespace) =>
+      touchesAll || differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
   );
   const [current, earlier] = [readCallers(after, changed), readCallers(before, changed)];
   const callerPairs = earlier.map((caller, index): CallerPair => ({

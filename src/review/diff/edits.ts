@@ -25,6 +25,7 @@ const OPEN_MAPS = [
   'nodeSelector',
   'pools',
   'providers',
+  'podPatch',
   'podLabels',
   'podAnnotations',
   'imageRewrites',

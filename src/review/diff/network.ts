@@ -22,6 +22,7 @@ const KIND_NAMES: Record<PodKind, string> = {
   open: 'open',
   proxy: 'proxy',
   limited: 'limited',
+  service: 'service',
   other: 'otherwise labelled',
 };
 
@@ -105,7 +106,11 @@ function onlyIn(rules: readonly Rule[], others: readonly Rule[]): Difference[] {
       const ports = subtract(rule.ports, union(...wider.map((other) => other.ports)));
       const namedPorts = rule.namedPorts.filter((port) => !wider.some((other) => hasName(other, port)));
       const left = { ...rule, ports, namedPorts };
-      return possiblePorts(left).length > 0 ? [{ peer: describePeer(peer), ports: describePorts(left) }] : [];
+      const [part] = others
+        .filter((other) => covers(other.ports, possiblePorts(left)))
+        .flatMap((other) => other.peers.filter((inner) => !peer.namespaces && selectsAllOf(peer, inner)));
+      const whom = part ? say`${describePeer(peer)}, other than ${describePeer(part)},` : describePeer(peer);
+      return possiblePorts(left).length > 0 ? [{ peer: whom, ports: describePorts(left) }] : [];
     }),
   );
   return [...areas, ...namedAreas, ...peers];
@@ -121,8 +126,10 @@ function describePods(affected: ReadonlySet<PodClass>, classes: readonly PodClas
   if (classes.every((pod) => affected.has(pod) === pod.labels.has(keys.account))) return say`tasks with an account`;
   const kinds = groupBy(classes, ({ kind }) => kind);
   const isWhole = (kind: PodKind): boolean => kinds.get(kind)?.every((pod) => affected.has(pod)) ?? false;
-  // Paddock makes no pod with another network label, so those are named only where open pods do not stand for them.
-  const shown = (Object.keys(KIND_NAMES) as PodKind[]).filter((kind) => kind !== 'other' || !isWhole('open'));
+  // Services and pods with another network label are named only where open pods do not stand for them.
+  const shown = (Object.keys(KIND_NAMES) as PodKind[]).filter(
+    (kind) => !['service', 'other'].includes(kind) || !isWhole('open'),
+  );
   const whole = shown.filter(isWhole).map((kind) => KIND_NAMES[kind]);
   const example = [...affected].find(({ kind }) => !isWhole(kind));
   const parts = [

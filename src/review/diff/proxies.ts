@@ -2,9 +2,7 @@
 import { FOLDERS } from '../../catalog/folders.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { compareText } from '../../core/text.js';
-import { unique } from '../collections.js';
-import { entryCovers, SQUID_FILE, squidOf } from '../fence/squid.js';
+import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
 import { at } from '../manifests/fields.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, inPart } from '../manifests/output.js';
@@ -16,7 +14,6 @@ import type { Context } from './context.js';
 import { editsOutside } from './edits.js';
 import { helperPodChanges } from './helper-pods.js';
 import { editsNotInterpreted, notInterpreted, type Pair } from './pairs.js';
-import { mayReach } from './run-settings.js';
 
 function proxiesOf({ manifests }: CallerOutput): Manifest[] {
   return ofType(inPart(manifests, 'shared'), TYPES.configMap).filter(({ body }) => at(body, 'data', SQUID_FILE));
@@ -24,16 +21,13 @@ function proxiesOf({ manifests }: CallerOutput): Manifest[] {
 
 /** The hosts of these proxies that no proxy on the other side lets through. */
 function hostsOnlyIn(proxies: readonly Manifest[], others: readonly Manifest[]): string[] {
-  const had = new Set(others.flatMap((proxy) => squidOf(proxy).hosts));
-  const wildcards = [...had].filter((entry) => entry.startsWith('*'));
-  const hosts = unique(proxies.flatMap((proxy) => squidOf(proxy).hosts));
-  return hosts
-    .filter((host) => !had.has(host) && !wildcards.some((outer) => entryCovers(outer, host)))
-    .sort(compareText);
+  const hostsOf = (own: readonly Manifest[]): string[] => own.flatMap((proxy) => squidOf(proxy).hosts);
+  return hostsBeyond(hostsOf(proxies), hostsOf(others));
 }
 
 export function allowListChanges(before: CallerOutput, after: CallerOutput, keys: LabelKeys): Change[] {
   const [was, is] = [proxiesOf(before), proxiesOf(after)];
+  if (was.length + is.length === 0) return [];
   const staying = new Set(ofType(after.manifests, TYPES.job).map(({ name }) => name));
   const stillUsed = new Set(
     ofType(before.manifests, TYPES.job).flatMap((job) =>
@@ -42,11 +36,12 @@ export function allowListChanges(before: CallerOutput, after: CallerOutput, keys
   );
   const gained = hostsOnlyIn(is, was);
   // A new list is no more than its caller could have asked for at any time. An edit to an old one is made by hand.
-  const settings = runSettingsOf(after.namespaceObject, keys);
+  const ceiling = hostsIn(at(runSettingsOf(after.namespaceObject, keys), 'maxNetwork'));
   const inOldLists = new Set(
     is.flatMap((proxy) => (was.some(({ name }) => name === proxy.name) ? squidOf(proxy).hosts : [])),
   );
-  const isWithin = (host: string): boolean => !inOldLists.has(host) && mayReach(settings, host);
+  const isWithin = (host: string): boolean =>
+    !inOldLists.has(host) && ceiling.some((outer) => entryCovers(outer, host));
   const [within, beyond] = [gained.filter(isWithin), gained.filter((host) => !isWithin(host))];
   const edited = hostsOnlyIn(
     was.filter(({ name }) => stillUsed.has(name)),

@@ -3,8 +3,8 @@ import type { CallerRunSettings, PlatformRunSettings } from '../../catalog/run-s
 import { parseDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { matchesPattern } from '../../core/patterns.js';
-import { entryCovers } from '../fence/squid.js';
-import { at, fieldsAt, listAt, textOf, textsAt } from '../manifests/fields.js';
+import { entryCovers, hostsIn } from '../fence/squid.js';
+import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../manifests/fields.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
@@ -41,8 +41,8 @@ const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
 };
 
 const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> = {
-  maxNetwork: listRule('network', hostsIn, coversHost),
-  defaultNetwork: listRule('network', hostsIn, coversHost),
+  maxNetwork: listRule('network', hostsIn, entryCovers),
+  defaultNetwork: listRule('network', hostsIn, entryCovers),
   allowedPools: listRule('security', textsAt),
   allowedImages: listRule('security', patternsIn, coversPath),
   allowedSecrets: listRule('access', patternsIn, matchesPattern),
@@ -57,7 +57,7 @@ const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> =
   networkPolicy: valueRule('security', ({ after }) => (after === 'enforced' ? 'narrow' : 'widen')),
   maxVolumeSize: valueRule('storage', (edit) => directionOf(edit, millisIn)),
   volumeSize: valueRule('storage', () => 'neutral'),
-  queue: valueRule('run', () => 'widen'),
+  queue: queueChanges,
   retention: valueRule('run', retentionEffect),
   pools: valueRule('security', poolEffect),
   providers: valueRule('access', entryEffect),
@@ -87,11 +87,6 @@ function changesOfMap(was: unknown, is: unknown, rules: Record<string, Rule>): C
     if (editsBetween(edit.before, edit.after).length === 0) return [];
     return rule?.(edit) ?? [notInterpreted('security', say`for future runs, ${describeEdit(edit)}`)];
   });
-}
-
-/** Whether a caller with these settings may ask for an entry of an allow list. */
-export function mayReach(settings: unknown, host: string): boolean {
-  return hostsIn(at(settings, 'maxNetwork')).some((outer) => coversHost(outer, host));
 }
 
 function changeOf(area: Area, effect: Effect, text: Phrase): Change {
@@ -136,14 +131,6 @@ function listRule(
   };
 }
 
-function hostsIn(network: unknown): string[] {
-  return network === 'open' ? [ANY] : textsAt(network, 'allow');
-}
-
-function coversHost(outer: string, host: string): boolean {
-  return outer === ANY || entryCovers(outer, host);
-}
-
 function familiesIn(versions: unknown): string | undefined {
   return (
     textsAt(versions)
@@ -172,6 +159,19 @@ function coversPath(outer: string, pattern: string): boolean {
   return outer === ANY || outer === pattern || (outer.endsWith('/*') && pattern.startsWith(outer.slice(0, -1)));
 }
 
+/** The ClusterQueue is not in the repository, so nothing says whether it or the quota is the tighter. */
+function queueChanges({ path, before, after }: Edit): Change[] | undefined {
+  const [was, is] = [before, after].map((queue) => textAt(queue, 'clusterQueue'));
+  if (was === is) return valueRule('quota', (edit) => directionOf(edit, Number))({ path, before, after });
+  const bound = is === undefined ? say`the quota` : say`the ClusterQueue ${is} alone`;
+  const waiting =
+    was === undefined
+      ? say`tasks that wait already start outside it`
+      : say`tasks that wait in ${was} may wait until ${'maxPending'} fails them`;
+  const text = say`${describeEdit({ path, before: was, after: is })}, so ${bound} bounds what tasks take; ${waiting}`;
+  return [{ area: 'quota', effect: 'widen', text }];
+}
+
 function retentionEffect(edit: Edit): Effect | undefined {
   const amountOf = (value: unknown): number | undefined =>
     typeof value === 'number' ? value : parseDuration(textOf(value));
@@ -187,6 +187,6 @@ function entryEffect({ path, before, after }: Edit): Effect {
 function poolEffect(edit: Edit): Effect {
   // It only tells synth how much of the quota the runtime takes.
   if (edit.path[2] === 'overhead') return 'neutral';
-  // Tasks are in this pool even while it is not defined.
-  return edit.path[1] === 'default' ? 'widen' : entryEffect(edit);
+  // Tasks are in the default pool even while it is not defined. A patch is not shown again when a caller gains its pool.
+  return edit.path[1] === 'default' || at(edit.after, 'podPatch') ? 'widen' : entryEffect(edit);
 }

@@ -2,18 +2,16 @@
 import { SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { compareText } from '../../core/text.js';
-import { unique } from '../collections.js';
 import { labelOf, type Manifest, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, locate } from '../manifests/output.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
-import { describeEdit, type Edit, editsOutside, formatPath, isUnder } from './edits.js';
+import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
 import { newRunChange } from './new-runs.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { ignoredClaimEdit } from './storage.js';
-import { editedKeys, retriesIn } from './task-keys.js';
+import { editedFields, retriesIn } from './task-keys.js';
 
 const TEMPLATE = ['spec', 'template'];
 const RETRIES = ['spec', 'backoffLimit'];
@@ -79,10 +77,7 @@ function jobChanges(pair: Pair, run: string, keys: LabelKeys): Change[] {
     ...under(...notes).map((edit) => change('neutral', describeEdit(edit, say`the annotation ${edit.path[2] ?? ''}`))),
   ];
 
-  const fields = unique([
-    ...editsOutside(under(...fixed), definition).map((edit) => fieldOf(edit, keys)),
-    ...editedKeys(pair.before, pair.after),
-  ]).sort(compareText);
+  const fields = editedFields(pair.before, pair.after, under(...fixed), keys);
   if (fields.length > 0)
     changes.push(
       change('ignored', say`${BEGUN_RUNS} keep their old ${listed(fields)}, even in tasks that still wait; ${WAY_OUT}`),
@@ -109,17 +104,6 @@ function retryEffect(edit: Edit): [Effect, Phrase] {
 function replacesJob({ path: [, map, key = ''], after }: Edit): boolean {
   if (map !== 'annotations' || after === undefined) return false;
   return key.endsWith('/hook') || (key === SYNC_OPTIONS && /Replace=true|Force=true/.test(JSON.stringify(after)));
-}
-
-/** The field of the pod or of a container, such as `image`: the same for all Jobs that one edit touches. */
-function fieldOf(edit: Edit, keys: LabelKeys): string {
-  const [, top = '', section, field = '', entry, containerField] = edit.path;
-  if (isUnder(edit, ...WAVE)) return 'needs';
-  if (top !== 'template' || section === undefined) return top;
-  if (entry === keys.network || entry === keys.proxy) return 'network';
-  if (field !== 'containers' && field !== 'initContainers') return field || formatPath(edit.path);
-  // A place instead of a name means that another container stands there.
-  return containerField === undefined || /^\[\d+\]$/.test(entry ?? '') ? 'containers' : containerField;
 }
 
 function workspaceChanges(pair: Pair, run: string): Change[] {

@@ -1,4 +1,5 @@
 // The keys of a task that become containers and volumes of Paddock's own, read back from its Job.
+import { SYNC_WAVE } from '../../argocd/sync.js';
 import {
   ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
@@ -6,9 +7,13 @@ import {
   STEP_PREFIX,
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
+import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
+import { compareText } from '../../core/text.js';
+import { unique } from '../collections.js';
 import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { variableOf } from '../network/workloads.js';
+import { type Edit, editsOutside, formatPath } from './edits.js';
 
 const POD = ['spec', 'template', 'spec'];
 
@@ -43,10 +48,26 @@ const PARTS: Record<string, (job: Manifest) => unknown> = {
     containers(job, STEP_PREFIX).flatMap((step) => textsAt(step, 'command').filter((word) => word.startsWith('when='))),
 };
 
-export function editedKeys(before: Manifest, after: Manifest): string[] {
-  return Object.entries(PARTS).flatMap(([key, partsOf]) =>
+/** What a person would call the parts of a pod that these edits touch. */
+export function editedFields(before: Manifest, after: Manifest, edits: readonly Edit[], keys: LabelKeys): string[] {
+  const definition = ['spec', 'template', 'metadata', 'annotations', keys.definition];
+  const ownKeys = Object.entries(PARTS).flatMap(([key, partsOf]) =>
     canonical(partsOf(before)) === canonical(partsOf(after)) ? [] : [key],
   );
+  return unique([...editsOutside(edits, definition).map((edit) => fieldOf(edit, keys)), ...ownKeys]).sort(compareText);
+}
+
+/** The field of the pod or of a container, such as `image`: the same for all Jobs that one edit touches. */
+function fieldOf(edit: Edit, keys: LabelKeys): string {
+  const [, top = '', section, field = '', entry, containerField] = edit.path;
+  if (section === SYNC_WAVE) return 'needs';
+  if (top !== 'template' || section === undefined) return top;
+  if (entry === keys.network || entry === keys.proxy) return 'network';
+  if (entry?.startsWith(keys.uses)) return 'uses';
+  if (entry === QUEUE_NAME) return 'queue';
+  if (field !== 'containers' && field !== 'initContainers') return field || formatPath(edit.path);
+  // A place instead of a name means that another container stands there.
+  return containerField === undefined || /^\[\d+\]$/.test(entry ?? '') ? 'containers' : containerField;
 }
 
 export function checkoutsOf(job: Manifest): string[] {

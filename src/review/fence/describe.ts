@@ -1,10 +1,12 @@
 import { NAMESPACE_NAME } from '../../core/labels.js';
+import { unique } from '../collections.js';
 import { type Addresses, outline } from '../network/addresses.js';
 import type { PodPeer, Rule } from '../network/policy.js';
 import { formatPorts, type Ports } from '../network/ports.js';
 import { formatSelector } from '../network/selector.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import { namespaceOf } from './settings.js';
+import { ANY_HOST } from './squid.js';
 
 export function describeAddresses(addresses: Addresses): Phrase {
   const { ranges, except } = outline(addresses);
@@ -27,4 +29,8 @@ export function describePorts({ ports, namedPorts }: Pick<Rule, 'ports' | 'named
 
 export function portWords(ports: Ports): Phrase {
   return words(formatPorts(ports));
+}
+
+export function describeHosts(hosts: readonly string[]): Phrase {
+  return hosts.includes(ANY_HOST) ? say`the open network` : listed(unique(hosts));
 }

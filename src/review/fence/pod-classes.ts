@@ -5,8 +5,8 @@ import type { Labels } from '../manifests/manifest.js';
 import type { Policy, Rule } from '../network/policy.js';
 import { implies, withLabels } from '../network/selector.js';
 
-/** `other` has a network label with a value that Paddock never writes. */
-export type PodKind = 'open' | 'limited' | 'proxy' | 'other';
+/** `service` is a shared service with an open network. `other` has a network label with a value that Paddock never writes. */
+export type PodKind = 'open' | 'limited' | 'proxy' | 'service' | 'other';
 
 export interface PodClass {
   readonly kind: PodKind;
@@ -19,7 +19,7 @@ export const MAX_CLASSES = 4096;
 
 export function podClasses(policies: readonly Policy[], keys: LabelKeys): PodClass[] | undefined {
   const mentioned = new Map<string, Set<string | undefined>>([
-    [keys.network, new Set([undefined, 'limited', 'proxy'])],
+    [keys.network, new Set([undefined, 'limited', 'proxy', 'service'])],
   ]);
   for (const [key, { values }] of policies.flatMap(({ pods }) => [...pods])) {
     for (const value of values) remembered(mentioned, key, () => new Set([undefined])).add(value);
@@ -40,7 +40,7 @@ export function podClasses(policies: readonly Policy[], keys: LabelKeys): PodCla
 export function kindOf(labels: Labels, keys: LabelKeys): PodKind {
   const network = labels.get(keys.network);
   if (network === undefined) return 'open';
-  return network === 'limited' || network === 'proxy' ? network : 'other';
+  return network === 'limited' || network === 'proxy' || network === 'service' ? network : 'other';
 }
 
 export function formatLabels(labels: Labels): string {

@@ -1,7 +1,8 @@
 // Reads a proxy's configuration back. It knows the lines that synth writes, and no others.
 import { parseCidr } from '../../core/cidr.js';
-import { remembered } from '../collections.js';
-import { textAt } from '../manifests/fields.js';
+import { compareText } from '../../core/text.js';
+import { remembered, unique } from '../collections.js';
+import { textAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, IPV4, IPV6, rangeSet } from '../network/addresses.js';
 import type { Area } from '../network/grants.js';
@@ -102,7 +103,24 @@ function addressesIn(text: string): Addresses | undefined {
   return text === 'ipv4' ? IPV4 : text === 'ipv6' ? IPV6 : undefined;
 }
 
+/** Stands for an open network among the entries of an allow list. */
+export const ANY_HOST = '*';
+
 /** Whether an entry of an allow list lets through all that another does. */
 export function entryCovers(outer: string, entry: string): boolean {
-  return outer === entry || (outer.startsWith('*.') && entry.endsWith(outer.slice(1)));
+  return outer === ANY_HOST || outer === entry || (outer.startsWith('*.') && entry.endsWith(outer.slice(1)));
+}
+
+/** The entries that no entry of the other list covers, in order. */
+export function hostsBeyond(hosts: readonly string[], others: readonly string[]): string[] {
+  const exact = new Set(others);
+  const wildcards = [...exact].filter((entry) => entry.startsWith('*'));
+  return unique(hosts)
+    .filter((host) => !exact.has(host) && !wildcards.some((outer) => entryCovers(outer, host)))
+    .sort(compareText);
+}
+
+/** Of `maxNetwork` or `defaultNetwork`. */
+export function hostsIn(network: unknown): string[] {
+  return network === 'open' ? [ANY_HOST] : textsAt(network, 'allow');
 }

@@ -3,11 +3,14 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { FOLDERS } from '../../catalog/folders.js';
 import { InputError, type Problem } from '../../core/errors.js';
+import type { LabelKeys } from '../../core/labels.js';
 import { quote } from '../../core/text.js';
 import { runsOf } from '../diff/runs.js';
-import { readManifests } from '../manifests/manifest.js';
-import { findCaller, locate, readOutput } from '../manifests/output.js';
+import { listAt, textAt } from '../manifests/fields.js';
+import { labelOf, type Manifest, readManifests, TYPES } from '../manifests/manifest.js';
+import { findCaller, inPart, locate, readOutput } from '../manifests/output.js';
 import { readFolder, type Tree } from '../manifests/tree.js';
+import { podsIn } from '../network/workloads.js';
 import { runHistory, type Warn } from './history.js';
 import { renamedRuns } from './renamed-runs.js';
 import { MODES, type PathChange, Repository } from './repository.js';
@@ -41,16 +44,17 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions, wa
 
   const { changes, problems } = changesSince(repository, commit);
   const runs = runChanges(changes, runsPath, repository.tree(commit, runsPath, base));
-  const { namespace } = before;
+  const [{ namespace }, { keys }] = [before, output.installation];
   const existingRuns = runsOf(before);
   const wasInGit = runHistory(repository, commit, outPath, warn);
   const renamed = renamedRuns(
     [...existingRuns].filter(([id]) => runs.removed.has(id)),
-    [...runs.added].map((id) => {
-      const folder = join(out, FOLDERS.runs.name, namespace, id);
-      return [id, existsSync(folder) ? readManifests(readFolder(folder)) : []];
-    }),
-    output.installation.keys,
+    [...runs.added].map((id) => [id, manifestsIn(join(out, FOLDERS.runs.name, namespace, id))]),
+    keys,
+  );
+  const standing = standingFiles(
+    [...inPart(before.manifests, 'shared'), ...manifestsIn(join(out, FOLDERS.shared.name, namespace))],
+    keys,
   );
 
   const objection = ({ path, modeBefore, modeAfter }: PathChange): string | undefined => {
@@ -65,6 +69,7 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions, wa
     }
     const location = path.startsWith(`${outPath}/`) ? locate(path.slice(outPath.length + 1)) : undefined;
     if (location?.namespace !== namespace || !path.endsWith('.yaml')) return `is no run of ${caller}`;
+    if (location.part === 'shared' && standing.has(posix.basename(path))) return 'belongs to a schedule or a service';
     if (location.part === 'shared') return runs.added.size + runs.removed.size > 0 ? undefined : 'changes with no run';
     if (location.run === undefined) return `belongs to ${caller} itself, not to a run`;
     const isNew = added && runs.added.has(location.run) && !existingRuns.has(location.run);
@@ -75,6 +80,25 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions, wa
     return message ? [{ place: change.path, message }] : [];
   });
   return [...problems, ...objections];
+}
+
+function manifestsIn(folder: string): Manifest[] {
+  return existsSync(folder) ? readManifests(readFolder(folder)) : [];
+}
+
+/** The names of the files that hold a schedule or a service, or a claim or a proxy that one of those uses. */
+function standingFiles(shared: readonly Manifest[], keys: LabelKeys): Set<string> {
+  const isStanding = (manifest: Manifest): boolean =>
+    manifest.type === TYPES.cronJob || labelOf(manifest, keys.service) !== undefined;
+  const used = new Set(
+    podsIn(shared.filter(isStanding)).flatMap(({ labels, spec }) => [
+      labels.get(keys.proxy),
+      ...listAt(spec, 'volumes').map((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName')),
+    ]),
+  );
+  return new Set(
+    shared.filter((each) => isStanding(each) || used.has(each.name)).map(({ file }) => posix.basename(file.path)),
+  );
 }
 
 /** `check` reads the working tree, and a merge takes the commit. The gate can speak for both only if they agree. */

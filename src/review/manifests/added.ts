@@ -21,7 +21,7 @@ export function mayBeAdded(type: TypeMeta, part: Part): boolean {
   return isOneKind && groupOf(type) !== 'argoproj.io' && !isUnmodelledPolicy(type) && !ACTIVE_KIND.test(type.kind);
 }
 
-function isProxyName(name: string): boolean {
+export function isProxyName(name: string): boolean {
   return /^proxy-.+-[0-9a-f]{10}$/.test(name);
 }
 
@@ -33,16 +33,17 @@ export function isAdded(manifest: Manifest, { names }: Naming): boolean {
   // These hold a proxy's configuration and the pruner's program.
   if (type === TYPES.configMap) return location.namespace ? !isProxyName(name) : name !== names.pruner;
   if (type === TYPES.secret) return isEmptySecret(body);
-  return !describesPods(body);
+  return !hasKey(body, POD_KEY);
 }
 
 /** The cluster itself fills a Secret of the token type. */
-function isEmptySecret(body: unknown): boolean {
+export function isEmptySecret(body: unknown): boolean {
   const isToken = textAt(body, 'type') === 'kubernetes.io/service-account-token';
   return !isToken && ['data', 'stringData'].every((key) => Object.keys(at(body, key) ?? {}).length === 0);
 }
 
-function describesPods(value: unknown): boolean {
-  if (Array.isArray(value)) return value.some(describesPods);
-  return isFields(value) && Object.entries(value).some(([key, entry]) => POD_KEY.test(key) || describesPods(entry));
+/** At any depth. */
+export function hasKey(value: unknown, form: RegExp): boolean {
+  if (Array.isArray(value)) return value.some((item) => hasKey(item, form));
+  return isFields(value) && Object.entries(value).some(([key, entry]) => form.test(key) || hasKey(entry, form));
 }

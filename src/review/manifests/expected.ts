@@ -21,10 +21,16 @@ export const TYPES_OF_PART: Record<Part, readonly string[]> = {
     TYPES.policy,
   ],
   callers: [TYPES.namespace, TYPES.policy, TYPES.quota, TYPES.limitRange, TYPES.account, TYPES.roleBinding],
-  shared: [TYPES.claim, TYPES.policy, TYPES.service, TYPES.configMap, TYPES.deployment],
+  shared: [TYPES.claim, TYPES.policy, TYPES.service, TYPES.configMap, TYPES.deployment, TYPES.cronJob],
+  // Any kind that is not forbidden there.
   objects: [],
   runs: [TYPES.job, TYPES.claim],
 };
+
+/** Whether the project of an earlier release lacks the kind. */
+export function isOptional(type: string, part: Part | undefined): boolean {
+  return part === 'shared' && type === TYPES.cronJob;
+}
 
 /** Why an object does not belong where it is. */
 export function misplacement(manifest: Manifest, { names }: Naming): string | undefined {

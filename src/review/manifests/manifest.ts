@@ -36,6 +36,7 @@ export const TYPES = {
   job: typeOf(kinds.JOBS),
   lease: typeOf(kinds.LEASES),
   limitRange: typeOf(kinds.LIMIT_RANGES),
+  localQueue: typeOf(kinds.LOCAL_QUEUES),
   namespace: typeOf(kinds.NAMESPACES),
   pod: typeOf(kinds.PODS),
   policy: typeOf(kinds.NETWORK_POLICIES),

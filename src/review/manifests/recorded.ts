@@ -6,6 +6,8 @@ import { type Addresses, IPV4, IPV6, rangeSet } from '../network/addresses.js';
 import { union } from '../network/intervals.js';
 import { range } from '../network/policy-schema.js';
 import { ALL_PORTS, portRange, PROTOCOLS } from '../network/ports.js';
+import { hasKey } from './added.js';
+import { at, otherKeys } from './fields.js';
 import { type Manifest, ofType, TYPES } from './manifest.js';
 import { inPart, type Output } from './output.js';
 import { runSettingsOf } from './run-settings.js';
@@ -27,9 +29,27 @@ const ceilings = z.object({
   artifactStore: z
     .object({ url: z.string(), endpoint: z.string().optional(), secret: z.string().optional() })
     .optional(),
+  queue: z.object({ clusterQueue: z.string() }).optional(),
 });
 
-const pool = z.object({ nodeSelector: textMap, tolerations: z.array(z.unknown()), runtimeClass: z.string() }).partial();
+/** With any other field, a patch could hide what is verified. */
+const PATCHED_IN_POD =
+  'affinity containers hostAliases hostUsers priorityClassName schedulerName securityContext terminationGracePeriodSeconds tolerations topologySpreadConstraints volumes'.split(
+    ' ',
+  );
+const PATCHED_IN_CONTAINER = ['env', 'imagePullPolicy', 'volumeMounts'];
+
+const podPatch = z
+  .looseObject({})
+  .refine(
+    (patch) =>
+      otherKeys(patch, PATCHED_IN_POD).length + otherKeys(at(patch, 'containers', '*'), PATCHED_IN_CONTAINER).length ===
+        0 && !hasKey(patch, /^serviceAccountToken$/),
+  );
+
+const pool = z
+  .object({ nodeSelector: textMap, tolerations: z.array(z.unknown()), runtimeClass: z.string(), podPatch })
+  .partial();
 
 const provider = z.object({
   image: z.string(),
@@ -62,6 +82,7 @@ const cluster = z.object({
 });
 
 const platform = z.object({
+  networkPolicy: z.literal('enforced').optional(),
   cluster: cluster.prefault({}),
   pools: z.record(z.string(), pool).default({}),
   images: z.object({
@@ -77,6 +98,7 @@ const platform = z.object({
 
 export type Ceilings = z.output<typeof ceilings>;
 export type Cluster = z.output<typeof cluster>;
+export type Pool = z.output<typeof pool>;
 export type Platform = z.output<typeof platform>;
 
 export const PLAIN_CLUSTER: Cluster = cluster.parse({});

@@ -1,5 +1,5 @@
 import { groupOf, type TypeMeta } from '../../catalog/kinds.js';
-import { at, listAt, textAt } from '../manifests/fields.js';
+import { at, isFields, listAt, textAt, textOf } from '../manifests/fields.js';
 import { type Labels, labelsIn, type Manifest, TYPES } from '../manifests/manifest.js';
 import { union } from './intervals.js';
 import type { NamedPort } from './policy.js';
@@ -72,6 +72,17 @@ function ownerOf({ type, body, name, kind }: Manifest): Pod['owner'] {
 
 export function containersOf({ spec }: Pod): unknown[] {
   return [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')];
+}
+
+/** By the names of fields, which are alike for variables and for every kind of volume. */
+export function secretsIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(secretsIn);
+  if (!isFields(value)) return [];
+  return Object.entries(value).flatMap(([key, entry]) => {
+    if (key === 'secretName') return textOf(entry);
+    const name = /^secret$|secret(?:Key)?Ref$/i.test(key) ? textAt(entry, 'name') : undefined;
+    return [...(name === undefined ? [] : [name]), ...secretsIn(entry)];
+  });
 }
 
 export function variableOf(container: unknown, name: string): string | undefined {

@@ -72,7 +72,8 @@ export function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, {
 
 /** Where two folders get one name, only one of them is applied. */
 function nameTemplate({ name }: Folder, { names }: Argo): string {
-  if (name !== 'runs') return `${name === 'callers' ? names.callerStart : names.sharedStart}{{ ${LAST} | trunc -16 }}`;
+  const start = name === 'callers' ? names.callerStart : name === 'shared' ? names.sharedStart : names.objectsStart;
+  if (name !== 'runs') return `${start}{{ ${LAST} | trunc -16 }}`;
   const digest = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc 16 }}`;
   return `${names.runStart}{{ ${LAST} | trunc ${names.runIdLength} }}-${digest}`;
 }

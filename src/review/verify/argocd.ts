@@ -63,7 +63,10 @@ export function verifyArgo(output: Output): Breach[] {
     unchecked.delete(manifest);
     return breachesAt('delivery', manifest, flawsOf(manifest));
   };
-  const breaches = ALL_FOLDERS.flatMap((folder) => [
+  // Without its project, each object of such a folder is reported as not admitted.
+  const isInUse = (folder: Folder): boolean =>
+    !folder.onDemand || [TYPES.project, TYPES.applicationSet].some((type) => argo.find(type, folder));
+  const breaches = ALL_FOLDERS.filter(isInUse).flatMap((folder) => [
     ...check(TYPES.project, folder, (project) => projectFlaws(project, folder, argo, output)),
     ...(folder.levels.length > 0
       ? check(TYPES.applicationSet, folder, ({ body }) => applicationSetFlaws(body, folder, argo, output.installation))

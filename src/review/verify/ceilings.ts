@@ -1,23 +1,28 @@
-// Runs merge without review, so each Job and claim must keep what its caller's Namespace records as its ceilings.
+// Runs merge without review, so each Job, service and claim must keep what its caller's Namespace records as its ceilings.
 import { parseDuration } from '../../core/duration.js';
 import { rewriteImage, rewritePairs } from '../../core/images.js';
 import { matchesImage, matchesPattern } from '../../core/patterns.js';
 import { parseQuantity } from '../../core/quantity.js';
-import { entryCovers, squidOf } from '../fence/squid.js';
-import { at, canonical, isFields, listAt, textAt, textOf } from '../manifests/fields.js';
+import { withoutPatch } from '../fence/pod-patch.js';
+import { servicesOf } from '../fence/services.js';
+import { ANY_HOST, hostsBeyond, hostsIn } from '../fence/squid.js';
+import { hostsOf, jobsOf } from '../fence/tasks.js';
+import { at, canonical, fieldsAt, listAt, textAt, textOf } from '../manifests/fields.js';
 import { annotationOf, ofType, TYPES } from '../manifests/manifest.js';
-import { type Ceilings, ceilingsOf, type Platform } from '../manifests/recorded.js';
-import { containersOf, type Pod, podOf } from '../network/workloads.js';
-import { type Breach, breachAt, breachesAt } from './findings.js';
+import { inPart } from '../manifests/output.js';
+import { type Ceilings, ceilingsOf, type Platform, type Pool } from '../manifests/recorded.js';
+import { containersOf, type Pod, podsIn, secretsIn } from '../network/workloads.js';
+import { type Breach, breachAt, breachesAt, type Exception } from './findings.js';
 import type { Scope } from './scope.js';
 import { isHelper, isUpload, repositoryFlaws, type Task, tokenFlaws } from './task-helpers.js';
 
 export function verifyCeilings(scope: Scope): Breach[] {
   const { caller, installation, platform } = scope;
-  const pods = ofType(caller.manifests, TYPES.job).flatMap((job) => podOf(job) ?? []);
-  const claims = ofType(caller.manifests, TYPES.claim);
-  if (!caller.namespaceObject || pods.length + claims.length === 0) return [];
-  const always = pods.flatMap((pod) =>
+  const tasks = podsIn(jobsOf(caller));
+  const services = [...servicesOf(caller, installation.keys).values()];
+  const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs');
+  if (!caller.namespaceObject || tasks.length + services.length + claims.length === 0) return [];
+  const always = tasks.flatMap((pod) =>
     breachesAt('ceilings', pod.manifest, [...durationFlaws(pod, scope), ...disguiseFlaws(pod, scope)]),
   );
   const ceilings = ceilingsOf(caller.namespaceObject, installation.keys);
@@ -27,22 +32,45 @@ export function verifyCeilings(scope: Scope): Breach[] {
     const witness = `the run-settings of ${ceilings ? 'the system' : 'this'} namespace are missing or cannot be read`;
     return [...always, breachAt('ceilings', caller.namespaceObject, witness)];
   }
+  const within =
+    (own: Ceilings) =>
+    (pod: Pod): Breach[] =>
+      breachesAt('ceilings', pod.manifest, [
+        ...networkFlaws(pod, own, scope),
+        ...podFlaws({ pod, ceilings: own, platform }),
+      ]);
   return [
     ...always,
-    ...pods.flatMap((pod) =>
-      breachesAt('ceilings', pod.manifest, [
-        ...networkFlaws(pod, ceilings, scope),
-        ...poolFlaws(pod, ceilings, platform),
-        ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws].flatMap((flawsOf) =>
-          flawsOf({ pod, ceilings, platform }),
-        ),
-        ...listAt(pod.spec, 'volumes').flatMap((volume) =>
-          sizeFlaws(at(volume, 'ephemeral', 'volumeClaimTemplate'), ceilings),
-        ),
-      ]),
-    ),
+    ...tasks.flatMap(within(ceilings)),
+    // A service may have a Secret that no run may read.
+    ...services.flatMap(within({ ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
   ];
+}
+
+export function podPatchExceptions(platform: Platform | undefined): Exception[] {
+  return Object.entries(platform?.pools ?? {}).flatMap(([name, { podPatch }]): Exception[] => {
+    const { containers, ...ofPod } = podPatch ?? {};
+    const summary = `the pool's pods get ${Object.keys({ ...ofPod, ...fieldsAt(containers, '*') }).join(', ')}, which no ceiling binds`;
+    return podPatch ? [{ guarantee: 'ceilings', setting: `pools.${name}.podPatch`, summary }] : [];
+  });
+}
+
+/** A pod does not name its pool. It passes if it does so in any that it fits. */
+function podFlaws(task: Task): string[] {
+  const { ceilings, platform } = task;
+  const flawsOf = (pod: Pod): string[] => [
+    ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws].flatMap((each) => each({ ...task, pod })),
+    ...listAt(pod.spec, 'volumes').flatMap((volume) =>
+      sizeFlaws(at(volume, 'ephemeral', 'volumeClaimTemplate'), ceilings),
+    ),
+  ];
+  const [fewest] = ceilings.allowedPools
+    .flatMap((name) => inPool(task.pod, platform.pools[name] ?? {}) ?? [])
+    .map(flawsOf)
+    .sort((a, b) => a.length - b.length);
+  const strayed = `its pod's nodes, tolerations, runtime class and patch are those of none of the allowedPools (${ceilings.allowedPools.join(', ')})`;
+  return fewest ?? [strayed, ...flawsOf(task.pod)];
 }
 
 function durationFlaws({ spec }: Pod, { caller, installation }: Scope): string[] {
@@ -58,33 +86,23 @@ function disguiseFlaws({ labels }: Pod, { installation: { keys } }: Scope): stri
   return labels.get(keys.network) === 'proxy' ? ["its pod has a proxy's label, and with it a proxy's network"] : [];
 }
 
-function networkFlaws({ labels }: Pod, { maxNetwork }: Ceilings, { caller, installation: { keys } }: Scope): string[] {
+function networkFlaws(pod: Pod, { maxNetwork }: Ceilings, { caller, installation: { keys } }: Scope): string[] {
   if (maxNetwork === 'open') return [];
-  if (labels.get(keys.network) !== 'limited') return ['its pod has an open network, which is beyond maxNetwork'];
-  const permitted = maxNetwork === 'none' ? [] : maxNetwork.allow;
-  return ofType(caller.manifests, TYPES.configMap)
-    .filter(({ name }) => name === labels.get(keys.proxy))
-    .flatMap((proxy) => squidOf(proxy).hosts)
-    .filter((host) => !permitted.some((entry) => entryCovers(entry, host)))
-    .map((host) => `its pod reaches ${host}, which is beyond maxNetwork`);
+  return hostsBeyond(hostsOf(pod, caller, keys), hostsIn(maxNetwork)).map(
+    (host) => `its pod ${host === ANY_HOST ? 'has an open network' : `reaches ${host}`}, which is beyond maxNetwork`,
+  );
 }
 
-/** A pod may narrow its pool's nodes, but not leave them or their runtime. */
-function poolFlaws({ spec }: Pod, { allowedPools }: Ceilings, { pools }: Platform): string[] {
-  const fits = (name: string): boolean => {
-    const { nodeSelector = {}, tolerations = [], runtimeClass } = pools[name] ?? {};
-    const tolerated = tolerations.map(canonical);
-    return (
-      at(spec, 'runtimeClassName') === runtimeClass &&
-      Object.entries(nodeSelector).every(([key, value]) => at(spec, 'nodeSelector', key) === value) &&
-      listAt(spec, 'tolerations').every((toleration) => tolerated.includes(canonical(toleration)))
-    );
-  };
-  return at(spec, 'nodeName') === undefined && allowedPools.some(fits)
-    ? []
-    : [
-        `its pod's nodes, tolerations and runtime class are those of none of the allowedPools (${allowedPools.join(', ')})`,
-      ];
+/** The pod less the pool's patch, if it is in the pool. It may narrow the nodes, but not leave them or their runtime. */
+function inPool(patched: Pod, { nodeSelector = {}, tolerations = [], runtimeClass, podPatch }: Pool): Pod | undefined {
+  const pod = withoutPatch(patched, podPatch);
+  const tolerated = tolerations.map(canonical);
+  const fits =
+    at(pod?.spec, 'nodeName') === undefined &&
+    at(pod?.spec, 'runtimeClassName') === runtimeClass &&
+    Object.entries(nodeSelector).every(([key, value]) => at(pod?.spec, 'nodeSelector', key) === value) &&
+    listAt(pod?.spec, 'tolerations').every((toleration) => tolerated.includes(canonical(toleration)));
+  return fits ? pod : undefined;
 }
 
 function imageFlaws(task: Task): string[] {
@@ -137,17 +155,6 @@ function secretFlaws(task: Task): string[] {
       return `the Secret ${name} of the artifactStore goes to more than an upload to it`;
     const isAllowed = allowedSecrets?.some((pattern) => matchesPattern(pattern, name)) ?? true;
     return isAllowed ? [] : `the Secret ${name} is not among allowedSecrets`;
-  });
-}
-
-/** By the names of fields, which are alike for variables and for every kind of volume. */
-function secretsIn(value: unknown): string[] {
-  if (Array.isArray(value)) return value.flatMap(secretsIn);
-  if (!isFields(value)) return [];
-  return Object.entries(value).flatMap(([key, entry]) => {
-    if (key === 'secretName') return textOf(entry);
-    const name = /^secret$|secret(?:Key)?Ref$/i.test(key) ? textAt(entry, 'name') : undefined;
-    return [...(name === undefined ? [] : [name]), ...secretsIn(entry)];
   });
 }
 

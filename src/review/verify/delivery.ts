@@ -5,21 +5,28 @@ import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
 import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
-import { misplacement } from '../manifests/expected.js';
-import { at, type Fields, fieldsAt, textAt } from '../manifests/fields.js';
+import { isOptional, misplacement } from '../manifests/expected.js';
+import { at, type Fields, fieldsAt, listAt, textAt } from '../manifests/fields.js';
 import { annotationOf, isManifestFile, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart, isSkipped, type Naming, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { isCustomKind, podsIn } from '../network/workloads.js';
-import { type Breach, breachAt, breachesAt, type Finding } from './findings.js';
+import { type Breach, breachAt, breachesAt, type Exception, type Finding } from './findings.js';
 import { unknownFields } from './known.js';
+import { ownObjectFlaws } from './own-objects.js';
 import type { Scope } from './scope.js';
+import { isGate } from './task-helpers.js';
 
 const TOOL_FILE = /^(?:kustomization\.ya?ml|Kustomization|Chart\.yaml|\.argocd-source.*|.*\.jsonnet)$/;
 const ARGOCD_ANNOTATIONS = [SYNC_WAVE, SYNC_OPTIONS, COMPARE_OPTIONS, 'argocd.argoproj.io/manifest-generate-paths'];
-const HARMLESS_SYNC_OPTIONS = ['Prune=false', 'Delete=false', 'ServerSideApply=true'];
+const HARMLESS_SYNC_OPTIONS = [
+  'Prune=false',
+  'Delete=false',
+  'ServerSideApply=true',
+  'SkipDryRunOnMissingResource=true',
+];
 const BODY_FIELDS: Record<string, readonly string[]> = {
   [TYPES.account]: ['automountServiceAccountToken', 'imagePullSecrets'],
   [TYPES.clusterRole]: ['rules'],
@@ -56,11 +63,7 @@ export function verifyObjects(manifests: readonly Manifest[], installation: Nami
     ({ type, namespace, name }) => `${type} ${type === TYPES.namespace ? '' : namespace} ${name}`,
   );
   return [
-    ...manifests.flatMap((manifest) =>
-      isAdded(manifest, installation)
-        ? judgeAdded(manifest, admitted)
-        : breachesAt('delivery', manifest, objectFlaws(manifest, installation)),
-    ),
+    ...manifests.flatMap((manifest) => judgeObject(manifest, installation, admitted)),
     ...[...copies.values()].flatMap(([first, ...others]) =>
       others.map((other) =>
         breachAt('delivery', other, `it is also in ${first.file.path}, and only one of the two is applied`),
@@ -72,15 +75,29 @@ export function verifyObjects(manifests: readonly Manifest[], installation: Nami
 /** The types that the project of each folder admits. */
 export type Admitted = ReadonlyMap<Part | undefined, readonly string[]>;
 
-function judgeAdded(manifest: Manifest, admitted: Admitted): Finding[] {
+function judgeObject(manifest: Manifest, installation: Naming, admitted: Admitted): Finding[] {
   const { type, name, file } = manifest;
   const part = locate(file.path)?.part;
-  const flaws = admitted.get(part)?.includes(type)
-    ? identityFlaws(manifest)
-    : ['the project of its folder does not admit its kind, so Argo CD syncs nothing of the folder'];
-  if (flaws.length > 0) return breachesAt('delivery', manifest, flaws);
-  const caveat = isCustomKind(manifest) ? '; what its controller does is not verified' : '';
-  return [{ guarantee: 'delivery', setting: 'library', summary: `the ${type} ${name} is added to ${part}/${caveat}` }];
+  const unlessFlawed = (flaws: readonly string[], ...exceptions: Omit<Exception, 'guarantee'>[]): Finding[] => {
+    if (flaws.length > 0) return breachesAt('delivery', manifest, flaws);
+    if (admitted.get(part)?.includes(type)) return exceptions.map((each) => ({ guarantee: 'delivery', ...each }));
+    const witness = 'the project of its folder does not admit its kind, so Argo CD syncs nothing of the folder';
+    return [breachAt('delivery', manifest, witness)];
+  };
+  if (part === 'objects') {
+    const flaws = [...ownObjectFlaws(manifest, installation), ...identityFlaws(manifest)];
+    if (type === TYPES.localQueue) return unlessFlawed(flaws);
+    const key = posix.parse(file.path).name.replace(/^object-/, '');
+    return unlessFlawed(flaws, { setting: `objects.${key}`, summary: `what the ${type} ${name} does is not verified` });
+  }
+  if (isAdded(manifest, installation)) {
+    const caveat = isCustomKind(manifest) ? '; what its controller does is not verified' : '';
+    const summary = `the ${type} ${name} is added to ${part}/${caveat}`;
+    return unlessFlawed(identityFlaws(manifest), { setting: 'library', summary });
+  }
+  const flaws = objectFlaws(manifest, installation);
+  // The projects are held to all other kinds of Paddock's, whether or not a folder has one.
+  return isOptional(type, part) ? unlessFlawed(flaws) : breachesAt('delivery', manifest, flaws);
 }
 
 export function unmodelledFlaw({ apiVersion }: Manifest): string {
@@ -138,7 +155,7 @@ function syncOptionsIn(annotations: unknown): string[] {
 }
 
 /** No pod may exist before the policies do, or after they have gone. */
-export function verifyOrder({ caller, installation: { names, keys } }: Scope): Breach[] {
+export function verifyOrder({ caller, platform, installation: { names, keys } }: Scope): Breach[] {
   const own = inPart(caller.manifests, 'callers');
   const [policies, accounts] = [ofType(own, TYPES.policy), ofType(own, TYPES.account)];
   const waveOf = (manifest: Manifest): number =>
@@ -163,6 +180,12 @@ export function verifyOrder({ caller, installation: { names, keys } }: Scope): B
     ...flag(
       pods.filter(({ labels }) => !labels.has(keys.managed)).map(({ manifest }) => manifest),
       `its pods lack the label ${keys.managed}, so their labels may not be those that the policies select on`,
+    ),
+    ...flag(
+      pods
+        .filter(({ spec }) => platform?.networkPolicy && !isGate(listAt(spec, 'initContainers')[0], platform))
+        .map(({ manifest }) => manifest),
+      'its pods do not start with the gate, so they can run before the policies hold',
     ),
     ...flag(
       lasting.filter(({ body }) => !syncOptionsIn(at(body, 'metadata', 'annotations')).includes('Delete=false')),

@@ -3,12 +3,13 @@ import type { Manifest } from '../manifests/manifest.js';
 export const GUARANTEES = {
   'callers-apart': "No caller's pod can connect to another caller's",
   metadata: 'Link-local and metadata addresses are unreachable',
-  'limited-pods': 'A limited pod reaches only its proxy, and nothing reaches it',
+  'limited-pods': 'A limited task reaches only its proxy and its services, and nothing reaches it',
   proxies: 'A proxy serves only the pods of its list, and only the hosts on it',
+  services: 'Only the tasks that name a service reach it, and only on its ports',
   'named-traffic': 'All other traffic is to the internet or DNS, or is named in the config',
   rights: "No caller's subject has rights outside its namespace, or can alter its fence",
   'pod-security': 'Pod Security is enforced',
-  ceilings: "Each Job and claim keeps its caller's ceilings",
+  ceilings: "Each Job, schedule, service and claim keeps its caller's ceilings",
   delivery: 'Argo CD applies these manifests as they are written, and the fence first',
 } as const;
 

@@ -6,7 +6,6 @@ import { InputError } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';
 import { isCallerNamespace } from '../../core/names.js';
 import { unique } from '../collections.js';
-import { policiesOf } from '../fence/policies.js';
 import { at, listAt, textAt } from '../manifests/fields.js';
 import { annotationOf, type Manifest, manifestOf, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, type Output, readCallers } from '../manifests/output.js';
@@ -59,11 +58,10 @@ export function verifyLive(output: Output, objects: readonly TypeMeta[]): Findin
     ...unmodelled(byNamespace.get('') ?? []),
     ...verifyLiveRights(manifests, { output, callers: inGit, fleet, argocdNamespace: argo?.namespace }),
     ...callers.flatMap((caller) => {
-      const own = declared.get(caller.namespace);
       const folder = `the namespace ${caller.namespace} on the cluster`;
       return [
         ...verifyPodSecurity(caller.namespaceObject, folder),
-        ...verifyNetwork({ installation, platform, caller, fleet, folder, declared: own && policiesOf(own) }),
+        ...verifyNetwork({ installation, platform, caller, fleet, folder, inGit: declared.get(caller.namespace) }),
         ...unmodelled(caller.manifests),
       ].map((finding) => ({ ...finding, caller: caller.name }));
     }),

@@ -7,6 +7,7 @@ import { groupBy } from '../../core/group.js';
 import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses } from '../fence/pod-classes.js';
 import { policiesOf } from '../fence/policies.js';
+import { linkOf, portsOf, servicesOf } from '../fence/services.js';
 import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/settings.js';
 import { at } from '../manifests/fields.js';
 import { annotationOf, TYPES } from '../manifests/manifest.js';
@@ -14,7 +15,7 @@ import { locate } from '../manifests/output.js';
 import { PLAIN_CLUSTER } from '../manifests/recorded.js';
 import { METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
-import { intersect, overlaps, subtract, union } from '../network/intervals.js';
+import { covers, intersect, overlaps, subtract, union } from '../network/intervals.js';
 import { type Direction, DIRECTIONS, type PodPeer, type Policy } from '../network/policy.js';
 import { podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
@@ -29,8 +30,15 @@ interface Case extends Grant {
 
 /** Most callers have the same policies, and a proof that finds no breach holds for all of them. */
 export function verifyNetwork(scope: Scope): Finding[] {
-  const { installation, caller, fleet, declared = [] } = scope;
-  const policies = policiesOf(caller);
+  const { installation, caller, fleet, inGit } = scope;
+  const services = servicesOf(inGit ?? caller, installation.keys);
+  // Where git has no such service, no pod of Paddock's is at the far end of the link.
+  const isSoundLink = (policy: Policy): boolean => {
+    const link = linkOf(policy, installation.keys);
+    const pod = link && services.get(link.service);
+    return link !== undefined && policy.unknownFields.length === 0 && (!pod || covers(portsOf(pod), link.ports));
+  };
+  const policies = policiesOf(caller).filter((policy) => !isSoundLink(policy));
   const shapeOf = ({ id, spec, manifest }: Policy): unknown => [
     id,
     spec.includes(caller.namespace) && caller.namespace,
@@ -38,7 +46,7 @@ export function verifyNetwork(scope: Scope): Finding[] {
     annotationOf(manifest, installation.keys.rules),
     locate(manifest.file.path)?.part,
   ];
-  const shape = JSON.stringify([policies.map(shapeOf), declared.map(shapeOf)]);
+  const shape = JSON.stringify([policies.map(shapeOf), inGit && policiesOf(inGit).map(shapeOf)]);
   const findings = fleet.provedNetworks.get(shape) ?? prove(policies, scope);
   if (!findings.some(isBreach)) fleet.provedNetworks.set(shape, findings);
   return findings;
@@ -81,9 +89,8 @@ function prove(policies: readonly Policy[], scope: Scope): Finding[] {
 
 /** On a cluster, a rule has a setting behind it only if git has that same rule in that policy. */
 function namedRules(policy: Policy, direction: Direction, scope: Scope): Map<number, string> {
-  const { declared } = scope;
-  if (!declared) return settingsOf(policy, direction, scope);
-  const inGit = declared.find(({ manifest }) => manifest.name === policy.manifest.name);
+  if (!scope.inGit) return settingsOf(policy, direction, scope);
+  const inGit = policiesOf(scope.inGit).find(({ manifest }) => manifest.name === policy.manifest.name);
   const settings = inGit && settingsOf(inGit, direction, scope);
   return new Map(
     (policy.rules[direction] ?? []).flatMap((rule) => {
@@ -101,7 +108,7 @@ export function verifyIdentityLabels({ caller, installation: { keys, names } }: 
       const account = labels.get(keys.account);
       return (
         account !== undefined &&
-        (manifest.type !== TYPES.job || at(spec, 'serviceAccountName') !== names.account(account))
+        (manifest.type === TYPES.deployment || at(spec, 'serviceAccountName') !== names.account(account))
       );
     })
     .map(({ manifest }) =>
@@ -191,6 +198,8 @@ function judgeIngress(given: Case, scope: Scope): Finding[] {
 
   if (pod.kind === 'limited') findings.push(...reachedBy('limited-pods', source));
   if (pod.kind === 'proxy') findings.push(...reachedBy('proxies', source));
+  if (pod.kind === 'service' || (pod.kind === 'limited' && pod.labels.has(scope.installation.keys.service)))
+    findings.push(...reachedBy('services', source));
   return findings;
 }
 
@@ -206,6 +215,12 @@ function breach(guarantee: Guarantee, witness: string, { policy, rule }: Case, {
 }
 
 function describePod({ kind, labels }: PodClass): string {
-  const pod = { open: 'an open pod', limited: 'a limited pod', proxy: 'a proxy pod', other: 'a pod' }[kind];
-  return labels.size > (kind === 'limited' || kind === 'proxy' ? 1 : 0) ? `${pod} with ${formatLabels(labels)}` : pod;
+  const pod = {
+    open: 'an open pod',
+    limited: 'a limited pod',
+    proxy: 'a proxy pod',
+    service: 'a service',
+    other: 'a pod',
+  }[kind];
+  return labels.size > (kind === 'open' || kind === 'other' ? 0 : 1) ? `${pod} with ${formatLabels(labels)}` : pod;
 }

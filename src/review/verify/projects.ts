@@ -5,11 +5,12 @@ import type { Folder } from '../../catalog/folders.js';
 import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
 import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
 import { mayBeAdded } from '../manifests/added.js';
-import { TYPES_OF_PART } from '../manifests/expected.js';
+import { isOptional, TYPES_OF_PART } from '../manifests/expected.js';
 import { at, listAt, textAt } from '../manifests/fields.js';
 import { type Manifest, TYPES } from '../manifests/manifest.js';
 import type { Output } from '../manifests/output.js';
 import { differs, unknownFields } from './known.js';
+import { kindRefusal } from './own-objects.js';
 import type { Argo } from './scope.js';
 
 const NAMESPACED = 'namespaceResourceWhitelist';
@@ -67,13 +68,14 @@ function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
   const inForce = [...namespaced.filter((type) => !isClusterWide(type)), ...clusterWide.filter(isClusterWide)].map(
     typeOf,
   );
+  const mayJoin = (type: TypeMeta): boolean => (part === 'objects' ? !kindRefusal(type) : mayBeAdded(type, part));
   return [
-    ...[...namespaced.filter((type) => !mayBeAdded(type, part)), ...clusterWide]
+    ...[...namespaced.filter((type) => !mayJoin(type)), ...clusterWide]
       .map(typeOf)
       .filter((type) => !own.includes(type))
       .map((type) => `it permits ${type}, which does not belong in ${part}`),
     ...own
-      .filter((type) => !inForce.includes(type))
+      .filter((type) => !inForce.includes(type) && !isOptional(type, part))
       .map((type) => `it does not permit ${type}, so Argo CD syncs no folder that holds one`),
   ];
 }

@@ -1,8 +1,9 @@
 // A policy only brings a limited pod to its proxy. Where it gets from there is up to the proxy's configuration.
-import { GATE_CONTAINER } from '../../core/containers.js';
 import { proxyName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
+import { withoutPatch } from '../fence/pod-patch.js';
 import { policiesOf } from '../fence/policies.js';
+import { serviceNameOf } from '../fence/services.js';
 import { SQUID_FILE, squidOf } from '../fence/squid.js';
 import { isAdded } from '../manifests/added.js';
 import { at, canonical, listAt, textAt } from '../manifests/fields.js';
@@ -16,6 +17,7 @@ import { podOf } from '../network/workloads.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
 import { unknownFields } from './known.js';
 import type { Scope } from './scope.js';
+import { isGate } from './task-helpers.js';
 
 const INTERNAL = union(PRIVATE, METADATA);
 
@@ -42,7 +44,9 @@ export function verifyProxies(scope: Scope): Finding[] {
 }
 
 function proxyParts({ caller, installation }: Scope, type: string): Manifest[] {
-  return inPart(ofType(caller.manifests, type), 'shared').filter((each) => !isAdded(each, installation));
+  return inPart(ofType(caller.manifests, type), 'shared').filter(
+    (each) => !isAdded(each, installation) && serviceNameOf(each, installation.keys) === undefined,
+  );
 }
 
 function labelsOfProxy({ name }: Manifest, { installation: { keys } }: Scope): Record<string, string> {
@@ -84,7 +88,8 @@ function judgeUpstreams(configMap: Manifest, { platform }: Scope): Finding[] {
 
 function podFlaw(deployment: Manifest, scope: Scope): string | undefined {
   const { platform } = scope;
-  const pod = podOf(deployment);
+  const written = podOf(deployment);
+  const pod = written && (withoutPatch(written, platform?.pools.default?.podPatch) ?? written);
   const wrong = Object.entries(labelsOfProxy(deployment, scope)).find(([key, value]) => pod?.labels.get(key) !== value);
   if (wrong) return `its pods lack the label ${wrong.join('=')}, so the policies of this proxy do not select them`;
 
@@ -99,14 +104,11 @@ function podFlaw(deployment: Manifest, scope: Scope): string | undefined {
     ...unknownFields(mount, 'volumeMounts[0].', ['name', 'mountPath', 'readOnly']),
   ];
   if (unknown) return unknown;
-  const runs = (each: unknown, image: string | undefined): boolean => !image || at(each, 'image') === image;
-  const isGate = (each: unknown): boolean =>
-    at(each, 'name') === GATE_CONTAINER && !at(each, 'restartPolicy') && runs(each, platform?.images.busybox);
   const command = ['squid', '-N', '-d', '1', '-f', `${textAt(mount, 'mountPath')}/${SQUID_FILE}`];
   const isAsVerified =
     others.length + otherMounts.length === 0 &&
-    listAt(pod?.spec, 'initContainers').every(isGate) &&
-    runs(container, platform?.images.squid) &&
+    listAt(pod?.spec, 'initContainers').every((each) => isGate(each, platform)) &&
+    (!platform || at(container, 'image') === platform.images.squid) &&
     at(container, 'startupProbe', 'exec') === undefined &&
     proxyParts(scope, TYPES.configMap).some(({ name }) => name === deployment.name) &&
     volume !== undefined &&

@@ -12,7 +12,7 @@ import type { Scope } from './scope.js';
 // A Secret, or a write to a pod, a policy or a quota, is beyond view and debug.
 const VIEW = rights(
   'get list watch',
-  'events events.events.k8s.io limitranges namespaces persistentvolumeclaims pods pods/log resourcequotas services deployments.apps jobs.batch networkpolicies.networking.k8s.io',
+  'events events.events.k8s.io limitranges namespaces persistentvolumeclaims pods pods/log resourcequotas services deployments.apps cronjobs.batch jobs.batch localqueues.kueue.x-k8s.io workloads.kueue.x-k8s.io networkpolicies.networking.k8s.io',
 );
 const DEBUG = [...VIEW, ...rights('get create', 'pods/exec')];
 const SERVER = [

@@ -5,7 +5,7 @@ import { remembered } from '../collections.js';
 import { namespaceOf, type Setup } from '../fence/settings.js';
 import { labelsOf, type Manifest } from '../manifests/manifest.js';
 import type { CallerOutput } from '../manifests/output.js';
-import type { PodPeer, Policy } from '../network/policy.js';
+import type { PodPeer } from '../network/policy.js';
 import { formatSelector, matches } from '../network/selector.js';
 import type { Finding } from './findings.js';
 
@@ -32,8 +32,8 @@ export interface Scope extends Setup {
   /** The caller's own folder, as it is shown. */
   readonly folder: string;
   readonly fleet: Fleet;
-  /** Where `caller` is read from a cluster, its policies in git. */
-  readonly declared?: readonly Policy[];
+  /** Where `caller` is read from a cluster, what git has of it. */
+  readonly inGit?: CallerOutput;
 }
 
 /** The callers' namespaces, indexed so that no question walks all of them for each caller. */

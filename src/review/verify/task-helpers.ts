@@ -12,6 +12,13 @@ const IN_BUSYBOX = [names.GATE_CONTAINER, names.TOOLS_CONTAINER, names.UNCHANGED
 const RCLONE_FLAG =
   /^--(?:filter=.*|s3-provider=\w+|s3-env-auth|s3-no-check-bucket|no-check-dest|config=|verbose|stats-one-line)$/s;
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
+const UPLOAD_VARIABLE = /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION)$/;
+const TICK = canonical({
+  name: 'PADDOCK_TICK',
+  valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },
+});
+/** Any other variable that the kubelet fills in could hold `..`. */
+const BELOW_OWN_FOLDER = /^(?:\w[\w.-]*\/)+(?:\$\(PADDOCK_TICK\)\/)?$/;
 
 export interface Task {
   readonly pod: Pod;
@@ -25,6 +32,12 @@ export function isHelper(container: unknown, task: Task): boolean {
   if (IN_BUSYBOX.includes(name)) return image === images.busybox;
   if (name === names.CHECKOUT_CONTAINER) return image === images.git;
   return isUpload(container, task) || audienceOf(container, task) !== undefined;
+}
+
+/** A sidecar would let the next container start at once. The output of earlier releases records no image. */
+export function isGate(container: unknown, platform: Platform | undefined): boolean {
+  const isOwnImage = !platform || at(container, 'image') === platform.images.busybox;
+  return at(container, 'name') === names.GATE_CONTAINER && !at(container, 'restartPolicy') && isOwnImage;
 }
 
 /** What a container runs, behind the runner if it has that, as the kubelet hands it over. */
@@ -46,7 +59,8 @@ function isPlain(container: unknown, isKnown: (name: string, variable: unknown) 
     extras.every((field) => at(container, field) === undefined) &&
     listAt(container, 'env').every((variable) => {
       const name = textAt(variable, 'name') ?? '';
-      return COMMON_VARIABLE.test(name) || isKnown(name, variable);
+      const isAddress = textAt(variable, 'value') === `$(SERVICE_${name.replace(/_HOST$/, '')}_SERVICE_HOST)`;
+      return COMMON_VARIABLE.test(name) || (name.endsWith('_HOST') && isAddress) || isKnown(name, variable);
     })
   );
 }
@@ -56,13 +70,14 @@ export function isUpload(container: unknown, { pod, ceilings: { artifactStore },
   if (!artifactStore || at(container, 'name') !== names.ARTIFACTS_CONTAINER) return false;
   const [program, verb, source, target = '', ...flags] = programOf(container);
   const { url, endpoint } = artifactStore;
+  const own = `${url.replace('s3://', ':s3:')}/${pod.namespace}/`;
   return (
     at(container, 'image') === platform.images.rclone &&
     canonical([program, verb, source]) === canonical(['rclone', 'copy', names.WORKSPACE]) &&
-    target.startsWith(`${url.replace('s3://', ':s3:')}/${pod.namespace}/`) &&
-    !target.includes('/../') &&
+    target.startsWith(own) &&
+    BELOW_OWN_FOLDER.test(target.slice(own.length)) &&
     flags.every((flag) => RCLONE_FLAG.test(flag) || flag === `--s3-endpoint=${endpoint}`) &&
-    isPlain(container, (name) => /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION)$/.test(name))
+    isPlain(container, (name, variable) => UPLOAD_VARIABLE.test(name) || canonical(variable) === TICK)
   );
 }
 

@@ -4,14 +4,16 @@ import { type CallerOutput, inPart, type Output, readCallers } from '../manifest
 import { platformOf, systemNamespaceOf } from '../manifests/recorded.js';
 import { readPolicies } from '../network/policy.js';
 import { admittedTypes, verifyArgo } from './argocd.js';
-import { verifyCeilings } from './ceilings.js';
+import { podPatchExceptions, verifyCeilings } from './ceilings.js';
 import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
 import { unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
 import { verifyPodSecurity } from './pod-security.js';
 import { verifyProxies } from './proxies.js';
+import { verifyQueue } from './queue.js';
 import { verifyCallerRights, verifyPlatformRights } from './rights.js';
 import { Fleet, type Scope } from './scope.js';
+import { verifyServices } from './services.js';
 
 /** What breaks a guarantee, and the exceptions that the operator named: in the platform, and for these callers. */
 export function verify(output: Output, callers: readonly CallerOutput[] = readCallers(output)): Finding[] {
@@ -22,6 +24,7 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
   return [
     ...verifyPlatform(output, admitted),
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
+    ...podPatchExceptions(platform),
     ...callers.flatMap((caller) => {
       const scope = {
         installation,
@@ -56,7 +59,9 @@ function verifyCaller(scope: Scope, admitted: Admitted): Finding[] {
     ...verifyNetwork(scope),
     ...verifyIdentityLabels(scope),
     ...verifyProxies(scope),
+    ...verifyServices(scope),
     ...verifyCallerRights(scope),
     ...verifyCeilings(scope),
+    ...verifyQueue(scope),
   ];
 }

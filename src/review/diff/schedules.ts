@@ -1,0 +1,88 @@
+// Schedules. Unlike a run, one takes an edit. Its task keeps the same ceilings, so it gains no more than a new run could.
+import { tickOf } from '../fence/tasks.js';
+import { at, textOf } from '../manifests/fields.js';
+import { labelOf, type Manifest } from '../manifests/manifest.js';
+import { listed, type Phrase, say } from '../phrase.js';
+import { type CallerPair, nameOf } from './caller-pair.js';
+import type { Change, Effect } from './change.js';
+import type { Context } from './context.js';
+import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
+import { editsNotInterpreted, type Pair } from './pairs.js';
+import { directionOf } from './quotas.js';
+import { describeTasks } from './reach.js';
+import { editedFields } from './task-keys.js';
+
+/** In a Job, what the keys of a task decide. */
+const OF_TASK = ['template', 'podFailurePolicy', 'backoffLimit'].map((key) => ['spec', 'jobTemplate', 'spec', key]);
+/** The CronJob controller makes up for the last time that it missed. */
+const CATCHES_UP = say`a tick starts at once if one is due since the last, and within ${'maxPending'}`;
+
+export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context): Change[] {
+  const { keys } = context.installation;
+  const { before, after, manifest } = pair;
+  const name = say`${`${nameOf(caller)}/${labelOf(manifest, keys.schedule) ?? manifest.name}`}`;
+  const change = (effect: Effect, text: Phrase, detail = name): Change => ({
+    area: 'run',
+    effect,
+    text,
+    details: [detail],
+  });
+  if (!after) return [change('destroy', say`schedules leave git, and Argo CD stops and deletes their Jobs and logs`)];
+  const withReach = say`${name} (${describeTimes(after)}; ${describeTasks([tickOf(after)], caller.after, context)})`;
+  if (!before) return [change('neutral', say`schedules are added`, withReach)];
+
+  const others = editsOutside(pair.edits, ...OF_TASK);
+  const changes = others.flatMap((edit) => {
+    const timing = timingEffect(edit);
+    return timing ? [change(...timing)] : editsNotInterpreted(pair, [edit]);
+  });
+  const ofTask = pair.edits
+    .filter((edit) => !others.includes(edit))
+    .map((edit) => ({ ...edit, path: edit.path.slice(2) }));
+  if (ofTask.length === 0) return changes;
+  const fields = editedFields(tickOf(before), tickOf(after), ofTask, keys);
+  const what = fields.length > 0 ? listed(fields) : say`definition`;
+  changes.push(change('neutral', say`schedules change their ${what}, and the next tick takes that`, withReach));
+  if (
+    ofTask.some(
+      (edit) => isUnder(edit, 'spec', 'template', 'metadata', 'labels', keys.network) && edit.before === 'limited',
+    )
+  )
+    changes.push({
+      ...change('widen', say`schedules with a limited network become open at the next tick`),
+      area: 'network',
+    });
+  return changes;
+}
+
+function describeTimes({ body }: Manifest): Phrase {
+  const [times = '', zone = ''] = ['schedule', 'timeZone'].map((key) => textOf(at(body, 'spec', key)));
+  return say`${times} in ${zone}${at(body, 'spec', 'suspend') === true ? say`, suspended` : []}`;
+}
+
+function timingEffect(edit: Edit): [Effect, Phrase] | undefined {
+  const [spec, key] = edit.path;
+  if (spec !== 'spec' || edit.after === undefined) return undefined;
+  const direction = directionOf(edit, Number);
+  switch (key) {
+    case 'schedule':
+    case 'timeZone':
+      return ['neutral', say`${describeEdit(edit, say`${key}`)}; ${CATCHES_UP}`];
+    case 'suspend':
+      return [
+        'neutral',
+        edit.after === true
+          ? say`schedules are suspended; a tick that has begun goes on`
+          : say`schedules resume; ${CATCHES_UP}`,
+      ];
+    case 'successfulJobsHistoryLimit':
+    case 'failedJobsHistoryLimit': {
+      const text = describeEdit(edit, say`${'history'}`);
+      return direction === 'narrow' ? ['destroy', say`${text}, so older ticks go with their logs`] : ['neutral', text];
+    }
+    case 'startingDeadlineSeconds':
+      return direction && [direction, describeEdit(edit, say`how late a tick may start, in seconds,`)];
+    default:
+      return undefined;
+  }
+}

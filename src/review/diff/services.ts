@@ -1,0 +1,122 @@
+// Shared services: who reaches them, and what they can reach.
+import type { LabelKeys } from '../../core/labels.js';
+import { unique } from '../collections.js';
+import { describeHosts, portWords } from '../fence/describe.js';
+import { policiesOf } from '../fence/policies.js';
+import { detoursOf, linkOf, portsOf, serviceNameOf, servicesOf } from '../fence/services.js';
+import { ANY_HOST, hostsBeyond } from '../fence/squid.js';
+import { hostsOf } from '../fence/tasks.js';
+import { TYPES } from '../manifests/manifest.js';
+import type { CallerOutput } from '../manifests/output.js';
+import { subtract, union } from '../network/intervals.js';
+import { DIRECTIONS } from '../network/policy.js';
+import type { Ports } from '../network/ports.js';
+import { type Pod, secretsIn } from '../network/workloads.js';
+import { joined, listed, type Phrase, say } from '../phrase.js';
+import { type CallerPair, nameOf } from './caller-pair.js';
+import type { Area, Change, Effect } from './change.js';
+import type { Context } from './context.js';
+import { editsBetween, editsOutside, isUnder } from './edits.js';
+import { editsNotInterpreted, objectNotInterpreted, type Pair } from './pairs.js';
+import { describeReach } from './reach.js';
+import { editedFields } from './task-keys.js';
+
+const TEMPLATE = ['spec', 'template'];
+
+export function serviceChanges(caller: CallerPair, context: Context): Change[] {
+  const { keys } = context.installation;
+  const [was, is] = [servicesOf(caller.before, keys), servicesOf(caller.after, keys)];
+  const linked = [caller.before, caller.after].flatMap(policiesOf).flatMap((each) => linkOf(each, keys)?.service ?? []);
+  const changes = unique([...was.keys(), ...is.keys(), ...linked]).flatMap((name): Change[] => {
+    const [before, after] = [was.get(name), is.get(name)];
+    if (before && !after) {
+      const text = say`services leave git, and stop; the tasks that have begun to use them lose them`;
+      return [{ area: 'run', effect: 'destroy', text, details: [say`${`${nameOf(caller)}/${name}`}`] }];
+    }
+    if (after && !before) {
+      const text = say`services are added, which each run of the caller may use`;
+      return [
+        { area: 'network', effect: 'widen', text, details: [describeService(name, after, caller.after, context)] },
+      ];
+    }
+    return [
+      ...portChanges(name, caller, keys),
+      ...(before && after ? podChanges(name, before, after, caller, context) : []),
+    ];
+  });
+  return [...changes, ...newDetours(caller, keys)];
+}
+
+function describeService(name: string, pod: Pod, caller: CallerOutput, context: Context): Phrase {
+  const isOpen = hostsOf(pod, caller, context.installation.keys).includes(ANY_HOST);
+  const network = say`${portWords(portsOf(pod))}; ${isOpen ? say`an open` : say`a limited`} network`;
+  return say`${`${caller.name}/${name}`} (${joined([network, ...describeReach([pod], caller, context)], '; ')})`;
+}
+
+/** The policies that join a service to its tasks are left out of the comparison of all others. */
+function portChanges(service: string, { before, after }: CallerPair, keys: LabelKeys): Change[] {
+  const onlyIn = (own: CallerOutput, other: CallerOutput): Ports =>
+    union(
+      ...DIRECTIONS.map((direction) => {
+        const opened = (side: CallerOutput): Ports => {
+          const links = policiesOf(side).flatMap((policy) => linkOf(policy, keys) ?? []);
+          return union(
+            ...links
+              .filter((each) => each.service === service && each.direction === direction)
+              .map(({ ports }) => ports),
+          );
+        };
+        return subtract(opened(own), opened(other));
+      }),
+    );
+  const change = (effect: Effect, verb: Phrase, ports: Ports): Change[] => {
+    const text = say`tasks that use the service ${service} ${verb} reach it on ${portWords(ports)}`;
+    return ports.length > 0 ? [{ area: 'network', effect, text }] : [];
+  };
+  return [
+    ...change('widen', say`can now`, onlyIn(after, before)),
+    ...change('narrow', say`can no longer`, onlyIn(before, after)),
+  ];
+}
+
+function podChanges(name: string, before: Pod, after: Pod, caller: CallerPair, context: Context): Change[] {
+  const { keys } = context.installation;
+  const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
+  if (edits.length === 0) return [];
+  const fields = listed(editedFields(before.manifest, after.manifest, edits, keys));
+  const restart = say`services restart with their new ${fields}, and lose their connections and all that they do not keep`;
+  const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];
+  const gained = hostsBeyond(has, had);
+  // No ceiling binds a service's Secrets.
+  const secrets = unique(secretsIn(after.spec)).filter((secret) => !secretsIn(before.spec).includes(secret));
+  const widening = (area: Area, items: readonly string[], text: Phrase): Change[] =>
+    items.length > 0 ? [{ area, effect: 'widen', text: say`the service ${name} ${text}` }] : [];
+  return [
+    { area: 'run', effect: 'neutral', text: restart, details: [describeService(name, after, caller.after, context)] },
+    ...widening('network', gained, say`can now reach ${describeHosts(gained)}`),
+    ...widening('access', secrets, say`gains Secrets: ${listed(secrets)}`),
+  ];
+}
+
+function newDetours(caller: CallerPair, keys: LabelKeys): Change[] {
+  const known = new Map(
+    detoursOf(caller.before, keys).map(({ task, service, hosts }) => [`${task} ${service}`, hosts]),
+  );
+  return detoursOf(caller.after, keys).flatMap(({ task, service, hosts }): Change[] => {
+    const gained = hostsBeyond(hosts, known.get(`${task} ${service}`) ?? []);
+    const text = say`limited tasks use the service ${service}, which reaches ${describeHosts(gained)} and can pass on what they send`;
+    const details = [say`${`${nameOf(caller)}/${task}`}`];
+    return gained.length > 0 ? [{ area: 'network', effect: 'widen', text, details }] : [];
+  });
+}
+
+/** Of a Deployment or a Service, what `serviceChanges` does not report. Verify holds a Service's spec to its pod. */
+export function otherServiceEdits(pair: Pair, caller: CallerPair, keys: LabelKeys): Change[] {
+  const { before, after, manifest, edits } = pair;
+  const name = serviceNameOf(manifest, keys);
+  if (name === undefined) return [objectNotInterpreted(pair)];
+  if (before && after)
+    return editsNotInterpreted(pair, editsOutside(edits, manifest.type === TYPES.service ? ['spec'] : TEMPLATE));
+  const goesWithItsPod = !servicesOf(before ? caller.after : caller.before, keys).has(name);
+  return goesWithItsPod ? [] : [objectNotInterpreted(pair)];
+}

@@ -1,0 +1,41 @@
+// A pool's podPatch is the operator's own, so a pod is judged by what it has beside it.
+import { isDeepStrictEqual } from 'node:util';
+import { GATE_CONTAINER } from '../../core/containers.js';
+import { at, fieldsAt, isFields, listAt } from '../manifests/fields.js';
+import type { Pod } from '../network/workloads.js';
+
+/** Nothing where the pod lacks a part of the patch, which may be what confines it. */
+export function withoutPatch(pod: Pod, patch: unknown): Pod | undefined {
+  if (patch === undefined) return pod;
+  const { containers, ...ofPod } = fieldsAt(patch);
+  if (!includes(pod.spec, ofPod)) return undefined;
+  const unpatched = (list: string): unknown[] =>
+    listAt(pod.spec, list).map((container) =>
+      at(container, 'name') === GATE_CONTAINER ? container : without(container, at(containers, '*')),
+    );
+  const rest = fieldsAt(without(pod.spec, ofPod));
+  return {
+    ...pod,
+    spec: { ...rest, initContainers: unpatched('initContainers'), containers: unpatched('containers') },
+  };
+}
+
+function isAmong(item: unknown, list: unknown): boolean {
+  return listAt(list).some((each) => isDeepStrictEqual(each, item));
+}
+
+function includes(whole: unknown, part: unknown): boolean {
+  if (Array.isArray(part)) return part.every((item) => isAmong(item, whole));
+  return isFields(part)
+    ? Object.entries(part).every(([key, value]) => includes(at(whole, key), value))
+    : whole === part;
+}
+
+/** Nothing where nothing is left. */
+function without(whole: unknown, part: unknown): unknown {
+  if (isDeepStrictEqual(whole, part)) return undefined;
+  if (Array.isArray(whole)) return whole.filter((item) => !isAmong(item, part));
+  if (!isFields(whole) || !isFields(part)) return whole;
+  const rest = Object.entries(whole).map(([key, value]) => [key, without(value, at(part, key))] as const);
+  return Object.fromEntries(rest.filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,55 @@
+// A caller's `objects`. Nothing is proved of what they do, so none may be of a sort on which a guarantee rests.
+// This is written out apart from synth's refusals, so that a mistake there shows here.
+import { isClusterWide } from '../../catalog/cluster-wide.js';
+import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { isClaimName } from '../../core/names.js';
+import { hasKey, isEmptySecret, isProxyName } from '../manifests/added.js';
+import { at } from '../manifests/fields.js';
+import { labelsOf, type Manifest, TYPES } from '../manifests/manifest.js';
+import { locate, type Naming } from '../manifests/output.js';
+import { isUnmodelledPolicy } from '../network/unmodelled.js';
+
+/** By `Kind.group`. */
+const FORBIDDEN: readonly (readonly [RegExp, string])[] = [
+  // In a project's list, a kind or a group may be a pattern.
+  [/^$|^\.|[^\w.-]/, 'is not one kind'],
+  [/^\w*(?:NetworkPolicy|EgressFirewall|SecurityGroupPolicy)\b/, 'is part of the fence'],
+  [/^(?:ResourceQuota|LimitRange|ServiceAccount)$/, 'is part of the fence'],
+  [/\.(?:rbac\.authorization\.k8s\.io|authorization\.openshift\.io)$/, 'gives rights'],
+  [/^(?:Pod|ReplicationController|\w+\.(?:apps|batch))$/, 'makes pods'],
+  [/\.argoproj\.io$/, 'can bring anything to the cluster'],
+  [/\.kueue\.x-k8s\.io$/, 'can make Kueue run a task twice'],
+  [/^Endpoints$|^EndpointSlice\./, "can lead traffic to another caller's pod"],
+];
+
+/** Why the folder may hold no object of this kind. */
+export function kindRefusal(kind: TypeMeta): string | undefined {
+  const type = typeOf(kind);
+  // It is held to the caller's `queue`.
+  if (type === TYPES.localQueue) return undefined;
+  if (isClusterWide(kind)) return 'has no namespace';
+  return isUnmodelledPolicy(kind) ? 'is part of the fence' : FORBIDDEN.find(([form]) => form.test(type))?.[1];
+}
+
+export function ownObjectFlaws(manifest: Manifest, { keys }: Naming): string[] {
+  const { type, name, namespace, body, file } = manifest;
+  const refusal = kindRefusal(manifest);
+  if (refusal) return [`its kind ${refusal}, and is none for a caller's objects`];
+  const home = locate(file.path)?.namespace;
+  const domain = keys.managed.replace(/[^/]*$/, '');
+  // The kubelet tells each pod the addresses of the Services, and the gate goes by those.
+  const isTaken =
+    isProxyName(name) || isClaimName(name) || (type === TYPES.service && /^service-|^kubernetes$/.test(name));
+  return [
+    namespace !== home && `it is for the namespace ${namespace ?? '(none)'}, and this folder is for ${home}`,
+    isTaken && "its name is one of Paddock's",
+    hasKey(body, /^containers$/) && 'it describes pods, which are not verified',
+    type === TYPES.secret && !isEmptySecret(body) && "it holds a secret's value or an account's token",
+    type === TYPES.service &&
+      at(body, 'spec', 'externalIPs') !== undefined &&
+      'its externalIPs take those addresses over for every caller',
+    ...[...labelsOf(manifest).keys()].map(
+      (key) => key.startsWith(domain) && key !== keys.managed && `its label ${key} is one of Paddock's`,
+    ),
+  ].filter((flaw) => flaw !== false);
+}
