@@ -4,8 +4,8 @@ import { loadCaller } from '../config/load.js';
 import { suggest } from '../config/suggest.js';
 import { FailureError, InputError } from '../core/errors.js';
 import { connect } from '../kube/kubeconfig.js';
+import { readRuns } from '../operations/runs/read.js';
 import type { RunTarget } from '../operations/runs/watch.js';
-import { readTicks } from '../operations/schedules/ticks.js';
 import type { ClusterOptions } from './options.js';
 
 export interface RunOptions extends ClusterOptions {
@@ -49,9 +49,8 @@ export async function findRun(address: string, options: RunOptions, { orLastTick
 }
 
 async function lastTick({ cluster, installation, namespace, id, address }: NamedRun): Promise<string> {
-  const [ticks] = (
-    await readTicks(cluster, installation.keys, { namespace, schedule: id, withReasons: false })
-  ).values();
+  const query = { namespace, id, ofSchedules: true, withReasons: false };
+  const [ticks] = (await readRuns(cluster, installation.keys, query)).values();
   const name = ticks?.at(-1)?.job.metadata.name;
   if (!name) throw new FailureError(`the schedule ${address} has had no tick yet; paddock status shows its next`);
   return name;

@@ -2,8 +2,8 @@
 import { count, printable } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
 import type { TaskStatus } from '../operations/runs/state.js';
-import { clockOf } from '../operations/schedules/next-tick.js';
 import { type Blocker, someOf } from '../operations/status/blocker.js';
+import { clockOf } from '../operations/status/next-tick.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
 import type { ServiceStatus } from '../operations/status/services.js';

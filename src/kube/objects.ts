@@ -62,7 +62,6 @@ export interface ContainerStatus {
   readonly name: string;
   readonly imageID?: string;
   readonly started?: boolean;
-  readonly restartCount?: number;
   readonly state?: ContainerState;
   readonly lastState?: ContainerState;
 }

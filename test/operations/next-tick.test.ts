@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatTime, parseTime } from '../../src/core/time.js';
-import { nextTick } from '../../src/operations/schedules/next-tick.js';
+import { nextTick } from '../../src/operations/status/next-tick.js';
 
 // 1 January 2027 is a Friday. Berlin's clocks go from 2:00 to 3:00 on 28 March, and back on 31 October.
 test.each([

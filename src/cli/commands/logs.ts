@@ -29,17 +29,21 @@ export function define(command: Command): void {
     .addOption(configOption())
     .addOption(contextOption())
     .addHelpText('after', examples('paddock logs ana/hello', 'paddock logs shop-ci/build-1842 --task test --follow'))
-    .action(exitWith((address: string, options: LogsOptions) => (options.denied ? denied : logs)(address, options)));
+    .action(exitWith(logs));
 }
 
 async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   const { follow, task } = options;
   const run = await findRun(address, options, { orLastTick: true });
-  const printer = new LogPrinter(process.stdout);
   const target = ofAnyDefinition(run);
-  const status = await (follow
-    ? followRun(target, { until: 'end', task, printer })
-    : printSoFar(target, task, printer));
+  if (options.denied) {
+    const denials = await deniedHosts(run, chosenTasks(await lookAtKnown(target), task));
+    print(denials.map(denialLine).join('\n') || "No refusals, as far as the proxy's log and the run's pods go back.");
+    return EXIT.fine;
+  }
+  const printer = new LogPrinter(process.stdout);
+  const status = await (follow ? followRun(target, { until: 'end', task, printer }) : lookAtKnown(target));
+  if (!follow) await RunLogs.soFar(run.cluster, printer, chosenTasks(status, task, printer));
 
   for (const { name, state, reason, objects } of chosenTasks(status, task)) {
     if (objects && differs(objects.job, run.declared, run.installation.keys)) {
@@ -52,20 +56,8 @@ async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   return printer.isIncomplete ? EXIT.finding : EXIT.fine;
 }
 
-async function denied(address: string, options: LogsOptions): Promise<ExitCode> {
-  const run = ofAnyDefinition(await findRun(address, options, { orLastTick: true }));
+async function lookAtKnown(run: NamedRun): Promise<RunStatus> {
   const status = await lookAt(run);
   if (status.tasks.length === 0) throw run.unknown;
-  const denials = await deniedHosts(run, chosenTasks(status, options.task));
-  print(denials.map(denialLine).join('\n') || "No refusals, as far as the proxy's log and the run's pods go back.");
-  return EXIT.fine;
-}
-
-async function printSoFar(run: NamedRun, task: string | undefined, printer: LogPrinter): Promise<RunStatus> {
-  const status = await lookAt(run);
-  if (status.tasks.length === 0) throw run.unknown;
-  const reader = new RunLogs(run.cluster, printer, { follow: false, signal: new AbortController().signal });
-  reader.add(chosenTasks(status, task, printer));
-  await reader.close();
   return status;
 }

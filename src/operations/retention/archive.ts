@@ -44,13 +44,7 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
       throw error;
     },
   };
-  try {
-    const logs = new RunLogs(cluster, sink, { follow: false, signal: new AbortController().signal });
-    logs.add([task]);
-    await logs.close();
-  } finally {
-    closeSync(file);
-  }
+  await RunLogs.soFar(cluster, sink, [task]).finally(() => closeSync(file));
 }
 
 function podJson(pod: Pod): object {

@@ -30,6 +30,13 @@ export class RunLogs {
     private readonly options: { readonly follow: boolean; readonly signal: AbortSignal },
   ) {}
 
+  /** Reads what is there, and ends. */
+  static soFar(cluster: Client, sink: LogSink, tasks: readonly TaskStatus[]): Promise<void> {
+    const logs = new RunLogs(cluster, sink, { follow: false, signal: new AbortController().signal });
+    logs.add(tasks);
+    return logs.close();
+  }
+
   /** Starts to read each container that has run since the last call. */
   add(tasks: readonly TaskStatus[]): void {
     for (const task of tasks) {

@@ -19,9 +19,13 @@ export interface TaskObjects {
   readonly workload?: Workload;
 }
 
-export interface JobQuery {
+export interface RunQuery {
   /** Unset: all namespaces. */
   readonly namespace?: string;
+  /** Unset: all. */
+  readonly id?: string;
+  /** Reads the ticks of schedules instead, each as a task, oldest first. */
+  readonly ofSchedules?: boolean;
   /** Whether Events and Workloads are read too. They only improve the reasons. */
   readonly withReasons: boolean;
 }
@@ -31,42 +35,29 @@ export function runKey(namespace: string | undefined, id: string | undefined): s
 }
 
 /** The tasks that have a Job, by `runKey`. What a server has started is left out. */
-export async function readRuns(
-  cluster: Client,
-  keys: LabelKeys,
-  query: JobQuery & { readonly run?: string },
-): Promise<Map<string, TaskObjects[]>> {
-  const selector = `${keys.managed}=true,${keys.run}${query.run === undefined ? '' : `=${query.run}`}`;
-  const tasks = await readTasks(cluster, query, selector, ({ metadata }) => !!metadata.annotations?.[keys.tasks]);
-  return groupBy(tasks, ({ job: { metadata } }) => runKey(metadata.namespace, metadata.labels?.[keys.run]));
-}
-
-export async function readTasks(
-  cluster: Client,
-  { namespace, withReasons }: JobQuery,
-  labelSelector: string,
-  isWanted: (job: Job) => boolean = () => true,
-): Promise<TaskObjects[]> {
+export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery): Promise<Map<string, TaskObjects[]>> {
+  const { namespace, id, ofSchedules, withReasons } = query;
+  const idKey = ofSchedules ? keys.schedule : keys.run;
+  const labelSelector = `${keys.managed}=true,${idKey}${id === undefined ? '' : `=${id}`}`;
   // Jobs first: the pods of one that has ended are then seen as they ended.
-  const jobs = (await cluster.list(JOBS, { namespace, labelSelector })).filter(isWanted);
+  const listed = await cluster.list(JOBS, { namespace, labelSelector });
+  const jobs = ofSchedules
+    ? listed.sort(oldestFirst)
+    : listed.filter(({ metadata }) => metadata.annotations?.[keys.tasks]);
   const allPods = jobs.length > 0 ? await cluster.list(PODS, { namespace, labelSelector }) : [];
   const pods = groupBy(allPods.sort(oldestFirst), ({ metadata }) => metadata.ownerReferences?.[0]?.uid);
+  const unsuccessful = jobs.filter(({ status }) => !status?.succeeded);
   const [events, workloads] = withReasons
-    ? await Promise.all([
-        warningsBeside(
-          cluster,
-          jobs.filter(({ status }) => !status?.succeeded),
-        ),
-        readWorkloads(cluster, allPods),
-      ])
+    ? await Promise.all([warningsBeside(cluster, unsuccessful), readWorkloads(cluster, allPods)])
     : [];
 
-  return jobs.map((job) => {
+  const tasks = jobs.map((job) => {
     const own = pods.get(job.metadata.uid) ?? [];
     const about = [job, ...own].flatMap(({ metadata }) => events?.get(metadata.uid) ?? []);
     about.sort((a, b) => compareText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''));
     return { job, pods: own, events: about, workload: workloads?.get(own.at(-1)?.metadata.uid) };
   });
+  return groupBy(tasks, ({ job: { metadata } }) => runKey(metadata.namespace, metadata.labels?.[idKey]));
 }
 
 export function oldestFirst(a: ApiObject, b: ApiObject): number {

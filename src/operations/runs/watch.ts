@@ -4,7 +4,6 @@ import type { Installation } from '../../config/model.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
-import { readTicks } from '../schedules/ticks.js';
 import { RunHistory } from './history.js';
 import { GitPresence } from './left-git.js';
 import { readRuns, runKey, type TaskObjects } from './read.js';
@@ -30,12 +29,9 @@ export async function lookAt(target: RunTarget): Promise<RunStatus> {
 }
 
 async function readRun({ cluster, installation, namespace, id, tick }: RunTarget): Promise<TaskObjects[]> {
-  if (tick !== undefined) {
-    const ticks = await readTicks(cluster, installation.keys, { namespace, schedule: id, withReasons: true });
-    return [...ticks.values()].flat().filter(({ job }) => job.metadata.name === tick);
-  }
-  const runs = await readRuns(cluster, installation.keys, { namespace, run: id, withReasons: true });
-  return runs.get(runKey(namespace, id)) ?? [];
+  const ofSchedules = tick !== undefined;
+  const runs = await readRuns(cluster, installation.keys, { namespace, id, ofSchedules, withReasons: true });
+  return (runs.get(runKey(namespace, id)) ?? []).filter(({ job }) => !ofSchedules || job.metadata.name === tick);
 }
 
 /** Gives the run's status, or the trouble that may pass, until the reader leaves or the signal is aborted. */

@@ -31,7 +31,7 @@ export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): Work {
 }
 
 /** Undefined for a task without retries. The Job counts them, since an evicted pod is gone. */
-export function attemptsOf(job: Job): number | undefined {
+function attemptsOf(job: Job): number | undefined {
   if (!job.spec.backoffLimit) return undefined;
   const { failed = 0, succeeded = 0 } = job.status ?? {};
   return Math.max(failed + (hasEnded(job) ? succeeded : 1), 1);

@@ -2,10 +2,9 @@
 import { CRON_JOBS } from '../../catalog/kinds.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
-import { runKey } from '../runs/read.js';
+import { readRuns, runKey } from '../runs/read.js';
 import { isOver, observeTask, type TaskStatus } from '../runs/state.js';
-import { nextTick } from '../schedules/next-tick.js';
-import { readTicks } from '../schedules/ticks.js';
+import { nextTick } from './next-tick.js';
 import type { Survey } from './survey.js';
 
 export interface ScheduleStatus {
@@ -26,7 +25,7 @@ export async function readSchedules({ cluster, installation, schedules, managed 
   const { keys } = installation;
   const [listed, allTicks] = await Promise.all([
     cluster.list(CRON_JOBS, managed),
-    readTicks(cluster, keys, { namespace: managed.namespace, withReasons: true }),
+    readRuns(cluster, keys, { namespace: managed.namespace, ofSchedules: true, withReasons: true }),
   ]);
   const cronJobs = new Map(listed.map((each) => [runKey(each.metadata.namespace, each.metadata.name), each]));
   const now = cluster.now();
