@@ -21,7 +21,8 @@ const loading: Promise<void>[] = [];
 /** Loads a command's file only if the command line names it, so that `--help` starts neither cdk8s nor zod. */
 function add(parent: Command, name: string, description: string, load: Load): void {
   const command = parent.command(name).description(description);
-  if (process.argv.includes(name)) loading.push(load().then(({ define }) => define(command)));
+  const isNamed = process.argv.includes(name) && (parent === program || process.argv.includes(parent.name()));
+  if (isNamed) loading.push(load().then(({ define }) => define(command)));
 }
 
 add(program, 'synth', 'write the manifests of every caller and run', () => import('./commands/synth.js'));
@@ -66,7 +67,7 @@ add(caller, 'add', 'add a caller to the config and the output', () => import('./
 add(
   caller,
   'remove',
-  'take a caller and its runs out of the config and the output; its namespace stays',
+  'take a caller, its runs and schedules out of the config and the output; its namespace stays',
   () => import('./commands/caller-remove.js'),
 );
 add(
@@ -87,6 +88,21 @@ add(
   'cancel',
   'stop a run at once, its later tasks too, and keep its logs',
   () => import('./commands/run-cancel.js'),
+);
+
+const schedule = program
+  .command('schedule')
+  .description('add or remove a schedule')
+  .addHelpText(
+    'after',
+    examples("paddock schedule add ana/hourly --schedule '0 * * * *' --image busybox:1.37.0 -- date"),
+  );
+add(schedule, 'add', 'add a schedule to the config and the output', () => import('./commands/schedule-add.js'));
+add(
+  schedule,
+  'remove',
+  'take a schedule out of the config and the output',
+  () => import('./commands/schedule-remove.js'),
 );
 
 add(

@@ -39,9 +39,14 @@ describe('caller add', () => {
 });
 
 describe('caller remove', () => {
-  test("takes its runs too, and nobody else's", () => {
+  test("takes its runs and schedules too, and nobody else's", () => {
     const others = { 'config/callers/bo.yaml': 'subject: bo\n', 'config/runs/bo/one.yaml': RUN };
-    const space = repository({ ...others, 'config/runs/ana/one.yaml': RUN, 'config/runs/ana/two.yml': RUN }).synth();
+    const space = repository({
+      ...others,
+      'config/schedules/ana/daily.yaml': { schedule: '@daily', task: { image: 'a', cmds: ['ls'] } },
+      'config/runs/ana/one.yaml': RUN,
+      'config/runs/ana/two.yml': RUN,
+    }).synth();
     expect(space.paddock('caller', 'remove', 'ana')).toMatchObject({
       status: 0,
       stdout: expect.stringContaining('paddock caller purge paddock-'),

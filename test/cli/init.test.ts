@@ -23,6 +23,7 @@ describe('init', () => {
       'config/schemas/caller.json',
       'config/schemas/paddock.json',
       'config/schemas/run.json',
+      'config/schemas/schedule.json',
       'scripts/paddock-push',
     ]);
     expect(statSync(space.path('scripts/paddock-push')).mode & 0o100).not.toBe(0);
@@ -123,18 +124,35 @@ describe('init', () => {
 
 describe('the JSON Schemas', () => {
   const ajv = new Ajv({ allowUnionTypes: true });
-  const [paddock, caller, run] = [...jsonSchemas('.').values()].map((text) => ajv.compile(JSON.parse(text)));
+  const [paddock, caller, run, schedule] = [...jsonSchemas('.').values()].map((text) => ajv.compile(JSON.parse(text)));
   const examples = ['config', 'test/fixtures/examples'].flatMap((folder) =>
     Object.entries(readTree(join(PROJECT, folder))),
   );
 
   test.each(examples.filter(([path]) => path.endsWith('.yaml')))('accept the example %s', (path, text) => {
-    const validate = path.endsWith('paddock.yaml') ? paddock : path.includes('runs/') ? run : caller;
+    const validate = path.endsWith('paddock.yaml')
+      ? paddock
+      : path.includes('runs/')
+        ? run
+        : path.includes('schedules/')
+          ? schedule
+          : caller;
     validate(parse(text));
     expect(validate.errors).toBeNull();
   });
 
+  test('let only a file that extends another leave keys out, or remove them', () => {
+    const part = {
+      argocd: { path: 'eu/dist' },
+      networkPolicy: null,
+      callers: { ana: null, bo: { maxRunningTasks: 1 } },
+    };
+    expect([paddock({ extends: '../base', ...part }), paddock(part)]).toEqual([true, false]);
+  });
+
   test.each([
+    [paddock, { extends: '../base', defaults: { qouta: {} } }, 'additionalProperties'],
+    [schedule, { task: { image: 'busybox', cmds: ['ls'] } }, 'required'],
     [paddock, { argocd: { repoURL: REPO_URL }, defaults: { maxRuningTasks: 2 } }, 'additionalProperties'],
     [paddock, { argocd: { repoURL: REPO_URL }, callers: { ana: { subject: 'a', podSecurity: 'strict' } } }, 'enum'],
     [caller, { subject: 'ana', qouta: {} }, 'additionalProperties'],

@@ -84,7 +84,7 @@ test('what a whole synth refuses is refused', async () => {
   await expect(add('c9')).rejects.toThrow('runs/c2/old.yaml');
 });
 
-describe('blanking other callers', () => {
+describe('leaving out other callers', () => {
   const read = (text) => new YamlSource('paddock.yaml', text);
 
   test.each([
@@ -98,13 +98,12 @@ describe('blanking other callers', () => {
     ['quoted and merged keys', 'callers:\n  al: {}\n  "bo": { x: 1 }\n  <<: { cy: {} }\n', ['bo', 'cy']],
     ['a flow map', 'callers:\n  {\n  al: {},\n  bo: {\n  subject: b,\n  x: y },\n  }\n', ['al', 'bo']],
     ['a nested key of that name', 'profiles:\n  callers:\n    x: 1\ncallers:\n  al: {}\n  bo: {}\n', ['bo']],
-  ])('keeps the meaning and the position of its own among %s', (_what, text, left) => {
-    const [whole, blanked] = [text, withoutOtherCallers(text, new Set(['bo']))].map(read);
+  ])('keeps the meaning of its own among %s', (_what, text, left) => {
+    const [whole, excerpt] = [text, withoutOtherCallers(text, new Set(['bo']))].map(read);
     const { callers, ...rest } = whole.value();
-    expect(blanked.value()).toEqual({
+    expect(excerpt.value()).toEqual({
       ...rest,
       callers: Object.fromEntries(left.map((name) => [name, callers[name]])),
     });
-    expect(blanked.locate(['callers', 'bo'])).toBe(whole.locate(['callers', 'bo']));
   });
 });

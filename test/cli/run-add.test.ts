@@ -100,7 +100,7 @@ test('a variable reaches tasks that share settings through anchors, and no servi
     cmds: [ls]
 `;
   const changed = changeRunText('run.yaml', text, {
-    startBy: '2099-01-01T00:00:00Z',
+    keys: { startBy: '2099-01-01T00:00:00Z' },
     variables: new Map([['B', '2']]),
   });
   const { tasks } = parse(changed, { schema: 'failsafe', merge: true });

@@ -85,9 +85,9 @@ test('the list of commands is complete', () => {
       .map(([, name]) => name)
       .filter((name) => name !== 'help');
   const all = below().flatMap((name) =>
-    ['caller', 'run'].includes(name) ? below(name).map((each) => `${name} ${each}`) : name,
+    ['caller', 'run', 'schedule'].includes(name) ? below(name).map((each) => `${name} ${each}`) : name,
   );
-  const listed = [...page('docs/commands.md').matchAll(/^\| `([a-z ]+)` /gm)].map(([, name]) => name);
+  const listed = [...page('docs/commands.md').matchAll(/^- `([a-z ]+)` /gm)].map(([, name]) => name);
   expect(listed.sort()).toEqual(all.sort());
 });
 

@@ -22,7 +22,9 @@ async function callerRemove(name: string, options: FolderOptions): Promise<ExitC
   const caller = callerNamed(config, name);
   const overlay = removeCaller(options.config, config, caller);
   for (const line of applyEdit(overlay, await planOutput(options, overlay))) print(line);
-  print(`Once this is pushed, ${name} loses its access and its runs. Its namespace and volumes stay until you run`);
+  print(
+    `Once this is pushed, ${name} loses its access, runs and schedules. Its namespace and volumes stay until you run`,
+  );
   print(`  paddock caller purge ${caller.namespace}`);
   return EXIT.fine;
 }

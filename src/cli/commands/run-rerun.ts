@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { callerNamed, parseArgument, parseRunAddress } from '../../config/edit/arguments.js';
+import { filesOf } from '../../config/edit/draft.js';
 import { addRun, rerunId } from '../../config/edit/runs.js';
 import { loadCaller } from '../../config/load.js';
 import { readText } from '../../config/read/folder.js';
@@ -31,18 +32,17 @@ export function define(command: Command): void {
 
 async function rerun(address: string, options: RerunOptions): Promise<ExitCode> {
   const { caller, id: earlier } = parseRunAddress(address);
-  const config = loadCaller(options.config, caller);
-  const owner = callerNamed(config, caller);
-  const files = new Map(config.runs.filter((run) => run.caller === owner).map(({ id, file }) => [id, file]));
+  const files = filesOf(options.config, 'run', caller);
   const origin = files.get(earlier);
   if (origin === undefined) {
+    callerNamed(loadCaller(options.config, caller), caller);
     throw InputError.at(
       '',
       `the config has no run ${address}; ${suggest(earlier, files.keys(), 'a retired one is in the history of git')}`,
     );
   }
   const now = Date.now() / 1000;
-  const id = options.id === undefined ? rerunId(earlier, now) : parseArgument(dnsLabel, '--id', options.id);
+  const id = parseArgument(dnsLabel, '--id', options.id ?? rerunId(earlier, now));
   const overlay = addRun(
     options.config,
     { caller, id, origin, text: readText(origin), variables: new Map(), isRerun: true },

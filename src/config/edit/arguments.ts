@@ -12,18 +12,21 @@ export interface RunAddress {
   readonly id: string;
 }
 
-export function parseArgument<Value>(schema: z.ZodType<Value>, place: string, typed: string): Value {
+export function parseArgument<Value>(schema: z.ZodType<Value>, place: string, typed: string | undefined): Value {
   const { success, data, error } = schema.safeParse(typed);
   if (!success) throw new InputError(error.issues.map(({ message }) => ({ place, message })));
   return data;
 }
 
-export function parseRunAddress(typed: string): RunAddress {
+export function parseRunAddress(typed: string, kind: 'run' | 'schedule' = 'run'): RunAddress {
   const [caller, id, ...more] = typed.split('/');
   if (caller === undefined || id === undefined || more.length > 0) {
-    throw InputError.at(quote(typed), 'names no run; write CALLER/RUN, such as ana/hello');
+    throw InputError.at(quote(typed), `names no ${kind}; write CALLER/${kind.toUpperCase()}, such as ana/hello`);
   }
-  return { caller: parseArgument(callerName, 'the caller', caller), id: parseArgument(dnsLabel, "the run's id", id) };
+  return {
+    caller: parseArgument(callerName, 'the caller', caller),
+    id: parseArgument(dnsLabel, `the ${kind}'s id`, id),
+  };
 }
 
 export function callerNamed({ callers }: Config, name: string): Caller {

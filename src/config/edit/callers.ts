@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import { toYaml } from '../../output/yaml.js';
-import type { Caller, Config } from '../model.js';
+import type { FolderConfig } from '../load.js';
+import type { Caller } from '../model.js';
 import { Problems } from '../place.js';
 import { readCallers, readLevels } from '../read/extends.js';
 import { ConfigFolder, type Overlay, readText } from '../read/folder.js';
@@ -17,11 +18,11 @@ export interface NewCaller {
   readonly profile?: readonly string[];
 }
 
-export function addCaller(root: string, { callers }: Config, name: string, caller: NewCaller): Overlay {
+export function addCaller(root: string, { callers, folders }: FolderConfig, name: string, caller: NewCaller): Overlay {
   const file = join(root, 'callers', `${parseArgument(callerName, 'the name', name)}.yaml`);
   const twin = callers.find((each) => each.name === name);
   if (twin) {
-    const inherited = inheritedAt(root, name);
+    const inherited = inheritedAt(folders, name);
     throw inherited
       ? InputError.at(
           inherited,
@@ -30,17 +31,17 @@ export function addCaller(root: string, { callers }: Config, name: string, calle
       : InputError.at(twin.file, `declares the caller ${name} already; edit it, or choose another name`);
   }
   const settings = {
-    issuer: caller.issuer === undefined ? undefined : parseArgument(text, '--issuer', caller.issuer),
+    issuer: parseArgument(text.optional(), '--issuer', caller.issuer),
     subject: parseArgument(text, '--subject', caller.subject),
     profiles: caller.profile?.map((profile) => parseArgument(entryName, '--profile', profile)),
   };
   return new Map([[file, schemaComment(root, 'caller', file) + toYaml(settings)]]);
 }
 
-/** Its runs go with it. */
-export function removeCaller(root: string, { runs }: Config, caller: Caller): Overlay {
+/** Its runs and schedules go with it. */
+export function removeCaller(root: string, { runs, schedules, folders }: FolderConfig, caller: Caller): Overlay {
   const { file, name } = caller;
-  const [mainFile, inherited] = [new ConfigFolder(root, new Problems()).mainFile(), inheritedAt(root, name)];
+  const [mainFile, inherited] = [new ConfigFolder(root, new Problems()).mainFile(), inheritedAt(folders, name)];
   if (inherited) {
     throw InputError.at(
       inherited,
@@ -49,15 +50,16 @@ export function removeCaller(root: string, { runs }: Config, caller: Caller): Ov
     );
   }
   return new Map([
-    ...runs.filter((run) => run.caller === caller).map((run) => [run.file, null] as const),
+    ...[...runs, ...schedules].filter((run) => run.caller === caller).map((run) => [run.file, null] as const),
     [file, file === mainFile ? withoutEntry(file, readText(file), 'callers', name) : null],
   ]);
 }
 
-/** Where a folder that `root` extends declares the caller, if `root` has it from there. */
-function inheritedAt(root: string, name: string): string | undefined {
+/** Where a folder that the first one extends declares the caller, if the first has it from there. */
+function inheritedAt([root = '', ...bases]: readonly string[], name: string): string | undefined {
+  if (bases.length === 0) return undefined;
   const problems = new Problems();
-  const levels = readLevels(new ConfigFolder(root, problems, undefined, new Set([name])), problems);
+  const levels = readLevels(new ConfigFolder(root, problems), problems);
   const [base, own] = [levels.slice(0, -1), levels].map((some) => {
     const place = readCallers(some).find((caller) => caller.name === name)?.read?.place;
     return (place?.parts?.[0]?.place ?? place)?.position;

@@ -2,26 +2,45 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import * as z from 'zod';
+import { basePath } from '../read/folder.js';
 import { callerSchema } from '../schema/caller.js';
 import { mainFileSchema } from '../schema/installation.js';
-import { runSchema } from '../schema/run.js';
+import { runSchema, scheduleSchema } from '../schema/run.js';
 
-type SchemaName = 'paddock' | 'caller' | 'run';
+type SchemaName = 'paddock' | 'caller' | 'run' | 'schedule';
 
 const schemaFile = (root: string, name: SchemaName): string => join(root, 'schemas', `${name}.json`);
 
 /** Their texts, by their files in the config folder. */
 export function jsonSchemas(root: string): Map<string, string> {
-  // Draft 7 is the newest that every editor's YAML support reads.
-  const entry = (name: SchemaName, title: string, schema: z.ZodType): [string, string] => [
+  const entry = (name: SchemaName, title: string, schema: object): [string, string] => [
     schemaFile(root, name),
-    `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }) }, null, 2)}\n`,
+    `${JSON.stringify({ title, ...schema }, null, 2)}\n`,
   ];
   return new Map([
-    entry('paddock', 'Paddock installation', mainFileSchema()),
-    entry('caller', 'Paddock caller', callerSchema),
-    entry('run', 'Paddock run', runSchema),
+    entry('paddock', 'Paddock installation', mainJsonSchema()),
+    entry('caller', 'Paddock caller', toJsonSchema(callerSchema)),
+    entry('run', 'Paddock run', toJsonSchema(runSchema)),
+    entry('schedule', 'Paddock schedule', toJsonSchema(scheduleSchema)),
   ]);
+}
+
+/** Draft 7 is the newest that every editor's YAML support reads. */
+function toJsonSchema(schema: z.ZodType, override?: z.core.ToJSONSchemaParams['override']): object {
+  return z.toJSONSchema(schema, { io: 'input', target: 'draft-7', override });
+}
+
+/** A file that extends another may leave any key to its base, and remove any with `null`. */
+function mainJsonSchema(): object {
+  const extending = mainFileSchema().extend({ extends: basePath.describe('The config folder to build on') });
+  const lenient = toJsonSchema(extending, ({ jsonSchema, path }) => {
+    // A list replaces the base's, so its items are whole.
+    if (path.includes('items')) return;
+    delete jsonSchema.required;
+    if (jsonSchema.type) Object.assign(jsonSchema, { type: [...new Set([jsonSchema.type, 'null'].flat())] });
+    if (jsonSchema.enum) jsonSchema.enum = [...new Set([...jsonSchema.enum, null])];
+  });
+  return { ...lenient, if: { required: ['extends'] }, else: { ...toJsonSchema(mainFileSchema()), $schema: undefined } };
 }
 
 /** The first line for a new file. Empty where the config folder has no schemas. */

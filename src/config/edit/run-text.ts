@@ -1,45 +1,54 @@
-// Sets `startBy`, variables and refs in the text of a valid run. Comments stay, and every scalar stays as it was typed.
+// Sets keys, variables and refs in the text of a valid run or schedule. Comments stay, and so does each scalar as typed.
 import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, Pair, parseAllDocuments, Scalar, YAMLMap } from 'yaml';
 import { InputError } from '../../core/errors.js';
 import { YamlSource } from '../read/source.js';
 
-export interface RunChanges {
-  readonly startBy: string;
+export interface TaskChanges {
   /** For every task. */
   readonly variables: ReadonlyMap<string, string>;
   /** For every checkout. */
   readonly ref?: string;
 }
 
-interface RunValue {
-  readonly tasks: Record<
-    string,
-    { readonly env?: Record<string, string> | ''; readonly checkout?: Record<string, string> }
-  >;
+interface RunChanges extends TaskChanges {
+  /** At the top of the file. */
+  readonly keys: Readonly<Record<string, string | undefined>>;
 }
 
-export function changeRunText(file: string, text: string, { startBy, variables, ref }: RunChanges): string {
-  const before = new YamlSource(file, text).value() as RunValue;
-  const document = parseAllDocuments(text, { schema: 'failsafe' }).find(({ contents }) => isMap(contents)) as Document;
-  document.set('startBy', quoted(startBy));
+type Tasks = Record<string, { readonly env?: Record<string, string> | ''; readonly checkout?: Record<string, string> }>;
 
-  const tasks = { ...before.tasks };
+export function changeRunText(file: string, text: string, { keys, variables, ref }: RunChanges): string {
+  const before = new YamlSource(file, text).value() as { readonly tasks?: Tasks; readonly task?: Tasks[string] };
+  const document = parseAllDocuments(text, { schema: 'failsafe' }).find(({ contents }) => isMap(contents)) as Document;
+  const top = Object.entries(keys).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  for (const [key, value] of top) document.set(key, quoted(value));
+
+  // A schedule's one task stands at the top.
+  const tasks: Tasks = before.task ? { task: before.task } : { ...before.tasks };
+  const parent: unknown = before.task ? document.contents : document.get('tasks');
+  if (ref !== undefined && !Object.values(tasks).some(({ checkout }) => checkout)) {
+    throw InputError.at(
+      '--ref',
+      `would do nothing, as no task of the ${before.task ? 'schedule' : 'run'} has a checkout; remove it`,
+    );
+  }
   const setIn = (name: string, section: 'env' | 'checkout', values: ReadonlyMap<string, string>): void => {
     const earlier = tasks[name]?.[section] || {};
     tasks[name] = { ...tasks[name], [section]: { ...earlier, ...Object.fromEntries(values) } };
-    const node = ownMap(document.get('tasks'), name);
+    const node = ownMap(parent, name);
     const inherited = node?.has(section) ? [] : Object.entries(earlier);
     const map = ownMap(node, section);
     for (const [key, value] of [...inherited, ...values]) map?.set(key, quoted(value));
   };
-  for (const [name, { checkout }] of Object.entries(before.tasks)) {
+  for (const [name, { checkout }] of Object.entries(tasks)) {
     if (variables.size > 0) setIn(name, 'env', variables);
     if (checkout && ref !== undefined) setIn(name, 'checkout', new Map([['ref', ref]]));
   }
 
   const changed = document.toString({ lineWidth: 0 });
-  if (isDeepStrictEqual(new YamlSource(file, changed).value(), { ...before, tasks, startBy })) return changed;
+  const meant = { ...before, ...(before.task ? tasks : { tasks }), ...Object.fromEntries(top) };
+  if (isDeepStrictEqual(new YamlSource(file, changed).value(), meant)) return changed;
   throw InputError.at(file, 'cannot be changed without changing its meaning; write its tasks out, without anchors');
 }
 

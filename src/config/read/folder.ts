@@ -124,9 +124,12 @@ export class ConfigFolder {
   read(file: string): Written | undefined {
     try {
       const text = this.overlay.get(file) ?? readText(file);
-      const source = new YamlSource(file, this.only ? withoutOtherCallers(text, this.only) : text);
+      const source = new YamlSource(file, text);
       return {
-        value: source.value((copies) => this.allowCopies(file, copies)),
+        value: source.value(
+          (copies) => this.allowCopies(file, copies),
+          this.only && withoutOtherCallers(text, this.only),
+        ),
         place: new Place(source, this.problems),
       };
     } catch (error) {
