@@ -7,13 +7,14 @@ import { callerSchema } from '../schema/caller.js';
 import { mainFileSchema } from '../schema/installation.js';
 import { runSchema, scheduleSchema } from '../schema/run.js';
 
+type JsonSchema = z.core.JSONSchema.BaseSchema;
 type SchemaName = 'paddock' | 'caller' | 'run' | 'schedule';
 
 const schemaFile = (root: string, name: SchemaName): string => join(root, 'schemas', `${name}.json`);
 
 /** Their texts, by their files in the config folder. */
 export function jsonSchemas(root: string): Map<string, string> {
-  const entry = (name: SchemaName, title: string, schema: object): [string, string] => [
+  const entry = (name: SchemaName, title: string, schema: JsonSchema): [string, string] => [
     schemaFile(root, name),
     `${JSON.stringify({ title, ...schema }, null, 2)}\n`,
   ];
@@ -26,21 +27,33 @@ export function jsonSchemas(root: string): Map<string, string> {
 }
 
 /** Draft 7 is the newest that every editor's YAML support reads. */
-function toJsonSchema(schema: z.ZodType, override?: z.core.ToJSONSchemaParams['override']): object {
-  return z.toJSONSchema(schema, { io: 'input', target: 'draft-7', override });
+function toJsonSchema(schema: z.ZodType): JsonSchema {
+  return z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+}
+
+function mainJsonSchema(): JsonSchema {
+  const keys = mainFileSchema().extend({ extends: basePath.describe('The config folder to build on') });
+  const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
+  const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: requiring('subject') };
+  return {
+    ...overBase(toJsonSchema(keys)),
+    type: 'object',
+    if: requiring('extends'),
+    else: { required: ['argocd'], properties: { argocd: requiring('repoURL'), callers } },
+  };
 }
 
 /** A file that extends another may leave any key to its base, and remove any with `null`. */
-function mainJsonSchema(): object {
-  const extending = mainFileSchema().extend({ extends: basePath.describe('The config folder to build on') });
-  const lenient = toJsonSchema(extending, ({ jsonSchema, path }) => {
-    // A list replaces the base's, so its items are whole.
-    if (path.includes('items')) return;
-    delete jsonSchema.required;
-    if (jsonSchema.type) Object.assign(jsonSchema, { type: [...new Set([jsonSchema.type, 'null'].flat())] });
-    if (jsonSchema.enum) jsonSchema.enum = [...new Set([...jsonSchema.enum, null])];
-  });
-  return { ...lenient, if: { required: ['extends'] }, else: { ...toJsonSchema(mainFileSchema()), $schema: undefined } };
+function overBase({ required: _, ...schema }: JsonSchema): JsonSchema {
+  const { type, properties, additionalProperties: others } = schema;
+  const entries = Object.entries(properties ?? {}).map(([key, each]) => [key, overBase(each as JsonSchema)] as const);
+  return {
+    ...schema,
+    type: type && [...new Set([type, 'null' as const].flat())],
+    enum: schema.enum && [...schema.enum, null],
+    properties: properties && Object.fromEntries(entries),
+    additionalProperties: typeof others === 'object' ? overBase(others) : others,
+  };
 }
 
 /** The first line for a new file. Empty where the config folder has no schemas. */
