@@ -13,6 +13,7 @@ import { contentOf, isProxyPart, isServicePart } from './contents.js';
 import type { Context } from './context.js';
 import { editsOutside } from './edits.js';
 import { namespaceChanges } from './namespace.js';
+import { ownObjectChanges } from './own-objects.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf } from './pairs.js';
 import { gainedProtections } from './protections.js';
 import { addedOrRemovedProxies, allowListChanges, proxyChanges } from './proxies.js';
@@ -31,8 +32,7 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const [added, removed] = [isAdded(caller), isRemoved(caller)];
   const { changes, rest: pairs } = gainedProtections(pairsOf(before.manifests, after.manifests), keys);
   const isForeign = ({ manifest }: Pair): boolean =>
-    !contentOf(manifest, keys) ||
-    (manifest.type !== TYPES.localQueue && misplacement(manifest, installation) !== undefined);
+    !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
   // The entry of a new caller speaks for its folder. The fence of one that is removed stays on the cluster.
   const isSaidElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
@@ -46,7 +46,13 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
 
   return [
     ...changes,
-    ...pairs.filter(isForeign).map((pair) => objectNotInterpreted(pair, contentOf(pair.manifest, keys))),
+    ...pairs
+      .filter(isForeign)
+      .flatMap((pair) =>
+        pair.location.part === 'objects'
+          ? ownObjectChanges(pair, context)
+          : objectNotInterpreted(pair, contentOf(pair.manifest, keys)),
+      ),
     ...(added || removed
       ? []
       : network.between(otherPolicies(before), otherPolicies(after), addedOrRemovedProxies(before, after))),
@@ -77,9 +83,6 @@ function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change
       return accountChanges(pair);
     case TYPES.cronJob:
       return scheduleChanges(pair, caller, context);
-    // That it comes or goes is said of the setting `queue`, to which verify holds it.
-    case TYPES.localQueue:
-      return editsNotInterpreted(pair, pair.edits);
   }
   const content = contentOf(pair.manifest, keys);
   if (content === FOLDERS.shared.holds.keptClaim)

@@ -2,7 +2,7 @@
 import { type Content, folderNamed, FOLDERS } from '../../catalog/folders.js';
 import { typeOf } from '../../catalog/kinds.js';
 import { type LabelKeys, MANAGED_BY } from '../../core/labels.js';
-import { labelOf, type Manifest, TYPES } from '../manifests/manifest.js';
+import { labelOf, type Manifest } from '../manifests/manifest.js';
 import { locate } from '../manifests/output.js';
 
 const { proxy, service } = FOLDERS.shared.holds;
@@ -10,8 +10,7 @@ const { proxy, service } = FOLDERS.shared.holds;
 /** Nothing for an object that is not Paddock's own: one of a caller's `objects`, or one added through the library. */
 export function contentOf(manifest: Manifest, keys: LabelKeys): Content | undefined {
   const part = locate(manifest.file.path)?.part;
-  if (labelOf(manifest, MANAGED_BY) !== 'paddock' || (part === 'objects' && manifest.type !== TYPES.localQueue))
-    return undefined;
+  if (labelOf(manifest, MANAGED_BY) !== 'paddock' || part === 'objects') return undefined;
   const folder = part === 'bootstrap' ? FOLDERS.argocd : folderNamed(part);
   const [ofProxy, ofService] = [keys.proxy, keys.service].map((key) => labelOf(manifest, key) !== undefined);
   return Object.values<Content>(folder?.holds ?? {}).find(

@@ -10,6 +10,8 @@ export interface Context {
   readonly roles: ClusterRoles;
   /** What the system Namespace records after the change. */
   readonly platformSettings: unknown;
+  /** The kinds that the project of the callers' `objects` admits after the change. */
+  readonly ownKinds: readonly string[];
   /** In seconds since 1970. */
   readonly now: number;
   /** Unset where the base has no history. */

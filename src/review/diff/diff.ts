@@ -7,6 +7,7 @@ import { systemNamespaceOf } from '../manifests/recorded.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { say, words } from '../phrase.js';
+import { admittedTypes } from '../verify/argocd.js';
 import { type Breach, type Finding, GUARANTEES, isBreach } from '../verify/findings.js';
 import { verify } from '../verify/verify.js';
 import { clusterRolesOf } from './access.js';
@@ -47,6 +48,7 @@ export function diff(base: Side, head: Side): Entry[] {
   const context: Context = {
     installation,
     platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
+    ownKinds: admittedTypes(after).get('objects') ?? [],
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,
     network: new NetworkDiff(installation.keys),

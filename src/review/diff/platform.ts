@@ -83,7 +83,12 @@ function projectChanges(pair: Pair): Change[] {
     const lostEffect = lost.some((entry) => entry.includes('!')) || is.includes('every kind') ? 'widen' : 'narrow';
     return [...change('widen', say`gains`, gained), ...change(lostEffect, say`loses`, lost)];
   });
-  return [...changes, ...editsNotInterpreted(pair, editsOutside(pair.edits, ...PERMITS.map((list) => ['spec', list])))];
+  const others = editsOutside(pair.edits, ...PERMITS.map((list) => ['spec', list])).flatMap((edit) =>
+    isUnder(edit, 'spec', 'description')
+      ? changeOf('neutral', say`the description of ${titleOf(pair)} changes`)
+      : editsNotInterpreted(pair, [edit]),
+  );
+  return [...changes, ...others];
 }
 
 /** What keeps a deletion in Argo CD from reaching the runs' objects, which output of an earlier release lacks. */

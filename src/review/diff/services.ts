@@ -86,15 +86,16 @@ function podChanges(name: string, before: Pod, after: Pod, caller: CallerPair, c
   const fields = listed(editedFields(before.manifest, after.manifest, edits, keys));
   const restart = say`services restart with their new ${fields}, and lose their connections and all that they do not keep`;
   const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];
-  const gained = hostsBeyond(has, had);
+  const [gained, lost] = [hostsBeyond(has, had), hostsBeyond(had, has)];
   // No ceiling binds a service's Secrets.
   const secrets = unique(secretsIn(after.spec)).filter((secret) => !secretsIn(before.spec).includes(secret));
-  const widening = (area: Area, items: readonly string[], text: Phrase): Change[] =>
-    items.length > 0 ? [{ area, effect: 'widen', text: say`the service ${name} ${text}` }] : [];
+  const change = (area: Area, effect: Effect, items: readonly string[], text: Phrase): Change[] =>
+    items.length > 0 ? [{ area, effect, text: say`the service ${name} ${text}` }] : [];
   return [
     { area: 'run', effect: 'neutral', text: restart, details: [describeService(name, after, caller.after, context)] },
-    ...widening('network', gained, say`can now reach ${describeHosts(gained)}`),
-    ...widening('access', secrets, say`gains Secrets: ${listed(secrets)}`),
+    ...change('network', 'widen', gained, say`can now reach ${describeHosts(gained)}`),
+    ...change('network', 'narrow', lost, say`can no longer reach ${describeHosts(lost)}`),
+    ...change('access', 'widen', secrets, say`gains Secrets: ${listed(secrets)}`),
   ];
 }
 
