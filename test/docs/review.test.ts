@@ -36,6 +36,6 @@ test('each command with a prompt prints what follows it', () => {
     expect(repo.paddock(...command.split(' ')).stdout.trim()).toBe(output.trim());
 });
 
-test('each guarantee has a row', () => {
-  expect(Object.keys(GUARANTEES).filter((id) => !manual.includes(`| \`${id}\``))).toEqual([]);
+test('each guarantee has an entry', () => {
+  expect(Object.keys(GUARANTEES).filter((id) => !manual.includes(`\n- \`${id}\`: `))).toEqual([]);
 });
