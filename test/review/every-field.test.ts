@@ -1,14 +1,17 @@
-// No edit to the example's output passes in silence. A broken guarantee is one of diff's widening entries, so asking
+// No edit to the output passes in silence. A broken guarantee is one of diff's widening entries, so asking
 // diff asks verify too.
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { diff } from '../../src/review/diff/diff.js';
 import { readManifests } from '../../src/review/manifests/manifest.js';
 import { readFolder } from '../../src/review/manifests/tree.js';
 import { PROJECT } from '../support/workspace.js';
+import { usualTree } from './support/lasting.js';
 
 /** The edits that may pass as neutral or narrow, and why. */
 const HARMLESS = [
+  [/ AppProject spec.description$/, 'only people read it'],
+  [/^remove argocd AppProject spec.namespaceResourceWhitelist/, 'no folder holds a CronJob'],
   [/ LimitRange .*defaultRequest/, 'a default request lies within the quota'],
   [/ Namespace .*\/caller-name$/, 'the identity is the subject; a name that passes to another one is reported'],
   [/^change .*\/keep-for$/, 'the time gets longer'],
@@ -27,6 +30,19 @@ const HARMLESS = [
     /^remove .* NetworkPolicy .*\.(protocol|namespaceSelector)$/,
     "the defaults, TCP and the caller's own pods, open nothing new",
   ],
+];
+
+const HARMLESS_IN_LASTING = [
+  [/ AppProject spec.description$/, 'only people read it'],
+  [/^change .*\/keep-for$/, 'the time gets longer'],
+  [/ CronJob spec.jobTemplate.spec\./, 'its task keeps the ceilings, so a new run could be the same without review'],
+  [
+    /^change .* CronJob spec.(schedule|timeZone|suspend|\w+HistoryLimit)$/,
+    'they say when it ticks, and more ticks stay',
+  ],
+  [/ Deployment spec.template\./, 'its pod keeps the ceilings, and gains no Secret, port or host'],
+  [/^change .* NetworkPolicy metadata.name$/, 'its rules stay'],
+  [/^remove .* NetworkPolicy spec.(in|e)gress(\[\])?$/, 'a rule goes'],
 ];
 
 function* fieldsIn(value, path = []) {
@@ -67,10 +83,10 @@ function editsOf(manifests) {
   return [...new Map(edits).values()];
 }
 
-test('each field that is changed or removed breaks a guarantee, is reported, or is known to be harmless', () => {
-  const tree = readFolder(join(PROJECT, 'dist'));
+/** Each field of the files that `paths` matches. Gives the number of edits. */
+function expectOnlyHarmlessSilence(tree, paths, harmless) {
   const manifests = readManifests(tree);
-  const edits = editsOf(manifests);
+  const edits = editsOf(manifests.filter(({ file }) => paths.test(file.path)));
   const isSilent = ({ manifest, verb, path }) => {
     const { file } = manifest;
     const bodies = manifests
@@ -87,7 +103,18 @@ test('each field that is changed or removed breaks a guarantee, is reported, or 
   };
   const silent = new Set(edits.filter(isSilent).map(({ title }) => title));
 
-  expect(edits.length).toBeGreaterThan(3000);
-  expect([...silent].filter((edit) => !HARMLESS.some(([form]) => form.test(edit)))).toEqual([]);
-  expect(HARMLESS.filter(([form]) => ![...silent].some((edit) => form.test(edit)))).toEqual([]);
-}, 1_200_000);
+  expect([...silent].filter((edit) => !harmless.some(([form]) => form.test(edit)))).toEqual([]);
+  expect(harmless.filter(([form]) => ![...silent].some((edit) => form.test(edit)))).toEqual([]);
+  return edits.length;
+}
+
+describe('each field that is changed or removed breaks a guarantee, is reported, or is known to be harmless', () => {
+  test('in the example', () => {
+    expect(expectOnlyHarmlessSilence(readFolder(join(PROJECT, 'dist')), /./, HARMLESS)).toBeGreaterThan(3000);
+  }, 1_200_000);
+
+  test('in a schedule, a service, an object and a queue', () => {
+    const paths = /objects|\/(schedule-|service-db|keep--)/;
+    expect(expectOnlyHarmlessSilence(usualTree(), paths, HARMLESS_IN_LASTING)).toBeGreaterThan(1000);
+  }, 1_200_000);
+});

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { explain } from '../../src/review/explain.js';
 import { readOutput } from '../../src/review/manifests/output.js';
 import { own } from './support/hand-edits.js';
+import { usualTree } from './support/lasting.js';
 import { ANA, installation, task } from './support/repository.js';
 import { sideOf } from './support/review.js';
 
@@ -68,4 +69,21 @@ test('the command names the file and the rule, and says so where no policy appli
     allowed: true,
     reasons: [{ text: 'no egress policy selects the pod' }],
   });
+});
+
+test.each([
+  ['ana/build/go db 5432', /^true: the task .* uses-db egress\[0\]; .* service-db ingress\[0\]$/],
+  ['ana/build/go db 22', /^false: .*but only on TCP 5432/],
+  ['ana/build/go cache 80', /^false: .*needs the service in its uses/],
+  ['ana/lint/go db 5432', /^false/],
+  ['ana db 5432', /^false: .*an egress rule allows it.*no ingress rule of the service/],
+  ['ana/nightly db 5432', /^true: the schedule ana\/nightly/],
+  ['ana/nightly git.example.com 443', /^true: .*through its proxy/],
+  ['ana/cache registry.example.com 443', /^true: the service ana\/cache/],
+  ['ana/service-db 203.0.113.10 443', /^false: the service/],
+  ['ana/cache db 5432', /^false/],
+])('with services and a schedule, %s', (line, answer) => {
+  const [source, destination, port] = line.split(' ');
+  const { allowed, summary, reasons } = explain(readOutput(usualTree(), 'dist'), { source, destination, port });
+  expect(`${allowed}: ${summary}; ${reasons.map(({ text, rule }) => `${text} | ${rule}`).join('; ')}`).toMatch(answer);
 });

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { FOLDERS } from '../../../src/catalog/folders.js';
-import { CRON_JOBS } from '../../../src/catalog/kinds.js';
+import { LEASES } from '../../../src/catalog/kinds.js';
 import { add } from '../support/hand-edits.js';
 import { ANA } from '../support/repository.js';
 import { changesAfter } from '../support/review.js';
@@ -9,12 +9,12 @@ const MANAGED = { 'app.kubernetes.io/managed-by': 'paddock' };
 const besideBreaches = (change) => changesAfter(change).filter((line) => !line.includes('breaks the guarantee'));
 
 test('a new entry of the catalog is reported by its own word', () => {
-  FOLDERS.shared.holds.schedule = { kind: CRON_JOBS, word: 'schedules' };
-  onTestFinished(() => void delete FOLDERS.shared.holds.schedule);
+  FOLDERS.shared.holds.lock = { kind: LEASES, word: 'locks' };
+  onTestFinished(() => void delete FOLDERS.shared.holds.lock);
   const metadata = { name: 'nightly', namespace: ANA, labels: MANAGED };
-  expect(besideBreaches(add(`shared/${ANA}/x.yaml`, { apiVersion: 'batch/v1', kind: 'CronJob', metadata }))).toEqual([
-    expect.stringMatching(/^widen .*Not interpreted.*: among the schedules, CronJob nightly is added/),
-  ]);
+  expect(
+    besideBreaches(add(`shared/${ANA}/x.yaml`, { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata })),
+  ).toEqual([expect.stringMatching(/^widen .*Not interpreted.*: among the locks, Lease nightly is added/)]);
 });
 
 test.each([

@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { callerSchema } from '../../../src/config/schema/caller.js';
 import { installationSchema } from '../../../src/config/schema/installation.js';
-import { runSchema } from '../../../src/config/schema/run.js';
-import { CALLER, CALLER_KEYS, MAIN, MAIN_KEYS, RUN, RUN_KEYS } from './every-key.js';
+import { runSchema, scheduleSchema } from '../../../src/config/schema/run.js';
+import { CALLER, CALLER_KEYS, MAIN, MAIN_KEYS, RUN, RUN_KEYS, SCHEDULE, SCHEDULE_KEYS, SERVICES } from './every-key.js';
 import { changesBetweenConfigs } from './in-process.js';
 
 /** The paths of all keys that hold no further key. */
@@ -30,15 +30,14 @@ function withValues(content, values) {
 
 // The first two have no run, whose Jobs could show a change that is otherwise missed.
 describe.each([
-  ['paddock.yaml', installationSchema, MAIN_KEYS, { 'paddock.yaml': MAIN, 'callers/ana.yaml': CALLER }],
-  ['callers/ana.yaml', callerSchema, CALLER_KEYS, { 'paddock.yaml': MAIN, 'callers/ana.yaml': CALLER }],
-  [
-    'runs/ana/x.yaml',
-    runSchema,
-    RUN_KEYS,
-    { 'paddock.yaml': MAIN, 'callers/ana.yaml': CALLER, 'runs/ana/x.yaml': RUN },
-  ],
-])('%s', (file, schema, rows, files) => {
+  ['paddock.yaml', installationSchema, MAIN_KEYS, MAIN],
+  ['callers/ana.yaml', callerSchema, CALLER_KEYS, CALLER],
+  ['runs/ana/x.yaml', runSchema, RUN_KEYS, RUN],
+  ['schedules/ana/x.yaml', scheduleSchema, SCHEDULE_KEYS, SCHEDULE],
+])('%s', (file, schema, rows, content) => {
+  const services = file.endsWith('/x.yaml') ? SERVICES : undefined;
+  const files = { 'paddock.yaml': MAIN, 'callers/ana.yaml': { ...CALLER, services }, [file]: content };
+
   test('each key has a stated effect', () => {
     const keys = keysOf(z.toJSONSchema(schema, { io: 'input' }));
     const holdsKeys = (key) => keys.some((other) => other.startsWith(`${key}.`));

@@ -24,8 +24,13 @@ export const CALLER = {
   artifactStore: { url: 's3://a' },
 };
 
+export const SERVICES = { x: { image: 'a:1', ports: [1], network: 'none' } };
+
 export const RUN = { tasks: { first: { image: 'a:1', cmds: ['ls'] }, x: { image: 'a:1', cmds: [{ run: 'ls' }] } } };
 
+export const SCHEDULE = { schedule: '0 3 * * *', task: RUN.tasks.x };
+
+const PATCH = { 'pools.x.podPatch': [{ op: 'add', path: '/priorityClassName', value: 'a' }] };
 const UPSTREAM = { upstreamProxy: { url: 'http://a.example.com:3128' } };
 const CLUSTER_DNS = { 'defaults.dns': 'cluster' };
 const ENDPOINT = { 'workloadIdentity.endpoints.x': { cidr: '169.254.1.1/32', ports: [80] } };
@@ -61,6 +66,23 @@ export const MAIN_KEYS = [
   ['pools.x.runtimeClass', 'gvisor', undefined, 'widen pools.x.runtimeClass is removed (it was gvisor)'],
   ['pools.x.podLabels', undefined, { mesh: 'a' }, 'widen pools.x.podLabels.mesh is set to a'],
   ['pools.x.podAnnotations', undefined, { role: 'admin' }, 'widen pools.x.podAnnotations.role is set to admin'],
+  ['pools.x.podPatch.0.op', 'add', 'remove', 'refused needs a value, unless its op is remove', PATCH],
+  [
+    'pools.x.podPatch.0.path',
+    '/priorityClassName',
+    '/schedulerName',
+    'widen podPatch.schedulerName is set to a',
+    PATCH,
+  ],
+  ['pools.x.podPatch.0.value', 'a', 'b', 'widen pools.x.podPatch.priorityClassName goes from a to b', PATCH],
+  ['pools.x.podPatch', PATCH['pools.x.podPatch'], undefined, 'widen podPatch.priorityClassName is removed'],
+  [
+    'pools.x.podPatch',
+    undefined,
+    [{ op: 'add', path: '/containers/*/env/-', value: { name: 'A', value: 'a' } }],
+    'widen {"*":{"env":"…"}}',
+  ],
+  ['pools.y', undefined, { podPatch: PATCH['pools.x.podPatch'] }, 'widen "priorityClassName":"a"'],
   ['images.node', 'a:1', 'b:1', 'widen images.node goes from a:1 to b:1'],
   ['images.busybox', 'a:1', 'b:1', 'widen images.busybox goes from a:1 to b:1'],
   ['images.squid', 'a:1', 'b:1', 'widen images.squid goes from a:1 to b:1'],
@@ -85,7 +107,7 @@ export const MAIN_KEYS = [
   ['pruner.pool', undefined, 'x', 'widen tolerations is set'],
   ['platform', undefined, 'k3s', 'narrow platform is set to k3s'],
   ['ipFamilies', ['IPv4'], ['IPv4', 'IPv6'], 'widen can now reach ::/0 except'],
-  ['ipFamilies', undefined, ['IPv4', 'IPv6'], 'neutral ipFamilies is set to IPv4 and IPv6'],
+  ['ipFamilies', undefined, ['IPv4', 'IPv6'], 'narrow ipFamilies is set to IPv4 and IPv6'],
   ['ipFamilies', ['IPv4'], ['IPv6'], 'widen ipFamilies goes from IPv4 to IPv6'],
   ['clusterDns.namespace', 'a', 'b', 'widen in namespace b', CLUSTER_DNS],
   ['clusterDns.podLabels', [{ app: 'a' }], [{ app: 'b' }], 'widen pods with app=b', CLUSTER_DNS],
@@ -128,6 +150,49 @@ const INGRESS = { 'allowedIngress.x': { namespace: 'a' } };
 const VIEW = { 'access.x.role': 'view' };
 const SERVER = { server: { kind: 'User', name: 'a' } };
 const CLOSED = { defaultNetwork: 'none' };
+const QUEUE = { 'queue.clusterQueue': 'a' };
+const SERVICE_KEEP = { 'services.x.keep': [{ path: '/a' }] };
+const serviceSecret = (more) => ({ 'services.x.secrets': [{ secret: 'a', key: 'a', ...more }] });
+const RESTARTS = 'neutral services restart with their new';
+
+const SERVICE_KEYS = [
+  ['services.y', undefined, SERVICES.x, 'widen services are added'],
+  ['services.y', SERVICES.x, undefined, 'destroy services leave git'],
+  ['services.x.image', 'a:1', 'a:2', `${RESTARTS} image`],
+  ['services.x.cmd', 'a', 'b', `${RESTARTS} command`],
+  ['services.x.args', ['a'], ['b'], `${RESTARTS} args`],
+  ['services.x.env', { A: 'a' }, { A: 'b' }, `${RESTARTS} env`],
+  ['services.x.secrets.0.env', 'A', 'B', `${RESTARTS} env`, serviceSecret()],
+  ['services.x.secrets.0.path', '/a', '/b', `${RESTARTS} volumeMounts`, serviceSecret()],
+  ['services.x.secrets.0.mode', '0400', '0440', 'neutral secrets', serviceSecret({ path: '/a' })],
+  ['services.x.secrets.0.key', 'a', 'b', `${RESTARTS} env`, serviceSecret({ env: 'A' })],
+  ['services.x.secrets.0.secret', 'a', 'b', 'widen the service x gains Secrets: b', serviceSecret({ env: 'A' })],
+  [
+    'services.x.secrets.0.provider',
+    'x',
+    'y',
+    'refused is for steps only',
+    serviceSecret({ path: '/a', secret: undefined }),
+  ],
+  ['services.x.resources.requests', { cpu: 1 }, { cpu: 2 }, `${RESTARTS} resources`],
+  ['services.x.resources.limits', { cpu: 1 }, { cpu: 2 }, `${RESTARTS} resources`],
+  ['services.x.user', 1, 2, `${RESTARTS} securityContext`],
+  ['services.x.ports', [1], [1, 2], 'widen tasks that use the service x can now reach it on TCP 2'],
+  ['services.x.ports', [1, 2], [1], 'narrow can no longer reach it on TCP 2'],
+  ['services.x.healthcheck', 'a', 'b', `${RESTARTS} readinessProbe`],
+  ['services.x.network', 'none', 'open', 'widen the service x can now reach the open network'],
+  ['services.x.network', 'open', 'none', 'narrow the service x can no longer reach the open network'],
+  [
+    'services.x.network.allow',
+    ['a.test:1'],
+    ['b.test:1'],
+    'widen the service x can now reach b.test:1',
+    { 'services.x.network': {} },
+  ],
+  ['services.x.keep.0.path', '/a', '/b', 'destroy kept claims leave git', SERVICE_KEEP],
+  ['services.x.keep.0.size', '1Gi', '2Gi', 'ignored a claim that exists stays as it is', SERVICE_KEEP],
+  ['services.x.pool', undefined, 'x', `${RESTARTS} tolerations`],
+];
 
 export const CALLER_KEYS = [
   ['issuer', 'https://a.test', 'https://b.test', 'widen ana of https://b.test now acts as ana'],
@@ -194,6 +259,18 @@ export const CALLER_KEYS = [
   ['namespaceAnnotations', undefined, { role: 'admin' }, 'widen role is set to admin'],
   ['podLabels', undefined, { mesh: 'a' }, 'widen podLabels.mesh is set to a'],
   ['podAnnotations', undefined, { role: 'admin' }, 'widen podAnnotations.role is set to admin'],
+  ['queue', undefined, { clusterQueue: 'a' }, 'widen queue is set to a, so the ClusterQueue a alone bounds'],
+  ['queue', { clusterQueue: 'a' }, undefined, 'widen so the quota bounds what tasks take; tasks that wait in a may'],
+  ['queue.clusterQueue', 'a', 'b', 'widen queue goes from a to b'],
+  ['queue.maxWaiting', 1, 2, 'widen queue.maxWaiting goes from 1 to 2', QUEUE],
+  ['queue.maxWaiting', 2, 1, 'narrow queue.maxWaiting goes from 2 to 1', QUEUE],
+  [
+    'objects',
+    undefined,
+    { x: { apiVersion: 'v1', kind: 'ConfigMap' } },
+    'widen read it yourself: ConfigMap x is added',
+  ],
+  ...SERVICE_KEYS.map(([key, from, to, effect, beside]) => [key, from, to, effect, { services: SERVICES, ...beside }]),
 ];
 
 /** The keys that tasks, steps and services share, below `at`. */
@@ -253,6 +330,7 @@ export const RUN_KEYS = [
   ['tasks.x.timeout', '1m', '2m', 'ignored keep their old activeDeadlineSeconds'],
   ['tasks.x.pool', undefined, 'x', 'ignored keep their old tolerations'],
   ['tasks.x.account', undefined, 'x', 'ignored keep their old serviceAccountName'],
+  ['tasks.x.uses', undefined, ['x'], 'ignored uses, even'],
   ['tasks.x.needs', undefined, ['first'], 'ignored needs'],
   ['tasks.x.needs', ['first'], undefined, 'destroy workspace claims leave git'],
   ['tasks.x.services.x.cmd', 'a', 'b', 'ignored keep their old command', SERVICE],
@@ -267,4 +345,41 @@ export const RUN_KEYS = [
   ['volumeScope', 'a', 'b', 'destroy kept claims leave git', KEEP],
   ['workspace.claim', 'a', 'b', 'ignored volumes'],
   ['workspace.subPath', 'a', 'b', 'ignored keep their old volumeMounts', { 'workspace.claim': 'a' }],
+];
+
+/** Where a schedule's task does not simply take at its next tick what a run's task ignores. */
+const UNLIKE_A_RUN = {
+  'task.cmds.0.run': 'neutral schedules change their command',
+  'task.retries.onEviction': 'neutral may run more than once',
+  'task.retries.onFailure': 'neutral may run more than once',
+  'task.keep.0.size': 'ignored a claim that exists stays as it is',
+  'task.network.allow': 'narrow hosts b.test:443, b.test:80',
+};
+const inSchedule = (key) => key.replace('tasks.x.', 'task.');
+
+const TASK_KEYS = RUN_KEYS.filter(([key]) => /^tasks\.x\.(?!needs|matrix|network$)/.test(key)).map(
+  ([key, from, to, effect, beside = {}]) => [
+    inSchedule(key),
+    from,
+    to,
+    UNLIKE_A_RUN[inSchedule(key)] ??
+      effect
+        .replace(/^ignored/, 'neutral')
+        .replace('keep their old', 'change their')
+        .replace(', even', ', and the next tick'),
+    Object.fromEntries(Object.entries(beside).map(([other, value]) => [inSchedule(other), value])),
+  ],
+);
+
+export const SCHEDULE_KEYS = [
+  ...TASK_KEYS,
+  ['task.network', 'none', 'open', 'widen become open at the next tick'],
+  ['task.network', 'open', 'none', 'neutral 0 with an open network'],
+  ['schedule', '@daily', '@hourly', 'neutral schedule goes from @daily to @hourly; a tick starts at once if'],
+  ['timeZone', undefined, 'Europe/Berlin', 'neutral timeZone goes from Etc/UTC to Europe/Berlin'],
+  ['suspend', false, true, 'neutral schedules are suspended'],
+  ['suspend', true, false, 'neutral schedules resume; a tick starts at once if'],
+  ['history', 3, 1, 'destroy history goes from 3 to 1'],
+  ['history', 3, 4, 'neutral history goes from 3 to 4'],
+  ['volumeScope', 'a', 'b', 'destroy kept claims leave git', { 'task.keep': [{ path: '/a' }] }],
 ];

@@ -8,8 +8,13 @@ const [released, config] = ['output', 'config'].map((folder) =>
   join(__dirname, '../../fixtures/first-release', folder),
 );
 
-test('a new release widens only by the program of the pruner, and destroys and reruns nothing', () => {
+const READS_MORE = 'gains get/list/watch on cronjobs.batch, localqueues.kueue.x-k8s.io, workloads.kueue.x-k8s.io';
+
+test('a new release widens only by the program of the pruner and by what schedules and queues need, and destroys and reruns nothing', () => {
   expect(changesBetween(readFolder(released), outputOf(config))).toEqual([
+    `widen platform [ana] ClusterRole paddock-debug ${READS_MORE}`,
+    'widen platform [] in AppProject paddock-shared, namespaceResourceWhitelist gains {group:batch,kind:CronJob}',
+    `widen platform [] ClusterRole paddock-view ${READS_MORE}`,
     "widen platform [] the pruner's program changes, as it does with a new version of Paddock",
     ...['fetch', 'test'].map((task) =>
       expect.stringMatching(`^ignored run .* has begun keep their old .*: ana/build/${task}$`),
@@ -18,6 +23,7 @@ test('a new release widens only by the program of the pruner, and destroys and r
       /^neutral platform \[ana\] protection against deletion is added: .*Jobs, .*workspace claims$/,
     ),
     expect.stringMatching(/^neutral platform \[ana\] the pods of Paddock's helpers keep to Linux nodes/),
+    expect.stringMatching(/^neutral platform \[\] the description of AppProject/),
   ]);
 });
 

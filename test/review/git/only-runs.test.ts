@@ -206,3 +206,41 @@ test("a tag with the base's name does not stand in for it", () => {
   repo.git('tag', 'main');
   expect(gate(repo)).toMatchObject({ status: 2, stderr: expect.stringContaining('names more than one ref') });
 });
+
+describe('beside a schedule and a service', () => {
+  const SCHEDULE = 'config/schedules/ana/nightly.yaml';
+  const keep = (size) => [{ path: '/cache', size }];
+  const nightly = { schedule: '@daily', task: task({ keep: keep('1Gi'), network: { allow: ['n.example.com'] } }) };
+  const services = { db: { image: 'postgres:17', ports: [5432], keep: keep('1Gi') } };
+  const base = () =>
+    repository()
+      .write({ [SCHEDULE]: nightly })
+      .setCaller('ana', { services })
+      .commit();
+  const propose = (repo, files) => {
+    repo.git('checkout', '-q', '-b', 'proposal');
+    return objections(repo.write({ [NEW_RUN]: newRun, ...files }).synth());
+  };
+  const theirs = (name) => expect.stringMatching(`^dist/shared/${ANA}/${name}.* belongs to a schedule or a service$`);
+
+  test("a run passes that uses the service, and shares the schedule's claim and proxy", () => {
+    expect(propose(base(), { [NEW_RUN]: { tasks: { nightly: { ...nightly.task, uses: ['db'] } } } })).toEqual([]);
+  });
+
+  test('a new schedule does not, nor its claim or its proxy', () => {
+    expect(propose(repository(), { [SCHEDULE]: nightly })).toEqual([
+      `${SCHEDULE} is no run of ana`,
+      ...['keep-nightly', 'proxy-n-', 'schedule-nightly'].map(theirs),
+    ]);
+  });
+
+  test('nor what a stale base had yet to write or remove of them', () => {
+    const stale = base().write({
+      [SCHEDULE]: null,
+      'config/callers/ana.yaml': repository().read('config/callers/ana.yaml'),
+    });
+    expect(propose(stale.commit(), {}).filter((line) => line.startsWith('dist/shared'))).toEqual(
+      ['keep--db', 'keep-nightly', 'proxy-n-', 'schedule-nightly', 'service-db'].map(theirs),
+    );
+  });
+});

@@ -1,8 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { readManifests } from '../../../src/review/manifests/manifest.js';
 import { reach } from '../../../src/review/network/reach.js';
 import { connectionLine } from '../../../src/review/report/connections.js';
 import { workspace } from '../../support/workspace.js';
+import { usualTree } from '../support/lasting.js';
 import { manifestsOf, pod, policy } from '../support/manifests.js';
 
 const web = pod('shop', 'web', { app: 'web' });
@@ -140,4 +142,13 @@ test('a folder without workloads says so, lest its answer be taken for a closed 
     connections: [],
     warnings: [expect.stringContaining('no workloads')],
   });
+});
+
+test("in Paddock's output, a service is reached by the tasks and schedules that name it, on its ports", () => {
+  const { connections } = reach(readManifests(usualTree()));
+  const toServices = connections.filter(({ to }) => to.workload?.includes('/service-')).map(connectionLine);
+  expect(toServices.map((line) => line.replace(/\S+\/|-[0-9a-f]{10}\b/g, ''))).toEqual([
+    'build-go (Job) -> service-db (Deployment): TCP 5432',
+    'schedule-nightly (CronJob) -> service-db (Deployment): TCP 5432',
+  ]);
 });
