@@ -120,6 +120,8 @@ export interface OwnObject {
   readonly annotations: TextMap;
   /** All but `apiVersion`, `kind` and `metadata`. */
   readonly body: JsonMap;
+  /** Whether it stays when it leaves git. */
+  readonly isKept?: boolean;
 }
 
 export interface Resources {
@@ -179,6 +181,8 @@ export interface CallerSettings {
   readonly podSecurity: 'baseline' | 'restricted';
   readonly maxRunningTasks: number;
   readonly queue?: Queue;
+  /** What its shared services leave of the quota, in the keys that tasks could otherwise use up. */
+  readonly roomForTasks?: TextMap;
   readonly maxTaskDuration: number;
   readonly maxPending: number;
   readonly defaultNetwork: Network;

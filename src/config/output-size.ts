@@ -14,7 +14,7 @@ interface Folder {
 type Fields = Record<string, unknown>;
 
 /** Roughly the least YAML that each takes, apart from what the user wrote. */
-const BYTES = { text: 20, container: 150, job: 1000, proxy: 4000, caller: 3000 };
+const BYTES = { text: 20, container: 150, job: 1000, proxy: 4000, service: 3000, use: 150, caller: 3000 };
 /** An estimate may be a little high. A folder that is near its limit is rendered, and measured exactly. */
 const MARGIN = 1.25;
 
@@ -64,7 +64,12 @@ class Estimate {
     const profiles = itemsOf(fieldsOf(value).profiles).map((name) => fieldsOf(this.main.profiles)[String(name)]);
     const layers = [this.main.defaults, ...profiles, value].map(fieldsOf);
     const settings = (...keys: string[]): number => sizeOf(layers.flatMap((layer) => keys.map((key) => layer[key])));
-    const own = { what: 'this caller with what it inherits', place, bytes: BYTES.caller + sizeOf(layers) };
+    const services = new Set(layers.flatMap((layer) => Object.keys(fieldsOf(layer.services)))).size;
+    const own = {
+      what: 'this caller with what it inherits',
+      place,
+      bytes: BYTES.caller + services * BYTES.service + sizeOf(layers),
+    };
     if (runs.length === 0) return [own];
 
     const pod = settings('podLabels', 'podAnnotations', 'imagePullSecrets');
@@ -88,16 +93,24 @@ class Estimate {
   }
 
   private job(
-    { image, cmds, env, secrets, resources, keep, services, pool, matrix, scratch }: Fields,
+    { image, cmds, env, secrets, resources, keep, services, uses, pool, matrix, scratch }: Fields,
     noProxy: number,
   ): number {
-    const container = BYTES.container + noProxy;
+    const inPool = fieldsOf(this.main.pools)[typeof pool === 'string' ? pool : 'default'];
+    const ofContainers = itemsOf(fieldsOf(inPool).podPatch).filter((each) =>
+      String(fieldsOf(each).path).startsWith('/containers'),
+    );
+    const container =
+      BYTES.container +
+      noProxy +
+      itemsOf(uses).length * BYTES.use +
+      sizeOf(ofContainers.map((each) => fieldsOf(each).value));
     return sum([
       BYTES.job,
       itemsOf(cmds).length *
         (container + sizeOf([image, env, secrets, resources, keep, scratch]) + averageValues(matrix)),
       Object.keys(fieldsOf(services)).length * container,
-      sizeOf([cmds, services, fieldsOf(this.main.pools)[typeof pool === 'string' ? pool : 'default']]),
+      sizeOf([cmds, services, inPool]),
     ]);
   }
 }

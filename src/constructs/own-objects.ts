@@ -3,7 +3,6 @@ import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { syncAnnotations, withoutDryRun } from '../argocd/sync.js';
 import { FOLDERS } from '../catalog/folders.js';
-import { typeOf } from '../catalog/kinds.js';
 import type { Caller, Naming, OwnObject } from '../config/model.js';
 import { localQueueName } from '../core/names.js';
 import { metadata } from './metadata.js';
@@ -25,8 +24,7 @@ export function ownObjectsOf({ objects, queue }: Caller): OwnObject[] {
 
 export function addOwnObject(scope: Construct, naming: Naming, { namespace }: Caller, object: OwnObject): void {
   const { key, apiVersion, kind, name, labels, body } = object;
-  // A claim holds someone's files, so Argo CD never deletes it.
-  const sync = withoutDryRun(typeOf(object) === typeOf(claim.kind) ? syncAnnotations(claim) : {});
+  const sync = withoutDryRun(object.isKept ? syncAnnotations(claim) : {});
   const annotations = { ...object.annotations, ...sync };
   new ApiObject(scope, key, {
     ...body,

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { ANA, configOf, problemsOf, render } from '../support/config.js';
 
 const MONITOR = { apiVersion: 'monitoring.coreos.com/v1', kind: 'PodMonitor', spec: { sampleLimit: 10 } };
+const OPTIONS = 'argocd.argoproj.io/sync-options';
 const core = (kind, more = {}) => ({ apiVersion: 'v1', kind, ...more });
 const configWith = (objects, main = {}) => configOf({ main, ana: { objects } });
 
@@ -49,6 +50,29 @@ test('Argo CD never deletes a claim among them', async () => {
   );
 });
 
+test('nor any other object that asks to stay', async () => {
+  const metadata = { annotations: { [OPTIONS]: 'Prune=false,Delete=false' } };
+  const { find } = await render(configWith({ db: { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster', metadata } }));
+  expect(find('Cluster').metadata.annotations).toEqual({
+    [OPTIONS]: 'Prune=false,Delete=false,SkipDryRunOnMissingResource=true',
+    'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
+  });
+});
+
+test('they count against the quota beside a service', () => {
+  const data = core('PersistentVolumeClaim', { spec: { resources: { requests: { storage: '10Gi' } } } });
+  const ana = {
+    quota: { 'requests.storage': '10Gi', services: 1 },
+    objects: { data, web: core('Service') },
+    services: { db: { image: 'redis:7', ports: [6379], keep: [{ path: '/data' }] } },
+  };
+  expect(problemsOf(configOf({ ana })).join()).toMatch(/needs 2 of services.*needs 11Gi of requests.storage/);
+});
+
+test('a ConfigMap may have a key named containers', () => {
+  expect(problemsOf(configWith({ notes: core('ConfigMap', { data: { containers: 'a' } }) }))).toEqual([]);
+});
+
 test.each([
   [core('Namespace'), /has no namespace/],
   [{ apiVersion: 'external-secrets.io/v1', kind: 'ClusterSecretStore' }, /has no namespace/],
@@ -73,6 +97,9 @@ test.each([
   [core('ServiceAccount'), /use accounts/],
   [{ apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'LocalQueue' }, /use queue/],
   [{ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' }, /can make Argo CD create anything/],
+  [core('ConfigMap', { items: [core('ConfigMap')] }), /holds several objects/],
+  [{ ...MONITOR, spec: { ports: ['a', null] } }, /ports\[1\]: is an empty item/],
+  [core('ConfigMap', { metadata: { annotations: { [OPTIONS]: 'Replace=true' } } }), /can only be Prune=false/],
   [core('List'), /holds several objects/],
   [core('Endpoints'), /another caller's pod/],
   [core('Service', { spec: { externalIPs: ['192.0.2.1'] } }), /externalIPs: would take these addresses over/],

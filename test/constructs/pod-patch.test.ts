@@ -78,6 +78,7 @@ test.each([
   [add('/volumes/-', { name: 'a', hostPath: { path: '/' } }), /a folder of the node/],
   [add('/volumes/-', { name: 'a', persistentVolumeClaim: { claimName: 'keep--db-0123456789' } }), /that Paddock makes/],
   [add('/containers/*/volumeMounts/-', { name: 'workspace', mountPath: '/a' }), /is no volume that it adds/],
+  [add('/volumes', [{ name: 'a' }, { name: 'a' }]), /two volumes of one name/],
   [{ op: 'add', path: '/priorityClassName' }, /needs a value/],
 ])('refuses %j, even where no run uses the pool', (operation, message) => {
   expect(problemsOf(configOf({ main: mainWith(operation) }))).toEqual([

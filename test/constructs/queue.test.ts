@@ -59,3 +59,8 @@ test.each([
 ])('refuses %j', (ana, message) => {
   expect(problemsOf(configOf({ ana }))).toEqual([expect.stringMatching(message)]);
 });
+
+test("refuses a pool whose labels would queue the caller's proxies", () => {
+  const main = { pools: { default: { podLabels: { [LABEL]: 'other' } } } };
+  expect(problemsOf(configOf({ main, ana: { queue } }))).toEqual([expect.stringContaining('the pool default has')]);
+});

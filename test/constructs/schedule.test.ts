@@ -63,6 +63,13 @@ test('each tick has a folder of its own for artifacts', async () => {
   expect(upload.env.at(-1).valueFrom.fieldRef.fieldPath).toBe("metadata.labels['batch.kubernetes.io/job-name']");
 });
 
+test.each(['UTC', 'Etc/GMT-2', 'Europe/Kyiv', 'US/Eastern', 'America/Port-au-Prince'])(
+  'takes the zone %s',
+  (timeZone) => {
+    expect(problemsOf(configWith({ timeZone }))).toEqual([]);
+  },
+);
+
 const FILE = 'config/schedules/ana/nightly.yaml';
 
 test.each([
@@ -71,6 +78,7 @@ test.each([
   ['a zone in the cron text', configWith({ schedule: 'TZ=UTC 0 3 * * *' }), /schedule: .* is no cron schedule/],
   ['a zone in lower case', configWith({ timeZone: 'europe/berlin' }), /timeZone: .* is no time zone/],
   ['a zone in upper case', configWith({ timeZone: 'EUROPE/BERLIN' }), /timeZone: .* is no time zone/],
+  ...['PST', 'Etc/Utc', 'Asia/KOLKATA'].map((timeZone) => [timeZone, configWith({ timeZone }), /is no time zone/]),
   ['an offset for a zone', configWith({ timeZone: '+01:00' }), /timeZone: .* is no time zone/],
   ['an unknown zone', configWith({ timeZone: 'Europe/Atlantis' }), /timeZone: .* is no time zone/],
   [

@@ -93,6 +93,25 @@ test('may have a Secret that no run may read', async () => {
 const cpu = (amount) => ({ resources: { requests: { cpu: amount } } });
 const quota = { 'requests.cpu': 2 };
 
+test('tasks cannot take its room in the quota while its pod is replaced', async () => {
+  const resources = { requests: { cpu: '500m', memory: '1Gi' } };
+  const ana = { maxRunningTasks: 9, quota: { ...quota, 'requests.memory': '4Gi', pods: 4, secrets: 3 } };
+  const { find } = await render(configWith({ resources }, { ana }));
+  expect(find('ResourceQuota', 'paddock-running').spec).toEqual({
+    hard: { pods: '3', 'requests.cpu': '1500m', 'requests.memory': '3Gi' },
+    scopes: ['Terminating'],
+  });
+});
+
+test('a small run that would repeat many addresses in every step is refused before it is rendered', () => {
+  const uses = Array.from({ length: 50 }, (_, index) => `s${index}`);
+  const task = { uses, cmds: Array(100).fill('true'), matrix: { N: [...Array(200).keys()] } };
+  const ana = { services: Object.fromEntries(uses.map((name) => [name, DB])) };
+  expect(problemsOf(configOf({ main: MAIN, ana, runs: { job: runOf(task) } }))).toEqual([
+    expect.stringContaining('would take about'),
+  ]);
+});
+
 test.each([
   ['no image', configWith({ image: undefined }), /services\.db\.image: is missing/],
   ['no port', configWith({ ports: undefined }), /services\.db\.ports: is missing/],

@@ -23,16 +23,18 @@ export function refuseReservedKeys(metadata: Metadata, naming: Naming, at: (...p
   }
 }
 
-/** Where `key` stands in a manifest, at any depth. */
-export function pathsTo(key: string, value: unknown): Path[] {
-  if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([own, each]) => {
-    const step = Array.isArray(value) ? Number(own) : own;
-    return own === key ? [[step]] : pathsTo(key, each).map((path) => [step, ...path]);
+/** The paths, at any depth of a manifest, of the values that pass. */
+export function pathsWhere(test: (key: string | number, value: unknown) => boolean, manifest: unknown): Path[] {
+  if (typeof manifest !== 'object' || manifest === null) return [];
+  return Object.entries(manifest).flatMap(([own, each]) => {
+    const key = Array.isArray(manifest) ? Number(own) : own;
+    return test(key, each) ? [[key]] : pathsWhere(test, each).map((path) => [key, ...path]);
   });
 }
 
-export function refuseUnwritableKeys(manifest: unknown, place: Place): void {
-  for (const path of pathsTo('constructor', manifest))
+export function refuseUnwritable(manifest: unknown, place: Place): void {
+  for (const path of pathsWhere((key) => key === 'constructor', manifest))
     place.at(...path).report('is a key that cdk8s cannot write; choose another');
+  for (const path of pathsWhere((key, value) => typeof key === 'number' && value === null, manifest))
+    place.at(...path).report('is an empty item; give it a value, or remove it');
 }

@@ -1,8 +1,10 @@
 // Refuses runs whose objects, which exist for as long as git declares them, are more than the quota admits.
+import { CLAIMS } from '../../catalog/kinds.js';
 import { proxyName } from '../../core/names.js';
-import { formatQuantity, millisOf } from '../../core/quantity.js';
-import type { Caller, ClusterSettings, Run, Task } from '../model.js';
+import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
+import type { Caller, ClusterSettings, OwnObject, Run, Task } from '../model.js';
 import type { Place } from '../place.js';
+import { valueAt } from '../schema/issues.js';
 
 const ONE = 1000n;
 const POLICIES = 'count/networkpolicies.networking.k8s.io';
@@ -39,6 +41,22 @@ export class ObjectTally {
   addService(service: Task, place: Place): void {
     this.addDeployment(place);
     this.addShared(service, place);
+  }
+
+  /** Those of the kinds that a proxy, a service or a run needs too. */
+  addOwn({ apiVersion, kind, body }: OwnObject, place: Place): void {
+    const plural = `${kind.toLowerCase()}s`;
+    if (apiVersion !== 'v1') return;
+    if (kind !== CLAIMS.kind) return this.use([plural, `count/${plural}`], ONE, place);
+    const [size, storageClass] = [
+      valueAt(body, ['spec', 'resources', 'requests', 'storage']),
+      valueAt(body, ['spec', 'storageClassName']),
+    ];
+    this.addClaim(
+      parseQuantity(String(size)) ? String(size) : '0',
+      place,
+      typeof storageClass === 'string' ? storageClass : '',
+    );
   }
 
   report(): void {
@@ -79,8 +97,7 @@ export class ObjectTally {
     this.use([POLICIES], 2n * ONE, place);
   }
 
-  private addClaim(size: string, place: Place): void {
-    const { storageClass } = this.caller;
+  private addClaim(size: string, place: Place, storageClass = this.caller.storageClass): void {
     const scopes = storageClass ? ['', `${storageClass}.storageclass.storage.k8s.io/`] : [''];
     this.use(['count/persistentvolumeclaims', ...scopes.map((scope) => `${scope}persistentvolumeclaims`)], ONE, place);
     this.use(

@@ -1,7 +1,8 @@
 // A caller's own objects, once its layers are merged.
 import * as z from 'zod';
+import { NEVER_DELETED, SYNC_OPTIONS } from '../../argocd/sync.js';
 import { isClusterWide } from '../../catalog/cluster-wide.js';
-import { groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { CLAIMS, groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
 import { isClaimName } from '../../core/names.js';
 import { quote, sortedEntries } from '../../core/text.js';
 import type { Caller, JsonMap, Naming, OwnObject } from '../model.js';
@@ -9,7 +10,7 @@ import type { Place } from '../place.js';
 import { isMap, parse, valueAt } from '../schema/issues.js';
 import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../schema/names.js';
 import { mapOf, object, unlessEmpty } from '../schema/shapes.js';
-import { pathsTo, refuseReservedKeys, refuseUnwritableKeys } from './metadata.js';
+import { pathsWhere, refuseReservedKeys, refuseUnwritable } from './metadata.js';
 
 type Owner = Pick<Caller, 'name' | 'namespace'>;
 
@@ -49,7 +50,6 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
   [/^(Pod|ReplicationController|\w+\.(apps|batch)|(Rollout|\w*Workflow)\.argoproj\.io)$/, WORKLOAD],
   [/\.argoproj\.io$/, 'can make Argo CD create anything; write the objects themselves'],
   [/^Endpoints$|^EndpointSlice\./, "can lead traffic to another caller's pod; give the Service a selector"],
-  [/^\w*List$/, 'holds several objects; give each an entry of its own'],
 ];
 
 const PLACEHOLDER = /\$\{\{ *caller\.(\w*) *\}\}/g;
@@ -71,7 +71,7 @@ export function resolveObjects(
     if (refusal) here.at('kind').report(`${own.kind} ${refusal}`);
     if (isTaken(own, naming)) here.at('metadata', 'name').report(`${own.name} is a name of Paddock's; choose another`);
     refuseReservedKeys(own, naming, (...path) => here.at('metadata', ...path));
-    refuseUnwritableKeys(own.body, here);
+    refuseUnwritable(own.body, here);
     checkBody(own, here);
     const identity = `${typeOf(own)} ${own.name}`;
     if (keys.has(identity)) here.report(`is the ${identity}, as ${keys.get(identity)} is; keep one`);
@@ -99,14 +99,22 @@ function readObject(key: string, written: JsonMap, owner: Owner, place: Place): 
   const { name = key, namespace = owner.namespace, labels = {}, annotations = {} } = metadata;
   if (namespace !== owner.namespace)
     place.at('metadata', 'namespace').report(`is not the namespace of ${owner.name}, where its objects go; remove it`);
-  return { key, apiVersion, kind, name, labels, annotations, body };
+  const { [SYNC_OPTIONS]: options, ...others } = annotations;
+  // A claim holds someone's files. Whether another kind does, only its author can say.
+  const isKept = options === NEVER_DELETED || typeOf(manifest) === CLAIMS.kind;
+  if (options !== undefined && options !== NEVER_DELETED)
+    place.at('metadata', 'annotations', SYNC_OPTIONS).report(`can only be ${NEVER_DELETED}; write that, or remove it`);
+  return { key, apiVersion, kind, name, labels, annotations: others, body, isKept };
 }
 
 function kindRefusal(own: OwnObject): string | undefined {
+  // Argo CD applies the `items` of any object in its place.
+  if (own.kind === 'List' || 'items' in own.body) return 'holds several objects; give each an entry of its own';
   const [, refusal] = REFUSED.find(([pattern]) => pattern.test(typeOf(own))) ?? [];
   if (refusal) return refusal;
   if (isClusterWide(own) || isNamedClusterWide(own)) return 'has no namespace; apply it beside Paddock';
-  return pathsTo('containers', own.body).length > 0 ? WORKLOAD : undefined;
+  const containers = pathsWhere((key, value) => key === 'containers' && Array.isArray(value), own.body);
+  return containers.length > 0 ? WORKLOAD : undefined;
 }
 
 /** By convention, as ClusterSecretStore and ClusterIssuer are. */

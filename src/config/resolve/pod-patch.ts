@@ -9,7 +9,7 @@ import type { Place } from '../place.js';
 import type { PatchOperation } from '../schema/installation.js';
 import { isMap, valueAt } from '../schema/issues.js';
 import { dnsLabel, objectName } from '../schema/names.js';
-import { pathsTo, refuseUnwritableKeys } from './metadata.js';
+import { pathsWhere, refuseUnwritable } from './metadata.js';
 
 /** Keeps the patch's volumes apart from Paddock's, which it can then neither replace nor mount. */
 const VOLUME_PREFIX = 'patch-';
@@ -65,10 +65,12 @@ const EMPTY: Spec = {
 const keysOf = ({ shape }: z.ZodObject): string => Object.keys(shape).join(', ');
 
 export function resolvePodPatch(operations: readonly PatchOperation[], place: Place): JsonMap | undefined {
-  refuseUnwritableKeys(operations, place);
+  refuseUnwritable(operations, place);
   const spec = operations.reduce((each, operation, index) => applied(each, operation, place.at(index)), EMPTY);
   const { volumes = [], containers: { '*': all = {} } = {} } = spec;
   for (const volume of volumes) checkVolume(volume, place);
+  if (new Set(volumes.map(({ name }) => name)).size < volumes.length)
+    place.report('adds two volumes of one name; rename one');
   for (const { name } of all.volumeMounts ?? []) {
     if (!volumes.some((volume) => volume.name === name))
       place.report(`mounts ${name}, which is no volume that it adds; add one of that name to /volumes/-`);
@@ -108,7 +110,7 @@ function checkVolume(volume: { readonly name: string }, place: Place): void {
   const refuse = (message: string): void => place.report(`its volume ${volume.name} ${message}`);
   if (!dnsLabel.safeParse(VOLUME_PREFIX + volume.name).success)
     refuse('has no valid name; use at most 57 lower-case letters, digits and -');
-  if (pathsTo('serviceAccountToken', volume).length > 0)
+  if (pathsWhere((key) => key === 'serviceAccountToken', volume).length > 0)
     refuse("holds the account's token, which no pod gets; use accounts or providers");
   if ('hostPath' in volume) refuse('is a folder of the node, which Pod Security refuses; use a ConfigMap or a claim');
   if (isClaimName(String(valueAt(volume, ['persistentVolumeClaim', 'claimName']))))

@@ -1,10 +1,11 @@
 // Refuses a task or a shared service whose pod the quota would never admit: it would wait for ever.
-import { formatQuantity, millisOf } from '../../core/quantity.js';
+import { millisOf } from '../../core/quantity.js';
 import { count } from '../../core/text.js';
-import { GATE_RESOURCES, PROXY_RESOURCES } from '../helpers.js';
+import { PROXY_RESOURCES } from '../helpers.js';
 import type { Caller, Pool, Resources, SharedService, Task } from '../model.js';
 import type { Place } from '../place.js';
 import { taskOf } from '../shared.js';
+import { amountOf, formatAmount, type Measure, measureOf, ofServices, overheadOf, partsOf, sum } from './pod-usage.js';
 import { effectiveResources, helperResources } from './resources.js';
 
 /** The pods that run whatever the tasks do: the caller's services, and the proxies of all that is in git. */
@@ -14,16 +15,6 @@ export interface Standing {
   readonly proxies: number;
   readonly proxyPool?: Pool;
 }
-
-interface Measure {
-  readonly side: keyof Resources;
-  readonly resource: string;
-}
-
-/** Amounts, by what they are for. */
-type Parts = Record<string, bigint>;
-
-const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
 
 export function checkPodQuota(task: Task, gated: boolean, standing: Standing, place: Place): void {
   const { caller, proxies } = standing;
@@ -47,29 +38,16 @@ export function checkServiceQuota(service: SharedService, standing: Standing, pl
   checkPodQuota(taskOf(service), enforced, { ...standing, caller: { ...caller, services } }, place);
 }
 
-function measureOf(key: string): Measure | undefined {
-  const [, side = 'requests', resource] =
-    /^(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|hugepages-.+)$/.exec(key) ??
-    /^(requests)\.(.+\/.+)$/.exec(key) ??
-    [];
-  return resource === undefined ? undefined : { side: side as keyof Resources, resource };
-}
-
-/** Whether a key of the quota limits what pods take. */
-export function measuresPods(key: string): boolean {
-  return key === 'pods' || measureOf(key) !== undefined;
-}
-
 function checkMeasure(
   task: Task,
   isGated: boolean,
   { caller, enforced, proxies, proxyPool }: Standing,
-  { side, resource, key, hard }: Measure & { key: string; hard: string },
+  measure: Measure & { key: string; hard: string },
   place: Place,
 ): void {
+  const { side, resource, key, hard } = measure;
   const valueOf = (own: Resources): string | undefined =>
     effectiveResources(own, caller.defaultResources)[side][resource];
-  const amountOf = (own: Resources): bigint => millisOf(valueOf(own) ?? '0');
 
   // For these two alone, the API server refuses a container that has no value.
   if (resource === 'cpu' || resource === 'memory') {
@@ -80,34 +58,17 @@ function checkMeasure(
     }
   }
 
-  // Kubernetes adds the overhead to every request, and to a limit that is there.
-  const overheadOf = (pool: Pool | undefined, amount: bigint): bigint =>
-    side === 'requests' || amount > 0n ? millisOf(pool?.overhead?.[resource] ?? '0') : 0n;
-  // Steps run one after another beside the services; the gate runs alone before them.
-  const partsOf = (pod: Task, gated: boolean): Parts => {
-    const steps = pod.steps.map(({ resources }) => amountOf(resources)).reduce((a, b) => (a > b ? a : b));
-    const services = sum(pod.services.map(({ resources }) => amountOf(resources)));
-    const gate = gated ? amountOf(helperResources(GATE_RESOURCES, caller.defaultResources)) : 0n;
-    const [main, overhead] = [
-      pod.timeout === Infinity ? 'itself' : 'its steps',
-      overheadOf(pod.pool, gate + steps + services),
-    ];
-    const own: Parts = gate > steps + services ? { 'its gate': gate } : { [main]: steps, 'its services': services };
-    return { ...own, "its pool's overhead": overhead };
-  };
-  const proxy = amountOf(helperResources(PROXY_RESOURCES, caller.defaultResources));
+  const proxy = amountOf(helperResources(PROXY_RESOURCES, caller.defaultResources), caller, measure);
   const parts = Object.entries<bigint>({
-    ...partsOf(task, isGated),
-    [`the caller's ${count(proxies, 'proxy', 'proxies')}`]: BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy)),
-    [`the caller's ${count(caller.services.length, 'service')}`]: sum(
-      caller.services.flatMap((service) => Object.values(partsOf(taskOf(service), enforced))),
-    ),
+    ...partsOf(task, isGated, caller, measure),
+    [`the caller's ${count(proxies, 'proxy', 'proxies')}`]:
+      BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy, measure)),
+    [`the caller's ${count(caller.services.length, 'service')}`]: ofServices(caller, enforced, measure),
   });
   const total = sum(parts.map(([, amount]) => amount));
   if (total <= millisOf(hard)) return;
 
-  const show = (millis: bigint): string =>
-    formatQuantity({ millis, binary: resource !== 'cpu' && !resource.includes('/') });
+  const show = (millis: bigint): string => formatAmount(millis, measure);
   const detail = parts.flatMap(([what, amount]) => (amount > 0n ? [`${show(amount)} for ${what}`] : [])).join(', ');
   place.report(
     `can never start: it needs ${show(total)} of ${key} (${detail}), but the quota is ${hard}; ask for less, or raise the quota`,

@@ -1,9 +1,7 @@
 import { QUEUE_NAME } from '../../core/labels.js';
 import type { Queue } from '../model.js';
 import type { Layers } from './layers.js';
-
-/** The API server takes these keys in no quota that has a scope. */
-const WITHOUT_SCOPE = /^((requests|limits)\.)?(ephemeral-storage$|hugepages-)/;
+import { takesScope } from './pod-usage.js';
 
 export function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, at }: Layers): Queue | undefined {
   if (!queue) return undefined;
@@ -12,7 +10,7 @@ export function resolveQueue({ merged: { queue, server, quota = {}, podLabels = 
     at('queue').report("would free the server's pods from the quota, and not queue them; remove one of the two");
   if (QUEUE_NAME in podLabels)
     at('podLabels', QUEUE_NAME).report('would queue the proxies and services too; remove it');
-  for (const key of Object.keys(quota).filter((each) => WITHOUT_SCOPE.test(each))) {
+  for (const key of Object.keys(quota).filter((each) => !takesScope(each))) {
     at('quota', key).report(
       'would count the tasks that wait in Kueue, which could then starve a proxy; set it to null, and limit it in the ClusterQueue',
     );

@@ -1,5 +1,6 @@
 // All callers of a config folder, with the checks between them.
 import * as z from 'zod';
+import { QUEUE_NAME } from '../../core/labels.js';
 import type { Caller, CallerSettings, Installation } from '../model.js';
 import type { Place } from '../place.js';
 import { callerSchema, settingsSchema } from '../schema/caller.js';
@@ -10,6 +11,7 @@ import { suggest } from '../suggest.js';
 import { type Identity, resolveIdentity } from './identity.js';
 import { type Layer, Layers } from './layers.js';
 import { resolveObjects } from './objects.js';
+import { roomForTasks } from './pod-usage.js';
 import { resolveServices } from './services.js';
 import { DEFAULT_POOL, resolveSettings } from './settings.js';
 
@@ -27,8 +29,8 @@ export class Roster {
   readonly sound = new Map<string, Caller>();
   /** Every caller that was declared, so that the runs of a broken one are not called strangers. */
   readonly declared = new Map<string, Place | undefined>();
-  /** Of `services`, for the sound callers that have any. */
-  readonly servicePlaces = new Map<string, Place>();
+  /** Of the merged settings, for callers that have services or objects. */
+  readonly places = new Map<string, Place>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
   private readonly defaults: Layer[];
@@ -81,12 +83,13 @@ export class Roster {
     const { services, objects } = layers.merged;
     if (!services && !objects) return caller;
     const { place } = layers;
-    this.servicePlaces.set(caller.name, place.at('services'));
-    return {
+    this.places.set(caller.name, place);
+    const whole = {
       ...caller,
       services: resolveServices(services ?? {}, caller, installation, place.at('services')),
       objects: resolveObjects(objects ?? {}, caller, installation, place.at('objects')),
     };
+    return caller.queue ? whole : { ...whole, roomForTasks: roomForTasks(whole, installation.enforced) };
   }
 
   private profile(name: string, place: Place): Layer[] {
@@ -126,8 +129,14 @@ export class Roster {
     }
   }
 
-  private checkPools({ allowedPools }: CallerSettings, { at }: Layers): void {
+  private checkPools({ allowedPools, queue }: CallerSettings, { at }: Layers): void {
     const { pools } = this.installation;
+    const labelled =
+      queue && [DEFAULT_POOL, ...allowedPools].find((pool) => pools.get(pool)?.podLabels?.[QUEUE_NAME] !== undefined);
+    if (labelled)
+      at('queue').report(
+        `the pool ${labelled} has ${QUEUE_NAME}, which would queue the proxies and services too; remove that label`,
+      );
     for (const [index, pool] of allowedPools.entries()) {
       if (pool === DEFAULT_POOL || pools.has(pool)) continue;
       at('allowedPools', index).report(

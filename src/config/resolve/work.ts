@@ -2,7 +2,7 @@
 import { compareNumbered } from '../../core/text.js';
 import { hasGate } from '../helpers.js';
 import type { Caller, Config, Installation, Run, Task } from '../model.js';
-import type { Place, Written } from '../place.js';
+import type { Path, Place, Written } from '../place.js';
 import type { OwnedFile } from '../read/folder.js';
 import { byCaller, sharedBy, taskOf } from '../shared.js';
 import { ObjectTally } from './object-quota.js';
@@ -18,7 +18,7 @@ export type WrittenFile = OwnedFile & { readonly read?: Written };
 export function resolveWork(
   files: Record<'runs' | 'schedules', readonly WrittenFile[]>,
   installation: Installation,
-  { sound: callers, servicePlaces }: Pick<Roster, 'sound' | 'servicePlaces'>,
+  { sound: callers, places: settings }: Pick<Roster, 'sound' | 'places'>,
 ): Pick<Config, 'runs' | 'schedules'> {
   const places = new Map<Run, Place>();
   const resolveAll = <Input, Resolved extends Run>(
@@ -50,9 +50,9 @@ export function resolveWork(
   const work = byCaller([...schedules, ...runs]);
   for (const caller of callers.values()) {
     const own = (work.get(caller.name)?.sort(byAge) ?? []).map((run) => ({ run, place: places.get(run) as Place }));
-    if (own.length + caller.services.length === 0) continue;
+    if (own.length === 0 && !settings.has(caller.name)) continue;
     refuseTwins(own);
-    checkQuota(caller, own, (service) => (servicePlaces.get(caller.name) as Place).at(service), installation);
+    checkQuota(caller, own, (...path) => (settings.get(caller.name) as Place).at(...path), installation);
   }
   return { runs, schedules };
 }
@@ -74,7 +74,7 @@ function refuseTwins(own: readonly Placed[]): void {
 function checkQuota(
   caller: Caller,
   own: readonly Placed[],
-  placeOfService: (name: string) => Place,
+  at: (...path: Path) => Place,
   { enforced, pools, cluster }: Installation,
 ): void {
   const { proxies } = sharedBy(
@@ -83,9 +83,10 @@ function checkQuota(
   );
   const standing = { caller, enforced, proxies: proxies.size, proxyPool: pools.get(DEFAULT_POOL) };
   const tally = new ObjectTally(caller, cluster);
+  for (const object of caller.objects) tally.addOwn(object, at('objects', object.key));
   for (const service of caller.services) {
-    tally.addService(taskOf(service), placeOfService(service.name));
-    checkServiceQuota(service, standing, placeOfService(service.name));
+    tally.addService(taskOf(service), at('services', service.name));
+    checkServiceQuota(service, standing, at('services', service.name));
   }
   for (const { run, place } of own) {
     const placeOf = ({ name, matrixOf }: Task): Place =>

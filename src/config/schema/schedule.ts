@@ -52,12 +52,19 @@ export const schedule = scalar(['string'], (text) => {
     : new Refusal('is no cron schedule; write five fields, such as "*/5 * * * *", or "@hourly" or "@every 5m"');
 });
 
-/** The API server takes only a name of the time zone database, in its own case. `Intl` takes any case, and offsets. */
+const UNIVERSAL = /^((Etc\/)?(UTC|GMT)|Etc\/GMT[-+]\d+)$/;
+const CAPITALIZED = /^(US|[A-Z][a-z]+)(\/[A-Z][a-z]+(_[A-Z][a-z]+)*)+$/;
+
+/**
+ * The API server takes only a name of the time zone database, in its own case. `Intl` takes any case, offsets and `PST`,
+ * and lists one name for each zone, so another name is judged by its form.
+ */
 export const timeZone = scalar(['string'], (text) => {
   try {
-    const known = new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions().timeZone;
-    const isAlias = known.toLowerCase() !== text.toLowerCase();
-    if (/^[A-Z][-+\w]*(\/[A-Z][-+\w]*)*$/.test(text) && (isAlias || known === text)) return text;
+    const listed = new Intl.DateTimeFormat('en', { timeZone: text }).resolvedOptions().timeZone;
+    const isOtherName =
+      listed.toLowerCase() !== text.toLowerCase() && CAPITALIZED.test(text) && !text.startsWith('Etc/');
+    if ((listed === text && text.includes('/')) || UNIVERSAL.test(text) || isOtherName) return text;
   } catch {
     // Refused below.
   }

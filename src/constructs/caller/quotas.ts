@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import { type Content, FOLDERS } from '../../catalog/folders.js';
-import { measuresPods } from '../../config/resolve/pod-quota.js';
-import { formatQuantity } from '../../core/quantity.js';
+import { measuresPods } from '../../config/resolve/pod-usage.js';
+import { formatQuantity, millisOf } from '../../core/quantity.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
@@ -18,7 +18,7 @@ export class Quotas extends Construct {
       metadata(naming, { name, namespace: caller.namespace, content });
 
     // Tasks that wait in Kueue are pods already. They would fill a quota, so only the ClusterQueue counts what they take.
-    const { queue } = caller;
+    const { queue, roomForTasks } = caller;
     const part = (forHelpers: boolean): Record<string, k8s.Quantity> | undefined =>
       quantities(Object.fromEntries(Object.entries(caller.quota).filter(([key]) => measuresPods(key) === forHelpers)));
     const [hard, ofHelpers] = queue ? [part(false), part(true)] : [quantities(caller.quota)];
@@ -31,13 +31,12 @@ export class Quotas extends Construct {
     }
 
     // Terminating means pods with a deadline: tasks have one, proxies and services do not.
-    const pods = formatQuantity({
-      millis: BigInt(caller.maxRunningTasks + (queue?.maxWaiting ?? 0)) * 1000n,
-      binary: false,
-    });
+    const tasks = BigInt(caller.maxRunningTasks + (queue?.maxWaiting ?? 0)) * 1000n;
+    const room = roomForTasks?.pods === undefined ? tasks : millisOf(roomForTasks.pods);
+    const pods = formatQuantity({ millis: room < tasks ? room : tasks, binary: false });
     addObject(this, 'running', k8s.KubeResourceQuota, {
       metadata: named(names.runningQuota, quota),
-      spec: { hard: quantities({ pods }), scopes: ['Terminating'] },
+      spec: { hard: quantities({ ...roomForTasks, pods }), scopes: ['Terminating'] },
     });
 
     // The API server fills defaultRequest from default; written out, git and the cluster agree.
