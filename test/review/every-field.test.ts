@@ -43,6 +43,8 @@ const HARMLESS_IN_LASTING = [
   [/ Deployment spec.template\./, 'its pod keeps the ceilings, and gains no Secret, port or host'],
   [/^change .* NetworkPolicy metadata.name$/, 'its rules stay'],
   [/^remove .* NetworkPolicy spec.(in|e)gress(\[\])?$/, 'a rule goes'],
+  [/^remove .* NetworkPolicy spec$/, 'it then allows nothing'],
+  [/^remove .* NetworkPolicy .*\.(protocol|policyTypes(\[\])?)$/, 'the defaults are the same, or allow less'],
 ];
 
 function* fieldsIn(value, path = []) {
@@ -95,8 +97,12 @@ function expectOnlyHarmlessSilence(tree, paths, harmless) {
     const changed = { ...file, bytes: Buffer.from(bodies.join('\n---\n')) };
     // The platform is most of the work, and few objects are judged by more of it than its Namespace.
     const needsRoles = manifest.kind.includes('Role');
+    // Nor does most of what belongs to no caller bear on their files.
+    const needsCallers = !/^(argocd|platform|bootstrap)/.test(file.path) || /AppProject|Namespace/.test(manifest.kind);
     const isNeeded = ({ path: other }) =>
-      !/^platform\/(?!namespace)/.test(other) || (needsRoles && /role|access/.test(other));
+      /^platform\/(?!namespace)/.test(other)
+        ? needsRoles && /role|access/.test(other)
+        : needsCallers || /^(argocd|platform|bootstrap)/.test(other);
     const rest = tree.filter((each) => each !== file && isNeeded(each));
     const entries = diff({ folder: 'dist', tree: [...rest, file] }, { folder: 'dist', tree: [...rest, changed] });
     return entries.every(({ effect }) => effect === 'neutral' || effect === 'narrow');
