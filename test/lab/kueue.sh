@@ -37,6 +37,7 @@ metrics: {bindAddress: "0"}
 webhook: {host: 127.0.0.1, port: 9443, certDir: "$certs"}
 internalCertManagement: {enable: false}
 leaderElection: {leaderElect: false}
+controller: {groupKindConcurrency: {Pod: 5, Workload.kueue.x-k8s.io: 10}} # as Kueue ships
 featureGates: {VisibilityOnDemand: false}
 integrations: {frameworks: [batch/job, pod, deployment]}
 waitForPodsReady: {timeout: 720h}
