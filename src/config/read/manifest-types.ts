@@ -28,14 +28,16 @@ function typedCopy(node: ParsedNode): ParsedNode {
   const copy = node.clone() as ParsedNode;
   visit(copy, {
     Scalar(role, scalar) {
-      if (role !== 'key' && scalar.type === 'PLAIN' && !scalar.tag && typeof scalar.value === 'string')
+      // The root has no role, and there an empty value counts as not written.
+      if (role !== 'key' && role !== null && scalar.type === 'PLAIN' && !scalar.tag && typeof scalar.value === 'string')
         scalar.value = typed(scalar.value);
     },
   });
   return copy;
 }
 
-function typed(text: string): string | number | boolean {
+function typed(text: string): string | number | boolean | null {
+  if (text === '') return null;
   if (BOOLEAN.test(text)) return text.toLowerCase() === 'true';
   const number = NUMBER.test(text) || OCTAL.test(text) ? Number(text.replace(OCTAL, '0o$1')) : NaN;
   // A larger one would lose digits.

@@ -22,6 +22,11 @@ test.each([
   expect(read(`objects: { a: { list: [${text}], 007: x } }`).objects.a).toEqual({ list: [value], '007': 'x' });
 });
 
+test('a key with nothing after it is null in a manifest, and not written where the manifests would be', () => {
+  expect(read('objects:\n  a:\n    bare:\n    quoted: ""\n')).toEqual({ objects: { a: { bare: null, quoted: '' } } });
+  expect(read('objects:\n')).toEqual({ objects: '' });
+});
+
 test('only manifests are typed, also where an anchor is shared with text', () => {
   const value = read(`
 defaults: { podLabels: &both { n: 007 }, objects: { a: *both } }
