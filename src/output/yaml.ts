@@ -21,6 +21,7 @@ const FIRST_KEYS = [
 ];
 const RANKS = new Map(FIRST_KEYS.map((key, rank) => [key, rank]));
 const MOST_FORMS = 2000;
+const frozenTexts = new WeakMap<object, string>();
 const forms = new Map<string, string>();
 
 /** One document in block style. Keys are sorted, after those that say what a thing is. */
@@ -38,8 +39,16 @@ function entries(map: Record<string, unknown>, indent: string): string {
     const inline = inlineForm(value, deeper);
     if (text !== '') text += `\n${indent}`;
     text += unlessBlock(key) ?? oneLine(key);
-    text += inline === undefined ? `:\n${deeper}${nested(value, deeper)}` : `: ${inline}`;
+    text += inline === undefined ? `:\n${deeper}${(indent ? nested : remembered)(value, deeper)}` : `: ${inline}`;
   }
+  return text;
+}
+
+/** For a document's top-level values. A frozen one is shared by many documents, and never changes at any depth. */
+function remembered(value: unknown, indent: string): string {
+  if (!Object.isFrozen(value)) return nested(value, indent);
+  const text = frozenTexts.get(value as object) ?? nested(value, indent);
+  frozenTexts.set(value as object, text);
   return text;
 }
 
@@ -60,7 +69,7 @@ function inlineForm(value: unknown, indent: string): string | undefined {
   if (typeof value === 'string') return unlessBlock(value) ?? block(value, indent);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return value.length === 0 ? '[]' : undefined;
-  for (const key in value) if (Reflect.get(value, key) !== undefined) return undefined;
+  for (const key in value) if ((value as Record<string, unknown>)[key] !== undefined) return undefined;
   return '{}';
 }
 

@@ -44,11 +44,12 @@ function mainJsonSchema(): JsonSchema {
 }
 
 /** A file that extends another may leave any key to its base, and remove any with `null`. */
-function overBase({ required: _, ...schema }: JsonSchema): JsonSchema {
+function overBase(schema: JsonSchema): JsonSchema {
   const { type, properties, additionalProperties: others } = schema;
   const entries = Object.entries(properties ?? {}).map(([key, each]) => [key, overBase(each as JsonSchema)] as const);
   return {
     ...schema,
+    required: undefined,
     type: type && [...new Set([type, 'null' as const].flat())],
     enum: schema.enum && [...schema.enum, null],
     properties: properties && Object.fromEntries(entries),
