@@ -6,7 +6,7 @@ import type { RunAddress } from '../config/edit/arguments.js';
 import { loadConfig } from '../config/load.js';
 import { changesSince } from '../config/read/changes.js';
 import type { Overlay } from '../config/read/folder.js';
-import { InputError } from '../core/errors.js';
+import { codeOf, InputError } from '../core/errors.js';
 import { type OutputFile, planFiles } from '../output/plan.js';
 import { scanOutput } from '../output/scan.js';
 import { synthesizedAt } from '../output/stamp.js';
@@ -21,7 +21,7 @@ export function planNewRun(options: FolderOptions, overlay: Overlay, run: RunAdd
   try {
     return plan(options, overlay, run);
   } catch (error) {
-    if (error instanceof InputError) return undefined;
+    if (error instanceof InputError || codeOf(error)) return undefined;
     throw error;
   }
 }

@@ -54,7 +54,7 @@ export function loadCaller(root: string, name: string, overlay?: Overlay): Confi
 export function readConfig(folder: ConfigSource, problems: Problems, root: string): Config {
   const levels = readLevels(folder, problems);
   const main = resolveMainFile(levels);
-  const [runFiles, scheduleFiles] = [folder.runFiles(), folder.scheduleFiles?.() ?? []];
+  const [runFiles, scheduleFiles] = [folder.runFiles(), folder.scheduleFiles()];
   refuseMoreThan(LIMITS.runs, runFiles.length, 'runs', root);
   refuseMoreThan(LIMITS.runs, scheduleFiles.length, 'schedules', root);
   const writtenCallers = readCallers(levels, (amount) => refuseMoreThan(LIMITS.callers, amount, 'callers', root));

@@ -50,8 +50,11 @@ export interface OwnedFile extends ConfigFile {
 export type Overlay = ReadonlyMap<string, string | null>;
 
 /** A config folder, or what stands in for one. */
-export type ConfigSource = Pick<ConfigFolder, 'mainFile' | 'callerFiles' | 'runFiles' | 'read' | 'report'> &
-  Partial<Pick<ConfigFolder, 'scheduleFiles' | 'baseOf' | 'only'>>;
+export type ConfigSource = Pick<
+  ConfigFolder,
+  'mainFile' | 'callerFiles' | 'runFiles' | 'scheduleFiles' | 'read' | 'report'
+> &
+  Partial<Pick<ConfigFolder, 'baseOf' | 'only'>>;
 
 export class ConfigFolder {
   private copiedValues = 0;
