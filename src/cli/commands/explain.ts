@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../core/text.js';
-import { explain as answer } from '../../review/explain.js';
+import { explain as answer } from '../../review/explain/explain.js';
 import { readOutput } from '../../review/manifests/output.js';
 import { readFolder } from '../../review/manifests/tree.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
