@@ -1,3 +1,4 @@
+import { SYNC_OPTIONS } from '../../argocd/sync.js';
 import * as kinds from '../../catalog/kinds.js';
 import { flatMapAll, remembered } from '../collections.js';
 import { at, fieldsAt, textAt, textOf } from './fields.js';
@@ -101,4 +102,13 @@ export function labelOf(manifest: Manifest | undefined, key: string): string | u
 
 export function annotationOf(manifest: Manifest | undefined, key: string): string | undefined {
   return textAt(manifest?.body, 'metadata', 'annotations', key);
+}
+
+export function syncOptionsOf({ body }: Manifest): string[] {
+  return syncOptionsIn(at(body, 'metadata', 'annotations'));
+}
+
+export function syncOptionsIn(annotations: unknown): string[] {
+  const options = textAt(annotations, SYNC_OPTIONS)?.split(',') ?? [];
+  return options.map((option) => option.trim());
 }

@@ -6,8 +6,16 @@ import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
 import { isOptional, misplacement } from '../manifests/expected.js';
-import { at, type Fields, fieldsAt, listAt, textAt } from '../manifests/fields.js';
-import { annotationOf, isManifestFile, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
+import { at, type Fields, fieldsAt, listAt } from '../manifests/fields.js';
+import {
+  annotationOf,
+  isManifestFile,
+  type Manifest,
+  ofType,
+  syncOptionsIn,
+  syncOptionsOf,
+  TYPES,
+} from '../manifests/manifest.js';
 import { inPart, isSkipped, type Naming, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
@@ -149,11 +157,6 @@ function refusals(map: Fields, fits: (key: string, value: string) => boolean): s
     .map(([key]) => `the API server refuses its label or annotation ${key}`);
 }
 
-function syncOptionsIn(annotations: unknown): string[] {
-  const options = textAt(annotations, SYNC_OPTIONS)?.split(',') ?? [];
-  return options.map((option) => option.trim());
-}
-
 /** No pod may exist before the policies do, or after they have gone. */
 export function verifyOrder({ caller, platform, installation: { names, keys } }: Scope): Breach[] {
   const own = inPart(caller.manifests, 'callers');
@@ -188,7 +191,7 @@ export function verifyOrder({ caller, platform, installation: { names, keys } }:
       'its pods do not start with the gate, so they can run before the policies hold',
     ),
     ...flag(
-      lasting.filter(({ body }) => !syncOptionsIn(at(body, 'metadata', 'annotations')).includes('Delete=false')),
+      lasting.filter((each) => !syncOptionsOf(each).includes('Delete=false')),
       'it lacks Delete=false, so it goes when the caller leaves git, while its pods and claims are still there',
     ),
   ];

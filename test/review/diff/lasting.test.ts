@@ -75,7 +75,7 @@ test("an object's values are not shown, and the last of its kind comes with the 
     expect.stringMatching(`^ignored .*: kubectl delete --namespace ${ANA} externalsecret.external-secrets.io/token$`),
   );
   expect(undoing(({ ana }) => (ana.objects.other = ana.objects.token))).toEqual(
-    like(/ExternalSecret other is removed/),
+    like(/ExternalSecret other is removed/, /^destroy storage .* Argo CD deletes them .*: ExternalSecret other$/),
   );
 });
 

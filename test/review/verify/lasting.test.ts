@@ -291,3 +291,17 @@ test.each([
   };
   expectBroken(edited('Namespace', 'system', record), /cannot be read/);
 });
+
+test.each(['platform', `callers/${ANA}`, `shared/${ANA}`, `objects/${ANA}`, `runs/${ANA}/build`])(
+  'in %s, the items of any object are judged in its place, as Argo CD applies them',
+  (folder) => {
+    const configMap = (namespace) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'x', namespace } });
+    const wrapper = { ...configMap(ANA), items: [{ items: [configMap('paddock-0123456789abcdef')] }] };
+    const { broken } = guaranteesJson(
+      verify(readOutput([...usualTree(), fileOf(`${folder}/x.yaml`, JSON.stringify(wrapper))], 'dist')),
+    );
+    expect(broken).toEqual([
+      expect.objectContaining({ witness: expect.stringMatching(/is for the namespace|does not belong/) }),
+    ]);
+  },
+);
