@@ -1,5 +1,5 @@
 // The parts of the namespaces' run-settings that the proof relies on. Nothing where they are absent or of another form.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
 import { type Addresses, IPV4, IPV6, rangeSet } from '../network/addresses.js';

@@ -1,5 +1,5 @@
 // What the API server accepts as the spec of a NetworkPolicy. One that it refuses isolates nothing.
-import { z } from 'zod';
+import * as z from 'zod';
 import { cidrOf, contains, parseCidr } from '../../core/cidr.js';
 import { MAX_PORT, PROTOCOLS } from './ports.js';
 
