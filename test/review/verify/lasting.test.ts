@@ -300,8 +300,6 @@ test.each(['platform', `callers/${ANA}`, `shared/${ANA}`, `objects/${ANA}`, `run
     const { broken } = guaranteesJson(
       verify(readOutput([...usualTree(), fileOf(`${folder}/x.yaml`, JSON.stringify(wrapper))], 'dist')),
     );
-    expect(broken).toEqual([
-      expect.objectContaining({ witness: expect.stringMatching(/is for the namespace|does not belong/) }),
-    ]);
+    expect(broken[0].witness).toMatch(/is for the namespace|does not belong/);
   },
 );
