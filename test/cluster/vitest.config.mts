@@ -28,7 +28,7 @@ export default defineConfig({
       suite('faults'),
       suite('kueue'),
       suite('oldest', 'test/cluster/api/validation.test.ts'),
-      suite('kube-router', 'test/cluster/full/network.test.ts', 'test/cluster/full/platform.test.ts'),
+      suite('kube-router', 'test/cluster/full/{network,platform,services}.test.ts'),
     ],
   },
 });

@@ -35,4 +35,11 @@ import_base_images() {
   for program in /usr/sbin/squid /usr/lib/squid/unlinkd; do copy_program $program "$DIR/rootfs/squid" $program; done
   cp -rL --parents /usr/share/squid/{mime.conf,icons,errors/templates} "$DIR/rootfs/squid"
   import_image lab.test/squid:1 "$DIR/rootfs/squid"
+  busybox_rootfs "$DIR/rootfs/redis"
+  # In their own place, beside which they look for their libraries.
+  for program in "$TOOLS"/conda/bin/redis-{server,cli}; do
+    copy_program "$program" "$DIR/rootfs/redis" "$program"
+    ln -s "$program" "$DIR/rootfs/redis/bin/"
+  done
+  import_image lab.test/redis:1 "$DIR/rootfs/redis"
 }
