@@ -116,7 +116,43 @@ function pipelineOn(platform) {
   return configOf({ main, ana, runs: { build: run } });
 }
 
+/** Schedules, shared services, own objects and a podPatch, with the longest names. `more` adds to the caller. */
+function lasting(name, more = {}) {
+  const [db, nightly] = ['d'.repeat(40), 'n'.repeat(43)];
+  const podPatch = Object.entries({
+    '/terminationGracePeriodSeconds': 60,
+    '/tolerations/-': { key: 'spot', operator: 'Exists' },
+    '/securityContext/supplementalGroups/-': 2000,
+    '/volumes/-': { name: 'ca', configMap: { name: 'ca', defaultMode: 0o444 } },
+    '/containers/*/volumeMounts/-': { name: 'ca', mountPath: '/etc/ca', readOnly: true },
+  }).map(([path, value]) => ({ op: 'add', path, value }));
+  const network = { allow: ['git.example.com', 's3.example.com'] };
+  const ana = {
+    podSecurity: 'restricted',
+    artifactStore: { url: 's3://builds', endpoint: 'https://s3.example.com', secret: 'store' },
+    services: {
+      [db]: { image: 'postgres', ports: [5432, 65_535], network: 'none', keep: [{ path: '/data', size: '5Gi' }] },
+      cache: { image: 'x', ports: [80], network, healthcheck: 'b', secrets: [{ ...secrets[1], mode: '0400' }] },
+      web: { image: 'x', ports: [80], secrets },
+    },
+    objects: {
+      ca: { apiVersion: 'v1', kind: 'ConfigMap', data: { '007': '${{ caller.namespace }}' } },
+      budget: { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', spec: { maxUnavailable: 1, selector: {} } },
+    },
+    ...more,
+  };
+  const run = runOf({ uses: [db, 'cache'], network, keep: [{ path: '/cache' }], retries: { onEviction: 1 } });
+  const task = { ...run.tasks.go, checkout: { repo: 'https://git.example.com/a.git' }, artifacts: { paths: ['out'] } };
+  const main = { name, networkPolicy: 'enforced', pools: { default: { podPatch } } };
+  return workspace({
+    ...configOf({ main, ana, runs: { build: run } }),
+    [`config/schedules/ana/${nightly}.yaml`]: { schedule: '0 3 * * *', timeZone: 'Europe/Berlin', history: 100, task },
+    'config/schedules/ana/1.yaml': { schedule: '@every 1h', suspend: true, task: runOf().tasks.go },
+  }).synth();
+}
+
 function synthesized(source) {
+  if (source === 'lasting') return lasting('lasting');
   if (PLATFORMS.includes(source)) return workspace(pipelineOn(source)).synth();
   if (source === 'everything') return workspace(EVERYTHING).synth();
   const folder = workspace();
@@ -128,15 +164,7 @@ function synthesized(source) {
 const withoutEmptyLists = (object) =>
   JSON.parse(JSON.stringify(object), (_key, value) => (value?.length === 0 && value !== '' ? undefined : value));
 
-test.each([
-  'config',
-  'test/fixtures/examples/minimal',
-  'test/fixtures/examples/hammerkit',
-  'test/fixtures/examples/team',
-  'everything',
-  ...PLATFORMS,
-])('%s passes strict validation with no warning, comes back unchanged, and its pods pass Pod Security', (source) => {
-  const folder = synthesized(source);
+function expectAccepted(folder) {
   const objects = folder.objects();
   apply(
     ...objects
@@ -163,6 +191,28 @@ test.each([
     status: 0,
     stderr: '',
   });
+}
+
+test.each([
+  'config',
+  'test/fixtures/examples/minimal',
+  'test/fixtures/examples/hammerkit',
+  'test/fixtures/examples/team',
+  'everything',
+  'lasting',
+  ...PLATFORMS,
+])('%s passes strict validation with no warning, comes back unchanged, and its pods pass Pod Security', (source) => {
+  expectAccepted(synthesized(source));
+});
+
+test("so does a queue, under Kueue's own definition", ({ skip }) => {
+  skip(!process.env.KUEUE_CRDS, "KUEUE_CRDS does not name the folder of Kueue's definitions");
+  const definition = join(process.env.KUEUE_CRDS, 'kueue.x-k8s.io_localqueues.yaml');
+  kubectl(['apply', '--server-side', '-f', definition]);
+  kubectl(['wait', '--for=condition=Established', '-f', definition]);
+  const folder = lasting('queued', { queue: { clusterQueue: `${'q'.repeat(63)}.research` } });
+  expect(folder.objects().map(({ kind }) => kind)).toContain('LocalQueue');
+  expectAccepted(folder);
 });
 
 test('the same check refuses a field that the API server does not know', () => {
