@@ -18,7 +18,8 @@ const suite = (name, ...more) => ({
 export default defineConfig({
   test: {
     // Files mostly wait, each on an installation of its own, so more of them run at once than there are cores.
-    maxWorkers: 4,
+    // Those of `api` wait least.
+    maxWorkers: process.argv.includes('--project=api') ? 3 : 5,
     sequence: { sequencer: LongFirst },
     reporters: ['verbose'],
     projects: [
