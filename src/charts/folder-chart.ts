@@ -2,6 +2,7 @@ import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { Folder } from '../catalog/folders.js';
 import type { Caller, Naming, Run, TextMap } from '../config/model.js';
+import { SealedObject } from '../constructs/object.js';
 
 export interface FolderChartProps {
   readonly folder: Folder;
@@ -42,12 +43,13 @@ export class FolderChart extends Chart {
 }
 
 /** The chart's own objects by the name of their file, without those of the folders inside it. */
-export function filesOf(chart: FolderChart): Map<string, ApiObject[]> {
+export function filesOf(chart: FolderChart): Map<string, (ApiObject | SealedObject)[]> {
   const files = chart.node.children.map((child) => [child.node.id, objectsIn(child)] as const);
   return new Map(files.filter(([, objects]) => objects.length > 0));
 }
 
-function objectsIn(construct: Construct): ApiObject[] {
+function objectsIn(construct: Construct): (ApiObject | SealedObject)[] {
+  if (construct instanceof SealedObject) return [construct];
   if (construct instanceof FolderChart) return [];
   const below = construct.node.children.flatMap(objectsIn);
   return ApiObject.isApiObject(construct) ? [construct, ...below] : below;

@@ -1,6 +1,7 @@
 import type { ApiObject } from 'cdk8s';
 import { LIMITS } from '../config/limits.js';
 import { Problems } from '../config/place.js';
+import { SealedObject } from '../constructs/object.js';
 import { header } from '../output/header.js';
 import type { OutputFile } from '../output/plan.js';
 import { toYaml } from '../output/yaml.js';
@@ -29,13 +30,14 @@ function renderChart(chart: FolderChart, manifestOf: ManifestOf, problems: Probl
   const refuse = (message: string): void => problems.add(origin ? `${origin}:1:1` : '', message);
   let [bytes, objects] = [0, 0];
 
-  const document = (object: ApiObject): string => {
-    const manifest = manifestOf(object);
+  const document = (object: ApiObject | SealedObject): string => {
+    const manifest = object instanceof SealedObject ? object.manifest : manifestOf(object);
     const text = toYaml(manifest);
     const size = text.length > OBJECT_BYTES / 12 ? appliedBytes(manifest) : 0;
     if (size > OBJECT_BYTES) {
+      const { kind, metadata } = manifest as { kind: string; metadata: { name: string } };
       refuse(
-        `${object.kind} ${object.name} would take ${size} bytes, and Argo CD can apply ${OBJECT_BYTES}; shorten its text`,
+        `${kind} ${metadata.name} would take ${size} bytes, and Argo CD can apply ${OBJECT_BYTES}; shorten its text`,
       );
     }
     objects++;

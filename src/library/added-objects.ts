@@ -25,7 +25,9 @@ function addedIn(chart: FolderChart): ApiObject[] {
   // Argo CD's objects are left out, since the projects among them are made from this answer.
   return chart.props.folder === FOLDERS.argocd
     ? []
-    : [...filesOf(chart).values()].flat().filter((object) => !isOwnObject(object));
+    : [...filesOf(chart).values()]
+        .flat()
+        .filter((object): object is ApiObject => ApiObject.isApiObject(object) && !isOwnObject(object));
 }
 
 export function addedTo(charts: readonly FolderChart[], folder: Folder): NamedObject[] {
