@@ -92,6 +92,7 @@ test.each([
   [{ apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' }, /use allowedEgress or allowedIngress/],
   [{ apiVersion: 'cilium.io/v2', kind: 'CiliumNetworkPolicy' }, /use allowedEgress or allowedIngress/],
   [{ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'RoleBinding' }, /use access/],
+  [{ apiVersion: 'security.istio.io/v1', kind: 'AuthorizationPolicy' }, /verify cannot prove/],
   [core('ResourceQuota'), /use quota/],
   [core('LimitRange'), /use defaultResources/],
   [core('ServiceAccount'), /use accounts/],

@@ -42,6 +42,10 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
     /^\w*(NetworkPolicy|EgressFirewall|SecurityGroupPolicy)\b/,
     'is part of the fence; use allowedEgress or allowedIngress',
   ],
+  [
+    /\.(cilium\.io|projectcalico\.org|antrea\.io|ovn\.org|policy\.networking\.k8s\.io|security\.istio\.io|policy\.linkerd\.io)$/,
+    'steers traffic in a way that verify cannot prove; use allowedEgress or allowedIngress',
+  ],
   [/\.(rbac\.authorization\.k8s\.io|authorization\.openshift\.io)$/, 'gives rights; use access'],
   [/^ResourceQuota$/, 'is part of the fence; use quota'],
   [/^LimitRange$/, 'is part of the fence; use defaultResources'],

@@ -1,7 +1,7 @@
 // A pool's podPatch. It is applied once, to the part of a pod's spec that is the pool's to set, and the result is merged
 // into each pod. So it cannot reach what Paddock writes, and no run that comes later can make it fail.
 import { isDeepStrictEqual } from 'node:util';
-import { JsonPatch } from 'cdk8s/lib/json-patch.js';
+import { applyOperation } from 'fast-json-patch';
 import * as z from 'zod';
 import { isClaimName } from '../../core/names.js';
 import type { JsonMap } from '../model.js';
@@ -97,10 +97,7 @@ function applied(spec: Spec, operation: PatchOperation, place: Place): Spec {
 
 function tryToApply(spec: Spec, { op, path, value }: PatchOperation): unknown {
   try {
-    return JsonPatch.apply(
-      structuredClone(spec),
-      op === 'remove' ? JsonPatch.remove(path) : JsonPatch[op](path, value),
-    );
+    return applyOperation(structuredClone(spec), { op, path, value: structuredClone(value) }).newDocument;
   } catch {
     return undefined;
   }

@@ -25,7 +25,10 @@ export function poolPatch(pool: Pool | undefined, ...path: string[]): ((manifest
 function merged(own: unknown, added: unknown): unknown {
   if (Array.isArray(own) && Array.isArray(added)) {
     const keyOf = (item: unknown): unknown => valueAt(item, ['mountPath']) ?? valueAt(item, ['name']) ?? item;
-    return [...(own as unknown[]), ...added.filter((item) => !own.some((each) => keyOf(each) === keyOf(item)))];
+    return [
+      ...(own as unknown[]),
+      ...(added as unknown[]).filter((item) => !own.some((each) => keyOf(each) === keyOf(item))),
+    ];
   }
   if (!isMap(own) || !isMap(added)) return added;
   return { ...own, ...Object.fromEntries(Object.entries(added).map(([key, value]) => [key, merged(own[key], value)])) };
