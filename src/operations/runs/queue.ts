@@ -33,8 +33,9 @@ export function whyQueued({ metadata }: Pod, workload: Workload | undefined): Re
   if (holding(workload, 'Admitted')) return { code: 'starting', detail: 'Kueue has admitted it' };
   const { conditions = [], admissionChecks = [] } = workload.status ?? {};
   const checks = admissionChecks.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
+  // Kueue writes no reason for a Workload that is like one which has just not fitted.
   const detail = holding(workload, 'QuotaReserved')
     ? `it has its quota, and waits for the admission checks ${checks.join(', ')}`
-    : (conditions.find(({ type }) => type === 'QuotaReserved')?.message ?? 'it waits for its turn in Kueue');
+    : (conditions.find(({ type }) => type === 'QuotaReserved')?.message ?? 'it waits behind other tasks in Kueue');
   return { code: 'queued', detail };
 }

@@ -84,6 +84,8 @@ beforeAll(() => {
       'order/z': pair('sleep 3'),
       'urgent/low': { tasks: { once: counting(), again: counting({ retries: { onEviction: 1 } }) } },
       'full/waits': { tasks: { ...pair('true', big).tasks, c: task('true', big) } },
+      // Of tasks that ask for the same, Kueue gives a reason only for the first.
+      'full/odd': single('true', { resources: { requests: { cpu: '33m' } } }),
       'full/cancelled': single('echo too late'),
       'hasty/waits': single('echo too late'),
       'late/waits': { startBy: new Date(START_BY * 1000).toISOString(), ...single('echo too late') },
@@ -178,14 +180,14 @@ describe.concurrent('under Kueue', () => {
   });
 
   test('status and wait say what a task waits for, with the view role', async () => {
-    await queued('full', 'waits', 3);
+    await queued('full', 'odd');
     const viewer = accountIn(repo, NAME);
     await eventually(async () => {
-      const run = (await statusOf(repo, ['full'], viewer)).runs.find(({ id }) => id === 'waits');
+      const run = (await statusOf(repo, ['full'], viewer)).runs.find(({ id }) => id === 'odd');
       expect(run).toMatchObject({ state: 'waiting', reasonCode: 'queued' });
       expect(run.reason).toMatch(/insufficient quota for pods/);
     });
-    const { status, stderr } = await paddock(repo, ['wait', 'full/waits', '--timeout', '15s'], viewer);
+    const { status, stderr } = await paddock(repo, ['wait', 'full/odd', '--timeout', '15s'], viewer);
     expect([status, stderr]).toEqual([3, expect.stringMatching(/timed out .* queued: .*insufficient quota for pods/)]);
     kubectl(['delete', 'serviceaccount', NAME]);
   });
