@@ -66,7 +66,7 @@ test.each([
   [
     'a broken guarantee',
     own('NetworkPolicy', 'fail-closed', () => 'remove'),
-    /^widen security \[ana\] breaks the guarantee "A limited pod/,
+    /^widen security \[ana\] breaks the guarantee "A limited task/,
   ],
   [
     'a lost backstop',

@@ -63,6 +63,13 @@ test.each([
   [
     'a backstop for limited pods only',
     fence('fail-closed', (spec) => (spec.podSelector = { matchLabels: { [NETWORK]: 'limited' } })),
+    /^callers-apart: a service is reached by a pod of the caller bob/,
+  ],
+  [
+    'a backstop for the known values only',
+    fence('fail-closed', (spec) => {
+      spec.podSelector = { matchExpressions: [{ key: NETWORK, operator: 'In', values: ['limited', 'service'] }] };
+    }),
     /^callers-apart: a pod with fence.example.org\/network=other/,
   ],
   [
