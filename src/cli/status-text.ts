@@ -82,7 +82,7 @@ function scheduleRows({ caller, name, state, timeZone, nextAt, lastTick, activeT
 }
 
 function shortName(resource: string): string {
-  return resource === 'persistentvolumeclaims' ? 'claims' : resource.replace(/^(helpers\/)?requests\./, '$1');
+  return resource === 'persistentvolumeclaims' ? 'claims' : resource.replace(/^(\w+\/)?requests\./, '$1');
 }
 
 function blockerText(blockers: readonly Blocker[]): string {

@@ -7,7 +7,7 @@ import type { Survey } from './survey.js';
 export interface CallerUsage {
   readonly name: string;
   readonly namespace: string;
-  /** By resource. `tasks` counts the tasks' pods. Under Kueue, `helpers/` stands before what binds no task. */
+  /** By resource. `tasks` counts the tasks' pods. `tasks/` stands before what binds only tasks, `helpers/` no task. */
   readonly quota: Readonly<Record<string, { readonly used: string; readonly hard: string }>>;
   readonly claims: readonly { readonly name: string; readonly size: string | null; readonly expires: string | null }[];
   /** Runs with Jobs on the cluster that the config lacks: retired, or newer than the checkout. */
@@ -35,8 +35,8 @@ export async function readUsage({
     const amounts = (quotas.get(namespace) ?? []).flatMap(({ metadata, status }) =>
       sortedEntries(status?.hard ?? {}).map(([resource, hard]) => {
         const amount = { used: status?.used?.[resource] ?? '0', hard };
-        const name = metadata.name === names.helpersQuota ? `helpers/${resource}` : resource;
-        return [metadata.name === names.runningQuota ? 'tasks' : name, amount] as const;
+        const whose = { [names.helpersQuota]: 'helpers/', [names.runningQuota]: 'tasks/' }[metadata.name] ?? '';
+        return [(whose + resource).replace('tasks/pods', 'tasks'), amount] as const;
       }),
     );
     return {

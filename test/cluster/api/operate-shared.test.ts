@@ -24,6 +24,8 @@ test('status shows the next and last ticks and why a service is not ready, and r
     subject: 'ana',
     access: { viewer: { serviceAccount: `default/${NAME}`, role: 'view' } },
     retention: { maxAge: '0s' },
+    quota: { 'requests.cpu': 2 },
+    defaultResources: { requests: { cpu: '100m' } },
     services: { up: service(), crash: service(), pull: service({ secrets: [{ env: 'A', secret: 'db', key: 'a' }] }) },
   };
   const stage = OperateStage.of(
@@ -81,6 +83,7 @@ test('status shows the next and last ticks and why a service is not ready, and r
     pull: ['unready', 'image pull: gone'],
   });
   expect([strayPolicies, callers[0].undeclaredRuns]).toEqual([[], []]);
+  expect(callers[0].quota).toMatchObject({ tasks: { hard: '2' }, 'tasks/requests.cpu': { hard: '1700m' } });
   expect((await paddock(stage, ['status'])).stdout).toMatch(
     /ana\/leap +\d{4}-02-29 03:00 Asia\/Tokyo +failed .*code 4\n +waiting .*\nana\/paused +suspended +-\n/,
   );
