@@ -1,4 +1,4 @@
-// Each kind that Paddock writes or reads. They are plain values, so that the pruner's bundle holds only those it uses.
+// Each kind that Paddock writes or reads. Each is a value of its own, so that the pruner's bundle holds only those it uses.
 import type { Application, ApplicationSet } from '../argocd/objects.js';
 import type * as api from '../kube/objects.js';
 
@@ -13,76 +13,39 @@ export interface Kind<Shape = api.ApiObject> {
   readonly shape?: Shape;
 }
 
-export const ACCOUNTS: Kind = { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts' };
-export const CLAIMS: Kind<api.Claim> = {
-  apiVersion: 'v1',
-  kind: 'PersistentVolumeClaim',
-  plural: 'persistentvolumeclaims',
-  immutable: ['/spec'],
-};
-export const CONFIG_MAPS: Kind = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' };
-export const EVENTS: Kind<api.Event> = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
-export const LIMIT_RANGES: Kind = { apiVersion: 'v1', kind: 'LimitRange', plural: 'limitranges' };
-export const NAMESPACES: Kind = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };
-export const PODS: Kind<api.Pod> = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
-export const QUOTAS: Kind<api.ResourceQuota> = { apiVersion: 'v1', kind: 'ResourceQuota', plural: 'resourcequotas' };
-export const SECRETS: Kind<api.Secret> = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets' };
-export const SERVICES: Kind = { apiVersion: 'v1', kind: 'Service', plural: 'services' };
+/* @__NO_SIDE_EFFECTS__ */
+export function kindNamed<Shape>(apiVersion: string, kind: string, immutable?: readonly string[]): Kind<Shape> {
+  return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`, immutable };
+}
 
-export const DEPLOYMENTS: Kind<api.Deployment> = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };
-export const CRON_JOBS: Kind<api.CronJob> = { apiVersion: 'batch/v1', kind: 'CronJob', plural: 'cronjobs' };
-export const JOBS: Kind<api.Job> = {
-  apiVersion: 'batch/v1',
-  kind: 'Job',
-  plural: 'jobs',
-  immutable: ['/spec/template', '/spec/podFailurePolicy'],
-};
-export const LEASES: Kind<api.Lease> = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
-export const NETWORK_POLICIES: Kind = {
-  apiVersion: 'networking.k8s.io/v1',
-  kind: 'NetworkPolicy',
-  plural: 'networkpolicies',
-};
-export const LOCAL_QUEUES: Kind = { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'LocalQueue', plural: 'localqueues' };
-export const STORAGE_CLASSES: Kind = {
-  apiVersion: 'storage.k8s.io/v1',
-  kind: 'StorageClass',
-  plural: 'storageclasses',
-};
+export const ACCOUNTS: Kind = kindNamed('v1', 'ServiceAccount');
+export const CLAIMS: Kind<api.Claim> = kindNamed('v1', 'PersistentVolumeClaim', ['/spec']);
+export const CONFIG_MAPS: Kind = kindNamed('v1', 'ConfigMap');
+export const EVENTS: Kind<api.Event> = kindNamed('v1', 'Event');
+export const LIMIT_RANGES: Kind = kindNamed('v1', 'LimitRange');
+export const NAMESPACES: Kind = kindNamed('v1', 'Namespace');
+export const PODS: Kind<api.Pod> = kindNamed('v1', 'Pod');
+export const QUOTAS: Kind<api.ResourceQuota> = kindNamed('v1', 'ResourceQuota');
+export const SECRETS: Kind<api.Secret> = kindNamed('v1', 'Secret');
+export const SERVICES: Kind = kindNamed('v1', 'Service');
 
-export const ACCESS_REVIEWS: Kind<api.AccessReview> = {
-  apiVersion: 'authorization.k8s.io/v1',
-  kind: 'SubjectAccessReview',
-  plural: 'subjectaccessreviews',
-};
-export const CLUSTER_ROLES: Kind = {
-  apiVersion: 'rbac.authorization.k8s.io/v1',
-  kind: 'ClusterRole',
-  plural: 'clusterroles',
-};
-export const CLUSTER_ROLE_BINDINGS: Kind = {
-  apiVersion: 'rbac.authorization.k8s.io/v1',
-  kind: 'ClusterRoleBinding',
-  plural: 'clusterrolebindings',
-};
-export const ROLES: Kind = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', plural: 'roles' };
-export const ROLE_BINDINGS: Kind = {
-  apiVersion: 'rbac.authorization.k8s.io/v1',
-  kind: 'RoleBinding',
-  plural: 'rolebindings',
-};
+export const DEPLOYMENTS: Kind<api.Deployment> = kindNamed('apps/v1', 'Deployment');
+export const CRON_JOBS: Kind<api.CronJob> = kindNamed('batch/v1', 'CronJob');
+export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', ['/spec/template', '/spec/podFailurePolicy']);
+export const LEASES: Kind<api.Lease> = kindNamed('coordination.k8s.io/v1', 'Lease');
+export const NETWORK_POLICIES: Kind = kindNamed('networking.k8s.io/v1', 'NetworkPolicy');
+export const LOCAL_QUEUES: Kind = kindNamed('kueue.x-k8s.io/v1beta2', 'LocalQueue');
+export const STORAGE_CLASSES: Kind = kindNamed('storage.k8s.io/v1', 'StorageClass');
 
-export const APPLICATIONS: Kind<Application> = {
-  apiVersion: 'argoproj.io/v1alpha1',
-  kind: 'Application',
-  plural: 'applications',
-};
-export const APPLICATION_SETS: Kind<ApplicationSet> = {
-  apiVersion: 'argoproj.io/v1alpha1',
-  kind: 'ApplicationSet',
-  plural: 'applicationsets',
-};
-export const PROJECTS: Kind = { apiVersion: 'argoproj.io/v1alpha1', kind: 'AppProject', plural: 'appprojects' };
+export const ACCESS_REVIEWS: Kind<api.AccessReview> = kindNamed('authorization.k8s.io/v1', 'SubjectAccessReview');
+export const CLUSTER_ROLES: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'ClusterRole');
+export const CLUSTER_ROLE_BINDINGS: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding');
+export const ROLES: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'Role');
+export const ROLE_BINDINGS: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'RoleBinding');
+
+export const APPLICATIONS: Kind<Application> = kindNamed('argoproj.io/v1alpha1', 'Application');
+export const APPLICATION_SETS: Kind<ApplicationSet> = kindNamed('argoproj.io/v1alpha1', 'ApplicationSet');
+export const PROJECTS: Kind = kindNamed('argoproj.io/v1alpha1', 'AppProject');
 
 /** What any object says of its own kind. */
 export type TypeMeta = Pick<Kind, 'apiVersion' | 'kind'>;

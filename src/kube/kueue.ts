@@ -1,5 +1,5 @@
 // What Paddock reads of Kueue.
-import type { Kind } from '../catalog/kinds.js';
+import { kindNamed, type Kind } from '../catalog/kinds.js';
 import type { ApiObject, Condition, LabelSelector, Pod } from './objects.js';
 
 export interface Workload extends ApiObject {
@@ -19,8 +19,8 @@ export interface ClusterQueue extends ApiObject {
 }
 
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
-export const WORKLOADS: Kind<Workload> = { apiVersion, kind: 'Workload', plural: 'workloads' };
-export const CLUSTER_QUEUES: Kind<ClusterQueue> = { apiVersion, kind: 'ClusterQueue', plural: 'clusterqueues' };
+export const WORKLOADS: Kind<Workload> = kindNamed(apiVersion, 'Workload');
+export const CLUSTER_QUEUES: Kind<ClusterQueue> = kindNamed(apiVersion, 'ClusterQueue');
 
 /** Label that Kueue gives a pod which it has taken on. */
 export const MANAGED_BY_KUEUE = 'kueue.x-k8s.io/managed';

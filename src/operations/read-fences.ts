@@ -11,11 +11,7 @@ interface Definition extends ApiObject {
   };
 }
 
-const DEFINITIONS: kinds.Kind<Definition> = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-};
+const DEFINITIONS: kinds.Kind<Definition> = kinds.kindNamed('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 
 const BUILT_IN = [
   kinds.NAMESPACES,

@@ -1,5 +1,5 @@
 // The kinds that only doctor reads, and the fields that it reads from them and from others.
-import type { Kind } from '../../catalog/kinds.js';
+import { kindNamed, type Kind } from '../../catalog/kinds.js';
 import type { ApiObject, Deployment, TextMap } from '../../kube/objects.js';
 
 export interface Node extends ApiObject {
@@ -29,15 +29,11 @@ export interface ServiceCidr extends ApiObject {
   readonly spec: { readonly cidrs: readonly string[] };
 }
 
-export const NODES: Kind<Node> = { apiVersion: 'v1', kind: 'Node', plural: 'nodes' };
-export const DAEMON_SETS: Kind<Deployment> = { apiVersion: 'apps/v1', kind: 'DaemonSet', plural: 'daemonsets' };
-export const STATEFUL_SETS: Kind<Deployment> = { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets' };
-export const RUNTIME_CLASSES: Kind = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', plural: 'runtimeclasses' };
-export const SERVICE_CIDRS: Kind<ServiceCidr> = {
-  apiVersion: 'networking.k8s.io/v1',
-  kind: 'ServiceCIDR',
-  plural: 'servicecidrs',
-};
+export const NODES: Kind<Node> = kindNamed('v1', 'Node');
+export const DAEMON_SETS: Kind<Deployment> = kindNamed('apps/v1', 'DaemonSet');
+export const STATEFUL_SETS: Kind<Deployment> = kindNamed('apps/v1', 'StatefulSet');
+export const RUNTIME_CLASSES: Kind = kindNamed('node.k8s.io/v1', 'RuntimeClass');
+export const SERVICE_CIDRS: Kind<ServiceCidr> = kindNamed('networking.k8s.io/v1', 'ServiceCIDR');
 
 export function hasLabels(labels: TextMap | undefined, wanted: TextMap): boolean {
   return Object.entries(wanted).every(([key, value]) => labels?.[key] === value);
