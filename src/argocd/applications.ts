@@ -2,9 +2,10 @@
 import { posix } from 'node:path';
 import { type Folder, FOLDERS, kindsIn } from '../catalog/folders.js';
 import { groupOf } from '../catalog/kinds.js';
-import type { ArgoSettings, Installation, TextMap } from '../config/model.js';
+import type { ArgoSettings, Installation } from '../config/model.js';
 import { managedLabels } from '../core/labels.js';
 import { NAMESPACE_DIGITS } from '../core/names.js';
+import type { TextMap } from '../core/text.js';
 import { IN_CLUSTER } from './destination.js';
 import { APPLICATION_DIGITS, ArgoNames } from './names.js';
 

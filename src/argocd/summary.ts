@@ -1,7 +1,7 @@
 // An Application, cut down to what it says about git.
 import { CLAIMS, JOBS } from '../catalog/kinds.js';
+import type { TextMap } from '../core/text.js';
 import { parseTime } from '../core/time.js';
-import type { TextMap } from '../kube/objects.js';
 import { applicationProblem } from './health.js';
 import type { Application, ApplicationResource } from './objects.js';
 

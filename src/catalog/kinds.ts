@@ -20,14 +20,14 @@ export function kindNamed<Shape>(apiVersion: string, kind: string, immutable?: r
 
 export const ACCOUNTS: Kind = kindNamed('v1', 'ServiceAccount');
 export const CLAIMS: Kind<api.Claim> = kindNamed('v1', 'PersistentVolumeClaim', ['/spec']);
-export const CONFIG_MAPS: Kind = kindNamed('v1', 'ConfigMap');
+export const CONFIG_MAPS: Kind<api.ConfigMap> = kindNamed('v1', 'ConfigMap');
 export const EVENTS: Kind<api.Event> = kindNamed('v1', 'Event');
 export const LIMIT_RANGES: Kind = kindNamed('v1', 'LimitRange');
 export const NAMESPACES: Kind = kindNamed('v1', 'Namespace');
 export const PODS: Kind<api.Pod> = kindNamed('v1', 'Pod');
 export const QUOTAS: Kind<api.ResourceQuota> = kindNamed('v1', 'ResourceQuota');
 export const SECRETS: Kind<api.Secret> = kindNamed('v1', 'Secret');
-export const SERVICES: Kind = kindNamed('v1', 'Service');
+export const SERVICES: Kind<api.Service> = kindNamed('v1', 'Service');
 
 export const DEPLOYMENTS: Kind<api.Deployment> = kindNamed('apps/v1', 'Deployment');
 export const CRON_JOBS: Kind<api.CronJob> = kindNamed('batch/v1', 'CronJob');
@@ -35,7 +35,7 @@ export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', ['/spec/template
 export const LEASES: Kind<api.Lease> = kindNamed('coordination.k8s.io/v1', 'Lease');
 export const NETWORK_POLICIES: Kind = kindNamed('networking.k8s.io/v1', 'NetworkPolicy');
 export const LOCAL_QUEUES: Kind = kindNamed('kueue.x-k8s.io/v1beta2', 'LocalQueue');
-export const STORAGE_CLASSES: Kind = kindNamed('storage.k8s.io/v1', 'StorageClass');
+export const STORAGE_CLASSES: Kind<api.StorageClass> = kindNamed('storage.k8s.io/v1', 'StorageClass');
 
 export const ACCESS_REVIEWS: Kind<api.AccessReview> = kindNamed('authorization.k8s.io/v1', 'SubjectAccessReview');
 export const CLUSTER_ROLES: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'ClusterRole');

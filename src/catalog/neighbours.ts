@@ -1,5 +1,5 @@
 // What a pod tells the autoscalers and service meshes of its cluster. A pool's or a caller's own values go over these.
-import type { TextMap } from '../config/model.js';
+import type { TextMap } from '../core/text.js';
 
 export interface PodMarks {
   readonly labels: TextMap;

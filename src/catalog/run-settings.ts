@@ -1,9 +1,10 @@
 // What governs runs that are yet to be written. No object shows it until there is such a run, so it stands as YAML in
 // an annotation of the namespaces, where the review finds it. Output that lacks the annotation says nothing of these.
-import type { Caller, Installation, Pool, Provider, TextMap } from '../config/model.js';
+import type { Caller, Installation, Pool, Provider } from '../config/model.js';
 import { formatDuration } from '../core/duration.js';
 import { ifAny } from '../core/if-any.js';
 import { digest } from '../core/names.js';
+import type { TextMap } from '../core/text.js';
 
 /** Argo CD applies a Namespace only up to a size that a pod's annotations could fill alone. */
 const LONGEST_VALUE = 500;

@@ -2,13 +2,12 @@
 import type { Problem } from '../core/errors.js';
 import type { LabelKeys } from '../core/labels.js';
 import type { ObjectNames } from '../core/names.js';
+import type { TextMap } from '../core/text.js';
 import type { ClusterSettings } from './model/cluster.js';
 import type { Run, Schedule, SharedService } from './model/run.js';
 
 export type * from './model/cluster.js';
 export type * from './model/run.js';
-
-export type TextMap = Readonly<Record<string, string>>;
 
 export interface Config {
   readonly installation: Installation;

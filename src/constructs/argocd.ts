@@ -9,7 +9,8 @@ import {
 } from '../argocd/applications.js';
 import { type NamedObject, namespacesOf, projectSpec } from '../argocd/projects.js';
 import { type Content, type Folder, FOLDERS } from '../catalog/folders.js';
-import type { Installation, TextMap } from '../config/model.js';
+import type { Installation } from '../config/model.js';
+import type { TextMap } from '../core/text.js';
 import { metadata } from './metadata.js';
 
 export interface FolderSyncProps {

@@ -1,6 +1,7 @@
 // What a proxy and a shared service both are: one pod behind a Service, which only its users may reach.
 import type { Construct } from 'constructs';
-import type { Pool, TextMap } from '../config/model.js';
+import type { Pool } from '../config/model.js';
+import type { TextMap } from '../core/text.js';
 import { k8s } from './k8s.js';
 import { addObject } from './object.js';
 import { poolPatch } from './pod/patch.js';

@@ -1,8 +1,9 @@
 import { syncAnnotations } from '../argocd/sync.js';
 import type { Content } from '../catalog/folders.js';
-import type { Naming, TextMap } from '../config/model.js';
+import type { Naming } from '../config/model.js';
 import { ifAny } from '../core/if-any.js';
 import { managedLabels } from '../core/labels.js';
+import type { TextMap } from '../core/text.js';
 import type { k8s } from './k8s.js';
 
 export interface MetadataProps {

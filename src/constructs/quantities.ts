@@ -1,5 +1,6 @@
-import type { Resources, TextMap } from '../config/model.js';
+import type { Resources } from '../config/model.js';
 import { ifAny } from '../core/if-any.js';
+import type { TextMap } from '../core/text.js';
 import { k8s } from './k8s.js';
 
 /** A plain string where a `Quantity` belongs would be written as `{}`. */

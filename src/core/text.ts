@@ -1,3 +1,5 @@
+export type TextMap = Readonly<Record<string, string>>;
+
 /** By UTF-16 code units: the same order in every locale. */
 export function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);

@@ -1,6 +1,16 @@
 // What Paddock reads of Kueue.
 import { kindNamed, type Kind } from '../catalog/kinds.js';
-import type { ApiObject, Condition, LabelSelector, Pod } from './objects.js';
+import type { TextMap } from '../core/text.js';
+import type { ApiObject, Condition, Pod } from './objects.js';
+
+export interface LabelSelector {
+  readonly matchLabels?: TextMap;
+  readonly matchExpressions?: readonly {
+    readonly key: string;
+    readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+    readonly values?: readonly string[];
+  }[];
+}
 
 export interface Workload extends ApiObject {
   readonly status?: {

@@ -1,15 +1,7 @@
 // All that decides on a cluster who may connect and who may act. It takes only the rights to get and list.
 import * as kinds from '../catalog/kinds.js';
 import type { Client } from '../kube/client.js';
-import type { ApiObject } from '../kube/objects.js';
-
-interface Definition extends ApiObject {
-  readonly spec: {
-    readonly group: string;
-    readonly names: { readonly kind: string; readonly plural: string };
-    readonly versions: readonly { readonly name: string; readonly served: boolean }[];
-  };
-}
+import type { ApiObject, Definition } from '../kube/objects.js';
 
 const DEFINITIONS: kinds.Kind<Definition> = kinds.kindNamed('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 

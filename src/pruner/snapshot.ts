@@ -1,8 +1,8 @@
 // What the plan knows of a namespace. Times are seconds since 1970. Annotations stay unparsed, since anyone who can
 // write in the namespace can set them.
 import type { Kind } from '../catalog/kinds.js';
+import type { TextMap } from '../core/text.js';
 import type { Version } from '../kube/client.js';
-import type { TextMap } from '../kube/objects.js';
 
 export interface Item extends Version {
   readonly kind: Kind;

@@ -1,5 +1,6 @@
 import type { Family } from '../../core/cidr.js';
-import type { EgressException, TextMap } from '../model.js';
+import type { TextMap } from '../../core/text.js';
+import type { EgressException } from '../model.js';
 
 /** What the cluster is like: the settings of `platform`, with those that paddock.yaml gives itself. */
 export interface ClusterSettings {

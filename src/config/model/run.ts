@@ -1,5 +1,6 @@
 // A run once it is checked, with its caller's defaults filled in.
-import type { ArtifactStore, Caller, Network, Pool, Resources, TextMap } from '../model.js';
+import type { TextMap } from '../../core/text.js';
+import type { ArtifactStore, Caller, Network, Pool, Resources } from '../model.js';
 
 export interface Run {
   readonly caller: Caller;

@@ -1,6 +1,5 @@
-import { quote } from '../../core/text.js';
+import { quote, type TextMap } from '../../core/text.js';
 import { fullImageName, rewriteImage } from '../../core/images.js';
-import type { TextMap } from '../model.js';
 import type { Place } from '../place.js';
 
 /** The image that a pod gets for one that was typed. */

@@ -1,8 +1,7 @@
 import { fullImageName } from '../../core/images.js';
 import { digest, MAX_NAME } from '../../core/names.js';
-import { quote } from '../../core/text.js';
+import { quote, type TextMap } from '../../core/text.js';
 import { LIMITS } from '../limits.js';
-import type { TextMap } from '../model.js';
 import type { Place } from '../place.js';
 import { MATRIX_VALUE } from '../schema/process.js';
 import type { TaskInput } from '../schema/run.js';

@@ -1,7 +1,8 @@
 // What a pod takes of a quota, as Kubernetes counts it.
 import { formatQuantity, millisOf } from '../../core/quantity.js';
+import type { TextMap } from '../../core/text.js';
 import { GATE_RESOURCES } from '../helpers.js';
-import type { Caller, Pool, Resources, Task, TextMap } from '../model.js';
+import type { Caller, Pool, Resources, Task } from '../model.js';
 import { taskOf } from '../shared.js';
 import { effectiveResources, helperResources } from './resources.js';
 

@@ -1,5 +1,6 @@
 // The variables, secrets and resources of a task, a step or a service, within its caller's limits.
-import type { Process, TextMap } from '../model.js';
+import type { TextMap } from '../../core/text.js';
+import type { Process } from '../model.js';
 import type { Place } from '../place.js';
 import type { ProcessInput } from '../schema/run.js';
 import { suggest } from '../suggest.js';

@@ -1,5 +1,6 @@
 import { millisOf } from '../../core/quantity.js';
-import type { Resources, TextMap } from '../model.js';
+import type { TextMap } from '../../core/text.js';
+import type { Resources } from '../model.js';
 import type { Path, Place } from '../place.js';
 
 export const NO_RESOURCES: Resources = { requests: {}, limits: {} };

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { FOLDERS } from '../../catalog/folders.js';
-import type { TextMap } from '../../config/model.js';
+import type { TextMap } from '../../core/text.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';

@@ -1,8 +1,9 @@
 // What every pod has, be it a task, a proxy or one of the platform's.
 import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../catalog/neighbours.js';
-import type { Caller, Naming, Pool, TextMap } from '../../config/model.js';
+import type { Caller, Naming, Pool } from '../../config/model.js';
 import { ifAny } from '../../core/if-any.js';
 import { managedLabels } from '../../core/labels.js';
+import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 
 export interface PodBase {

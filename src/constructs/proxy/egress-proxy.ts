@@ -1,11 +1,12 @@
 import { Construct } from 'constructs';
 import { type Content, FOLDERS } from '../../catalog/folders.js';
 import { PROXY_RESOURCES } from '../../config/helpers.js';
-import type { Caller, Installation, TextMap } from '../../config/model.js';
+import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { PROXY_CONTAINER, PROXY_PORT } from '../../core/containers.js';
 import { digest, proxyName } from '../../core/names.js';
+import type { TextMap } from '../../core/text.js';
 import { addAccess, addDeployment } from '../backend.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';

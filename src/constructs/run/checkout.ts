@@ -1,8 +1,9 @@
 // The container that fetches a task's repository. It alone mounts the credential, and hands it to git for one command.
 import { posix } from 'node:path';
-import type { Checkout, TextMap } from '../../config/model.js';
+import type { Checkout } from '../../config/model.js';
 import { CHECKOUT_CONTAINER, PROXY_PORT, WORKSPACE } from '../../core/containers.js';
 import { parseRepository, type Repository } from '../../core/repositories.js';
+import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';
 import { environment } from './environment.js';

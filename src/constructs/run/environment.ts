@@ -1,6 +1,6 @@
-import type { ClusterSettings, Process, TextMap } from '../../config/model.js';
+import type { ClusterSettings, Process } from '../../config/model.js';
 import { PROXY_PORT } from '../../core/containers.js';
-import { sortedEntries } from '../../core/text.js';
+import { sortedEntries, type TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { literal } from '../pod/literal.js';
 import { addressVariable, proxyOf, serviceHostVariable, type TaskProps } from './props.js';

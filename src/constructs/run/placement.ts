@@ -1,7 +1,7 @@
 // A task pod's labels, and the affinities that go by them.
-import type { TextMap } from '../../config/model.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { localQueueName, volumeScopeLabel, workspaceLabel } from '../../core/names.js';
+import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { proxyOf, type TaskProps } from './props.js';
 import { keptFolders, laterClaims } from './volumes.js';

@@ -1,7 +1,8 @@
 // The fields that the containers of a task have in common.
-import type { Process, TextMap, User } from '../../config/model.js';
+import type { Process, User } from '../../config/model.js';
 import { withoutDefaultDevices, withoutDevices } from '../../config/resolve/resources.js';
 import { ifAny } from '../../core/if-any.js';
+import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { RESTRICTED } from '../pod/security.js';
 import { requirements } from '../quantities.js';

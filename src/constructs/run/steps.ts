@@ -1,5 +1,6 @@
-import type { Step, TextMap } from '../../config/model.js';
+import type { Step } from '../../config/model.js';
 import { STEP_PREFIX } from '../../core/containers.js';
+import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { processFields, shellOf } from './process.js';

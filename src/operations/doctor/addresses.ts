@@ -1,12 +1,12 @@
 // The fence takes all that is not denied for the internet, so the cluster's own addresses must be denied.
-import { type Kind, SERVICES } from '../../catalog/kinds.js';
+import { SERVICES } from '../../catalog/kinds.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
 import { type Cidr, cidrOf, complement, parseCidr } from '../../core/cidr.js';
 import { groupBy } from '../../core/group.js';
 import { unless } from '../../kube/api-error.js';
 import { type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
-import { type Service, SERVICE_CIDRS } from './objects.js';
+import { SERVICE_CIDRS } from './objects.js';
 
 /** An address counts as a range of one. What is neither, such as the `None` of a headless Service, is left out. */
 export function rangesOf(texts: readonly string[]): Cidr[] {
@@ -28,7 +28,7 @@ async function podRanges(facts: Facts): Promise<Cidr[]> {
 }
 
 async function apiServiceAddresses({ cluster }: Facts): Promise<Cidr[]> {
-  const service = await cluster.get(SERVICES as Kind<Service>, { namespace: 'default', name: 'kubernetes' });
+  const service = await cluster.get(SERVICES, { namespace: 'default', name: 'kubernetes' });
   return rangesOf(service?.spec.clusterIPs ?? []);
 }
 
@@ -39,7 +39,7 @@ export async function checkPodRanges(facts: Facts): Promise<Observation> {
 export async function checkServiceRanges(facts: Facts): Promise<Observation> {
   // Before 1.33 the API does not tell the range.
   const told = await facts.cluster.list(SERVICE_CIDRS).catch(unless(404));
-  const ranges = told ? rangesOf(told.flatMap(({ spec }) => spec.cidrs)) : await apiServiceAddresses(facts);
+  const ranges = told ? rangesOf(told.flatMap(({ spec }) => spec.cidrs ?? [])) : await apiServiceAddresses(facts);
   return compare('Services', ranges, facts);
 }
 

@@ -1,8 +1,7 @@
 // Argo CD's version, and the settings of its application controller.
 import { STALE_SECONDS } from '../../argocd/health.js';
-import type { TextMap } from '../../config/model.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
-import { quote } from '../../core/text.js';
+import { quote, type TextMap } from '../../core/text.js';
 import type { Deployment } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, Unchecked } from './check.js';
 import type { Facts } from './facts.js';

@@ -1,6 +1,6 @@
-import type { ClusterSettings, TextMap } from '../../config/model.js';
+import type { ClusterSettings } from '../../config/model.js';
 import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
-import { count } from '../../core/text.js';
+import { count, type TextMap } from '../../core/text.js';
 import type { Deployment, Pod } from '../../kube/objects.js';
 import { outside, rangesOf } from './addresses.js';
 import { type Finding, nameOf, type Observation, some } from './check.js';

@@ -1,11 +1,12 @@
 // What the checks go by. Each list is read once, when the first check asks for it.
-import { CONFIG_MAPS, DEPLOYMENTS, type Kind, PODS } from '../../catalog/kinds.js';
-import type { Caller, Config, Installation, TextMap } from '../../config/model.js';
+import { CONFIG_MAPS, DEPLOYMENTS, PODS } from '../../catalog/kinds.js';
+import type { Caller, Config, Installation } from '../../config/model.js';
+import type { TextMap } from '../../core/text.js';
 import type { Client } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Node, Pod } from '../../kube/objects.js';
 import { Unchecked } from './check.js';
-import { type ConfigMap, DAEMON_SETS, type Node, NODES, STATEFUL_SETS } from './objects.js';
+import { DAEMON_SETS, NODES, STATEFUL_SETS } from './objects.js';
 
 function once<Value>(read: () => Promise<Value>): () => Promise<Value> {
   let answer: Promise<Value> | undefined;
@@ -63,7 +64,7 @@ export class Facts {
   /** Undefined where the ConfigMap is missing. */
   async argocdSettings(name: string): Promise<TextMap | undefined> {
     const { namespace } = this.installation.argocd;
-    const found = await this.argocd.get<ConfigMap>(CONFIG_MAPS as Kind<ConfigMap>, { namespace, name });
+    const found = await this.argocd.get(CONFIG_MAPS, { namespace, name });
     return found && (found.data ?? {});
   }
 }

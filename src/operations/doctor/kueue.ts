@@ -1,16 +1,16 @@
 // Kueue's own settings, where a caller has a queue.
 import { load } from 'js-yaml';
 import * as z from 'zod';
-import { CONFIG_MAPS, DEPLOYMENTS, type Kind, LOCAL_QUEUES } from '../../catalog/kinds.js';
+import { CONFIG_MAPS, DEPLOYMENTS, LOCAL_QUEUES } from '../../catalog/kinds.js';
 import type { Caller } from '../../config/model.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { managedLabels, NAMESPACE_NAME, POD_SECURITY } from '../../core/labels.js';
 import { unless } from '../../kube/api-error.js';
-import type { LabelSelector } from '../../kube/objects.js';
+import type { LabelSelector } from '../../kube/kueue.js';
 import { matches, requirementsOf, selectorOf } from '../../review/network/selector.js';
 import { type Finding, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
-import { type ConfigMap, flagOf } from './objects.js';
+import { flagOf } from './objects.js';
 import { isOlder } from './platform.js';
 
 /** Kueue's own manifests and its Helm chart agree on these. */
@@ -43,7 +43,7 @@ export async function readSettings({ cluster }: Facts): Promise<Settings> {
   const { volumes, containers = [] } = manager?.spec.template.spec ?? {};
   const name = volumes?.find((volume) => volume.name === VOLUME)?.configMap?.name;
   if (!manager || !name) throw new Unchecked(`no Deployment with the labels ${MANAGER} has a volume ${VOLUME}`);
-  const found = await cluster.get(CONFIG_MAPS as Kind<ConfigMap>, { namespace: manager.metadata.namespace, name });
+  const found = await cluster.get(CONFIG_MAPS, { namespace: manager.metadata.namespace, name });
   let settings: Settings;
   try {
     settings = settingsSchema.parse(load(found?.data?.[FILE] ?? ''));

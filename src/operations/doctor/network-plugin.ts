@@ -1,8 +1,8 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
-import type { Deployment } from '../../kube/objects.js';
+import type { Deployment, Node } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
-import { flagOf, type Node } from './objects.js';
+import { flagOf } from './objects.js';
 
 interface Plugin {
   readonly name: string;

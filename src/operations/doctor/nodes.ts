@@ -2,9 +2,10 @@
 import type { Caller, Pool } from '../../config/model.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { count } from '../../core/text.js';
+import type { Node } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
-import { hasLabels, type Node, RUNTIME_CLASSES } from './objects.js';
+import { hasLabels, RUNTIME_CLASSES } from './objects.js';
 import { platformOf } from './platform.js';
 
 const GKE_METADATA_SERVER = 'iam.gke.io/gke-metadata-server-enabled';

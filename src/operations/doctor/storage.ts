@@ -1,16 +1,16 @@
-import { type Kind, STORAGE_CLASSES } from '../../catalog/kinds.js';
+import { STORAGE_CLASSES } from '../../catalog/kinds.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
+import type { ApiObject } from '../../kube/objects.js';
 import { type Finding, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
-import type { StorageClass } from './objects.js';
 
-export function isDefaultClass({ metadata: { annotations = {} } }: StorageClass): boolean {
+export function isDefaultClass({ metadata: { annotations = {} } }: ApiObject): boolean {
   return ['', 'beta.'].some((stage) => annotations[`storageclass.${stage}kubernetes.io/is-default-class`] === 'true');
 }
 
 export async function checkStorageClasses(facts: Facts): Promise<Observation> {
-  const classes = await facts.cluster.list(STORAGE_CLASSES as Kind<StorageClass>);
+  const classes = await facts.cluster.list(STORAGE_CLASSES);
   // Of several defaults, Kubernetes takes the newest.
   const [byDefault] = classes
     .filter(isDefaultClass)
