@@ -7,7 +7,7 @@ import { managedLabels } from '../core/labels.js';
 import { NAMESPACE_DIGITS } from '../core/names.js';
 import type { TextMap } from '../core/text.js';
 import { IN_CLUSTER } from './destination.js';
-import { APPLICATION_DIGITS, ArgoNames } from './names.js';
+import { APPLICATION_DIGITS, type ArgoNames } from './names.js';
 
 /** A commit that touches no file of an Application starts no new sync of it. */
 export const OWN_FOLDER_ONLY: TextMap = { 'argocd.argoproj.io/manifest-generate-paths': '.' };
@@ -80,7 +80,7 @@ export function applicationSetSpec(installation: Installation, folder: Folder): 
     ...(folder.leftToPruner && WITHOUT_FINALIZER),
     template: {
       metadata: {
-        name: nameTemplate(new ArgoNames(argocd.namePrefix), folder),
+        name: nameTemplate(argocd.names, folder),
         labels: {
           ...managedLabels(keys),
           ...rootLabel(installation),

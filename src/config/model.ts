@@ -1,4 +1,5 @@
 // The config once it is checked, layered and filled with defaults. Quantities are canonical; times are in seconds.
+import type { ArgoNames } from '../argocd/names.js';
 import type { Problem } from '../core/errors.js';
 import type { LabelKeys } from '../core/labels.js';
 import type { ObjectNames } from '../core/names.js';
@@ -47,6 +48,7 @@ export interface ArgoSettings {
   readonly path: string;
   readonly namespace: string;
   readonly namePrefix: string;
+  readonly names: ArgoNames;
   readonly destination: { readonly name: string } | { readonly server: string };
   /** Whether the destination is Argo CD's own cluster. */
   readonly inCluster: boolean;

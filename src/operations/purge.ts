@@ -1,6 +1,5 @@
 // The only place where Paddock deletes a namespace. It does so only when everything says that its caller has left.
 import { readArgoHealth } from '../argocd/health.js';
-import { ArgoNames } from '../argocd/names.js';
 import {
   ACCOUNTS,
   APPLICATIONS,
@@ -80,8 +79,7 @@ export async function purge(clusters: Clusters, installation: Installation, show
 
 /** The local config may be ahead of what is pushed, or behind it. Argo CD knows, as long as it is well. */
 async function doubtAboutGit(client: Client, installation: Installation, caller: string): Promise<string | undefined> {
-  const { namespace, namePrefix } = installation.argocd;
-  const names = new ArgoNames(namePrefix);
+  const { namespace, names } = installation.argocd;
   const mismatch = rootMismatch(await client.get(APPLICATIONS, { namespace, name: names.root }), installation);
   if (mismatch) return `${mismatch}; check --context and --argocd-context`;
 

@@ -1,6 +1,5 @@
 // Clusters of one fleet have the same namespaces, so a wrong context looks much like the right one.
 import { posix } from 'node:path';
-import { ArgoNames } from '../argocd/names.js';
 import type { Application } from '../argocd/objects.js';
 import { syncedBy } from '../argocd/tracking.js';
 import { FOLDERS } from '../catalog/folders.js';
@@ -13,19 +12,16 @@ import { isManaged } from '../kube/ownership.js';
 /** This installation's objects of one of Argo CD's kinds, by name. */
 export async function belowRoot<Shape extends ApiObject>(
   client: Client,
-  { argocd: { namespace, namePrefix }, keys }: Installation,
+  { argocd: { namespace, names }, keys }: Installation,
   kind: Kind<Shape>,
 ): Promise<Map<string, Shape>> {
-  const objects = await client.list(kind, {
-    namespace,
-    labelSelector: `${keys.root}=${new ArgoNames(namePrefix).root}`,
-  });
+  const objects = await client.list(kind, { namespace, labelSelector: `${keys.root}=${names.root}` });
   return new Map(objects.map((each) => [each.metadata.name, each]));
 }
 
 /** Why the root Application is not that of this config, if there is a reason. */
 export function rootMismatch(root: Application | undefined, { argocd }: Installation): string | undefined {
-  const subject = `the Application ${new ArgoNames(argocd.namePrefix).root}`;
+  const subject = `the Application ${argocd.names.root}`;
   if (!root) return `${subject} is not in the namespace ${argocd.namespace}`;
   const { repoURL, path } = root.spec?.source ?? {};
   if (repoURL !== argocd.repoURL) return `${subject} follows another repository than ${argocd.repoURL}`;
@@ -39,7 +35,7 @@ export function namespaceMismatch({ metadata }: ApiObject, { keys, argocd }: Ins
   if (!isManaged(metadata, keys) || metadata.labels?.[keys.caller] !== metadata.name) {
     return `${subject} was not made by Paddock: it lacks the label ${keys.managed} or ${keys.caller}`;
   }
-  const [owner, wanted] = [syncedBy(metadata), new ArgoNames(argocd.namePrefix).callerApplication(metadata.name)];
+  const [owner, wanted] = [syncedBy(metadata), argocd.names.callerApplication(metadata.name)];
   return owner === undefined || owner === wanted
     ? undefined
     : `${subject} belongs to the Application ${owner}, not ${wanted}`;

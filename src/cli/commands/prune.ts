@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { ArgoNames } from '../../argocd/names.js';
 import { APPLICATIONS } from '../../catalog/kinds.js';
 import { settingsOf } from '../../catalog/pruner.js';
 import { loadInstallation } from '../../config/load.js';
@@ -42,12 +41,11 @@ async function prune(options: PruneOptions): Promise<ExitCode> {
 }
 
 async function refuseWrongCluster(argocd: Client, installation: Installation, options: PruneOptions): Promise<void> {
-  const { namespace, namePrefix, inCluster } = installation.argocd;
-  const { root: name } = new ArgoNames(namePrefix);
-  const root = await argocd.get(APPLICATIONS, { namespace, name });
+  const { namespace, names, inCluster } = installation.argocd;
+  const root = await argocd.get(APPLICATIONS, { namespace, name: names.root });
   // A forgotten flag must not look like trouble in Argo CD, which would start every claim's keep time anew.
   if (!root && !inCluster && options.argocdContext === undefined) {
-    throw InputError.at('--argocd-context', `is needed: the Application ${name} is not in this cluster`);
+    throw InputError.at('--argocd-context', `is needed: the Application ${names.root} is not in this cluster`);
   }
   // Another cluster's config would bring its own dryRun, grace and maxDeletes.
   const mismatch = root?.spec?.source?.path && rootMismatch(root, installation);

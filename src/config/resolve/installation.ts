@@ -1,4 +1,5 @@
 import { IN_CLUSTER } from '../../argocd/destination.js';
+import { ArgoNames } from '../../argocd/names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
@@ -109,5 +110,5 @@ function resolveArgo(input: Partial<InstallationInput['argocd']> = {}, naming: N
   const { name, server = IN_CLUSTER.server } = input.destination ?? {};
   const destination = name === undefined ? { server } : { name };
   const inCluster = name === undefined ? server === IN_CLUSTER.server : name === IN_CLUSTER.name;
-  return { repoURL, revision, path, namespace, namePrefix, destination, inCluster };
+  return { repoURL, revision, path, namespace, namePrefix, names: new ArgoNames(namePrefix), destination, inCluster };
 }

@@ -1,6 +1,5 @@
 // What retire needs to know. A run without Jobs looks as if it had never started, so every doubt about the view ends it.
 import pMap from 'p-map';
-import { ArgoNames } from '../../argocd/names.js';
 import { APPLICATIONS, JOBS, NAMESPACES } from '../../catalog/kinds.js';
 import type { Caller, Config, Run } from '../../config/model.js';
 import { FailureError } from '../../core/errors.js';
@@ -14,7 +13,7 @@ import { type ObservedRun, runStatus } from '../runs/state.js';
 /** The config's runs, by caller. Throws unless it has seen all of them. */
 export async function observeRuns({ cluster, argocd }: Clusters, config: Config): Promise<Map<Caller, ObservedRun[]>> {
   const { installation } = config;
-  const names = new ArgoNames(installation.argocd.namePrefix);
+  const { names } = installation.argocd;
   // Before the Jobs, so that a Job which an Application lists must be there.
   const applications = await belowRoot(argocd, installation, APPLICATIONS);
   refuse(rootMismatch(applications.get(names.root), installation));

@@ -1,7 +1,6 @@
 // Whether git has dropped a run, so that Argo CD will make no more of its Jobs. How long a Job is missing proves
 // nothing: Argo CD may be slow, down, or held back by a quota.
 import { readArgoHealth } from '../../argocd/health.js';
-import { ArgoNames } from '../../argocd/names.js';
 import { APPLICATIONS } from '../../catalog/kinds.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
@@ -43,8 +42,7 @@ export class GitPresence {
 
   private async ask(argocd: Client): Promise<'present' | 'absent' | 'unknown'> {
     const { installation, namespace: caller, id } = this.target;
-    const { namespace, namePrefix } = installation.argocd;
-    const names = new ArgoNames(namePrefix);
+    const { namespace, names } = installation.argocd;
     const name = names.runApplication(caller, id);
     try {
       if (await argocd.get(APPLICATIONS, { namespace, name })) return 'present';

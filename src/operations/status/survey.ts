@@ -1,5 +1,5 @@
 // What all checks of status start from.
-import { ArgoNames } from '../../argocd/names.js';
+import type { ArgoNames } from '../../argocd/names.js';
 import { NAMESPACES } from '../../catalog/kinds.js';
 import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
 import type { Client, ListOptions } from '../../kube/client.js';
@@ -65,7 +65,7 @@ export async function takeSurvey(question: Question): Promise<Survey> {
   const isAsked = ({ caller }: Run): boolean => !only || caller === only;
   const [runs, schedules] = [config.runs.filter(isAsked).map(observe), config.schedules.filter(isAsked)];
   const managed = { namespace: only?.namespace, labelSelector: `${keys.managed}=true` };
-  const [argoNames, undeclared] = [new ArgoNames(installation.argocd.namePrefix), [...objects.keys()]];
+  const [argoNames, undeclared] = [installation.argocd.names, [...objects.keys()]];
   return { ...question, installation, argoNames, callers, present, namespaces, runs, schedules, undeclared, managed };
 }
 
