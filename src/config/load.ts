@@ -12,14 +12,14 @@ import { resolveInstallation } from './resolve/installation.js';
 import { Roster } from './resolve/roster.js';
 import { resolveWork, type WrittenFile } from './resolve/work.js';
 import { type InstallationInput, installationSchema } from './schema/installation.js';
-import { type Fields, parseFields } from './schema/issues.js';
+import { type ParsedFields, parseFields } from './schema/issues.js';
 import { object } from './schema/shapes.js';
 import { suggest } from './suggest.js';
 
 export type { ConfigSource };
 
 interface MainFile extends Written {
-  readonly fields: Fields<InstallationInput>;
+  readonly fields: ParsedFields<InstallationInput>;
   readonly installation: Installation;
 }
 

@@ -1,6 +1,7 @@
 // The config once it is checked, layered and filled with defaults. Quantities are canonical; times are in seconds.
 import type { ArgoNames } from '../argocd/names.js';
 import type { Problem } from '../core/errors.js';
+import type { Fields } from '../core/fields.js';
 import type { LabelKeys } from '../core/labels.js';
 import type { ObjectNames } from '../core/names.js';
 import type { TextMap } from '../core/text.js';
@@ -101,10 +102,8 @@ export interface Pool {
   readonly podLabels?: TextMap;
   readonly podAnnotations?: TextMap;
   /** What its patch adds to a pod's spec. `containers['*']` stands for each container but the gate. */
-  readonly podPatch?: JsonMap;
+  readonly podPatch?: Fields;
 }
-
-export type JsonMap = Readonly<Record<string, unknown>>;
 
 export interface Queue {
   readonly clusterQueue: string;
@@ -120,7 +119,7 @@ export interface OwnObject {
   readonly labels: TextMap;
   readonly annotations: TextMap;
   /** All but `apiVersion`, `kind` and `metadata`. */
-  readonly body: JsonMap;
+  readonly body: Fields;
   /** Whether it stays when it leaves git. */
   readonly isKept?: boolean;
 }

@@ -1,9 +1,9 @@
 // A small config can stand for a vast output: each step repeats its task's variables, each Job its pool, and each caller
 // the defaults. So the output is estimated from the files as they were read, before anything is checked or rendered.
+import { fieldsAt, isFields, listAt, type Fields } from '../core/fields.js';
 import { groupBy } from '../core/group.js';
 import { LIMITS } from './limits.js';
 import type { Place, Written } from './place.js';
-import { isMap } from './schema/issues.js';
 
 interface Folder {
   readonly what: string;
@@ -11,15 +11,11 @@ interface Folder {
   readonly bytes: number;
 }
 
-type Fields = Record<string, unknown>;
-
 /** Roughly the least YAML that each takes, apart from what the user wrote. */
 const BYTES = { text: 20, container: 150, job: 1000, proxy: 4000, service: 3000, use: 150, caller: 3000 };
 /** An estimate may be a little high. A folder that is near its limit is rendered, and measured exactly. */
 const MARGIN = 1.25;
 
-const fieldsOf = (value: unknown): Fields => (isMap(value) ? value : {});
-const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const sum = (amounts: readonly number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 const megabytes = (bytes: number): string => `${Number((bytes / 1e6).toPrecision(3))} MB`;
 
@@ -28,7 +24,7 @@ export function refuseVastOutput(
   callers: readonly { readonly name: string; readonly read?: Written }[],
   runs: readonly { readonly caller: string; readonly read?: Written }[],
 ): void {
-  const estimate = new Estimate(fieldsOf(main.value));
+  const estimate = new Estimate(fieldsAt(main.value));
   const runsOf = groupBy(runs, ({ caller }) => caller);
   const folders = callers.flatMap(({ name, read }) =>
     read ? estimate.foldersOf(read, runsOf.get(name)?.flatMap((run) => run.read ?? []) ?? []) : [],
@@ -57,14 +53,14 @@ class Estimate {
   private readonly noProxy: number;
 
   constructor(private readonly main: Fields) {
-    this.noProxy = 2 * JSON.stringify(fieldsOf(main.upstreamProxy).noProxy ?? '').length;
+    this.noProxy = 2 * JSON.stringify(fieldsAt(main.upstreamProxy).noProxy ?? '').length;
   }
 
   foldersOf({ value, place }: Written, runs: readonly Written[]): Folder[] {
-    const profiles = itemsOf(fieldsOf(value).profiles).map((name) => fieldsOf(this.main.profiles)[String(name)]);
-    const layers = [this.main.defaults, ...profiles, value].map(fieldsOf);
+    const profiles = listAt(fieldsAt(value).profiles).map((name) => fieldsAt(this.main.profiles)[String(name)]);
+    const layers = [this.main.defaults, ...profiles, value].map((layer) => fieldsAt(layer));
     const settings = (...keys: string[]): number => sizeOf(layers.flatMap((layer) => keys.map((key) => layer[key])));
-    const services = new Set(layers.flatMap((layer) => Object.keys(fieldsOf(layer.services)))).size;
+    const services = new Set(layers.flatMap((layer) => Object.keys(fieldsAt(layer.services)))).size;
     const own = {
       what: 'this caller with what it inherits',
       place,
@@ -76,16 +72,16 @@ class Estimate {
     const usualNetwork = layers.findLast((layer) => 'defaultNetwork' in layer)?.defaultNetwork ?? 'open';
     const networks = new Set<unknown>();
     const runFolders = runs.map((run) => {
-      const { tasks, task: ofSchedule } = fieldsOf(run.value);
-      const jobs = Object.values(fieldsOf(tasks ?? (ofSchedule && { ofSchedule }))).map((task) => {
-        const network = fieldsOf(task).network ?? usualNetwork;
+      const { tasks, task: ofSchedule } = fieldsAt(run.value);
+      const jobs = Object.values(fieldsAt(tasks ?? (ofSchedule && { ofSchedule }))).map((task) => {
+        const network = fieldsAt(task).network ?? usualNetwork;
         networks.add(network);
-        return combinationsOf(task) * (pod + this.job(fieldsOf(task), network === 'open' ? this.noProxy : 0));
+        return combinationsOf(task) * (pod + this.job(fieldsAt(task), network === 'open' ? this.noProxy : 0));
       });
       return { what: "this run, whose steps each repeat their task's variables,", place: run.place, bytes: sum(jobs) };
     });
 
-    const allowLists = new Set([...networks].filter(isMap).map((network) => JSON.stringify(network)));
+    const allowLists = new Set([...networks].filter(isFields).map((network) => JSON.stringify(network)));
     const proxy =
       BYTES.proxy + pod + this.noProxy + settings('deniedEgress', 'extraDeniedEgress', 'allowedEgress', 'dns');
     const bytes = sum([...allowLists].map(({ length }) => proxy + length));
@@ -96,20 +92,20 @@ class Estimate {
     { image, cmds, env, secrets, resources, keep, services, uses, pool, matrix, scratch }: Fields,
     noProxy: number,
   ): number {
-    const inPool = fieldsOf(this.main.pools)[typeof pool === 'string' ? pool : 'default'];
-    const ofContainers = itemsOf(fieldsOf(inPool).podPatch).filter((each) =>
-      String(fieldsOf(each).path).startsWith('/containers'),
+    const inPool = fieldsAt(this.main.pools)[typeof pool === 'string' ? pool : 'default'];
+    const ofContainers = listAt(fieldsAt(inPool).podPatch).filter((each) =>
+      String(fieldsAt(each).path).startsWith('/containers'),
     );
     const container =
       BYTES.container +
       noProxy +
-      itemsOf(uses).length * BYTES.use +
-      sizeOf(ofContainers.map((each) => fieldsOf(each).value));
+      listAt(uses).length * BYTES.use +
+      sizeOf(ofContainers.map((each) => fieldsAt(each).value));
     return sum([
       BYTES.job,
-      itemsOf(cmds).length *
+      listAt(cmds).length *
         (container + sizeOf([image, env, secrets, resources, keep, scratch]) + averageValues(matrix)),
-      Object.keys(fieldsOf(services)).length * container,
+      Object.keys(fieldsAt(services)).length * container,
       sizeOf([cmds, services, inPool]),
     ]);
   }
@@ -117,15 +113,15 @@ class Estimate {
 
 /** A matrix that is over its limit is refused for that. */
 function combinationsOf(task: unknown): number {
-  const size = Object.values(fieldsOf(fieldsOf(task).matrix)).reduce<number>(
-    (product, values) => product * itemsOf(values).length,
+  const size = Object.values(fieldsAt(fieldsAt(task).matrix)).reduce<number>(
+    (product, values) => product * listAt(values).length,
     1,
   );
   return size <= LIMITS.combinations ? size : 1;
 }
 
 function averageValues(matrix: unknown): number {
-  return sum(Object.values(fieldsOf(matrix)).map((values) => sizeOf(values) / Math.max(itemsOf(values).length, 1)));
+  return sum(Object.values(fieldsAt(matrix)).map((values) => sizeOf(values) / Math.max(listAt(values).length, 1)));
 }
 
 /** Remembered, since the defaults are measured for each caller. */

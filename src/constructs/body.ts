@@ -1,6 +1,5 @@
 // Most objects differ from the previous caller's only in their metadata, so the rest is converted and written once.
-
-type Fields = Record<string, unknown>;
+import type { Fields } from '../core/fields.js';
 
 interface Converter<Props> {
   manifest(props: Props): object;

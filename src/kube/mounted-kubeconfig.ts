@@ -2,9 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { codeOf, FailureError } from '../core/errors.js';
+import { fieldsAt, listAt, textAt, type Fields } from '../core/fields.js';
 import type { Endpoint } from './transport.js';
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** The stock image has no plugin, and a Secret's key brings no other file along. */
 const UNSUPPORTED = [
@@ -26,17 +25,17 @@ export async function mountedKubeconfig(path: string): Promise<Endpoint> {
 
   const unsupported = UNSUPPORTED.find((key) => cluster[key] ?? user[key]);
   if (unsupported) throw unusable(`uses ${unsupported}; give it a token or a client certificate, with all data inline`);
-  const server = textOf(cluster.server) ?? '';
+  const server = textAt(cluster.server) ?? '';
   if (!server.startsWith('https://') || !URL.canParse(server)) throw unusable('names no https:// server');
 
-  const token = textOf(user.token)?.trim();
+  const token = textAt(user.token)?.trim();
   const agent = new Agent({
     keepAlive: true,
     allowPartialTrustChain: true,
     ca: decoded(cluster['certificate-authority-data']),
     cert: decoded(user['client-certificate-data']),
     key: decoded(user['client-key-data']),
-    servername: textOf(cluster['tls-server-name']),
+    servername: textAt(cluster['tls-server-name']) || undefined,
     rejectUnauthorized: cluster['insecure-skip-tls-verify'] !== true,
   });
   const headers = token ? { authorization: `Bearer ${token}` } : {};
@@ -46,31 +45,22 @@ export async function mountedKubeconfig(path: string): Promise<Endpoint> {
 async function parse(path: string): Promise<Fields> {
   const { load } = await import('js-yaml');
   try {
-    return fieldsOf(load(readFileSync(path, 'utf8')));
+    return fieldsAt(load(readFileSync(path, 'utf8')));
   } catch (error) {
     throw unusable(codeOf(error) === 'ENOENT' ? 'is not there; check its Secret and key' : 'is no readable YAML');
   }
 }
 
 function entry(config: Fields, kind: 'context' | 'cluster' | 'user', name: unknown): Fields {
-  const list = config[`${kind}s`];
-  const entries = Array.isArray(list) ? list.map(fieldsOf) : [];
+  const entries = listAt(config, `${kind}s`).map((each) => fieldsAt(each));
   const [found, second] = name ? entries.filter((candidate) => candidate.name === name) : entries;
   if (!found || second) throw unusable(`does not say which ${kind} to use`);
-  return fieldsOf(found[kind]);
-}
-
-function fieldsOf(value: unknown): Fields {
-  return typeof value === 'object' && value !== null ? (value as Fields) : {};
-}
-
-function textOf(value: unknown): string | undefined {
-  return typeof value === 'string' && value !== '' ? value : undefined;
+  return fieldsAt(found[kind]);
 }
 
 function decoded(value: unknown): Buffer | undefined {
-  const text = textOf(value);
-  return text === undefined ? undefined : Buffer.from(text, 'base64');
+  const text = textAt(value);
+  return text ? Buffer.from(text, 'base64') : undefined;
 }
 
 function unusable(problem: string): FailureError {

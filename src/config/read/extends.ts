@@ -1,9 +1,10 @@
 // The paddock.yaml and the callers of a config folder, together with those of the folders that it extends.
 import { InputError } from '../../core/errors.js';
+import { isFields } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import type { Problems, Written } from '../place.js';
 import { installationSchema } from '../schema/installation.js';
-import { isMap, parse, valueAt } from '../schema/issues.js';
+import { parse, valueAt } from '../schema/issues.js';
 import type { ConfigSource } from './folder.js';
 import { merge } from './merge.js';
 
@@ -33,8 +34,8 @@ export function readCallers(levels: readonly Level[], checkCount?: (callers: num
     const [written, place] = [valueAt(main.value, ['callers']), main.place.at('callers')];
     if (written === null) callers = [];
     // Also checked with the merged file, from which a later folder may have replaced it.
-    else if (!isMap(written)) parse(installationSchema.shape.callers, written, place);
-    const inline = Object.entries(isMap(written) ? written : {}).filter(([name]) => folder.only?.has(name) ?? true);
+    else if (!isFields(written)) parse(installationSchema.shape.callers, written, place);
+    const inline = Object.entries(isFields(written) ? written : {}).filter(([name]) => folder.only?.has(name) ?? true);
     const files = folder.callerFiles();
     checkCount?.(callers.length + inline.length + files.length);
     callers = callersOver(callers, [

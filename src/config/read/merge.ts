@@ -1,6 +1,6 @@
 // Lays what a config folder says over what it extends: maps merge by key, all else replaces, and `null` removes.
+import { isFields } from '../../core/fields.js';
 import { type Path, Place, type Written } from '../place.js';
-import { isMap } from '../schema/issues.js';
 
 /** A map that several files have a part in. A spot below it is in the file that has the last word there. */
 class MergedPlace extends Place {
@@ -34,11 +34,11 @@ function layOver(parts: Written[], above: Written): Written[] {
   if (above.value === null) return [];
   // A key with nothing after it counts as not written.
   if (above.value === '' && typeof below === 'object') return parts;
-  return isMap(below) && isMap(above.value) ? [...parts, above] : [above];
+  return isFields(below) && isFields(above.value) ? [...parts, above] : [above];
 }
 
 function partsAt(parts: readonly Written[], key: string): Written[] {
   return parts.flatMap(({ value, place }) =>
-    isMap(value) && Object.hasOwn(value, key) ? { value: value[key], place: place.at(key) } : [],
+    isFields(value) && Object.hasOwn(value, key) ? { value: value[key], place: place.at(key) } : [],
   );
 }

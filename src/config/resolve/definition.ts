@@ -1,8 +1,8 @@
 // Jobs keep this digest, so the same file must give the same one in every release. It is therefore taken from the
 // text's own values, and not from what a schema makes of them.
+import { isFields } from '../../core/fields.js';
 import { digest } from '../../core/names.js';
 import { sortedEntries } from '../../core/text.js';
-import { isMap } from '../schema/issues.js';
 
 const DIGITS = 16;
 
@@ -13,7 +13,7 @@ export function definitionDigest(written: unknown): string {
 function canonical(value: unknown, path: readonly string[]): unknown {
   if (Array.isArray(value)) return value.map((item, index) => canonical(item, [...path, String(index)]));
   // A file gives text where a program gives numbers.
-  if (!isMap(value)) return String(value);
+  if (!isFields(value)) return String(value);
   // Services start in the order written. No other map's order means anything.
   const isOrdered = path.length === 3 && path[2] === 'services';
   const entries = (isOrdered ? Object.entries(value) : sortedEntries(value)).filter(([, each]) => each !== undefined);

@@ -1,11 +1,12 @@
 // Defaults, profiles and a caller, laid over one another.
 import { isDeepStrictEqual } from 'node:util';
+import { isFields } from '../../core/fields.js';
 import { type Path, Place } from '../place.js';
 import type { SettingsLayer } from '../schema/caller.js';
-import { type Fields, isMap, valueAt } from '../schema/issues.js';
+import { valueAt, type ParsedFields } from '../schema/issues.js';
 import { nearest } from '../suggest.js';
 
-export interface Layer extends Fields<SettingsLayer> {
+export interface Layer extends ParsedFields<SettingsLayer> {
   readonly place: Place;
 }
 
@@ -93,8 +94,8 @@ function checkOverrides(below: MergedSettings, { value, place }: Layer): void {
 }
 
 function overlay(below: unknown, above: unknown): unknown {
-  if (!isMap(above)) return above;
-  const merged = isMap(below) ? { ...below } : {};
+  if (!isFields(above)) return above;
+  const merged = isFields(below) ? { ...below } : {};
   for (const [key, value] of Object.entries(above)) {
     if (value === null) delete merged[key];
     else if (value !== undefined) merged[key] = overlay(inherited(merged, key, value), value);
@@ -104,7 +105,7 @@ function overlay(below: unknown, above: unknown): unknown {
 
 function inherited(merged: Record<string, unknown>, key: string, above: unknown): unknown {
   const below = Object.hasOwn(merged, key) ? merged[key] : undefined;
-  return key === 'allowedEgress' && Array.isArray(below) && isMap(above) ? namedRanges(below as string[]) : below;
+  return key === 'allowedEgress' && Array.isArray(below) && isFields(above) ? namedRanges(below as string[]) : below;
 }
 
 /** The long form of `allowedEgress: [range]`. */

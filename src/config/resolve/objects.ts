@@ -3,11 +3,12 @@ import * as z from 'zod';
 import { NEVER_DELETED, SYNC_OPTIONS } from '../../argocd/sync.js';
 import { isClusterWide } from '../../catalog/cluster-wide.js';
 import { CLAIMS, groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { isFields, type Fields } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { quote, sortedEntries } from '../../core/text.js';
-import type { Caller, JsonMap, Naming, OwnObject } from '../model.js';
+import type { Caller, Naming, OwnObject } from '../model.js';
 import type { Place } from '../place.js';
-import { isMap, parse, valueAt } from '../schema/issues.js';
+import { parse, valueAt } from '../schema/issues.js';
 import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../schema/names.js';
 import { mapOf, object, unlessEmpty } from '../schema/shapes.js';
 import { pathsWhere, refuseReservedKeys, refuseUnwritable } from './metadata.js';
@@ -61,7 +62,7 @@ const PLACEHOLDER = /\$\{\{ *caller\.(\w*) *\}\}/g;
 const TAKEN = /\/proxy-.+-[0-9a-f]{10}$|^Service\/(service-|kubernetes$)|^ConfigMap\/kube-root-ca\.crt$/;
 
 export function resolveObjects(
-  objects: Record<string, JsonMap>,
+  objects: Record<string, Fields>,
   owner: Owner,
   naming: Naming,
   place: Place,
@@ -69,7 +70,7 @@ export function resolveObjects(
   const keys = new Map<string, string>();
   return sortedEntries(objects).flatMap(([key, written]) => {
     const here = place.at(key);
-    const own = readObject(key, filledIn(written, owner, here) as JsonMap, owner, here);
+    const own = readObject(key, filledIn(written, owner, here) as Fields, owner, here);
     if (!own) return [];
     const refusal = kindRefusal(own);
     if (refusal) here.at('kind').report(`${own.kind} ${refusal}`);
@@ -87,7 +88,7 @@ export function resolveObjects(
 function filledIn(value: unknown, owner: Owner, place: Place): unknown {
   const below = (each: unknown, key: string | number): unknown => filledIn(each, owner, place.at(key));
   if (Array.isArray(value)) return value.map(below);
-  if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, below(each, key)]));
+  if (isFields(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, below(each, key)]));
   if (typeof value !== 'string') return value;
   return value.replace(PLACEHOLDER, (whole, field: string) => {
     if (field === 'name' || field === 'namespace') return owner[field];
@@ -96,7 +97,7 @@ function filledIn(value: unknown, owner: Owner, place: Place): unknown {
   });
 }
 
-function readObject(key: string, written: JsonMap, owner: Owner, place: Place): OwnObject | undefined {
+function readObject(key: string, written: Fields, owner: Owner, place: Place): OwnObject | undefined {
   const manifest = parse(manifestSchema, written, place);
   if (!manifest) return undefined;
   const { apiVersion, kind, metadata = {}, ...body } = manifest;
@@ -137,7 +138,7 @@ function checkBody(own: OwnObject, place: Place): void {
     place.at('spec', 'externalIPs').report('would take these addresses over for every caller; remove it');
   if (typeOf(own) !== 'Secret') return;
   for (const [field, values] of Object.entries({ data, stringData })) {
-    if (isMap(values) ? Object.keys(values).length > 0 : values)
+    if (isFields(values) ? Object.keys(values).length > 0 : values)
       place.at(field).report('would put a secret into git; use an ExternalSecret or a SealedSecret, or providers');
   }
   if (type === 'kubernetes.io/service-account-token')

@@ -3,11 +3,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyOperation } from 'fast-json-patch';
 import * as z from 'zod';
+import { isFields, type Fields } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
-import type { JsonMap } from '../model.js';
 import type { Place } from '../place.js';
 import type { PatchOperation } from '../schema/installation.js';
-import { isMap, valueAt } from '../schema/issues.js';
+import { valueAt } from '../schema/issues.js';
 import { dnsLabel, objectName } from '../schema/names.js';
 import { pathsWhere, refuseUnwritable } from './metadata.js';
 
@@ -64,7 +64,7 @@ const EMPTY: Spec = {
 
 const keysOf = ({ shape }: z.ZodObject): string => Object.keys(shape).join(', ');
 
-export function resolvePodPatch(operations: readonly PatchOperation[], place: Place): JsonMap | undefined {
+export function resolvePodPatch(operations: readonly PatchOperation[], place: Place): Fields | undefined {
   refuseUnwritable(operations, place);
   const spec = operations.reduce((each, operation, index) => applied(each, operation, place.at(index)), EMPTY);
   const { volumes = [], containers: { '*': all = {} } = {} } = spec;
@@ -115,9 +115,9 @@ function checkVolume(volume: { readonly name: string }, place: Place): void {
 }
 
 /** Does not look into lists, where an empty map such as `emptyDir` means something. */
-function withoutEmpty(fields: JsonMap): JsonMap | undefined {
+function withoutEmpty(fields: Fields): Fields | undefined {
   const entries = Object.entries(fields)
-    .map(([key, value]) => [key, isMap(value) ? withoutEmpty(value) : value] as const)
+    .map(([key, value]) => [key, isFields(value) ? withoutEmpty(value) : value] as const)
     .filter(([, value]) => value !== undefined && !isDeepStrictEqual(value, []));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

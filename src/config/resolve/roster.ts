@@ -5,7 +5,7 @@ import type { Caller, CallerSettings, Installation } from '../model.js';
 import type { Place } from '../place.js';
 import { callerSchema, settingsSchema } from '../schema/caller.js';
 import type { InstallationInput } from '../schema/installation.js';
-import { type Fields, parse, parseFields } from '../schema/issues.js';
+import { type ParsedFields, parse, parseFields } from '../schema/issues.js';
 import { callerName, entryName } from '../schema/names.js';
 import { suggest } from '../suggest.js';
 import { type Identity, resolveIdentity } from './identity.js';
@@ -38,7 +38,7 @@ export class Roster {
 
   constructor(
     private readonly installation: Installation,
-    private readonly main: Fields<InstallationInput>,
+    private readonly main: ParsedFields<InstallationInput>,
     mainPlace: Place,
   ) {
     this.defaults = layersOf(settingsSchema, main.value.defaults, mainPlace.at('defaults'));

@@ -1,9 +1,10 @@
+import { isFields } from '../../core/fields.js';
 import { isClaimName, jobName, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
 import { compareText, count, sortedEntries } from '../../core/text.js';
 import { LIMITS } from '../limits.js';
 import type { Caller, Installation, Run, Task } from '../model.js';
 import type { Place } from '../place.js';
-import { isMap, parseFields, valueAt } from '../schema/issues.js';
+import { parseFields, valueAt } from '../schema/issues.js';
 import { dnsLabel } from '../schema/names.js';
 import { type RunInput, runSchema, type TaskInput } from '../schema/run.js';
 import { checkClashes } from './clashes.js';
@@ -25,7 +26,7 @@ export function readRun(id: string, written: unknown, place: Place): ReadRun | u
   if (badName) place.report(`the file's name is the run's id, and ${badName.message}`);
   const { value } = parseFields(runSchema, written, place);
   const declared = valueAt(written, ['tasks']);
-  const entries = isMap(declared) ? Object.entries(declared) : [];
+  const entries = isFields(declared) ? Object.entries(declared) : [];
   if (entries.length > LIMITS.tasksInRun) return undefined;
   const tasks = value.tasks ?? soundTasks(entries);
   for (const [name, task] of Object.entries(tasks)) checkClashes(task, place.at('tasks', name));

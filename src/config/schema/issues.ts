@@ -1,5 +1,6 @@
 // Turns zod's issues into problems that say what is wrong and how to mend it.
 import type * as z from 'zod';
+import { isFields } from '../../core/fields.js';
 import type { Path, Place } from '../place.js';
 import { suggest } from '../suggest.js';
 
@@ -17,7 +18,7 @@ export function parse<Value>(schema: z.ZodType<Value>, input: unknown, place: Pl
   return result.data;
 }
 
-export interface Fields<Value> {
+export interface ParsedFields<Value> {
   readonly value: Partial<Value>;
   /** The keys that were refused; `*` where the whole was. */
   readonly refused: ReadonlySet<string>;
@@ -28,21 +29,17 @@ export function parseFields<Schema extends z.ZodObject>(
   schema: Schema,
   written: unknown,
   place: Place,
-): Fields<z.output<Schema>> {
+): ParsedFields<z.output<Schema>> {
   const input = written === '' ? {} : written;
   const result = schema.safeParse(input, INTERPRETED);
   if (result.success) return { value: result.data, refused: new Set() };
   describeIssues(result.error.issues, input, place);
-  if (!isMap(input)) return { value: {}, refused: new Set('*') };
+  if (!isFields(input)) return { value: {}, refused: new Set('*') };
 
   const refused = new Set(result.error.issues.map(({ path }) => String(path[0] ?? 'an unknown key')));
   const sound = Object.entries<z.ZodType>(schema.shape).filter(([key]) => !refused.has(key) && key in input);
   const value = Object.fromEntries(sound.map(([key, field]) => [key, field.parse(input[key])]));
   return { value: value as Partial<z.output<Schema>>, refused };
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function valueAt(root: unknown, path: Path): unknown {
@@ -81,7 +78,7 @@ function wrongShape(input: unknown, expected: readonly string[]): string {
   if (input === undefined) return 'is missing; add it';
   if (input === '') return `is empty; give it ${wanted}, or remove it`;
   if (input === null) return `null removes nothing here; give it ${wanted}, or write "null" in quotes for the text`;
-  const found = Array.isArray(input) ? 'a list' : isMap(input) ? 'a map' : 'a single value';
-  const quoting = isMap(input) && wanted === SHAPES.string ? ', in quotes if it holds ": " or starts with {' : '';
+  const found = Array.isArray(input) ? 'a list' : isFields(input) ? 'a map' : 'a single value';
+  const quoting = isFields(input) && wanted === SHAPES.string ? ', in quotes if it holds ": " or starts with {' : '';
   return `is ${found}; write ${wanted}${wanted === SHAPES.array ? ', such as [a, b]' : quoting}`;
 }

@@ -1,7 +1,7 @@
 // A file in config/runs/<caller>/, and one in config/schedules/<caller>/.
 import * as z from 'zod';
+import { isFields } from '../../core/fields.js';
 import { LIMITS } from '../limits.js';
-import { isMap } from './issues.js';
 import { dnsLabel, entryName, letterFirstLabel, objectName, patterned, text, textOrEmpty } from './names.js';
 import { network } from './network.js';
 import {
@@ -27,7 +27,7 @@ const subPath = scalar(['string', 'number'], (typed) =>
 
 /** `- echo a: b` is a map to YAML, and its author would make nothing of "unknown key". */
 function refuseSplitLine(input: unknown, context: z.RefinementCtx): unknown {
-  if (isMap(input) && !('run' in input) && Object.keys(input).some((key) => key.includes(' '))) {
+  if (isFields(input) && !('run' in input) && Object.keys(input).some((key) => key.includes(' '))) {
     context.addIssue({ code: 'custom', message: 'holds ": ", so YAML reads it as a map; put the line in quotes' });
   }
   return input;

@@ -1,17 +1,18 @@
 // Merges what a pool's podPatch adds into a pod.
 import { JsonPatch } from 'cdk8s';
-import type { JsonMap, Pool } from '../../config/model.js';
-import { isMap, valueAt } from '../../config/schema/issues.js';
+import type { Pool } from '../../config/model.js';
+import { valueAt } from '../../config/schema/issues.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
+import { isFields, type Fields } from '../../core/fields.js';
 
 /** For `addObject`. `path` leads to the pod's template. */
 export function poolPatch(pool: Pool | undefined, ...path: string[]): ((manifest: object) => object) | undefined {
   if (!pool?.podPatch) return undefined;
   const { containers, ...ofPod } = pool.podPatch;
-  const patched = (container: JsonMap): unknown =>
+  const patched = (container: Fields): unknown =>
     container.name === GATE_CONTAINER ? container : merged(container, valueAt(containers, ['*']) ?? {});
   return (manifest) => {
-    const spec = merged(valueAt(manifest, [...path, 'spec']), ofPod) as Record<string, JsonMap[] | undefined>;
+    const spec = merged(valueAt(manifest, [...path, 'spec']), ofPod) as Record<string, Fields[] | undefined>;
     const patch = JsonPatch.replace(`/${path.join('/')}/spec`, {
       ...spec,
       initContainers: spec.initContainers?.map(patched),
@@ -30,6 +31,6 @@ function merged(own: unknown, added: unknown): unknown {
       ...(added as unknown[]).filter((item) => !own.some((each) => keyOf(each) === keyOf(item))),
     ];
   }
-  if (!isMap(own) || !isMap(added)) return added;
+  if (!isFields(own) || !isFields(added)) return added;
   return { ...own, ...Object.fromEntries(Object.entries(added).map(([key, value]) => [key, merged(own[key], value)])) };
 }

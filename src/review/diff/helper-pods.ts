@@ -1,6 +1,6 @@
 // Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
 import { OF_HELPERS, ON_LINUX } from '../../catalog/neighbours.js';
-import { at } from '../manifests/fields.js';
+import { at } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';

@@ -1,6 +1,6 @@
 // What a reviewer needs to know of a new caller. Its defaults and profiles were reviewed when they were written.
+import { at, listAt, textOf, textsAt } from '../../core/fields.js';
 import { POD_SECURITY } from '../../core/labels.js';
-import { at, listAt, textOf, textsAt } from '../manifests/fields.js';
 import { annotationOf, labelOf, ofType, TYPES } from '../manifests/manifest.js';
 import type { CallerOutput, Naming } from '../manifests/output.js';
 import { runSettingsOf } from '../manifests/run-settings.js';

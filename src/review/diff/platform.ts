@@ -1,8 +1,8 @@
 // Argo CD's objects, the ClusterRoles and the pruner.
 import type { Content } from '../../catalog/folders.js';
 import { POD_FILES } from '../../catalog/pruner.js';
+import { at, canonical, listAt, textOf } from '../../core/fields.js';
 import { misplacement } from '../manifests/expected.js';
-import { at, canonical, listAt, textOf } from '../manifests/fields.js';
 import { TYPES } from '../manifests/manifest.js';
 import { type Naming, type Output, readCallers } from '../manifests/output.js';
 import { listed, type Phrase, say, words } from '../phrase.js';

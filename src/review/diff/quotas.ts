@@ -1,4 +1,4 @@
-import { at } from '../manifests/fields.js';
+import { at } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, millisIn } from './edits.js';

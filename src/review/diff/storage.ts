@@ -1,8 +1,8 @@
 // Kept claims.
 import { FOLDERS } from '../../catalog/folders.js';
 import { parseDuration } from '../../core/duration.js';
+import { textAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { textAt } from '../manifests/fields.js';
 import { annotationOf, type Manifest } from '../manifests/manifest.js';
 import { say, words } from '../phrase.js';
 import type { Change } from './change.js';

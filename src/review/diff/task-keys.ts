@@ -7,10 +7,10 @@ import {
   STEP_PREFIX,
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
+import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../../core/fields.js';
 import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
-import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { variableOf } from '../network/workloads.js';
 import { type Edit, editsOutside, formatPath } from './edits.js';

@@ -1,7 +1,7 @@
 // A pool's podPatch is the operator's own, so a pod is judged by what it has beside it.
 import { isDeepStrictEqual } from 'node:util';
 import { GATE_CONTAINER } from '../../core/containers.js';
-import { at, fieldsAt, isFields, listAt } from '../manifests/fields.js';
+import { at, fieldsAt, isFields, listAt } from '../../core/fields.js';
 import type { Pod } from '../network/workloads.js';
 
 /** Nothing where the pod lacks a part of the patch, which may be what confines it. */

@@ -1,7 +1,7 @@
 // A caller's shared services, and the policies that join them to their tasks.
+import { at, listAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { sharedServiceName } from '../../core/names.js';
-import { at, listAt } from '../manifests/fields.js';
 import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, locate } from '../manifests/output.js';
 import { union } from '../network/intervals.js';

@@ -1,8 +1,8 @@
 // Reads a proxy's configuration back. It knows the lines that synth writes, and no others.
 import { parseCidr } from '../../core/cidr.js';
+import { textAt, textsAt } from '../../core/fields.js';
 import { compareText } from '../../core/text.js';
 import { remembered, unique } from '../collections.js';
-import { textAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, IPV4, IPV6, rangeSet } from '../network/addresses.js';
 import type { Area } from '../network/grants.js';

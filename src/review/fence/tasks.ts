@@ -1,6 +1,6 @@
 // The Jobs of a caller: those of its runs, and the one that each schedule makes at a tick.
+import { at } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { at } from '../manifests/fields.js';
 import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, inPart, locate } from '../manifests/output.js';
 import type { Pod } from '../network/workloads.js';

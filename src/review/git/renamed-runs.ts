@@ -1,9 +1,9 @@
 // Runs that come back under another id. Their Jobs are compared, since a run file can say the same in many ways.
 import { SYNC_WAVE } from '../../argocd/sync.js';
+import { canonical, fieldsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { workspaceClaimName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
-import { canonical, fieldsAt } from '../manifests/fields.js';
 import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { podOf } from '../network/workloads.js';
 

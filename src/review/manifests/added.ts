@@ -1,8 +1,8 @@
 // The objects that a program may add to a folder through the library, because no guarantee rests on them.
 import { groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { at, isFields, textAt } from '../../core/fields.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { isCustomKind } from '../network/workloads.js';
-import { at, isFields, textAt } from './fields.js';
 import { type Manifest, TYPES } from './manifest.js';
 import { locate, type Naming, type Part } from './output.js';
 

@@ -1,7 +1,7 @@
 import { SYNC_OPTIONS } from '../../argocd/sync.js';
 import * as kinds from '../../catalog/kinds.js';
+import { at, fieldsAt, textAt, textOf } from '../../core/fields.js';
 import { flatMapAll, remembered } from '../collections.js';
-import { at, fieldsAt, textAt, textOf } from './fields.js';
 import type { TreeFile } from './tree.js';
 import { type Document, parseDocuments } from './yaml.js';
 

@@ -1,5 +1,6 @@
 // The parts of the namespaces' run-settings that the proof relies on. Nothing where they are absent or of another form.
 import * as z from 'zod';
+import { at, otherKeys } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
 import { type Addresses, IPV4, IPV6, rangeSet } from '../network/addresses.js';
@@ -7,7 +8,6 @@ import { union } from '../network/intervals.js';
 import { range } from '../network/policy-schema.js';
 import { ALL_PORTS, portRange, PROTOCOLS } from '../network/ports.js';
 import { hasKey } from './added.js';
-import { at, otherKeys } from './fields.js';
 import { type Manifest, ofType, TYPES } from './manifest.js';
 import { inPart, type Output } from './output.js';
 import { runSettingsOf } from './run-settings.js';

@@ -1,6 +1,6 @@
+import { isFields, type Fields } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
-import { type Fields, isFields } from './fields.js';
 import { annotationOf, type Manifest } from './manifest.js';
 import { orNothing, parseDocuments } from './yaml.js';
 

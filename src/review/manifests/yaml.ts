@@ -5,8 +5,8 @@ import { randomUUID } from 'node:crypto';
 import { FAILSAFE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
 import { decode } from '../../core/decode.js';
 import { InputError } from '../../core/errors.js';
+import { at, fieldsAt, isFields, type Fields } from '../../core/fields.js';
 import { remembered } from '../collections.js';
-import { at, type Fields, fieldsAt, isFields } from './fields.js';
 
 export interface Document {
   readonly value: unknown;

@@ -1,7 +1,7 @@
 // A NetworkPolicy with the API's defaults applied.
 import { NETWORK_POLICIES, type TypeMeta } from '../../catalog/kinds.js';
+import { at, textAt } from '../../core/fields.js';
 import { remembered } from '../collections.js';
-import { at, textAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, rangeSet } from './addresses.js';
 import { subtract, union } from './intervals.js';

@@ -1,10 +1,10 @@
 // Every connection that a set of manifests allows. An ipBlock matches outside addresses only.
 import { InputError } from '../../core/errors.js';
+import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { remembered } from '../collections.js';
-import { at } from '../manifests/fields.js';
 import { type Labels, labelsOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { type Area, grantsOf, subtractAreas } from './grants.js';
 import { intersect, type Interval, union } from './intervals.js';

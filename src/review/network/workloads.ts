@@ -1,5 +1,5 @@
 import { groupOf, type TypeMeta } from '../../catalog/kinds.js';
-import { at, isFields, listAt, textAt, textOf } from '../manifests/fields.js';
+import { at, isFields, listAt, textAt, textOf } from '../../core/fields.js';
 import { type Labels, labelsIn, type Manifest, TYPES } from '../manifests/manifest.js';
 import { union } from './intervals.js';
 import type { NamedPort } from './policy.js';

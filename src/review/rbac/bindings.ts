@@ -1,4 +1,4 @@
-import { listAt, textAt } from '../manifests/fields.js';
+import { listAt, textAt } from '../../core/fields.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 
 export interface Subject {

@@ -1,7 +1,7 @@
+import { listAt, textsAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
-import { listAt, textsAt } from '../manifests/fields.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { joined, listed, type Phrase, say } from '../phrase.js';
 

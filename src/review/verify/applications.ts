@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { IN_CLUSTER } from '../../argocd/destination.js';
 import type { Folder } from '../../catalog/folders.js';
+import { at, canonical, listAt, textAt, textsAt } from '../../core/fields.js';
 import { managedLabels } from '../../core/labels.js';
-import { at, canonical, listAt, textAt, textsAt } from '../manifests/fields.js';
 import type { Naming } from '../manifests/output.js';
 import { differs, unknownFields } from './known.js';
 import type { Argo } from './scope.js';

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { ArgoNames } from '../../argocd/names.js';
 import { ALL_FOLDERS, type Folder, FOLDERS } from '../../catalog/folders.js';
 import { typeOf } from '../../catalog/kinds.js';
-import { fieldsAt, textAt } from '../manifests/fields.js';
+import { fieldsAt, textAt } from '../../core/fields.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart, type Output } from '../manifests/output.js';
 import { applicationFlaws, applicationSetFlaws } from './applications.js';

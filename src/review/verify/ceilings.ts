@@ -1,5 +1,6 @@
 // Runs merge without review, so each Job, service and claim must keep what its caller's Namespace records as its ceilings.
 import { parseDuration } from '../../core/duration.js';
+import { at, canonical, fieldsAt, listAt, textAt, textOf } from '../../core/fields.js';
 import { rewriteImage, rewritePairs } from '../../core/images.js';
 import { matchesImage, matchesPattern } from '../../core/patterns.js';
 import { parseQuantity } from '../../core/quantity.js';
@@ -7,7 +8,6 @@ import { withoutPatch } from '../fence/pod-patch.js';
 import { servicesOf } from '../fence/services.js';
 import { ANY_HOST, hostsBeyond, hostsIn } from '../fence/squid.js';
 import { hostsOf, jobsOf } from '../fence/tasks.js';
-import { at, canonical, fieldsAt, listAt, textAt, textOf } from '../manifests/fields.js';
 import { annotationOf, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart } from '../manifests/output.js';
 import { type Ceilings, ceilingsOf, type Platform, type Pool } from '../manifests/recorded.js';

@@ -2,11 +2,11 @@
 // server would apply something else.
 import { posix } from 'node:path';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
+import { at, fieldsAt, listAt, type Fields } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
 import { isOptional, misplacement } from '../manifests/expected.js';
-import { at, type Fields, fieldsAt, listAt } from '../manifests/fields.js';
 import {
   annotationOf,
   isManifestFile,

@@ -1,5 +1,5 @@
 // Witnesses of a value that is not the one known to be safe.
-import { canonical, otherKeys } from '../manifests/fields.js';
+import { canonical, otherKeys } from '../../core/fields.js';
 
 export function differs(what: string, found: unknown, wanted: unknown): string[] {
   const [is, must] = [canonical(found), canonical(wanted)];

@@ -3,10 +3,10 @@
 import { FOLDERS } from '../../catalog/folders.js';
 import type { TypeMeta } from '../../catalog/kinds.js';
 import { InputError } from '../../core/errors.js';
+import { at, listAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { isCallerNamespace } from '../../core/names.js';
 import { unique } from '../collections.js';
-import { at, listAt, textAt } from '../manifests/fields.js';
 import { annotationOf, type Manifest, manifestOf, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, type Output, readCallers } from '../manifests/output.js';
 import { platformOf } from '../manifests/recorded.js';

@@ -3,13 +3,13 @@
 // Some network plugins match an ipBlock against pods, whose addresses may lie anywhere. So the egress of another
 // caller proves nothing, and what keeps callers apart is each one's own ingress. That also makes the proof linear.
 import { isDeepStrictEqual } from 'node:util';
+import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses } from '../fence/pod-classes.js';
 import { policiesOf } from '../fence/policies.js';
 import { linkOf, portsOf, servicesOf } from '../fence/services.js';
 import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/settings.js';
-import { at } from '../manifests/fields.js';
 import { annotationOf, TYPES } from '../manifests/manifest.js';
 import { locate } from '../manifests/output.js';
 import { PLAIN_CLUSTER } from '../manifests/recorded.js';

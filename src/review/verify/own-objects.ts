@@ -2,9 +2,9 @@
 // This is written out apart from synth's refusals, so that a mistake there shows here.
 import { isClusterWide } from '../../catalog/cluster-wide.js';
 import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { at } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { hasKey, isEmptySecret, isProxyName } from '../manifests/added.js';
-import { at } from '../manifests/fields.js';
 import { labelsOf, type Manifest, TYPES } from '../manifests/manifest.js';
 import { locate, type Naming } from '../manifests/output.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';

@@ -1,4 +1,5 @@
 // A policy only brings a limited pod to its proxy. Where it gets from there is up to the proxy's configuration.
+import { at, canonical, listAt, textAt } from '../../core/fields.js';
 import { proxyName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
 import { withoutPatch } from '../fence/pod-patch.js';
@@ -6,7 +7,6 @@ import { policiesOf } from '../fence/policies.js';
 import { serviceNameOf } from '../fence/services.js';
 import { SQUID_FILE, squidOf } from '../fence/squid.js';
 import { isAdded } from '../manifests/added.js';
-import { at, canonical, listAt, textAt } from '../manifests/fields.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart } from '../manifests/output.js';
 import { METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';

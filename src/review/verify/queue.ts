@@ -1,8 +1,8 @@
 // With `queue`, no quota bounds what tasks take, so each must wait in Kueue. And Kueue must never manage a Job.
+import { at } from '../../core/fields.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { localQueueName } from '../../core/names.js';
 import { jobsOf } from '../fence/tasks.js';
-import { at } from '../manifests/fields.js';
 import { labelOf, ofType, TYPES } from '../manifests/manifest.js';
 import { ceilingsOf } from '../manifests/recorded.js';
 import { podsIn } from '../network/workloads.js';

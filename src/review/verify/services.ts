@@ -1,8 +1,8 @@
 // The policies join pods by their labels. So those must be on the pods that they stand for, and on no others.
+import { at, listAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { describeHosts } from '../fence/describe.js';
 import { detoursOf, portNumbersOf, serviceNameOf, servicesOf, servicesUsedBy } from '../fence/services.js';
-import { at, listAt, textAt } from '../manifests/fields.js';
 import { labelOf, ofType, TYPES } from '../manifests/manifest.js';
 import { type Pod, podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';

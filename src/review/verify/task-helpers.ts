@@ -1,8 +1,8 @@
 // Paddock's own containers in a task. They run the operator's images, and two of them get a credential that no step may.
 import { recordedValue } from '../../catalog/run-settings.js';
 import * as names from '../../core/containers.js';
+import { at, canonical, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import { matchesRepository } from '../../core/repositories.js';
-import { at, canonical, listAt, textAt, textOf, textsAt } from '../manifests/fields.js';
 import type { Ceilings, Platform } from '../manifests/recorded.js';
 import { containersOf, type Pod, variableOf } from '../network/workloads.js';
 

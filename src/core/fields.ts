@@ -1,5 +1,5 @@
-// Manifests are whatever someone committed, so nothing about their form is taken for granted.
-import { compareText } from '../../core/text.js';
+// Reads parsed values that are whatever someone wrote, and takes nothing about their form for granted.
+import { compareText } from './text.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
