@@ -16,11 +16,11 @@ export interface ApplicationSummary {
   readonly declares: readonly string[];
   /** The Jobs that have left git while the Application stays, in the same form. */
   readonly droppedJobs: readonly string[];
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly RefusedClaim[];
 }
 
 /** A claim that a quota has refused. */
-export interface Refusal {
+export interface RefusedClaim {
   readonly claim: string;
   /** What the claim needs of each resource that was short, such as `requests.storage`. */
   readonly requested: TextMap;
@@ -49,11 +49,11 @@ export function summarize(application: Application, now: number): ApplicationSum
 }
 
 /** A refused claim never exists, so its only trace is the API server's message in the Application's status. */
-function refusalsIn({ status }: Application): Refusal[] {
+function refusalsIn({ status }: Application): RefusedClaim[] {
   const operation = status?.operationState;
   const reports = [operation, ...(operation?.syncResult?.resources ?? []), ...(status?.conditions ?? [])];
   const declared = (status?.resources ?? []).filter((entry) => entry.kind === CLAIMS.kind && !entry.requiresPruning);
-  const refusals = new Map<string, Refusal>();
+  const refusals = new Map<string, RefusedClaim>();
   for (const report of reports) {
     for (const [, claim = '', amounts = ''] of report?.message?.matchAll(REFUSAL) ?? []) {
       const requested = Object.fromEntries(amounts.split(',').map((pair) => pair.split('=') as [string, string]));

@@ -27,7 +27,7 @@ export const NAMESPACES: Kind = kindNamed('v1', 'Namespace');
 export const PODS: Kind<api.Pod> = kindNamed('v1', 'Pod');
 export const QUOTAS: Kind<api.ResourceQuota> = kindNamed('v1', 'ResourceQuota');
 export const SECRETS: Kind<api.Secret> = kindNamed('v1', 'Secret');
-export const SERVICES: Kind<api.Service> = kindNamed('v1', 'Service');
+export const SERVICES: Kind<api.KubeService> = kindNamed('v1', 'Service');
 
 export const DEPLOYMENTS: Kind<api.Deployment> = kindNamed('apps/v1', 'Deployment');
 export const CRON_JOBS: Kind<api.CronJob> = kindNamed('batch/v1', 'CronJob');

@@ -16,7 +16,7 @@ export const PRUNED_KINDS: readonly kinds.Kind[] = [
   kinds.NETWORK_POLICIES,
 ];
 
-export interface Rule {
+export interface RbacRule {
   readonly apiGroups: string[];
   readonly resources: string[];
   readonly verbs: string[];
@@ -24,12 +24,12 @@ export interface Rule {
 
 export type PrunerRights = Record<
   'callerNamespace' | 'cluster' | 'systemNamespace' | 'ownLease' | 'argocdNamespace',
-  Rule[]
+  RbacRule[]
 >;
 
 /** Every right that the pruner uses, by where it has it. */
 export function prunerRights(): PrunerRights {
-  const rules = (verbs: string[], ...over: readonly kinds.Kind[]): Rule[] =>
+  const rules = (verbs: string[], ...over: readonly kinds.Kind[]): RbacRule[] =>
     [...groupBy(over, kinds.groupOf)].map(([group, own]) => ({
       apiGroups: [group],
       resources: own.map(({ plural }) => plural),

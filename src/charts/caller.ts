@@ -6,7 +6,7 @@ import { FolderChart, ofCaller } from './folder-chart.js';
 import { childNamed } from './lookup.js';
 import { ObjectsChart } from './objects.js';
 import { RunChart } from './run.js';
-import { SharedChart, type Work } from './shared.js';
+import { SharedChart, type CallerWork } from './shared.js';
 
 /** One caller's namespace and all that fences it. Its other Applications are charts inside this one. */
 export class CallerChart extends FolderChart {
@@ -14,7 +14,7 @@ export class CallerChart extends FolderChart {
   readonly objects?: ObjectsChart;
   readonly runs: readonly RunChart[];
 
-  constructor(scope: Construct, installation: Installation, caller: Caller, work: Work) {
+  constructor(scope: Construct, installation: Installation, caller: Caller, work: CallerWork) {
     super(scope, caller.name, installation, ofCaller(FOLDERS.callers, caller));
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
     this.shared = new SharedChart(this, installation, caller, work);

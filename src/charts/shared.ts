@@ -10,11 +10,11 @@ import { cronJobName, sharedServiceName } from '../core/names.js';
 import { FolderChart, ofCaller } from './folder-chart.js';
 
 /** Of one caller. */
-export type Work = Pick<Config, 'runs' | 'schedules'>;
+export type CallerWork = Pick<Config, 'runs' | 'schedules'>;
 
 /** What outlives one caller's runs. No file names a run, so two branches that add the same one merge. */
 export class SharedChart extends FolderChart {
-  constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: Work) {
+  constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: CallerWork) {
     super(scope, FOLDERS.shared.name, installation, ofCaller(FOLDERS.shared, caller));
     const { claims, proxies } = sharedBy(caller, [...schedules, ...runs]);
     for (const kept of claims) new KeptClaim(this, kept.claim, installation, caller, kept);

@@ -7,14 +7,14 @@ const FORM = /^\+?(\d{0,30})(?:\.(\d{0,30}))?(?:[eE]([+-]?\d{1,2})|([KMGTPE]i)|(
 const MAX_MILLIS = (2n ** 63n - 1n) * 1000n;
 
 /** A Kubernetes quantity that is not negative. */
-export interface Quantity {
+export interface Amount {
   /** Thousandths, rounded up as the API server does. */
   readonly millis: bigint;
   /** Whether it was written in powers of 1024. */
   readonly binary: boolean;
 }
 
-export function parseQuantity(text: string): Quantity | undefined {
+export function parseQuantity(text: string): Amount | undefined {
   const match = FORM.exec(text);
   if (!match) return undefined;
   const [, whole = '', fraction = '', exponent, binary, decimal] = match;
@@ -34,7 +34,7 @@ function powerOfTen(suffix: string): number {
 }
 
 /** The form in which the API server gives the quantity back. */
-export function formatQuantity({ millis, binary }: Quantity): string {
+export function formatQuantity({ millis, binary }: Amount): string {
   if (millis === 0n) return '0';
   return binary && millis % 1_024_000n === 0n
     ? withLargestSuffix(millis / 1_024_000n, 1024n, BINARY_SUFFIXES)

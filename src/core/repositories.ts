@@ -12,7 +12,7 @@ const PATH = String.raw`([\w~*/][-\w.~*/+@]*)`;
 const WITH_SCHEME = new RegExp(String.raw`^([a-z]+)://${HOST}(?::([1-9]\d{0,4}))?/${PATH}$`);
 const LIKE_SCP = new RegExp(String.raw`^()${HOST}():(?!//)${PATH}$`);
 
-export interface Repository {
+export interface GitUrl {
   readonly scheme: string;
   readonly host: string;
   readonly port: number;
@@ -20,7 +20,7 @@ export interface Repository {
 }
 
 /** It takes `*` as a letter, and so reads patterns too. */
-export function parseRepository(url: string): Repository | undefined {
+export function parseRepository(url: string): GitUrl | undefined {
   const [, typed, host, port, path] = url.length > 1000 ? [] : (WITH_SCHEME.exec(url) ?? LIKE_SCP.exec(url) ?? []);
   const scheme = typed || 'ssh';
   const usual = PORTS.get(scheme);
@@ -32,7 +32,7 @@ export function parseRepository(url: string): Repository | undefined {
 export function matchesRepository(pattern: string, url: string): boolean {
   const [wanted, found] = [parseRepository(pattern), parseRepository(url)];
   if (!wanted || !found) return found !== undefined && pattern === '*';
-  const bare = ({ path }: Repository): string => path.replace(/(\.git)?\/?$/, '');
+  const bare = ({ path }: GitUrl): string => path.replace(/(\.git)?\/?$/, '');
   return (
     wanted.scheme === found.scheme &&
     wanted.port === found.port &&

@@ -13,13 +13,13 @@ export interface ListOptions {
   readonly fieldSelector?: string;
 }
 
-export interface Address {
+export interface ObjectAddress {
   readonly namespace?: string;
   readonly name: string;
 }
 
 /** One object as it was seen. An object's `metadata` is one. */
-export interface Version extends Address {
+export interface Version extends ObjectAddress {
   readonly uid: string;
   readonly resourceVersion: string;
 }
@@ -62,7 +62,7 @@ export class Client {
   }
 
   /** Undefined where there is none. */
-  get<Shape>(kind: Kind<Shape>, { namespace, name }: Address): Promise<Shape | undefined> {
+  get<Shape>(kind: Kind<Shape>, { namespace, name }: ObjectAddress): Promise<Shape | undefined> {
     return this.json<Shape>({ call: { verb: 'get', kind, namespace, name } }).catch(unless(404));
   }
 
@@ -113,7 +113,7 @@ export class Client {
   }
 
   /** A JSON merge patch. With `metadata.resourceVersion` in it, a changed object is a 409. */
-  async patch(kind: Kind, { namespace, name }: Address, body: object): Promise<Metadata> {
+  async patch(kind: Kind, { namespace, name }: ObjectAddress, body: object): Promise<Metadata> {
     const accept = metadataOnly('PartialObjectMetadata');
     const patched = await this.json<ApiObject>({ call: { verb: 'patch', kind, namespace, name }, body, accept });
     return withoutCopies(patched).metadata;
@@ -138,7 +138,7 @@ export class Client {
   /** The text of a subresource such as a pod's `log`, as it arrives. Once it flows it has no time limit or retry. */
   async *stream(
     kind: Kind,
-    { namespace, name }: Address,
+    { namespace, name }: ObjectAddress,
     subresource: string,
     query: HttpRequest['query'] = {},
   ): AsyncGenerator<string> {

@@ -6,7 +6,7 @@ import { isatty } from 'node:tty';
 import { FailureError, messageOf } from '../core/errors.js';
 import { quote } from '../core/text.js';
 import { runPlugin } from './exec-plugin.js';
-import type { Cluster, User } from './kubeconfig-file.js';
+import type { ClusterEntry, UserEntry } from './kubeconfig-file.js';
 import type { Endpoint } from './transport.js';
 
 /** How long a file's content is used, since something may replace it. */
@@ -17,7 +17,7 @@ interface Fresh<Value> {
   readonly until: number;
 }
 
-export function credentialsOf(context: string, cluster: Cluster, user: User): Endpoint['credentials'] {
+export function credentialsOf(context: string, cluster: ClusterEntry, user: UserEntry): Endpoint['credentials'] {
   let options: Promise<RequestOptions> | undefined;
   let until = 0;
   const renew = async (): Promise<RequestOptions> => {
@@ -35,7 +35,7 @@ export function credentialsOf(context: string, cluster: Cluster, user: User): En
   return () => (options && Date.now() <= until ? options : (options = renew()));
 }
 
-async function freshOptions(cluster: Cluster, written: User): Promise<Fresh<RequestOptions>> {
+async function freshOptions(cluster: ClusterEntry, written: UserEntry): Promise<Fresh<RequestOptions>> {
   const { value: user, until } = await withSecrets(written, cluster);
   const config = new (await import('@kubernetes/client-node')).KubeConfig();
   // The library refuses plain HTTP, such as that of `kubectl proxy`, unless this is set.
@@ -52,7 +52,7 @@ async function freshOptions(cluster: Cluster, written: User): Promise<Fresh<Requ
 }
 
 /** The user, with what its plugin or its token file gives written in. */
-async function withSecrets(user: User, cluster: Cluster): Promise<Fresh<User>> {
+async function withSecrets(user: UserEntry, cluster: ClusterEntry): Promise<Fresh<UserEntry>> {
   if (!user.exec) {
     const token = user.tokenFile ? readFileSync(user.tokenFile, 'utf8').trim() : user.token;
     return { value: { ...user, token }, until: Date.now() + REREAD_MS };

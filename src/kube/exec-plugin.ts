@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { codeOf } from '../core/errors.js';
-import type { Cluster, ExecPlugin } from './kubeconfig-file.js';
+import type { ClusterEntry, ExecPlugin } from './kubeconfig-file.js';
 
 export interface ExecStatus {
   readonly token?: string;
@@ -14,7 +14,7 @@ export interface ExecStatus {
   readonly expirationTimestamp?: string;
 }
 
-export async function runPlugin(plugin: ExecPlugin, cluster: Cluster): Promise<ExecStatus> {
+export async function runPlugin(plugin: ExecPlugin, cluster: ClusterEntry): Promise<ExecStatus> {
   const { apiVersion, command, args, env, installHint, interactiveMode, provideClusterInfo } = plugin;
   const interactive = interactiveMode !== 'Never' && isatty(0);
   if (interactiveMode === 'Always' && !interactive) throw new Error(`${command} needs a terminal, and there is none`);
@@ -47,7 +47,7 @@ function statusIn(printed: string): ExecStatus | undefined {
   }
 }
 
-function clusterInfo(cluster: Cluster): object {
+function clusterInfo(cluster: ClusterEntry): object {
   return {
     server: cluster.server,
     'tls-server-name': cluster.tlsServerName,

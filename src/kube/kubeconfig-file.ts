@@ -15,14 +15,14 @@ export interface ExecPlugin {
   readonly provideClusterInfo?: boolean;
 }
 
-export interface User extends library.User {
+export interface UserEntry extends library.User {
   readonly exec?: ExecPlugin;
   readonly tokenFile?: string;
   /** Headers. */
   readonly impersonation?: Readonly<Record<string, string[]>>;
 }
 
-export interface Cluster extends library.Cluster {
+export interface ClusterEntry extends library.Cluster {
   /** What the cluster's entry holds for an exec plugin. */
   readonly execConfig?: unknown;
 }
@@ -30,8 +30,8 @@ export interface Cluster extends library.Cluster {
 export interface KubeconfigFile {
   readonly currentContext?: string;
   readonly contexts: readonly library.Context[];
-  readonly clusters: readonly Cluster[];
-  readonly users: readonly User[];
+  readonly clusters: readonly ClusterEntry[];
+  readonly users: readonly UserEntry[];
 }
 
 interface WrittenUser {
@@ -77,7 +77,7 @@ function named<Entry extends { name: string }>(list: readonly Entry[] | undefine
   return list?.find((entry) => entry.name === name);
 }
 
-function completed(user: library.User, written: WrittenUser, folder: string): User {
+function completed(user: library.User, written: WrittenUser, folder: string): UserEntry {
   const { exec, tokenFile } = written;
   const isOnPath = exec && basename(exec.command) === exec.command;
   // kubectl starts no plugin for a user who has other credentials.

@@ -1,6 +1,6 @@
 // What git declares in one namespace, as far as Argo CD's Applications tell.
 import type { ArgoView } from '../argocd/reader.js';
-import type { Refusal } from '../argocd/summary.js';
+import type { RefusedClaim } from '../argocd/summary.js';
 import { NETWORK_POLICIES } from '../catalog/kinds.js';
 import type { PassContext } from './context.js';
 import { keyOf } from './snapshot.js';
@@ -17,7 +17,7 @@ export interface Declared {
   readonly objects: ReadonlySet<string>;
   /** The Jobs of tasks that have left a run which git still declares. */
   readonly droppedJobs: ReadonlySet<string>;
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly RefusedClaim[];
   hasRun(run: string): boolean;
 }
 

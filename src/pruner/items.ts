@@ -10,17 +10,17 @@ import { isPinned } from '../kube/ownership.js';
 import { hasEnded, hasStarted, isFinished, zonesDiffer } from '../kube/tasks.js';
 import { leaseEnd } from './lease.js';
 import {
-  type CallerNamespace,
+  type NamespaceItem,
   type ClaimItem,
   type Item,
   type JobItem,
   keyOf,
   type LeaseItem,
   type PodItem,
-  type Workload,
+  type WorkloadItem,
 } from './snapshot.js';
 
-export function callerNamespaceOf({ metadata }: ApiObject, keys: PrunerKeys): CallerNamespace {
+export function callerNamespaceOf({ metadata }: ApiObject, keys: PrunerKeys): NamespaceItem {
   const { annotations = {} } = metadata;
   return {
     namespace: metadata.name,
@@ -83,7 +83,7 @@ export function jobOf(job: Job, keys: PrunerKeys): JobItem {
   };
 }
 
-export function deploymentOf(deployment: Deployment, keys: PrunerKeys): Workload {
+export function deploymentOf(deployment: Deployment, keys: PrunerKeys): WorkloadItem {
   return { ...itemOf(DEPLOYMENTS, deployment, keys), uses: usesOf(deployment.spec.template.spec) };
 }
 

@@ -3,7 +3,7 @@ import { LEASES } from '../catalog/kinds.js';
 import { FailureError } from '../core/errors.js';
 import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
-import type { Address, Client } from '../kube/client.js';
+import type { ObjectAddress, Client } from '../kube/client.js';
 import type { Lease } from '../kube/objects.js';
 
 const LEASE_SECONDS = 60;
@@ -24,7 +24,7 @@ export class PrunerLease {
 
   constructor(
     private readonly cluster: Client,
-    private readonly address: Address,
+    private readonly address: ObjectAddress,
     private readonly holder: string,
     private readonly seconds = LEASE_SECONDS,
   ) {}

@@ -13,7 +13,7 @@ import { deletionsBeyond, planNamespace } from './plan.js';
 import { readCaller, readCallers, readSnapshot, withQuotas } from './read-cluster.js';
 import { type Action, actionOf, type Report } from './report.js';
 import { type PassContext, contextOf } from './context.js';
-import type { CallerNamespace, Snapshot } from './snapshot.js';
+import type { NamespaceItem, Snapshot } from './snapshot.js';
 import { Writer } from './write.js';
 
 export interface PassOptions {
@@ -107,7 +107,7 @@ class Pass {
   }
 
   /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
-  private isOfThisCluster({ namespace, syncedBy }: CallerNamespace): boolean {
+  private isOfThisCluster({ namespace, syncedBy }: NamespaceItem): boolean {
     const expected = this.context.argoNames.callerApplication(namespace);
     if (syncedBy === undefined || syncedBy === expected) return true;
     const reason = `Argo CD syncs it as ${syncedBy}, not as ${expected}; is this the config of another cluster?`;

@@ -5,7 +5,7 @@ import type { Client } from '../kube/client.js';
 import type { ApiObject } from '../kube/objects.js';
 import { callerNamespaceOf, claimOf, deploymentOf, itemOf, jobOf, leaseOf, podOf } from './items.js';
 import type { PassContext } from './context.js';
-import type { CallerNamespace, Item, Snapshot } from './snapshot.js';
+import type { NamespaceItem, Item, Snapshot } from './snapshot.js';
 
 /** The kinds that have rules of their own. Any other pruned kind just goes after its run's workloads. */
 const WITH_OWN_RULES: readonly kinds.Kind[] = [
@@ -17,7 +17,7 @@ const WITH_OWN_RULES: readonly kinds.Kind[] = [
   kinds.NETWORK_POLICIES,
 ];
 
-export async function readCallers(cluster: Client, context: PassContext): Promise<CallerNamespace[]> {
+export async function readCallers(cluster: Client, context: PassContext): Promise<NamespaceItem[]> {
   const labelSelector = `${context.keys.managed}=true`;
   const callers = await cluster.listAs(kinds.NAMESPACES, { labelSelector }, (found) => callerIn(found, context));
   return callers.filter((caller) => caller !== undefined);
@@ -27,20 +27,20 @@ export async function readCaller(
   cluster: Client,
   context: PassContext,
   name: string,
-): Promise<CallerNamespace | undefined> {
+): Promise<NamespaceItem | undefined> {
   const found = await cluster.get(kinds.NAMESPACES, { name });
   return found && callerIn(found, context);
 }
 
 /** Undefined for a namespace in which the pruner must not act. */
-function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext): CallerNamespace | undefined {
+function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext): NamespaceItem | undefined {
   const { name, labels, deletionTimestamp } = namespace.metadata;
   const isOurs = labels?.[keys.managed] === 'true' && isCallerNamespace(namespacePrefix, name);
   return isOurs && !deletionTimestamp ? callerNamespaceOf(namespace, keys) : undefined;
 }
 
 /** Throws unless every list is complete. */
-export async function readSnapshot(cluster: Client, { keys }: PassContext, caller: CallerNamespace): Promise<Snapshot> {
+export async function readSnapshot(cluster: Client, { keys }: PassContext, caller: NamespaceItem): Promise<Snapshot> {
   const all = { namespace: caller.namespace };
   const ofRuns = { ...all, labelSelector: keys.run };
   // No selector means "of a run or of a proxy". No proxy has a Secret, so other Secrets are not even listed.

@@ -19,12 +19,12 @@ export interface Item extends Version {
   readonly owners: readonly string[];
 }
 
-export interface Workload extends Item {
+export interface WorkloadItem extends Item {
   /** The claims, ConfigMaps and Secrets that its pods need, each as `keyOf` gives it. */
   readonly uses: readonly string[];
 }
 
-export interface PodItem extends Workload {
+export interface PodItem extends WorkloadItem {
   /** The uid of the Job that made it. */
   readonly job?: string;
   readonly managed: boolean;
@@ -33,7 +33,7 @@ export interface PodItem extends Workload {
   readonly zonesDiffer: boolean;
 }
 
-export interface JobItem extends Workload {
+export interface JobItem extends WorkloadItem {
   /** Nothing has ended, stopped or suspended it, and it is yet to make its first attempt or a retry. */
   readonly open: boolean;
   readonly failedAttempts: number;
@@ -52,7 +52,7 @@ export interface LeaseItem extends Item {
 }
 
 /** From the Namespace object, which only git and the cluster's administrators can write. */
-export interface CallerNamespace {
+export interface NamespaceItem {
   readonly namespace: string;
   readonly pinned: boolean;
   readonly hasServer: boolean;
@@ -65,11 +65,11 @@ export interface CallerNamespace {
 }
 
 export interface Snapshot {
-  readonly caller: CallerNamespace;
+  readonly caller: NamespaceItem;
   /** All of the namespace, whoever made them, as are `jobs`, `deployments` and `claims`. */
   readonly pods: readonly PodItem[];
   readonly jobs: readonly JobItem[];
-  readonly deployments: readonly Workload[];
+  readonly deployments: readonly WorkloadItem[];
   readonly claims: readonly ClaimItem[];
   /** Those with `D/run`. `others` and `policies` hold at least those of a run, a proxy or a service. */
   readonly leases: readonly LeaseItem[];
@@ -85,10 +85,10 @@ export function keyOf({ kind, name }: { kind: Kind; name: string }): string {
   return `${kind.kind}/${name}`;
 }
 
-export function workloadsOf({ jobs, deployments, pods }: Snapshot): Workload[] {
+export function workloadsOf({ jobs, deployments, pods }: Snapshot): WorkloadItem[] {
   return [...jobs, ...deployments, ...pods];
 }
 
-export function usedBy(workloads: readonly Workload[]): Set<string> {
+export function usedBy(workloads: readonly WorkloadItem[]): Set<string> {
   return new Set(workloads.flatMap(({ uses }) => uses));
 }

@@ -9,10 +9,10 @@ import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { reasonJson, runJson, tickJson, timeJson } from '../../operations/runs/json.js';
 import type { Blocker } from '../../operations/status/blocker.js';
-import { Checkout } from '../../operations/status/checkout.js';
+import { WorkingCopy } from '../../operations/status/checkout.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
 import { readStatus } from '../../operations/status/report.js';
-import type { Question } from '../../operations/status/survey.js';
+import type { StatusQuery } from '../../operations/status/survey.js';
 import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples, type FolderOptions, outOption } from '../options.js';
@@ -37,7 +37,7 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
   const { config } = output;
   const only = caller === undefined ? undefined : callerNamed(config, caller);
   const commands = nextCommands(options, config.installation.argocd.namespace);
-  const question = { ...(await connect(options)), config, only, checkout: new Checkout(options.out), commands };
+  const question = { ...(await connect(options)), config, only, checkout: new WorkingCopy(options.out), commands };
   const report = await withProgress('asking the cluster', () =>
     readStatus(question, wantedFence(output)).catch((error: unknown) => {
       if (only || !hasStatus(error, 403)) throw error;
@@ -93,7 +93,7 @@ function wantedFence({ existing, plan }: OutputPlan): WantedFence {
 function nextCommands(
   { config, out, context, argocdContext }: StatusOptions,
   argocdNamespace: string,
-): Question['commands'] {
+): StatusQuery['commands'] {
   const ofContext = flag('--context', context);
   const kubectl = ['kubectl', ...ofContext];
   const argocdKubectl = ['kubectl', ...flag('--context', argocdContext ?? context)];

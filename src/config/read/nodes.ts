@@ -7,15 +7,15 @@ import { LIMITS, TOO_DEEP, TOO_MUCH } from '../limits.js';
 import { Problems } from '../place.js';
 import type { Parsed } from './syntax.js';
 
-export type Entry = Pair<ParsedNode, ParsedNode | null>;
+export type MapEntry = Pair<ParsedNode, ParsedNode | null>;
 
 const NULL = /^(null|Null|NULL|~)$/;
 const HARMLESS_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|map|seq|merge)$/;
 
-export const isMerge = ({ key }: Pick<Entry, 'key'>): boolean =>
+export const isMerge = ({ key }: Pick<MapEntry, 'key'>): boolean =>
   isScalar(key) && key.type === 'PLAIN' && key.source === '<<';
 
-export const sourcesOf = ({ value }: Entry): (ParsedNode | null)[] => (isSeq(value) ? value.items : [value]);
+export const sourcesOf = ({ value }: MapEntry): (ParsedNode | null)[] => (isSeq(value) ? value.items : [value]);
 
 /**
  * Checks each node, and puts each alias's target in its place: `yaml` would search all aliases for each one, which

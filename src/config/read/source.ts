@@ -1,7 +1,7 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import type { Path, Source } from '../place.js';
 import { typeManifests } from './manifest-types.js';
-import { type Entry, isMerge, linkAliases, sourcesOf } from './nodes.js';
+import { type MapEntry, isMerge, linkAliases, sourcesOf } from './nodes.js';
 import { type Parsed, parseYaml } from './syntax.js';
 
 /** One file of YAML or JSON. Outside manifests each scalar stays as it was typed; the schemas give it a meaning. */
@@ -44,7 +44,7 @@ export class YamlSource implements Source {
 }
 
 /** Also looks into the maps that `<<` brings in. */
-function entryOf(map: ParsedNode | null, name: string): Entry | undefined {
+function entryOf(map: ParsedNode | null, name: string): MapEntry | undefined {
   for (const entry of isMap(map) ? map.items : []) {
     if (isScalar(entry.key) && entry.key.source === name) return entry;
     for (const source of isMerge(entry) ? sourcesOf(entry) : []) {

@@ -1,5 +1,5 @@
 // A task's checkout and artifacts, within its caller's limits and its own network.
-import { matchesRepository, parseRepository, type Repository } from '../../core/repositories.js';
+import { matchesRepository, parseRepository, type GitUrl } from '../../core/repositories.js';
 import { excessOver } from '../hosts.js';
 import type { Artifacts, Caller, Checkout, Network } from '../model.js';
 import type { Place } from '../place.js';
@@ -20,7 +20,7 @@ export function resolveCheckout(
       .at('repo')
       .report(`${repo} is not among ${name}'s allowedRepos (${listed(allowedRepos)}); use one of those, or allow it`);
   }
-  const { scheme, host, port } = parseRepository(repo) as Repository;
+  const { scheme, host, port } = parseRepository(repo) as GitUrl;
   if (secret !== undefined) checkSecret(secret, caller, place.at('secret'));
   else if (scheme === 'ssh')
     place.at('secret').report('is missing; ssh needs a Secret with ssh-privatekey and known_hosts');

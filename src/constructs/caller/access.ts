@@ -8,7 +8,7 @@ import { roleRef, subjects } from '../rbac.js';
 import type { CallerProps } from './props.js';
 
 /** The RoleBindings: the pruner's, the server's, and those of `access`. */
-export class Access extends Construct {
+export class Bindings extends Construct {
   constructor(scope: Construct, id: string, { naming, caller }: CallerProps) {
     super(scope, id);
     const { names } = naming;

@@ -1,4 +1,4 @@
-import { Access } from './access.js';
+import { Bindings } from './access.js';
 import { Accounts } from './accounts.js';
 import { Fence } from './fence.js';
 import { Namespace } from './namespace.js';
@@ -9,6 +9,6 @@ export const CALLER_PARTS = Object.entries({
   namespace: Namespace,
   'network-policies': Fence,
   quotas: Quotas,
-  access: Access,
+  access: Bindings,
   accounts: Accounts,
 });

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import type { Checkout } from '../../config/model.js';
 import { CHECKOUT_CONTAINER, PROXY_PORT, WORKSPACE } from '../../core/containers.js';
-import { parseRepository, type Repository } from '../../core/repositories.js';
+import { parseRepository, type GitUrl } from '../../core/repositories.js';
 import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';
@@ -59,7 +59,7 @@ export function checkoutContainer(props: TaskProps): k8s.Container[] {
   const { installation, task } = props;
   const { checkout } = task;
   if (!checkout) return [];
-  const { scheme, host, port } = parseRepository(checkout.repo) as Repository;
+  const { scheme, host, port } = parseRepository(checkout.repo) as GitUrl;
   const proxy = proxyOf(task);
   const login =
     scheme === 'ssh'

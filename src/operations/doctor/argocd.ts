@@ -3,7 +3,7 @@ import { STALE_SECONDS } from '../../argocd/health.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { quote, type TextMap } from '../../core/text.js';
 import type { Deployment } from '../../kube/objects.js';
-import { type Finding, nameOf, type Observation, Unchecked } from './check.js';
+import { type Mismatch, nameOf, type Observation, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf } from './objects.js';
 import { isOlder } from './platform.js';
@@ -69,7 +69,7 @@ export async function checkArgocdVersion(facts: Facts): Promise<Observation> {
   if (!version)
     throw new Unchecked(`the image of ${nameOf(controller)} names no version; Paddock needs ${LEAST_VERSION}`);
 
-  const findings: Finding[] = [];
+  const findings: Mismatch[] = [];
   if (isOlder(version, LEAST_VERSION)) {
     findings.push({ problem: `Paddock needs Argo CD ${LEAST_VERSION}`, setting: 'Argo CD', mend: 'upgrade it' });
   }

@@ -1,7 +1,7 @@
 import { someOf } from '../status/blocker.js';
 import type { Facts } from './facts.js';
 
-export interface Finding {
+export interface Mismatch {
   readonly problem: string;
   /** A key of the config or of Argo CD, or the object to change. */
   readonly setting: string;
@@ -11,7 +11,7 @@ export interface Finding {
 export interface Observation {
   /** What the cluster has, in a few words. */
   readonly summary: string;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly Mismatch[];
 }
 
 export type Check = (facts: Facts) => Promise<Observation>;

@@ -4,7 +4,7 @@ import { effectiveResources, NO_RESOURCES } from '../../config/resolve/resources
 import { groupBy } from '../../core/group.js';
 import { unless } from '../../kube/api-error.js';
 import { CLUSTER_QUEUES, type ClusterQueue } from '../../kube/kueue.js';
-import { type Finding, nameOf, type Observation, some } from './check.js';
+import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 import { namesOf, readSettings, selects, type Settings, UNUSED } from './kueue.js';
 
@@ -26,7 +26,7 @@ export async function checkClusterQueues(facts: Facts): Promise<Observation> {
     !resources?.excludeResourcePrefixes?.some((prefix) => name.startsWith(prefix)) &&
     !resources?.transformations?.some(({ input, strategy }) => input === name && strategy === 'Replace');
 
-  const findings = [...users].flatMap(([name, callers]): Finding[] => {
+  const findings = [...users].flatMap(([name, callers]): Mismatch[] => {
     const queue = queues.find((each) => nameOf(each) === name);
     if (queue) return queueFindings(queue, callers, requested(callers, facts).filter(isCounted), facts);
     const problem = `there is no ClusterQueue ${name}, so no task of ${namesOf(callers)} starts`;
@@ -55,7 +55,7 @@ function queueFindings(
   callers: readonly Caller[],
   wanted: readonly string[],
   facts: Facts,
-): Finding[] {
+): Mismatch[] {
   const setting = `ClusterQueue ${nameOf(queue)}`;
   const { namespaceSelector: selector, resourceGroups = [] } = queue.spec ?? {};
   const inactive = queue.status?.conditions?.find(({ type, status }) => type === 'Active' && status === 'False');

@@ -3,7 +3,7 @@ import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
 import { count, type TextMap } from '../../core/text.js';
 import type { Deployment, Pod } from '../../kube/objects.js';
 import { outside, rangesOf } from './addresses.js';
-import { type Finding, nameOf, type Observation, some } from './check.js';
+import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf, hasLabels } from './objects.js';
 
@@ -33,7 +33,7 @@ export async function checkDnsPods(facts: Facts): Promise<Observation> {
   return { summary: 'no pods found', findings: [{ problem, setting: 'clusterDns', mend }] };
 }
 
-function portFindings({ port }: Dns, pods: readonly Pod[]): Finding[] {
+function portFindings({ port }: Dns, pods: readonly Pod[]): Mismatch[] {
   const declared = pods.flatMap(({ spec }) => spec.containers.flatMap(({ ports }) => ports ?? []));
   const udp = declared.filter(({ protocol }) => protocol === 'UDP').map(({ containerPort }) => containerPort);
   if (udp.length === 0 || udp.includes(port)) return [];
@@ -58,7 +58,7 @@ export async function checkDnsCaches(facts: Facts): Promise<Observation> {
   return { summary: some([...caches.keys()]) || 'none', findings: [...caches.values()].flat() };
 }
 
-function daemonSetFindings(cache: Deployment, cluster: ClusterSettings): Finding[] {
+function daemonSetFindings(cache: Deployment, cluster: ClusterSettings): Mismatch[] {
   const { metadata, spec } = cache.spec.template;
   if (spec.hostNetwork) return addressFindings(nameOf(cache), flagOf(cache, 'localip')?.split(',') ?? [], cluster);
   // Cilium redirects lookups to the cache's pod, and a policy then sees that pod.
@@ -68,13 +68,13 @@ function daemonSetFindings(cache: Deployment, cluster: ClusterSettings): Finding
   return [{ problem, setting: 'clusterDns.podLabels', mend }];
 }
 
-function addressFindings(name: string, addresses: readonly string[], cluster: ClusterSettings): Finding[] {
+function addressFindings(name: string, addresses: readonly string[], cluster: ClusterSettings): Mismatch[] {
   const ranges = rangesOf(addresses).filter(({ text }) => hasFamilyOf(cluster, text));
   const missing = outside(ranges, cluster.dns.nodeCaches);
   return missing.length > 0 ? [unlisted(name, missing.join(', '), cluster)] : [];
 }
 
-function unlisted(name: string, missing: string, { dns }: ClusterSettings): Finding {
+function unlisted(name: string, missing: string, { dns }: ClusterSettings): Mismatch {
   return {
     problem: `${name} answers on the node, where dns: cluster misses it and a limited task's gate may take it for a leak`,
     setting: 'clusterDns.nodeCaches',

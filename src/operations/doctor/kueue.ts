@@ -8,7 +8,7 @@ import { managedLabels, NAMESPACE_NAME, POD_SECURITY } from '../../core/labels.j
 import { unless } from '../../kube/api-error.js';
 import type { LabelSelector } from '../../kube/kueue.js';
 import { matches, requirementsOf, selectorOf } from '../../review/network/selector.js';
-import { type Finding, type Observation, some, Unchecked } from './check.js';
+import { type Mismatch, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf } from './objects.js';
 import { isOlder } from './platform.js';
@@ -80,7 +80,7 @@ export async function checkKueueSettings(facts: Facts): Promise<Observation> {
   if (callers.length === 0) return UNUSED;
   const settings = await readSettings(facts);
   const { waitForPodsReady: ready, managedJobsNamespaceSelector: selector } = settings;
-  const findings: Finding[] = [];
+  const findings: Mismatch[] = [];
   const find = (setting: string, problem: string, mend: string): unknown => findings.push({ problem, setting, mend });
 
   const twice = 'Kueue manages the Jobs themselves, so the steps of a preempted task run twice';

@@ -1,6 +1,6 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
 import type { Deployment, Node } from '../../kube/objects.js';
-import { type Finding, nameOf, type Observation, some, Unchecked } from './check.js';
+import { type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf } from './objects.js';
 
@@ -55,7 +55,7 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   const [plugin] = [...enforcing, ...plugins];
   if (!plugin) throw new Unchecked('no plugin that Paddock knows; try the fence with paddock run add --self-test');
 
-  const findings: Finding[] = [];
+  const findings: Mismatch[] = [];
   if (plugin.turnOn) {
     const problem = `${plugin.name} enforces no NetworkPolicy here, so no fence holds${enforced ? ' and every gate fails' : ''}`;
     findings.push({ problem, setting: 'networkPolicy', mend: `${plugin.turnOn}; then state networkPolicy: enforced` });

@@ -3,7 +3,7 @@ import type { Caller, Pool } from '../../config/model.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { count } from '../../core/text.js';
 import type { Node } from '../../kube/objects.js';
-import { type Finding, nameOf, type Observation, some } from './check.js';
+import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 import { hasLabels, RUNTIME_CLASSES } from './objects.js';
 import { platformOf } from './platform.js';
@@ -48,7 +48,7 @@ export async function checkPools(facts: Facts): Promise<Observation> {
   };
 }
 
-function emptyPool(name: string, pool: Pool | undefined, nodes: readonly Node[]): Finding {
+function emptyPool(name: string, pool: Pool | undefined, nodes: readonly Node[]): Mismatch {
   const taints = some(nodes.filter((node) => isSelected(node, pool)).flatMap((node) => untolerated(node, pool)));
   const setting = `pools.${name}.${taints ? 'tolerations' : 'nodeSelector'}`;
   return taints

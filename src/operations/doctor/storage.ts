@@ -2,7 +2,7 @@ import { STORAGE_CLASSES } from '../../catalog/kinds.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import type { ApiObject } from '../../kube/objects.js';
-import { type Finding, nameOf, type Observation, some } from './check.js';
+import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 
 export function isDefaultClass({ metadata: { annotations = {} } }: ApiObject): boolean {
@@ -18,7 +18,7 @@ export async function checkStorageClasses(facts: Facts): Promise<Observation> {
   const waiting = classes.filter(({ volumeBindingMode }) => volumeBindingMode === 'WaitForFirstConsumer');
   const mend = `set storageClass to a class with WaitForFirstConsumer${waiting.length > 0 ? `: ${some(waiting.map(nameOf))}` : ''}`;
 
-  const [seen, findings]: [string[], Finding[]] = [[], []];
+  const [seen, findings]: [string[], Mismatch[]] = [[], []];
   for (const [named, callers] of groupBy(facts.callers, ({ storageClass }) => storageClass)) {
     const whose = `the claims of ${some(callers.map(({ name }) => name))}`;
     const used = named === undefined ? byDefault : classes.find((each) => nameOf(each) === named);

@@ -12,7 +12,7 @@ import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
 import { type Times, timesOf } from './times.js';
 import { whyWaiting } from './waiting.js';
-import { type Work, workOf } from './work.js';
+import { type TaskNotes, workOf } from './work.js';
 
 /** The gate goes by its node's clock, which may be behind. */
 const CLOCK_SLACK_SECONDS = 60;
@@ -26,7 +26,7 @@ export interface DeclaredRun {
   readonly tasks: readonly Pick<Task, 'name' | 'depth' | 'network' | 'timeout'>[];
 }
 
-export interface TaskStatus extends Work, Times {
+export interface TaskStatus extends TaskNotes, Times {
   readonly name: string;
   /** `skipped`: an earlier task has failed, so this one gets no Job. */
   readonly state: State | 'skipped';

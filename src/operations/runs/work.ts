@@ -6,7 +6,7 @@ import { containersOf, hasEnded } from '../../kube/tasks.js';
 import type { TaskObjects } from './read.js';
 
 /** Each is left out where the task does not use that feature. */
-export interface Work {
+export interface TaskNotes {
   /** So far, with the one that is under way. */
   readonly attempts?: number;
   /** Its steps were skipped by `skipIfUnchanged`. */
@@ -15,7 +15,7 @@ export interface Work {
   readonly artifacts?: string;
 }
 
-export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): Work {
+export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
   const messageOf = (pod: Pod | undefined, name: string): string | undefined => {
     const exit = containersOf(pod, name)[0]?.state?.terminated;
     return exit?.exitCode === 0 ? (exit.message ?? '').trim() : undefined;

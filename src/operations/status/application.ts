@@ -20,7 +20,7 @@ export interface Expected {
 }
 
 /** `syncing`: it is not yet as in git, and Argo CD is on its way there. Undefined: all is well. */
-export type Finding = Blocker | 'syncing' | undefined;
+export type SyncState = Blocker | 'syncing' | undefined;
 
 /** Applications sync in no order, so one fails until another has made its namespace. */
 const BEFORE_ITS_NAMESPACE = /namespaces "[^"]+" not found/;
@@ -34,7 +34,7 @@ export function isRecent(time: string | undefined, now: number, seconds = SYNC_S
   return now - (parseTime(time ?? '') ?? -Infinity) < seconds;
 }
 
-export function findingOf(application: Application, expected: Expected, survey: Survey): Finding {
+export function findingOf(application: Application, expected: Expected, survey: Survey): SyncState {
   const { name, of, folder, run } = expected;
   const { conditions = [], operationState, resources = [], sync, reconciledAt } = application.status ?? {};
   const blocker = (code: Blocker['code'], problem: string): Blocker => ({
@@ -53,7 +53,7 @@ export function findingOf(application: Application, expected: Expected, survey: 
   if (problem && (error || reconciledAt)) {
     return blocker('application-error', error?.message ? `${problem}: ${error.message}` : problem);
   }
-  const unlessDue = (found: Blocker): Finding => (isSyncDue(application, folder, survey) ? 'syncing' : found);
+  const unlessDue = (found: Blocker): SyncState => (isSyncDue(application, folder, survey) ? 'syncing' : found);
   if (problem) return unlessDue(blocker('application-out-of-sync', problem));
   if (run && (hasFailed || isOver(run))) return undefined;
   if (sync?.status === 'Synced') {

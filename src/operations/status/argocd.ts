@@ -7,7 +7,7 @@ import type { Caller } from '../../config/model.js';
 import { byCaller, sharedBy } from '../../config/shared.js';
 import { unless } from '../../kube/api-error.js';
 import { belowRoot, rootMismatch } from '../right-cluster.js';
-import { deletionBlockers, type Expected, type Finding, findingOf, isRecent } from './application.js';
+import { deletionBlockers, type Expected, type SyncState, findingOf, isRecent } from './application.js';
 import { type Blocker, someOf } from './blocker.js';
 import { restartBlocker, stoppedControllerBlockers, writesToDeleted } from './set-controller.js';
 import type { Survey } from './survey.js';
@@ -73,7 +73,7 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
     const late = await argocd.get(APPLICATIONS, { namespace, name });
     if (late) applications.set(name, late);
   }
-  const findings = expected.map((each): Finding => {
+  const findings = expected.map((each): SyncState => {
     const application = applications.get(each.name);
     if (application) return findingOf(application, each, survey);
     if (!each.set) return isRootSyncing ? 'syncing' : whyMissing(each, state, survey);
@@ -97,8 +97,8 @@ function describeRoot({ argoNames, commands }: Survey): string {
 }
 
 /** Of each ApplicationSet that is not healthy, by its name. */
-function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey): Map<string, Finding> {
-  const findingFor = (name: string, problem: string): Finding => {
+function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey): Map<string, SyncState> {
+  const findingFor = (name: string, problem: string): SyncState => {
     const set = sets.get(name);
     const message = `the ApplicationSet ${name} ${problem}`;
     if (!set) {
@@ -117,7 +117,7 @@ function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey)
   return new Map(troubles.map(({ name, problem }) => [name, findingFor(name, problem)]));
 }
 
-function whyMissing({ name, of, folder, set }: Expected, { root, health }: ArgoState, survey: Survey): Finding {
+function whyMissing({ name, of, folder, set }: Expected, { root, health }: ArgoState, survey: Survey): SyncState {
   const { checkout } = survey;
   const subject = `the Application ${name} (${of})`;
   const missing = (why: string, next: string): Blocker => ({

@@ -6,7 +6,7 @@ import { posix } from 'node:path';
 export const SYNC_SECONDS = 7 * 60;
 
 /** Folders are given from the output's top, such as `runs/<namespace>/<id>`. */
-export class Checkout {
+export class WorkingCopy {
   private readonly answers = new Map<string, ReadonlySet<string> | undefined>();
 
   constructor(private readonly output: string) {}

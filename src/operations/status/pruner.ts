@@ -1,7 +1,7 @@
 // Whether the pruner may do its work, and does.
 import pMap from 'p-map';
 import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../catalog/kinds.js';
-import { prunerRights, type Rule } from '../../catalog/pruner.js';
+import { prunerRights, type RbacRule } from '../../catalog/pruner.js';
 import { formatDuration } from '../../core/duration.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
@@ -49,7 +49,7 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   return [{ code: 'pruner-rights', message: `the pruner lacks the right to ${someOf(lacking)}`, next }];
 }
 
-function expand(rules: readonly Rule[], namespace?: string, name?: string): Right[] {
+function expand(rules: readonly RbacRule[], namespace?: string, name?: string): Right[] {
   return rules.flatMap(({ apiGroups, resources, verbs }) =>
     apiGroups.flatMap((group) =>
       resources.flatMap((resource) => verbs.map((verb) => ({ verb, group, resource, namespace, name }))),

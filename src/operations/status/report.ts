@@ -10,7 +10,7 @@ import { secretBlockers, storageBlockers, versionBlockers } from './needs.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
 import { readSchedules, type ScheduleStatus } from './schedules.js';
 import { readServices, type ServiceStatus } from './services.js';
-import { type Question, takeSurvey } from './survey.js';
+import { type StatusQuery, takeSurvey } from './survey.js';
 import { enforcementBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
 
@@ -27,7 +27,7 @@ export interface StatusReport {
   readonly prunerSuccess?: string;
 }
 
-export async function readStatus(question: Question, fence: WantedFence): Promise<StatusReport> {
+export async function readStatus(question: StatusQuery, fence: WantedFence): Promise<StatusReport> {
   const survey = await takeSurvey(question);
   const refusals: Blocker[] = [];
   const unchecked =

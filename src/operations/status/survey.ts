@@ -8,13 +8,13 @@ import type { ApiObject } from '../../kube/objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { type ObservedRun, runStatus } from '../runs/state.js';
-import type { Checkout } from './checkout.js';
+import type { WorkingCopy } from './checkout.js';
 
-export interface Question extends Clusters {
+export interface StatusQuery extends Clusters {
   readonly config: Config;
   /** Unset: all callers. */
   readonly only?: Caller;
-  readonly checkout: Checkout;
+  readonly checkout: WorkingCopy;
   /** How the next commands start and end, with the contexts and folders that status itself was given. */
   readonly commands: {
     readonly kubectl: string;
@@ -29,7 +29,7 @@ export interface Question extends Clusters {
   };
 }
 
-export interface Survey extends Question {
+export interface Survey extends StatusQuery {
   readonly installation: Installation;
   readonly argoNames: ArgoNames;
   readonly callers: readonly Caller[];
@@ -44,7 +44,7 @@ export interface Survey extends Question {
   readonly managed: ListOptions;
 }
 
-export async function takeSurvey(question: Question): Promise<Survey> {
+export async function takeSurvey(question: StatusQuery): Promise<Survey> {
   const { cluster, config, only } = question;
   const { installation } = config;
   const { keys } = installation;

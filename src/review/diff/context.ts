@@ -1,11 +1,11 @@
 import type { WasInGit } from '../git/history.js';
-import type { Naming } from '../manifests/output.js';
+import type { OutputNames } from '../manifests/output.js';
 import type { ClusterRoles } from './access.js';
 import type { NetworkDiff } from './network.js';
 
 /** What the comparisons of all callers have in common. */
 export interface Context {
-  readonly installation: Naming;
+  readonly installation: OutputNames;
   readonly network: NetworkDiff;
   readonly roles: ClusterRoles;
   /** What the system Namespace records after the change. */

@@ -1,7 +1,7 @@
 // Which identity, and so which namespace, each caller's name stands for.
 import { groupBy } from '../../core/group.js';
 import { annotationOf } from '../manifests/manifest.js';
-import type { CallerOutput, Naming } from '../manifests/output.js';
+import type { CallerOutput, OutputNames } from '../manifests/output.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Finding } from '../verify/findings.js';
 import { type CallerPair, isAdded, isDeclared, isRemoved } from './caller-pair.js';
@@ -10,7 +10,11 @@ import { describeSettings, grantsTo } from './new-caller.js';
 import { runsOf } from './runs.js';
 
 /** `findings` are those of `verify` for the callers as they are after the change. */
-export function identityChanges(all: readonly CallerPair[], findings: readonly Finding[], naming: Naming): Change[] {
+export function identityChanges(
+  all: readonly CallerPair[],
+  findings: readonly Finding[],
+  naming: OutputNames,
+): Change[] {
   const identity = ({ namespaceObject }: CallerOutput): Phrase =>
     say`${annotationOf(namespaceObject, naming.keys.subject) ?? ''} of ${annotationOf(namespaceObject, naming.keys.issuer) ?? ''}`;
   const byOldName = new Map(all.filter(({ before }) => isDeclared(before)).map((pair) => [pair.before.name, pair]));

@@ -2,7 +2,7 @@
 import { at, listAt, textOf, textsAt } from '../../core/fields.js';
 import { POD_SECURITY } from '../../core/labels.js';
 import { annotationOf, labelOf, ofType, TYPES } from '../manifests/manifest.js';
-import type { CallerOutput, Naming } from '../manifests/output.js';
+import type { CallerOutput, OutputNames } from '../manifests/output.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { accountSubject, bindingsOf, formatSubject } from '../rbac/bindings.js';
@@ -10,7 +10,7 @@ import { type Finding, isBreach } from '../verify/findings.js';
 import { ownAnnotations } from './access.js';
 
 /** Its profiles, and the settings in which it differs from them. */
-export function describeSettings(caller: CallerOutput, naming: Naming): Phrase {
+export function describeSettings(caller: CallerOutput, naming: OutputNames): Phrase {
   const settings = runSettingsOf(caller.namespaceObject, naming.keys);
   if (!settings) return say`with no record of its profiles`;
   const profiles = textsAt(settings, 'profiles');
@@ -28,7 +28,7 @@ export function describeSettings(caller: CallerOutput, naming: Naming): Phrase {
 
 function settingsInObjects(
   { namespaceObject, manifests }: CallerOutput,
-  { keys, names }: Naming,
+  { keys, names }: OutputNames,
 ): Record<string, unknown> {
   const specOf = (type: string, name: string): unknown =>
     at(ofType(manifests, type).findLast((each) => each.name === name)?.body, 'spec');
@@ -44,7 +44,7 @@ function settingsInObjects(
 }
 
 /** Its roles, identities in a cloud and exceptions to the guarantees. Read from the objects, so that a hand edit shows. */
-export function grantsTo({ manifests }: CallerOutput, findings: readonly Finding[], { names }: Naming): Phrase[] {
+export function grantsTo({ manifests }: CallerOutput, findings: readonly Finding[], { names }: OutputNames): Phrase[] {
   const pruner = formatSubject(accountSubject(names.systemNamespace, names.pruner));
   const roles = bindingsOf(manifests).flatMap(({ subjects, role }) =>
     subjects

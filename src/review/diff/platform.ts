@@ -4,7 +4,7 @@ import { POD_FILES } from '../../catalog/pruner.js';
 import { at, canonical, listAt, textOf } from '../../core/fields.js';
 import { misplacement } from '../manifests/expected.js';
 import { TYPES } from '../manifests/manifest.js';
-import { type Naming, type Output, readCallers } from '../manifests/output.js';
+import { type OutputNames, type Output, readCallers } from '../manifests/output.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { roleChanges } from './access.js';
@@ -102,7 +102,7 @@ function applicationSetChanges(pair: Pair, { path, before, after }: Edit): Chang
   return gain && canonical(after) === canonical(gain) ? [protectionGained(titleOf(pair))] : undefined;
 }
 
-function prunerChanges(pair: Pair, edit: Edit, { names }: Naming): Change[] | undefined {
+function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[] | undefined {
   if (pair.manifest.name !== names.pruner) return undefined;
   if (isUnder(edit, 'spec', 'schedule')) return [changeOf('neutral', describeEdit(edit, say`the pruner's schedule`))];
   if (isUnder(edit, 'data', POD_FILES.program))

@@ -13,7 +13,7 @@ import { hostsOf } from '../fence/tasks.js';
 import { labelOf, type Manifest } from '../manifests/manifest.js';
 import type { CallerOutput } from '../manifests/output.js';
 import { runSettingsOf } from '../manifests/run-settings.js';
-import { containersOf, type Pod, podsIn, secretsIn } from '../network/workloads.js';
+import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import type { Context } from './context.js';
 import { checkoutsOf, maySkip, providedKeysOf, retriesIn } from './task-keys.js';
@@ -40,7 +40,7 @@ export function describeTasks(jobs: readonly Manifest[], caller: CallerOutput, c
   );
 }
 
-export function describeReach(pods: readonly Pod[], caller: CallerOutput, context: Context): Phrase[] {
+export function describeReach(pods: readonly ManifestPod[], caller: CallerOutput, context: Context): Phrase[] {
   const { keys } = context.installation;
   const jobs = pods.map(({ manifest }) => manifest);
   const containers = pods.flatMap(containersOf);
@@ -74,7 +74,7 @@ export function describeReach(pods: readonly Pod[], caller: CallerOutput, contex
 }
 
 /** A Job does not name its pool. It is in each that gives a pod what its pod has. */
-function isInPool(patched: Pod, pool: unknown): boolean {
+function isInPool(patched: ManifestPod, pool: unknown): boolean {
   const pod = withoutPatch(patched, at(pool, 'podPatch'));
   if (!pod) return false;
   const { spec, labels, manifest } = pod;

@@ -11,7 +11,7 @@ import type { CallerOutput } from '../manifests/output.js';
 import { subtract, union } from '../network/intervals.js';
 import { DIRECTIONS } from '../network/policy.js';
 import type { Ports } from '../network/ports.js';
-import { type Pod, secretsIn } from '../network/workloads.js';
+import { type ManifestPod, secretsIn } from '../network/workloads.js';
 import { joined, listed, type Phrase, say } from '../phrase.js';
 import { type CallerPair, nameOf } from './caller-pair.js';
 import type { Area, Change, Effect } from './change.js';
@@ -47,7 +47,7 @@ export function serviceChanges(caller: CallerPair, context: Context): Change[] {
   return [...changes, ...newDetours(caller, keys)];
 }
 
-function describeService(name: string, pod: Pod, caller: CallerOutput, context: Context): Phrase {
+function describeService(name: string, pod: ManifestPod, caller: CallerOutput, context: Context): Phrase {
   const isOpen = hostsOf(pod, caller, context.installation.keys).includes(ANY_HOST);
   const network = say`${portWords(portsOf(pod))}; ${isOpen ? say`an open` : say`a limited`} network`;
   return say`${`${caller.name}/${name}`} (${joined([network, ...describeReach([pod], caller, context)], '; ')})`;
@@ -79,7 +79,13 @@ function portChanges(service: string, { before, after }: CallerPair, keys: Label
   ];
 }
 
-function podChanges(name: string, before: Pod, after: Pod, caller: CallerPair, context: Context): Change[] {
+function podChanges(
+  name: string,
+  before: ManifestPod,
+  after: ManifestPod,
+  caller: CallerPair,
+  context: Context,
+): Change[] {
   const { keys } = context.installation;
   const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
   if (edits.length === 0) return [];

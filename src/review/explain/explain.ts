@@ -9,7 +9,7 @@ import type { Output } from '../manifests/output.js';
 import { addressSet } from '../network/addresses.js';
 import { formatPorts, MAX_PORT, portRange, type Ports, PROTOCOLS } from '../network/ports.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
-import { byPolicies, byProxy, type Reason, toService } from './routes.js';
+import { byPolicies, byProxy, type Evidence, toService } from './routes.js';
 import { sourceOf } from './source.js';
 
 export interface Question {
@@ -24,7 +24,7 @@ export interface Question {
 export interface Explanation {
   readonly allowed: boolean;
   readonly summary: string;
-  readonly reasons: readonly Reason[];
+  readonly reasons: readonly Evidence[];
   readonly warnings: readonly string[];
 }
 

@@ -12,10 +12,10 @@ import { covers, overlaps, union } from '../network/intervals.js';
 import type { Direction, PodPeer, Policy, Rule } from '../network/policy.js';
 import { formatPorts, portRange, type Ports } from '../network/ports.js';
 import { matches } from '../network/selector.js';
-import { type Pod, resolvePorts } from '../network/workloads.js';
-import type { Source } from './source.js';
+import { type ManifestPod, resolvePorts } from '../network/workloads.js';
+import type { SourcePod } from './source.js';
 
-export interface Reason {
+export interface Evidence {
   readonly text: string;
   readonly place?: string;
   readonly rule?: string;
@@ -24,17 +24,17 @@ export interface Reason {
 
 export interface Answer {
   readonly allowed: boolean;
-  readonly reasons: readonly Reason[];
+  readonly reasons: readonly Evidence[];
 }
 
-export function byPolicies(source: Source, addresses: Addresses, ports: Ports): Answer {
+export function byPolicies(source: SourcePod, addresses: Addresses, ports: Ports): Answer {
   const { caller, labels } = source;
   const policies = policiesOf(caller);
   const selecting = isolating(policies, labels, 'egress');
   if (selecting.length === 0) return { allowed: true, reasons: [{ text: 'no egress policy selects the pod' }] };
 
   const settings = new Map(selecting.map((policy) => [policy, settingsOf(policy, 'egress', source)]));
-  const about = (policy: Policy, rule: Rule, text: string): Reason => {
+  const about = (policy: Policy, rule: Rule, text: string): Evidence => {
     const setting = settings.get(policy)?.get(rule.index);
     const { place, name } = policy.manifest;
     return { text, place, rule: `${name} egress[${rule.index}]`, ...(setting && { setting: settingName(setting) }) };
@@ -69,7 +69,7 @@ export function byPolicies(source: Source, addresses: Addresses, ports: Ports): 
 }
 
 /** Both ends must allow it. */
-export function toService({ caller, labels }: Source, service: Pod, ports: Ports): Answer {
+export function toService({ caller, labels }: SourcePod, service: ManifestPod, ports: Ports): Answer {
   const namespaceLabels = new Map(caller.namespaceObject && labelsOf(caller.namespaceObject)).set(
     NAMESPACE_NAME,
     caller.namespace,
@@ -80,7 +80,7 @@ export function toService({ caller, labels }: Source, service: Pod, ports: Ports
     const grants = grantsOf(policiesOf(caller), own, direction).filter(({ rule }) => rule.peers.some(selects));
     const opened = ({ rule }: Grant): Ports => union(rule.ports, resolvePorts(rule.namedPorts, service));
     const allowing = grants.filter((grant) => covers(opened(grant), ports));
-    const about = (grant: Grant): Reason => {
+    const about = (grant: Grant): Evidence => {
       if (!grant.policy) return { text: `no ${direction} policy selects the ${noun}` };
       const { place, name } = grant.policy.manifest;
       const limit = allowing.length > 0 ? '' : `, but only on ${formatPorts(opened(grant))}`;
@@ -100,7 +100,7 @@ export function toService({ caller, labels }: Source, service: Pod, ports: Ports
   return { allowed: ends.every(({ allowed }) => allowed), reasons: ends.flatMap(({ reasons }) => reasons) };
 }
 
-export function byProxy(source: Source, entry: string, addresses: Addresses | undefined, ports: Ports): Answer {
+export function byProxy(source: SourcePod, entry: string, addresses: Addresses | undefined, ports: Ports): Answer {
   const { caller, labels, installation } = source;
   const { keys } = installation;
   const proxy = proxyOf(labels, caller, keys);

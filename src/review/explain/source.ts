@@ -8,16 +8,16 @@ import { jobsOf, taskNameOf } from '../fence/tasks.js';
 import type { Labels } from '../manifests/manifest.js';
 import { type CallerOutput, findCaller, type Output } from '../manifests/output.js';
 import { platformOf } from '../manifests/recorded.js';
-import { type Pod, podsIn } from '../network/workloads.js';
+import { type ManifestPod, podsIn } from '../network/workloads.js';
 
-export interface Source extends Setup {
+export interface SourcePod extends Setup {
   readonly caller: CallerOutput;
   readonly labels: Labels;
   readonly title: string;
 }
 
 /** `source` is `CALLER`, `CALLER/RUN/TASK`, or `CALLER/NAME` for a schedule or a service. `pod` goes with a caller alone. */
-export function sourceOf(output: Output, source: string, pod: PodKind | undefined): Source {
+export function sourceOf(output: Output, source: string, pod: PodKind | undefined): SourcePod {
   const { installation } = output;
   const { keys } = installation;
   const [name = '', ...path] = source.split('/');
@@ -31,7 +31,7 @@ export function sourceOf(output: Output, source: string, pod: PodKind | undefine
   }
 
   if (pod) throw InputError.at('--pod', 'is for a caller; a task or a service has its own network');
-  const sources = new Map<string, readonly [noun: string, pod: Pod]>();
+  const sources = new Map<string, readonly [noun: string, pod: ManifestPod]>();
   for (const [service, own] of servicesOf(caller, keys)) {
     for (const alias of [service, own.manifest.name]) sources.set(alias, ['service', own]);
   }

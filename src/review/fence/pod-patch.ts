@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, fieldsAt, isFields, listAt } from '../../core/fields.js';
-import type { Pod } from '../network/workloads.js';
+import type { ManifestPod } from '../network/workloads.js';
 
 /** Nothing where the pod lacks a part of the patch, which may be what confines it. */
-export function withoutPatch(pod: Pod, patch: unknown): Pod | undefined {
+export function withoutPatch(pod: ManifestPod, patch: unknown): ManifestPod | undefined {
   if (patch === undefined) return pod;
   const { containers, ...ofPod } = fieldsAt(patch);
   if (!includes(pod.spec, ofPod)) return undefined;

@@ -8,7 +8,7 @@ import { union } from '../network/intervals.js';
 import type { Direction, Policy } from '../network/policy.js';
 import { portRange, type Ports } from '../network/ports.js';
 import { pinnedValue, type Selector } from '../network/selector.js';
-import { type Pod, podsIn } from '../network/workloads.js';
+import { type ManifestPod, podsIn } from '../network/workloads.js';
 import { hostsBeyond } from './squid.js';
 import { hostsOf, jobsOf, taskNameOf } from './tasks.js';
 
@@ -20,7 +20,7 @@ export function serviceNameOf(manifest: Manifest, keys: LabelKeys): string | und
 }
 
 /** The pod of each service, by its name. */
-export function servicesOf({ manifests }: CallerOutput, keys: LabelKeys): Map<string, Pod> {
+export function servicesOf({ manifests }: CallerOutput, keys: LabelKeys): Map<string, ManifestPod> {
   return new Map(
     podsIn(ofType(manifests, TYPES.deployment)).flatMap((pod) => {
       const name = serviceNameOf(pod.manifest, keys);
@@ -29,18 +29,18 @@ export function servicesOf({ manifests }: CallerOutput, keys: LabelKeys): Map<st
   );
 }
 
-export function portNumbersOf({ spec }: Pod): number[] {
+export function portNumbersOf({ spec }: ManifestPod): number[] {
   return listAt(spec, 'containers')
     .flatMap((container) => listAt(container, 'ports'))
     .map((port) => Number(at(port, 'containerPort')))
     .filter(Number.isInteger);
 }
 
-export function portsOf(service: Pod): Ports {
+export function portsOf(service: ManifestPod): Ports {
   return union(...portNumbersOf(service).map((port) => portRange('TCP', port, port)));
 }
 
-export function servicesUsedBy({ labels }: Pod, keys: LabelKeys): string[] {
+export function servicesUsedBy({ labels }: ManifestPod, keys: LabelKeys): string[] {
   return [...labels.keys()].flatMap((key) => (key.startsWith(keys.uses) ? key.slice(keys.uses.length) : []));
 }
 

@@ -2,8 +2,8 @@
 // name counts only for a rule of the form that its setting makes.
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { annotationOf } from '../manifests/manifest.js';
-import type { Naming } from '../manifests/output.js';
-import { type Cluster, PLAIN_CLUSTER, type Platform } from '../manifests/recorded.js';
+import type { OutputNames } from '../manifests/output.js';
+import { type RecordedCluster, PLAIN_CLUSTER, type Platform } from '../manifests/recorded.js';
 import { ALL_ADDRESSES, IPV4, IPV6 } from '../network/addresses.js';
 import { possiblePorts } from '../network/grants.js';
 import { covers, overlaps } from '../network/intervals.js';
@@ -19,21 +19,21 @@ const isOn = (rule: Rule, ports: Ports): boolean => covers(ports, possiblePorts(
 const isRanges = ({ peers }: Rule): boolean => peers.length === 0;
 const isPods = ({ addresses }: Rule): boolean => addresses.length === 0;
 
-export function isClusterDns(rule: Rule, { dns }: Cluster): boolean {
+export function isClusterDns(rule: Rule, { dns }: RecordedCluster): boolean {
   const isDnsPod = (peer: PodPeer): boolean =>
     namespaceOf(peer) === dns.namespace && dns.podLabels.some((labels) => implies(peer.pods, withLabels(labels)));
   return isOn(rule, dnsPorts(dns.port)) && isPods(rule) && rule.peers.every(isDnsPod);
 }
 
 /** With `ipFamilies` it is the blocks that remain, and otherwise whole families with holes. */
-function isInternet(rule: Rule, { ipFamilies, ranges }: Cluster): boolean {
+function isInternet(rule: Rule, { ipFamilies, ranges }: RecordedCluster): boolean {
   if (!isRanges(rule) || overlaps(rule.addresses, ranges)) return false;
   if (ipFamilies) return covers(ipFamilies, rule.blocks) && rule.holes.length === 0 && covers(rule.ports, ALL_PORTS);
   const isWhole = [IPV4, IPV6, ALL_ADDRESSES].some((whole) => whole.join() === rule.blocks.join());
   return isWhole && !overlaps(rule.addresses, rule.holes);
 }
 
-const FORMS: Record<string, (rule: Rule, cluster: Cluster, setting: string) => boolean> = {
+const FORMS: Record<string, (rule: Rule, cluster: RecordedCluster, setting: string) => boolean> = {
   namespace: (rule) => isPods(rule) && rule.peers.every(({ namespaces }) => !namespaces),
   'dns:any': (rule) => isOn(rule, dnsPorts(53)),
   'dns:cluster': isClusterDns,
@@ -58,13 +58,13 @@ export function settingKind(setting: string): string {
 
 /** What the output says of the whole installation. */
 export interface Setup {
-  readonly installation: Naming;
+  readonly installation: OutputNames;
   /** The output of earlier releases records none. */
   readonly platform: Platform | undefined;
 }
 
 /** The policy in which a setting's rules stand. Those for IPv6 may have one of their own. */
-function isHomeOf(kind: string, { manifest: { name } }: Policy, direction: Direction, { names }: Naming): boolean {
+function isHomeOf(kind: string, { manifest: { name } }: Policy, direction: Direction, { names }: OutputNames): boolean {
   if (direction === 'ingress') return name === names.ingressPolicy;
   const home = kind === 'workloadIdentity' ? names.identityPolicy : names.egressPolicy;
   return name === home || name === `${home}-ipv6`;

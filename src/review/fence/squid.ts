@@ -5,7 +5,7 @@ import { compareText } from '../../core/text.js';
 import { remembered, unique } from '../collections.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, IPV4, IPV6, rangeSet } from '../network/addresses.js';
-import type { Area } from '../network/grants.js';
+import type { AddressArea } from '../network/grants.js';
 import { subtract, union } from '../network/intervals.js';
 import { portRange, type Ports } from '../network/ports.js';
 
@@ -15,7 +15,7 @@ export interface Squid {
   /** `host:port` or `*.host:port`. */
   readonly hosts: readonly string[];
   /** Where it connects when a host on the list resolves there. */
-  readonly areas: readonly Area[];
+  readonly areas: readonly AddressArea[];
   /** `host:port` of each proxy that it hands requests to. */
   readonly upstreams: readonly string[];
   /** The lines that are about neither hosts nor addresses. */
@@ -73,7 +73,7 @@ function readSquid(text: string): Squid {
   }
 
   // The first line that matches a request decides.
-  const areas: Area[] = [];
+  const areas: AddressArea[] = [];
   const earlier = new Set<string>();
   for (const line of lines.filter((each) => each.startsWith('http_access'))) {
     const allow = ALLOW.exec(line);

@@ -3,7 +3,7 @@ import { at } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, inPart, locate } from '../manifests/output.js';
-import type { Pod } from '../network/workloads.js';
+import type { ManifestPod } from '../network/workloads.js';
 import { ANY_HOST, squidOf } from './squid.js';
 
 /** It keeps the kind, the name and the place of its CronJob, by which messages name it. */
@@ -21,12 +21,16 @@ export function taskNameOf(job: Manifest, keys: LabelKeys): string {
   return run === undefined ? task : `${run}/${task}`;
 }
 
-export function proxyOf(labels: Pod['labels'], { manifests }: CallerOutput, keys: LabelKeys): Manifest | undefined {
+export function proxyOf(
+  labels: ManifestPod['labels'],
+  { manifests }: CallerOutput,
+  keys: LabelKeys,
+): Manifest | undefined {
   return inPart(ofType(manifests, TYPES.configMap), 'shared').findLast(({ name }) => name === labels.get(keys.proxy));
 }
 
 /** What a pod reaches outside its namespace. */
-export function hostsOf({ labels }: Pod, caller: CallerOutput, keys: LabelKeys): readonly string[] {
+export function hostsOf({ labels }: ManifestPod, caller: CallerOutput, keys: LabelKeys): readonly string[] {
   if (labels.get(keys.network) !== 'limited') return [ANY_HOST];
   const proxy = proxyOf(labels, caller, keys);
   return proxy ? squidOf(proxy).hosts : [];

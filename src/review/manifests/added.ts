@@ -4,7 +4,7 @@ import { at, isFields, textAt } from '../../core/fields.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { isCustomKind } from '../network/workloads.js';
 import { type Manifest, TYPES } from './manifest.js';
-import { locate, type Naming, type Part } from './output.js';
+import { locate, type OutputNames, type Part } from './output.js';
 
 /** Of Kubernetes' own kinds. Each of the others makes pods, routes traffic, gives rights or sets limits. */
 const INERT = [TYPES.configMap, TYPES.secret, 'PodDisruptionBudget.policy'];
@@ -25,7 +25,7 @@ export function isProxyName(name: string): boolean {
   return /^proxy-.+-[0-9a-f]{10}$/.test(name);
 }
 
-export function isAdded(manifest: Manifest, { names }: Naming): boolean {
+export function isAdded(manifest: Manifest, { names }: OutputNames): boolean {
   const { type, name, namespace, body, file } = manifest;
   const location = locate(file.path);
   if (!location || !mayBeAdded(manifest, location.part)) return false;

@@ -2,7 +2,7 @@
 // there shows here.
 import { isClusterWide } from '../../catalog/cluster-wide.js';
 import { type Manifest, TYPES } from './manifest.js';
-import { type Naming, locate, type Part } from './output.js';
+import { type OutputNames, locate, type Part } from './output.js';
 
 export const TYPES_OF_PART: Record<Part, readonly string[]> = {
   bootstrap: [TYPES.project, TYPES.application],
@@ -33,7 +33,7 @@ export function isOptional(type: string, part: Part | undefined): boolean {
 }
 
 /** Why an object does not belong where it is. */
-export function misplacement(manifest: Manifest, { names }: Naming): string | undefined {
+export function misplacement(manifest: Manifest, { names }: OutputNames): string | undefined {
   const { type, apiVersion, name, namespace, file } = manifest;
   const location = locate(file.path);
   if (!location || !TYPES_OF_PART[location.part].includes(type))

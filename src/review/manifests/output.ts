@@ -36,7 +36,7 @@ export function inPart(manifests: readonly Manifest[], ...parts: readonly Part[]
 }
 
 /** The name of the installation, and the label keys and object names that go with it. */
-export interface Naming {
+export interface OutputNames {
   readonly name: string;
   readonly keys: LabelKeys;
   readonly names: ObjectNames;
@@ -45,7 +45,7 @@ export interface Naming {
 export interface Output {
   /** As it is shown in messages. */
   readonly folder: string;
-  readonly installation: Naming;
+  readonly installation: OutputNames;
   /** Files that belong to no caller, and the objects of those among them that Argo CD applies. */
   readonly common: { readonly files: Tree; readonly manifests: readonly Manifest[] };
   /** By namespace, and not yet parsed: a comparison needs only the callers whose files differ. */
@@ -73,7 +73,7 @@ export function readOutput(tree: Tree, folder: string): Output {
   return { folder, installation, common: { files, manifests }, callers };
 }
 
-function installationOf(manifests: readonly Manifest[]): Naming | undefined {
+function installationOf(manifests: readonly Manifest[]): OutputNames | undefined {
   const managed = manifests.filter((manifest) => labelOf(manifest, MANAGED_BY) === 'paddock');
   const domain = mostCommon(
     managed.flatMap((manifest) => [...labelsOf(manifest).keys()]),

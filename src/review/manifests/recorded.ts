@@ -97,11 +97,11 @@ const platform = z.object({
 });
 
 export type Ceilings = z.output<typeof ceilings>;
-export type Cluster = z.output<typeof cluster>;
-export type Pool = z.output<typeof pool>;
+export type RecordedCluster = z.output<typeof cluster>;
+export type RecordedPool = z.output<typeof pool>;
 export type Platform = z.output<typeof platform>;
 
-export const PLAIN_CLUSTER: Cluster = cluster.parse({});
+export const PLAIN_CLUSTER: RecordedCluster = cluster.parse({});
 
 /** Callers with the same text share one parsed value. */
 const known = new Map<unknown, Ceilings | undefined>();

@@ -30,21 +30,21 @@ export function possiblePorts({ ports, namedPorts }: Rule): Ports {
 }
 
 /** Addresses that all have the same ports. */
-export interface Area {
+export interface AddressArea {
   readonly addresses: Addresses;
   readonly ports: Ports;
 }
 
-export function portsAt(areas: readonly Area[], addresses: Addresses): Ports {
+export function portsAt(areas: readonly AddressArea[], addresses: Addresses): Ports {
   return union(...areas.filter((area) => covers(area.addresses, addresses)).map(({ ports }) => ports));
 }
 
 /** What the areas allow and the others do not, with all addresses that have the same ports in one area. */
-export function subtractAreas(areas: readonly Area[], others: readonly Area[]): Area[] {
+export function subtractAreas(areas: readonly AddressArea[], others: readonly AddressArea[]): AddressArea[] {
   const line = pieces([...areas, ...others].map(({ addresses }) => addresses));
   const indexOf = new Map(line.map(([first], index) => [first, index]));
   // Each area visits only its own pieces: to ask every area about every piece is quadratic.
-  const portsByPiece = (own: readonly Area[]): Ports[] => {
+  const portsByPiece = (own: readonly AddressArea[]): Ports[] => {
     const found = line.map((): Ports[] => []);
     for (const { addresses, ports } of own) {
       for (const [first, last] of addresses) {

@@ -6,21 +6,21 @@ import { NAMESPACE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { remembered } from '../collections.js';
 import { type Labels, labelsOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { type Area, grantsOf, subtractAreas } from './grants.js';
+import { type AddressArea, grantsOf, subtractAreas } from './grants.js';
 import { intersect, type Interval, union } from './intervals.js';
 import { type Direction, type PodPeer, nameRefusal, type Policy, readPolicies, type Rule } from './policy.js';
 import type { Ports } from './ports.js';
 import { matches } from './selector.js';
 import { isUnmodelledPolicy } from './unmodelled.js';
-import { mayMakePods, type Pod, podsIn, resolvePorts } from './workloads.js';
+import { mayMakePods, type ManifestPod, podsIn, resolvePorts } from './workloads.js';
 
-export interface Workload {
+export interface WorkloadPeer {
   /** `namespace/name` */
   readonly workload: string;
   readonly kind: string;
 }
 
-export type Peer = Workload | { readonly range: Interval };
+export type Peer = WorkloadPeer | { readonly range: Interval };
 
 export interface Connection {
   readonly from: Peer;
@@ -33,7 +33,7 @@ export interface Reach {
   readonly warnings: string[];
 }
 
-interface Endpoint extends Pod, Record<Direction, readonly Rule[]> {
+interface Endpoint extends ManifestPod, Record<Direction, readonly Rule[]> {
   readonly namespaceLabels: Labels;
 }
 
@@ -105,7 +105,7 @@ function between(from: Endpoint, to: Endpoint): Ports {
 
 function outside(pods: readonly Endpoint[], direction: Direction): { range: Interval; ports: Ports }[] {
   const areas = pods.flatMap((pod) =>
-    pod[direction].map(({ addresses, ports, namedPorts }): Area => {
+    pod[direction].map(({ addresses, ports, namedPorts }): AddressArea => {
       // A name belongs to the port of the pod that is reached, and an outside address has none.
       return { addresses, ports: direction === 'ingress' ? union(ports, resolvePorts(namedPorts, pod)) : ports };
     }),
@@ -115,7 +115,11 @@ function outside(pods: readonly Endpoint[], direction: Direction): { range: Inte
     .sort((a, b) => (a.range[0] < b.range[0] ? -1 : 1));
 }
 
-function warningsOf(manifests: readonly Manifest[], policies: readonly Policy[], pods: readonly Pod[]): string[] {
+function warningsOf(
+  manifests: readonly Manifest[],
+  policies: readonly Policy[],
+  pods: readonly ManifestPod[],
+): string[] {
   const about = ({ place, kind, name }: Manifest, text: string): string => `${place} ${kind} ${name} ${text}`;
   return [
     ...manifests

@@ -3,13 +3,13 @@ import { compareText } from '../../core/text.js';
 import type { Labels } from '../manifests/manifest.js';
 
 /** What one label may be. `undefined` among the values stands for its absence. */
-export interface Condition {
+export interface LabelCondition {
   /** Whether the label must be one of the values, or must be none of them. */
   readonly among: boolean;
   readonly values: ReadonlySet<string | undefined>;
 }
 
-export type Selector = ReadonlyMap<string, Condition>;
+export type Selector = ReadonlyMap<string, LabelCondition>;
 
 export interface Requirement {
   readonly key: string;
@@ -17,10 +17,10 @@ export interface Requirement {
   readonly values?: readonly string[] | null | undefined;
 }
 
-const ANYTHING: Condition = { among: false, values: new Set() };
+const ANYTHING: LabelCondition = { among: false, values: new Set() };
 
 export function selectorOf(requirements: readonly Requirement[]): Selector {
-  const selector = new Map<string, Condition>();
+  const selector = new Map<string, LabelCondition>();
   for (const { key, operator, values } of requirements.toSorted((a, b) => compareText(a.key, b.key))) {
     const among = operator === 'In' || operator === 'DoesNotExist';
     const condition = { among, values: new Set(operator.endsWith('In') ? values : [undefined]) };
@@ -37,13 +37,13 @@ export function withLabels(labels: Readonly<Record<string, string>>): Selector {
   return selectorOf(requirementsOf(labels));
 }
 
-function both(a: Condition, b: Condition): Condition {
+function both(a: LabelCondition, b: LabelCondition): LabelCondition {
   if (!a.among && !b.among) return { among: false, values: new Set([...a.values, ...b.values]) };
   const [listed, other] = a.among ? [a, b] : [b, a];
   return { among: true, values: new Set([...listed.values].filter((value) => holds(other, value))) };
 }
 
-export function holds({ among, values }: Condition, value: string | undefined): boolean {
+export function holds({ among, values }: LabelCondition, value: string | undefined): boolean {
   return values.has(value) === among;
 }
 
@@ -58,7 +58,7 @@ export function matchesNothing(selector: Selector): boolean {
 
 /** Whether all that `inner` selects, `outer` selects too. */
 export function implies(inner: Selector, outer: Selector): boolean {
-  const narrower = ([key, wide]: [string, Condition]): boolean => {
+  const narrower = ([key, wide]: [string, LabelCondition]): boolean => {
     const narrow = inner.get(key) ?? ANYTHING;
     if (narrow.among) return [...narrow.values].every((value) => holds(wide, value));
     return !wide.among && [...wide.values].every((value) => narrow.values.has(value));

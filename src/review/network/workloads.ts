@@ -7,7 +7,7 @@ import { MAX_PORT, portRange, type Ports } from './ports.js';
 import { isUnmodelledPolicy } from './unmodelled.js';
 
 /** A pod, or the template of some. */
-export interface Pod {
+export interface ManifestPod {
   readonly manifest: Manifest;
   readonly namespace: string;
   readonly labels: Labels;
@@ -41,7 +41,7 @@ function pathToPod({ type, body }: Manifest): readonly string[] | undefined {
   return POD_PATHS.get(type) ?? (listAt(body, ...TEMPLATE, 'spec', 'containers').length > 0 ? TEMPLATE : undefined);
 }
 
-export function podOf(manifest: Manifest): Pod | undefined {
+export function podOf(manifest: Manifest): ManifestPod | undefined {
   const path = pathToPod(manifest);
   if (!path) return undefined;
   const labels = labelsIn(at(manifest.body, ...path, 'metadata'));
@@ -52,7 +52,7 @@ export function podOf(manifest: Manifest): Pod | undefined {
   return { manifest, namespace: manifest.namespace ?? 'default', labels, spec, owner: ownerOf(manifest) };
 }
 
-export function podsIn(manifests: readonly Manifest[]): Pod[] {
+export function podsIn(manifests: readonly Manifest[]): ManifestPod[] {
   return manifests.flatMap((manifest) => podOf(manifest) ?? []);
 }
 
@@ -63,14 +63,14 @@ export function mayMakePods(manifest: Manifest): boolean {
   );
 }
 
-function ownerOf({ type, body, name, kind }: Manifest): Pod['owner'] {
+function ownerOf({ type, body, name, kind }: Manifest): ManifestPod['owner'] {
   const controller = listAt(body, 'metadata', 'ownerReferences').find(
     (owner) => type === TYPES.pod && at(owner, 'controller') === true && at(owner, 'kind') !== 'Node',
   );
   return { name: textAt(controller, 'name') ?? name, kind: textAt(controller, 'kind') ?? kind };
 }
 
-export function containersOf({ spec }: Pod): unknown[] {
+export function containersOf({ spec }: ManifestPod): unknown[] {
   return [...listAt(spec, 'initContainers'), ...listAt(spec, 'containers')];
 }
 
@@ -91,7 +91,7 @@ export function variableOf(container: unknown, name: string): string | undefined
 }
 
 /** The numbers that a pod's containers and sidecars give to these names. */
-export function resolvePorts(names: readonly NamedPort[], { spec }: Pod): Ports {
+export function resolvePorts(names: readonly NamedPort[], { spec }: ManifestPod): Ports {
   if (names.length === 0) return [];
   const sidecars = listAt(spec, 'initContainers').filter((container) => at(container, 'restartPolicy') === 'Always');
   const declared = [...listAt(spec, 'containers'), ...sidecars].flatMap((container) => listAt(container, 'ports'));

@@ -1,7 +1,7 @@
 import { listAt, textAt } from '../../core/fields.js';
 import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 
-export interface Subject {
+export interface Grantee {
   readonly kind: string;
   /** `namespace/name` for a ServiceAccount. */
   readonly name: string;
@@ -13,7 +13,7 @@ export interface Binding {
   readonly manifest: Manifest;
   readonly roleKind: string;
   readonly role: string;
-  readonly subjects: readonly Subject[];
+  readonly subjects: readonly Grantee[];
 }
 
 export function bindingsOf(manifests: readonly Manifest[]): Binding[] {
@@ -26,7 +26,7 @@ export function bindingsOf(manifests: readonly Manifest[]): Binding[] {
 }
 
 /** A ServiceAccount can also be named as a user. Both ways give the same subject. */
-function subjectOf(body: unknown, home: string): Subject {
+function subjectOf(body: unknown, home: string): Grantee {
   const kind = textAt(body, 'kind') ?? '';
   const name = textAt(body, 'name') ?? '';
   if (kind === 'ServiceAccount') return accountSubject(textAt(body, 'namespace') || home, name);
@@ -36,10 +36,10 @@ function subjectOf(body: unknown, home: string): Subject {
   return kind === 'Group' && members ? { kind, name, namespace: members } : { kind, name };
 }
 
-export function accountSubject(namespace: string, name: string): Subject {
+export function accountSubject(namespace: string, name: string): Grantee {
   return { kind: 'ServiceAccount', name: `${namespace}/${name}`, namespace };
 }
 
-export function formatSubject({ kind, name }: Subject): string {
+export function formatSubject({ kind, name }: Grantee): string {
   return `${kind} ${name}`;
 }

@@ -4,7 +4,7 @@ import { IN_CLUSTER } from '../../argocd/destination.js';
 import type { Folder } from '../../catalog/folders.js';
 import { at, canonical, listAt, textAt, textsAt } from '../../core/fields.js';
 import { managedLabels } from '../../core/labels.js';
-import type { Naming } from '../manifests/output.js';
+import type { OutputNames } from '../manifests/output.js';
 import { differs, unknownFields } from './known.js';
 import type { Argo } from './scope.js';
 
@@ -29,7 +29,7 @@ const FINALIZERS = [{ jsonPointers: ['/metadata/finalizers'] }];
 const LAST = '.path.basename';
 const PARENT = '.path.path | dir | base';
 
-export function applicationFlaws(body: unknown, folder: Folder, argo: Argo, { names }: Naming): string[] {
+export function applicationFlaws(body: unknown, folder: Folder, argo: Argo, { names }: OutputNames): string[] {
   const destination =
     folder.name === 'argocd'
       ? { server: IN_CLUSTER.server, namespace: argo.namespace }
@@ -40,7 +40,7 @@ export function applicationFlaws(body: unknown, folder: Folder, argo: Argo, { na
   ];
 }
 
-export function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, { keys }: Naming): string[] {
+export function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, { keys }: OutputNames): string[] {
   const spec = at(body, 'spec');
   const ofRuns = folder.name === 'runs';
   const namespace = `{{ ${ofRuns ? PARENT : LAST} }}`;

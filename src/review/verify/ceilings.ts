@@ -10,11 +10,11 @@ import { ANY_HOST, hostsBeyond, hostsIn } from '../fence/squid.js';
 import { hostsOf, jobsOf } from '../fence/tasks.js';
 import { annotationOf, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart } from '../manifests/output.js';
-import { type Ceilings, ceilingsOf, type Platform, type Pool } from '../manifests/recorded.js';
-import { containersOf, type Pod, podsIn, secretsIn } from '../network/workloads.js';
+import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../manifests/recorded.js';
+import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
 import { type Breach, breachAt, breachesAt, type Exception } from './findings.js';
 import type { Scope } from './scope.js';
-import { isHelper, isUpload, repositoryFlaws, type Task, tokenFlaws } from './task-helpers.js';
+import { isHelper, isUpload, repositoryFlaws, type JudgedPod, tokenFlaws } from './task-helpers.js';
 
 export function verifyCeilings(scope: Scope): Breach[] {
   const { caller, installation, platform } = scope;
@@ -34,7 +34,7 @@ export function verifyCeilings(scope: Scope): Breach[] {
   }
   const within =
     (own: Ceilings) =>
-    (pod: Pod): Breach[] =>
+    (pod: ManifestPod): Breach[] =>
       breachesAt('ceilings', pod.manifest, [
         ...networkFlaws(pod, own, scope),
         ...podFlaws({ pod, ceilings: own, platform }),
@@ -57,9 +57,9 @@ export function podPatchExceptions(platform: Platform | undefined): Exception[] 
 }
 
 /** A pod does not name its pool. It passes if it does so in any that it fits. */
-function podFlaws(task: Task): string[] {
+function podFlaws(task: JudgedPod): string[] {
   const { ceilings, platform } = task;
-  const flawsOf = (pod: Pod): string[] => [
+  const flawsOf = (pod: ManifestPod): string[] => [
     ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws].flatMap((each) => each({ ...task, pod })),
     ...listAt(pod.spec, 'volumes').flatMap((volume) =>
       sizeFlaws(at(volume, 'ephemeral', 'volumeClaimTemplate'), ceilings),
@@ -73,7 +73,7 @@ function podFlaws(task: Task): string[] {
   return fewest ?? [strayed, ...flawsOf(task.pod)];
 }
 
-function durationFlaws({ spec }: Pod, { caller, installation }: Scope): string[] {
+function durationFlaws({ spec }: ManifestPod, { caller, installation }: Scope): string[] {
   const most = annotationOf(caller.namespaceObject, installation.keys.maxTaskDuration) ?? 'not set';
   const seconds = at(spec, 'activeDeadlineSeconds');
   if (typeof seconds === 'number' && seconds <= (parseDuration(most) ?? 0)) return [];
@@ -82,11 +82,11 @@ function durationFlaws({ spec }: Pod, { caller, installation }: Scope): string[]
   ];
 }
 
-function disguiseFlaws({ labels }: Pod, { installation: { keys } }: Scope): string[] {
+function disguiseFlaws({ labels }: ManifestPod, { installation: { keys } }: Scope): string[] {
   return labels.get(keys.network) === 'proxy' ? ["its pod has a proxy's label, and with it a proxy's network"] : [];
 }
 
-function networkFlaws(pod: Pod, { maxNetwork }: Ceilings, { caller, installation: { keys } }: Scope): string[] {
+function networkFlaws(pod: ManifestPod, { maxNetwork }: Ceilings, { caller, installation: { keys } }: Scope): string[] {
   if (maxNetwork === 'open') return [];
   return hostsBeyond(hostsOf(pod, caller, keys), hostsIn(maxNetwork)).map(
     (host) => `its pod ${host === ANY_HOST ? 'has an open network' : `reaches ${host}`}, which is beyond maxNetwork`,
@@ -94,7 +94,10 @@ function networkFlaws(pod: Pod, { maxNetwork }: Ceilings, { caller, installation
 }
 
 /** The pod less the pool's patch, if it is in the pool. It may narrow the nodes, but not leave them or their runtime. */
-function inPool(patched: Pod, { nodeSelector = {}, tolerations = [], runtimeClass, podPatch }: Pool): Pod | undefined {
+function inPool(
+  patched: ManifestPod,
+  { nodeSelector = {}, tolerations = [], runtimeClass, podPatch }: RecordedPool,
+): ManifestPod | undefined {
   const pod = withoutPatch(patched, podPatch);
   const tolerated = tolerations.map(canonical);
   const fits =
@@ -105,7 +108,7 @@ function inPool(patched: Pod, { nodeSelector = {}, tolerations = [], runtimeClas
   return fits ? pod : undefined;
 }
 
-function imageFlaws(task: Task): string[] {
+function imageFlaws(task: JudgedPod): string[] {
   const { pod, platform } = task;
   const { allowedImages, requireDigests } = task.ceilings;
   if (!allowedImages && !requireDigests) return [];
@@ -131,7 +134,7 @@ function namesOf(image: string, { imageRewrites }: Platform): string[] {
   return [image, ...typed.filter((name) => rewriteImage(name, imageRewrites) === image)];
 }
 
-function privilegeFlaws({ pod, ceilings }: Task): string[] {
+function privilegeFlaws({ pod, ceilings }: JudgedPod): string[] {
   if (ceilings.allowPrivilegeEscalation) return [];
   return containersOf(pod)
     .filter((container) => at(container, 'securityContext', 'allowPrivilegeEscalation') !== false)
@@ -140,7 +143,7 @@ function privilegeFlaws({ pod, ceilings }: Task): string[] {
     );
 }
 
-function secretFlaws(task: Task): string[] {
+function secretFlaws(task: JudgedPod): string[] {
   const { spec } = task.pod;
   const { allowedSecrets, imagePullSecrets, artifactStore } = task.ceilings;
   if (!allowedSecrets && !artifactStore) return [];

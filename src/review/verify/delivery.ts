@@ -16,7 +16,7 @@ import {
   syncOptionsOf,
   TYPES,
 } from '../manifests/manifest.js';
-import { inPart, isSkipped, type Naming, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
+import { inPart, isSkipped, type OutputNames, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
@@ -65,7 +65,11 @@ function fileFlaw(file: TreeFile): string | undefined {
   return isSkipped(file.bytes) ? `Argo CD skips this whole file, since it holds ${SKIP_MARKER}` : undefined;
 }
 
-export function verifyObjects(manifests: readonly Manifest[], installation: Naming, admitted: Admitted): Finding[] {
+export function verifyObjects(
+  manifests: readonly Manifest[],
+  installation: OutputNames,
+  admitted: Admitted,
+): Finding[] {
   const copies = groupBy(
     manifests,
     ({ type, namespace, name }) => `${type} ${type === TYPES.namespace ? '' : namespace} ${name}`,
@@ -83,7 +87,7 @@ export function verifyObjects(manifests: readonly Manifest[], installation: Nami
 /** The types that the project of each folder admits. */
 export type Admitted = ReadonlyMap<Part | undefined, readonly string[]>;
 
-function judgeObject(manifest: Manifest, installation: Naming, admitted: Admitted): Finding[] {
+function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Admitted): Finding[] {
   const { type, name, file } = manifest;
   const part = locate(file.path)?.part;
   const unlessFlawed = (flaws: readonly string[], ...exceptions: Omit<Exception, 'guarantee'>[]): Finding[] => {
@@ -112,7 +116,7 @@ export function unmodelledFlaw({ apiVersion }: Manifest): string {
   return `it is a kind of policy (${apiVersion}) that is not modelled, and may allow anything`;
 }
 
-function objectFlaws(manifest: Manifest, installation: Naming): string[] {
+function objectFlaws(manifest: Manifest, installation: OutputNames): string[] {
   if (isUnmodelledPolicy(manifest)) return [unmodelledFlaw(manifest)];
   const misplaced = misplacement(manifest, installation);
   if (misplaced) return [`it ${misplaced}`];

@@ -3,7 +3,7 @@
 import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import type { CallerOutput, Output } from '../manifests/output.js';
 import { plain } from '../phrase.js';
-import { type Binding, bindingsOf, formatSubject, type Subject } from '../rbac/bindings.js';
+import { type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';
 import type { Finding } from './findings.js';
 import { describeGrant, EVERYONE, granted, isPruner, verifyRoles } from './rights.js';
@@ -42,7 +42,7 @@ export interface LiveScope {
 
 interface Grant {
   readonly binding: Binding;
-  readonly subject: Subject;
+  readonly subject: Grantee;
   /** What its role holds beyond what is public. */
   readonly held: readonly Right[];
   /** Whether the role is one of Paddock's. */
@@ -90,7 +90,7 @@ function identityOf({ kind, namespace, name }: Pick<Manifest, 'kind' | 'namespac
   return JSON.stringify([kind, namespace, name]);
 }
 
-function keyOf({ manifest, roleKind, role }: Binding, subject: Subject): string {
+function keyOf({ manifest, roleKind, role }: Binding, subject: Grantee): string {
   return JSON.stringify([identityOf(manifest), roleKind, role, formatSubject(subject)]);
 }
 

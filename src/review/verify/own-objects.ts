@@ -6,7 +6,7 @@ import { at } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { hasKey, isEmptySecret, isProxyName } from '../manifests/added.js';
 import { labelsOf, type Manifest, TYPES } from '../manifests/manifest.js';
-import { locate, type Naming } from '../manifests/output.js';
+import { locate, type OutputNames } from '../manifests/output.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 
 /** By `Kind.group`. */
@@ -31,7 +31,7 @@ export function kindRefusal(kind: TypeMeta): string | undefined {
   return isUnmodelledPolicy(kind) ? 'is part of the fence' : FORBIDDEN.find(([form]) => form.test(type))?.[1];
 }
 
-export function ownObjectFlaws(manifest: Manifest, { keys }: Naming): string[] {
+export function ownObjectFlaws(manifest: Manifest, { keys }: OutputNames): string[] {
   const { type, name, namespace, body, file } = manifest;
   const refusal = kindRefusal(manifest);
   if (refusal) return [`its kind ${refusal}, and is none for a caller's objects`];

@@ -1,9 +1,9 @@
 import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import type { Naming } from '../manifests/output.js';
+import type { OutputNames } from '../manifests/output.js';
 import { plain } from '../phrase.js';
-import { accountSubject, type Binding, bindingsOf, formatSubject, type Subject } from '../rbac/bindings.js';
+import { accountSubject, type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
 import type { Scope } from './scope.js';
@@ -48,7 +48,7 @@ export const EVERYONE = [
   'User system:anonymous',
 ];
 
-function ceilingOf({ type, name, namespace }: Manifest, { names }: Naming): Right[] {
+function ceilingOf({ type, name, namespace }: Manifest, { names }: OutputNames): Right[] {
   if (type === TYPES.role) return namespace === names.systemNamespace ? PRUNER.inSystem(names.pruner) : PRUNER.inArgocd;
   const ceilings = new Map([
     [names.viewRole, VIEW],
@@ -60,7 +60,7 @@ function ceilingOf({ type, name, namespace }: Manifest, { names }: Naming): Righ
   return ceilings.get(name) ?? [];
 }
 
-export function verifyRoles(roles: readonly Manifest[], installation: Naming): Breach[] {
+export function verifyRoles(roles: readonly Manifest[], installation: OutputNames): Breach[] {
   return roles.flatMap((role) => [
     ...[...groupBy(beyond(rightsOf(role), ceilingOf(role, installation)), ({ rule }) => `rules[${rule}]`)].map(
       ([rule, excess]) => breachAt('rights', role, `whoever holds it can ${plain(describeRights(excess))}`, rule),
@@ -71,7 +71,7 @@ export function verifyRoles(roles: readonly Manifest[], installation: Naming): B
   ]);
 }
 
-export function verifyPlatformRights(manifests: readonly Manifest[], installation: Naming): Breach[] {
+export function verifyPlatformRights(manifests: readonly Manifest[], installation: OutputNames): Breach[] {
   const { names } = installation;
   const bindings = bindingsOf(manifests).flatMap((binding) => {
     const own =
@@ -94,17 +94,17 @@ export function verifyPlatformRights(manifests: readonly Manifest[], installatio
   ];
 }
 
-export function isPruner(subject: Subject, { names }: Naming): boolean {
+export function isPruner(subject: Grantee, { names }: OutputNames): boolean {
   return formatSubject(subject) === formatSubject(accountSubject(names.systemNamespace, names.pruner));
 }
 
-export function describeGrant({ manifest, roleKind, role }: Binding, subject: Subject): string {
+export function describeGrant({ manifest, roleKind, role }: Binding, subject: Grantee): string {
   const where =
     manifest.type === TYPES.clusterRoleBinding ? 'the whole cluster' : (manifest.namespace ?? 'this namespace');
   return `${formatSubject(subject)} has the ${roleKind} ${role} in ${where}`;
 }
 
-export function granted(binding: Binding, subject: Subject, why = ', and no setting names that'): Breach {
+export function granted(binding: Binding, subject: Grantee, why = ', and no setting names that'): Breach {
   return breachAt('rights', binding.manifest, describeGrant(binding, subject) + why);
 }
 
@@ -128,7 +128,7 @@ export function verifyCallerRights(scope: Scope): Finding[] {
 /** Nothing where no setting can have made the binding. */
 function judgeNamed(
   { manifest: { name }, role }: Binding,
-  subject: Subject,
+  subject: Grantee,
   { installation, caller }: Scope,
 ): Finding[] | undefined {
   const { names, keys } = installation;

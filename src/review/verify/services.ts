@@ -4,7 +4,7 @@ import { groupBy } from '../../core/group.js';
 import { describeHosts } from '../fence/describe.js';
 import { detoursOf, portNumbersOf, serviceNameOf, servicesOf, servicesUsedBy } from '../fence/services.js';
 import { labelOf, ofType, TYPES } from '../manifests/manifest.js';
-import { type Pod, podsIn } from '../network/workloads.js';
+import { type ManifestPod, podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
 import { breachesAt, type Finding } from './findings.js';
 import { differs } from './known.js';
@@ -38,7 +38,7 @@ export function verifyServices(scope: Scope): Finding[] {
 }
 
 /** `name` is that of the service whose pod it is, if any. */
-function labelFlaws(pod: Pod, name: string | undefined, { installation: { keys } }: Scope): string[] {
+function labelFlaws(pod: ManifestPod, name: string | undefined, { installation: { keys } }: Scope): string[] {
   const [label, network] = [pod.labels.get(keys.service), pod.labels.get(keys.network)];
   const used = pod.manifest.type === TYPES.deployment ? servicesUsedBy(pod, keys) : [];
   const isShielded = name === undefined || network === 'service' || network === 'limited';
@@ -49,7 +49,11 @@ function labelFlaws(pod: Pod, name: string | undefined, { installation: { keys }
   ];
 }
 
-function claimFlaws({ spec }: Pod, name: string | undefined, { caller, installation: { keys } }: Scope): string[] {
+function claimFlaws(
+  { spec }: ManifestPod,
+  name: string | undefined,
+  { caller, installation: { keys } }: Scope,
+): string[] {
   const isOwn = (claim: string): boolean =>
     name !== undefined &&
     ofType(caller.manifests, TYPES.claim).some((each) => each.name === claim && labelOf(each, keys.service) === name);

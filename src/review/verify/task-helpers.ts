@@ -4,7 +4,7 @@ import * as names from '../../core/containers.js';
 import { at, canonical, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import { matchesRepository } from '../../core/repositories.js';
 import type { Ceilings, Platform } from '../manifests/recorded.js';
-import { containersOf, type Pod, variableOf } from '../network/workloads.js';
+import { containersOf, type ManifestPod, variableOf } from '../network/workloads.js';
 
 const TOOLS = names.TOOLS_FOLDER;
 const RUNNER = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh', `${TOOLS}/step`];
@@ -20,13 +20,13 @@ const TICK = canonical({
 /** Any other variable that the kubelet fills in could hold `..`. */
 const BELOW_OWN_FOLDER = /^(?:\w[\w.-]*\/)+(?:\$\(PADDOCK_TICK\)\/)?$/;
 
-export interface Task {
-  readonly pod: Pod;
+export interface JudgedPod {
+  readonly pod: ManifestPod;
   readonly ceilings: Ceilings;
   readonly platform: Platform;
 }
 
-export function isHelper(container: unknown, task: Task): boolean {
+export function isHelper(container: unknown, task: JudgedPod): boolean {
   const [name, image] = [textAt(container, 'name') ?? '', at(container, 'image')];
   const { images } = task.platform;
   if (IN_BUSYBOX.includes(name)) return image === images.busybox;
@@ -66,7 +66,7 @@ function isPlain(container: unknown, isKnown: (name: string, variable: unknown) 
 }
 
 /** Whether it only copies the workspace into its caller's own part of the store. */
-export function isUpload(container: unknown, { pod, ceilings: { artifactStore }, platform }: Task): boolean {
+export function isUpload(container: unknown, { pod, ceilings: { artifactStore }, platform }: JudgedPod): boolean {
   if (!artifactStore || at(container, 'name') !== names.ARTIFACTS_CONTAINER) return false;
   const [program, verb, source, target = '', ...flags] = programOf(container);
   const { url, endpoint } = artifactStore;
@@ -82,7 +82,7 @@ export function isUpload(container: unknown, { pod, ceilings: { artifactStore },
 }
 
 /** Of the allowed provider whose image, command and variables the container has. */
-function audienceOf(container: unknown, { ceilings, platform }: Task): string | undefined {
+function audienceOf(container: unknown, { ceilings, platform }: JudgedPod): string | undefined {
   if (!textAt(container, 'name')?.startsWith(names.SECRET_PREFIX)) return undefined;
   const same = (found: string, recorded: string | undefined): boolean =>
     found === recorded || recordedValue(found) === recorded;
@@ -105,7 +105,7 @@ function audienceOf(container: unknown, { ceilings, platform }: Task): string | 
   return provider?.audience;
 }
 
-export function tokenFlaws(task: Task): string[] {
+export function tokenFlaws(task: JudgedPod): string[] {
   return listAt(task.pod.spec, 'volumes').flatMap((volume) => {
     const tokens = listAt(volume, 'projected', 'sources').flatMap((source) => at(source, 'serviceAccountToken') ?? []);
     const mounts = (container: unknown): boolean =>
@@ -122,7 +122,7 @@ export function tokenFlaws(task: Task): string[] {
   });
 }
 
-export function repositoryFlaws({ pod, ceilings: { allowedRepos } }: Task): string[] {
+export function repositoryFlaws({ pod, ceilings: { allowedRepos } }: JudgedPod): string[] {
   if (!allowedRepos) return [];
   return containersOf(pod)
     .filter((container) => at(container, 'name') === names.CHECKOUT_CONTAINER)
