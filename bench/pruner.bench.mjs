@@ -107,8 +107,10 @@ async function addCaller(cluster, index) {
     metadata: { name: 'cache', labels: { 'paddock.dev/volume-scope': 'default' } },
     spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
   });
-  await addApplication(cluster, ARGO.callerApplication(name), name, []);
-  await addApplication(cluster, ARGO.sharedApplication(name), name, [{ kind: 'PersistentVolumeClaim', name: 'cache' }]);
+  await addApplication(cluster, ARGO.application('callers', name), name, []);
+  await addApplication(cluster, ARGO.application('shared', name), name, [
+    { kind: 'PersistentVolumeClaim', name: 'cache' },
+  ]);
 
   for (const run of ['first', 'second', ...(index % 10 === 0 ? ['orphan'] : [])]) {
     const labels = { 'paddock.dev/run': run };

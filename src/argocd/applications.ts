@@ -6,8 +6,7 @@ import type { ArgoSettings, Installation } from '../config/model.js';
 import { managedLabels } from '../core/labels.js';
 import { NAMESPACE_DIGITS } from '../core/names.js';
 import type { TextMap } from '../core/text.js';
-import { IN_CLUSTER } from './destination.js';
-import { APPLICATION_DIGITS, type ArgoNames } from './names.js';
+import { APPLICATION_DIGITS, IN_CLUSTER, type ArgoNames, type SetFolder } from './names.js';
 
 /** A commit that touches no file of an Application starts no new sync of it. */
 export const OWN_FOLDER_ONLY: TextMap = { 'argocd.argoproj.io/manifest-generate-paths': '.' };
@@ -25,12 +24,8 @@ const PARENT = '.path.path | dir | base';
 const NAMESPACE_DIGEST = `{{ ${LAST} | trunc -${NAMESPACE_DIGITS} }}`;
 const RUN_DIGEST = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc ${APPLICATION_DIGITS} }}`;
 
-export function projectName({ argocd }: Installation, folder: Folder): string {
-  return argocd.namePrefix + folder.project;
-}
-
 export function rootLabel(installation: Installation): TextMap {
-  return { [installation.keys.root]: projectName(installation, FOLDERS.argocd) };
+  return { [installation.keys.root]: installation.argocd.names.root };
 }
 
 export function clusterOf({ argocd }: Installation, folder: Folder): ArgoSettings['destination'] {
@@ -54,7 +49,7 @@ export function applicationSpec(
     ...(folder.leftToPruner ? ['Delete=false'] : []),
   ];
   return {
-    project: projectName(installation, folder),
+    project: installation.argocd.names.of(folder.name),
     source: { repoURL, targetRevision: revision, path },
     destination: { ...clusterOf(installation, folder), namespace },
     ignoreDifferences: ignored.length > 0 ? ignored : undefined,
@@ -80,7 +75,7 @@ export function applicationSetSpec(installation: Installation, folder: Folder): 
     ...(folder.leftToPruner && WITHOUT_FINALIZER),
     template: {
       metadata: {
-        name: nameTemplate(argocd.names, folder),
+        name: nameTemplate(argocd.names, folder.name as SetFolder),
         labels: {
           ...managedLabels(keys),
           ...rootLabel(installation),
@@ -94,8 +89,7 @@ export function applicationSetSpec(installation: Installation, folder: Folder): 
   };
 }
 
-function nameTemplate(names: ArgoNames, folder: Folder): string {
-  if (folder === FOLDERS.runs) return `${names.runStart}{{ ${LAST} | trunc ${names.runIdLength} }}-${RUN_DIGEST}`;
-  if (folder === FOLDERS.objects) return names.objectsStart + NAMESPACE_DIGEST;
-  return (folder === FOLDERS.callers ? names.callerStart : names.sharedStart) + NAMESPACE_DIGEST;
+function nameTemplate(names: ArgoNames, folder: SetFolder): string {
+  const rest = folder === 'runs' ? `{{ ${LAST} | trunc ${names.runIdLength} }}-${RUN_DIGEST}` : NAMESPACE_DIGEST;
+  return names.start(folder) + rest;
 }

@@ -27,7 +27,7 @@ export interface ArgoHealth {
 }
 
 export async function readArgoHealth(argocd: Client, namespace: string, names: ArgoNames): Promise<ArgoHealth> {
-  const setNames = [names.callers, names.shared, names.runs];
+  const setNames = [names.of('callers'), names.of('shared'), names.of('runs')];
   const [root, ...sets] = await Promise.all([
     argocd.get(APPLICATIONS, { namespace, name: names.root }),
     ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name })),

@@ -32,7 +32,7 @@ export class ApplicationReader {
     const before = await this.readHealth();
     if (before.troubles.length > 0) return withoutApplications(before);
 
-    const starts = [argoNames.callerStart, argoNames.sharedStart, argoNames.runStart];
+    const starts = (['callers', 'shared', 'runs'] as const).map((folder) => argoNames.start(folder));
     const listed = await this.argocd.listAs(APPLICATIONS, { namespace }, (application) =>
       starts.some((start) => application.metadata.name.startsWith(start))
         ? [summarize(application, this.argocd.now())]
@@ -50,8 +50,8 @@ export class ApplicationReader {
   async refresh(view: ArgoView, namespace: string, runs: readonly string[]): Promise<ArgoView> {
     const { argocdNamespace, argoNames } = this.context;
     const names = [
-      argoNames.callerApplication(namespace),
-      argoNames.sharedApplication(namespace),
+      argoNames.application('callers', namespace),
+      argoNames.application('shared', namespace),
       ...runs.map((run) => argoNames.runApplication(namespace, run)),
     ];
     const found = await Promise.all(

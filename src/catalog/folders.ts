@@ -16,8 +16,6 @@ export interface Folder {
   readonly name: 'argocd' | 'platform' | 'callers' | 'shared' | 'objects' | 'runs';
   /** What its subfolders stand for. Each of the deepest is one Application; without any, the folder itself is. */
   readonly levels: readonly ('namespace' | 'run')[];
-  /** After `argocd.namePrefix`, the name of its AppProject, and of its Application or ApplicationSet. */
-  readonly project: string;
   readonly description: string;
   /** Whether all objects stay when their Application goes, for the pruner to remove. */
   readonly leftToPruner?: boolean;
@@ -38,7 +36,6 @@ export const FOLDERS = {
   argocd: {
     name: 'argocd',
     levels: [],
-    project: 'root',
     description: "Paddock's projects, ApplicationSets and platform Application",
     // Deleting the root deletes nothing else. An Application whose project has gone first could never be deleted.
     holds: {
@@ -50,7 +47,6 @@ export const FOLDERS = {
   platform: {
     name: 'platform',
     levels: [],
-    project: 'platform',
     description: 'The system namespace, the ClusterRoles and the pruner',
     holds: {
       namespace: { kind: kinds.NAMESPACES, word: 'namespaces', outlives: 'git' },
@@ -69,7 +65,6 @@ export const FOLDERS = {
   callers: {
     name: 'callers',
     levels: ['namespace'],
-    project: 'callers',
     description: "Callers' namespaces and their fences",
     holds: {
       namespace: { kind: kinds.NAMESPACES, word: 'namespaces', outlives: 'git' },
@@ -85,7 +80,6 @@ export const FOLDERS = {
   shared: {
     name: 'shared',
     levels: ['namespace'],
-    project: 'shared',
     description: "Callers' kept claims, egress proxies, services and schedules",
     holds: {
       keptClaim: { kind: kinds.CLAIMS, word: 'kept claims', outlives: 'git' },
@@ -110,7 +104,6 @@ export const FOLDERS = {
   objects: {
     name: 'objects',
     levels: ['namespace'],
-    project: 'objects',
     description: "Callers' own objects and queues",
     onDemand: true,
     holds: {
@@ -121,7 +114,6 @@ export const FOLDERS = {
   runs: {
     name: 'runs',
     levels: ['namespace', 'run'],
-    project: 'runs',
     description: "Runs' Jobs and workspaces",
     // Argo CD creates a missing Job again, so it must never delete one.
     leftToPruner: true,

@@ -1,5 +1,5 @@
 // Flags that several commands share.
-import { Option } from 'commander';
+import { Option, type Command } from 'commander';
 
 export interface FolderOptions {
   readonly config: string;
@@ -27,6 +27,19 @@ export const contextOption = (): Option =>
 
 export const argocdContextOption = (): Option =>
   new Option('--argocd-context <name>', "the kubeconfig context of Argo CD's cluster (default: that of --context)");
+
+/** Of the commands that ask both clusters and report what they find. */
+export interface ReportOptions extends ClusterOptions, FormatOptions {
+  readonly config: string;
+}
+
+export function withReportOptions(command: Command): Command {
+  return command
+    .addOption(configOption())
+    .addOption(contextOption())
+    .addOption(argocdContextOption())
+    .addOption(formatOption());
+}
 
 /** Collects a flag that may be given several times. */
 export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];

@@ -1,5 +1,5 @@
 // Reads a config folder. Whatever is wrong in it is thrown at once, as one InputError.
-import { InputError } from '../core/errors.js';
+import { InputError, orNothing } from '../core/errors.js';
 import { compareText } from '../core/text.js';
 import { LIMITS } from './limits.js';
 import type { Config, Installation } from './model.js';
@@ -40,14 +40,9 @@ export function loadConfig(root: string, overlay?: Overlay, only?: ReadonlySet<s
 
 /** A config that holds this caller with its runs, if there is one, at about the cost of reading those. */
 export function loadCaller(root: string, name: string, overlay?: Overlay): Config {
-  try {
-    const config = loadConfig(root, overlay, new Set([name]));
-    if (config.callers.length > 0) return config;
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-  }
+  const config = orNothing(() => loadConfig(root, overlay, new Set([name])));
   // A refusal is worded from the whole, so that it can suggest another caller.
-  return loadConfig(root, overlay);
+  return config?.callers.length ? config : loadConfig(root, overlay);
 }
 
 /** `problems` are those that the folder reports to. */

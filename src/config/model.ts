@@ -7,6 +7,7 @@ import type { ObjectNames } from '../core/names.js';
 import type { TextMap } from '../core/text.js';
 import type { ClusterSettings } from './model/cluster.js';
 import type { Run, Schedule, SharedService } from './model/run.js';
+import type { Toleration } from './schema/installation.js';
 
 export type * from './model/cluster.js';
 export type * from './model/run.js';
@@ -84,14 +85,6 @@ export interface UpstreamProxy {
   readonly host: string;
   readonly port: number;
   readonly noProxy: readonly string[];
-}
-
-export interface Toleration {
-  readonly key?: string;
-  readonly operator?: 'Equal' | 'Exists';
-  readonly value?: string;
-  readonly effect?: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
-  readonly tolerationSeconds?: number;
 }
 
 export interface Pool {

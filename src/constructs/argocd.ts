@@ -1,12 +1,6 @@
 import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
-import {
-  applicationSetSpec,
-  applicationSpec,
-  OWN_FOLDER_ONLY,
-  projectName,
-  rootLabel,
-} from '../argocd/applications.js';
+import { applicationSetSpec, applicationSpec, OWN_FOLDER_ONLY, rootLabel } from '../argocd/applications.js';
 import { type NamedObject, namespacesOf, projectSpec } from '../argocd/projects.js';
 import { type Content, type Folder, FOLDERS } from '../catalog/folders.js';
 import type { Installation } from '../config/model.js';
@@ -31,7 +25,7 @@ export class FolderSync extends Construct {
         apiVersion,
         kind,
         metadata: metadata(installation, {
-          name: projectName(installation, folder),
+          name: installation.argocd.names.of(folder.name),
           namespace: installation.argocd.namespace,
           labels: rootLabel(installation),
           content,

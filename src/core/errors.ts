@@ -19,6 +19,16 @@ export class InputError extends Error {
   }
 }
 
+/** For input whose problems are reported from elsewhere. */
+export function orNothing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
 /** The cluster could not be reached, or a wait timed out: exit code 3. */
 export class NoAnswerError extends Error {
   override readonly name = 'NoAnswerError';

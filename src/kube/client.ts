@@ -171,6 +171,6 @@ async function readJson<Shape>(response: IncomingMessage): Promise<Shape> {
 /** `kubectl apply` keeps a copy of the whole object in an annotation, a Secret's values included. */
 function withoutCopies({ metadata }: ApiObject): ApiObject {
   const { 'kubectl.kubernetes.io/last-applied-configuration': _copy, ...annotations } = metadata.annotations ?? {};
-  const { managedFields: _fields, ...rest } = metadata as Metadata & { managedFields?: unknown };
+  const { managedFields: _fields, ...rest } = metadata;
   return { metadata: { ...rest, annotations } };
 }

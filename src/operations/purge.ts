@@ -89,15 +89,16 @@ async function doubtAboutGit(client: Client, installation: Installation, caller:
     namespace,
     labelSelector: `${installation.keys.caller}=${caller}`,
   });
-  const own = await client.get(APPLICATIONS, { namespace, name: names.callerApplication(caller) });
+  const name = names.application('callers', caller);
+  const own = await client.get(APPLICATIONS, { namespace, name });
   const after = await readArgoHealth(client, namespace, names);
 
   const [trouble] = [...before.troubles, ...after.troubles];
   if (trouble)
     return `the ${trouble.kind} ${trouble.name} ${trouble.problem}, so what git declares is not known; see paddock status`;
   const ours = applications.filter(({ metadata }) => metadata.labels?.[installation.keys.root] === names.root);
-  const isGenerated = [before, after].some(({ generated }) => generated.has(names.callerApplication(caller)));
-  const declaring = (own ?? ours[0])?.metadata.name ?? (isGenerated ? names.callerApplication(caller) : undefined);
+  const isGenerated = [before, after].some(({ generated }) => generated.has(name));
+  const declaring = (own ?? ours[0])?.metadata.name ?? (isGenerated ? name : undefined);
   return (
     declaring &&
     `Argo CD still has the Application ${declaring}; push the caller's removal, and wait until it is synced`

@@ -35,7 +35,7 @@ export function namespaceMismatch({ metadata }: ApiObject, { keys, argocd }: Ins
   if (!isManaged(metadata, keys) || metadata.labels?.[keys.caller] !== metadata.name) {
     return `${subject} was not made by Paddock: it lacks the label ${keys.managed} or ${keys.caller}`;
   }
-  const [owner, wanted] = [syncedBy(metadata), argocd.names.callerApplication(metadata.name)];
+  const [owner, wanted] = [syncedBy(metadata), argocd.names.application('callers', metadata.name)];
   return owner === undefined || owner === wanted
     ? undefined
     : `${subject} belongs to the Application ${owner}, not ${wanted}`;

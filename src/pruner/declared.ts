@@ -38,11 +38,11 @@ export function declaredIn(
   };
 
   const all = [...applications.values()];
-  const caller = argoNames.callerApplication(namespace);
-  const shared = argoNames.sharedApplication(namespace);
+  const caller = argoNames.application('callers', namespace);
+  const shared = argoNames.application('shared', namespace);
   // A Synced run's Jobs show which claims it wants. For any other run, only the shared Application does.
   const sharedAsOf = applications.get(shared)?.reconciled ?? now - SET_LAG_SECONDS;
-  const runs = all.filter(({ name }) => name.startsWith(argoNames.runStart));
+  const runs = all.filter(({ name }) => name.startsWith(argoNames.start('runs')));
   // The fence outlasts its caller's Application.
   const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
 

@@ -108,7 +108,7 @@ class Pass {
 
   /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
   private isOfThisCluster({ namespace, syncedBy }: NamespaceItem): boolean {
-    const expected = this.context.argoNames.callerApplication(namespace);
+    const expected = this.context.argoNames.application('callers', namespace);
     if (syncedBy === undefined || syncedBy === expected) return true;
     const reason = `Argo CD syncs it as ${syncedBy}, not as ${expected}; is this the config of another cluster?`;
     this.notes.push({ action: 'keep', kind: NAMESPACES.kind, namespace, name: namespace, reason });

@@ -42,7 +42,11 @@ test('a proxy is named for what its list means, however it is written', async ()
 
 test('Applications are named for their namespace and run, in 63 characters', () => {
   const names = new ArgoNames('paddock-');
-  expect([names.callerApplication(ANA), names.sharedApplication(ANA), names.runApplication(ANA, 'hello')]).toEqual([
+  expect([
+    names.application('callers', ANA),
+    names.application('shared', ANA),
+    names.runApplication(ANA, 'hello'),
+  ]).toEqual([
     'paddock-caller-56e87625cc5d403e',
     'paddock-shared-56e87625cc5d403e',
     'paddock-run-hello-20bebe75bced826c',

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { InputError, type Problem } from '../../core/errors.js';
+import { InputError, orNothing, type Problem } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 import type { Warn } from '../../review/git/history.js';
 import { changesBeyondRuns } from '../../review/git/only-runs.js';
@@ -36,7 +36,9 @@ async function check(options: CheckOptions): Promise<ExitCode> {
   const { plan, warnings } = await planOutput(options);
   for (const { place, message } of gateWarnings) printWarning(`${place} ${message}`);
   const isCurrent = !isStale(plan) && plan.strays.length === 0;
-  const findings = isCurrent ? verifyFolder(options.out) : verifyIfReadable(options.out);
+  const prove = (): Finding[] => verify(readOutput(readFolder(options.out), options.out));
+  // A stale folder fails the check anyway, and synth mends one that is missing or holds a merge conflict.
+  const findings = isCurrent ? prove() : orNothing(prove);
   const ok = isCurrent && !findings?.some(isBreach) && !beyondRuns?.length;
 
   if (options.format === 'json') {
@@ -72,18 +74,4 @@ function printGate(beyondRuns: readonly Problem[], caller: string): void {
   if (beyondRuns.length > 0)
     print(paint('red', `The change is more than adding or removing runs of ${caller}, and needs review`));
   else print(paint('green', `The change does no more than add or remove runs of ${caller}`));
-}
-
-function verifyFolder(folder: string): Finding[] {
-  return verify(readOutput(readFolder(folder), folder));
-}
-
-/** A stale folder fails the check anyway, and synth mends one that is missing or holds a merge conflict. */
-function verifyIfReadable(folder: string): Finding[] | undefined {
-  try {
-    return verifyFolder(folder);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
 }

@@ -5,9 +5,8 @@ import type { Config } from '../../config/model.js';
 import { count, printable } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { examine, type Result } from '../../operations/doctor/examine.js';
-import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import { examples } from '../options.js';
+import { examples, withReportOptions, type ReportOptions } from '../options.js';
 import { paint, print, printJson } from '../print.js';
 import { withProgress } from '../progress.js';
 

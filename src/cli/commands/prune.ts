@@ -8,9 +8,8 @@ import { ApiError } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { rootMismatch } from '../../operations/right-cluster.js';
-import { type ReportOptions, withReportOptions } from '../cluster-options.js';
 import { type ExitCode, exitWith } from '../exit-codes.js';
-import { examples } from '../options.js';
+import { examples, withReportOptions, type ReportOptions } from '../options.js';
 import { printWarning } from '../print.js';
 import { prunePass } from '../prune-pass.js';
 

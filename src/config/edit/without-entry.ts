@@ -1,7 +1,7 @@
 // Cuts one entry out of a file's text. Printing the parsed document anew would re-indent and re-quote the rest.
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isScalar, type Pair, parseAllDocuments, type ParsedNode, type YAMLMap } from 'yaml';
-import { InputError } from '../../core/errors.js';
+import { InputError, orNothing } from '../../core/errors.js';
 import { YamlSource } from '../read/source.js';
 
 type Entry = Pair<ParsedNode, ParsedNode | null>;
@@ -44,11 +44,6 @@ function endOf({ key, value }: Entry): number {
 }
 
 function meaningOf(file: string, text: string, section: string): unknown {
-  try {
-    const value = new YamlSource(file, text).value() as Record<string, unknown>;
-    return { ...value, [section]: value[section] || {} };
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  const value = orNothing(() => new YamlSource(file, text).value() as Record<string, unknown>);
+  return value && { ...value, [section]: value[section] || {} };
 }

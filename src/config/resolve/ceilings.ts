@@ -1,9 +1,18 @@
 // What a run may name, by its caller's allowedImages, requireDigests and allowedSecrets.
-import { fullImageName } from '../../core/images.js';
+import { fullImageName, rewriteImage } from '../../core/images.js';
 import { matchesImage, matchesPattern } from '../../core/patterns.js';
+import { quote, type TextMap } from '../../core/text.js';
 import type { Caller, Installation } from '../model.js';
 import type { Place } from '../place.js';
-import { finalImage } from './image.js';
+
+/** The image that a pod gets for one that was typed. */
+export function finalImage(image: string, rewrites: TextMap, place: Place): string {
+  const rewritten = rewriteImage(image, rewrites);
+  if (rewritten !== image && !fullImageName(rewritten)) {
+    place.report(`imageRewrites turns ${image} into ${quote(rewritten)}, which is no image; mend the rewrite`);
+  }
+  return rewritten;
+}
 
 /** The image that a run's container gets. Both the name as typed and its rewrite are the operator's to allow. */
 export function permittedImage(typed: string, { imageRewrites }: Installation, caller: Caller, place: Place): string {

@@ -1,13 +1,12 @@
-import { IN_CLUSTER } from '../../argocd/destination.js';
-import { ArgoNames } from '../../argocd/names.js';
+import { ArgoNames, IN_CLUSTER } from '../../argocd/names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
 import type { Place } from '../place.js';
 import type { InstallationInput, namingFields } from '../schema/installation.js';
 import { suggest } from '../suggest.js';
+import { finalImage } from './ceilings.js';
 import { resolveCluster } from './cluster.js';
-import { finalImage } from './image.js';
 import { refuseReservedKeys } from './metadata.js';
 import { resolvePodPatch } from './pod-patch.js';
 

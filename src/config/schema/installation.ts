@@ -209,5 +209,6 @@ export function mainFileSchema(): z.ZodObject {
   });
 }
 
+export type Toleration = z.output<typeof toleration>;
 export type PatchOperation = z.output<typeof patchOperation>;
 export type InstallationInput = z.output<typeof installationSchema>;

@@ -25,7 +25,7 @@ export async function observeRuns({ cluster, argocd }: Clusters, config: Config)
   async function observe({ namespace }: Caller, runs: readonly Run[]): Promise<ObservedRun[]> {
     const found = await cluster.get(NAMESPACES, { name: namespace });
     if (!found) {
-      const isSynced = applied(names.callerApplication(namespace), NAMESPACES.kind).length > 0;
+      const isSynced = applied(names.application('callers', namespace), NAMESPACES.kind).length > 0;
       refuse(isSynced ? `Argo CD has synced the namespace ${namespace}, which this cluster lacks` : undefined);
       return runs.map((run) => ({ ...run, status: { state: 'unsynced', tasks: [] } }));
     }

@@ -2,8 +2,8 @@
 import { shellLine } from '../../config/edit/arguments.js';
 import { describeNetwork, excessOver, parseHostEntry } from '../../config/hosts.js';
 import type { Caller, Installation, Network } from '../../config/model.js';
+import { isDenied } from '../../config/resolve/proxy-reach.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
-import { cidrOf, contains, parseCidr } from '../../core/cidr.js';
 import { formatDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
 import { matchesImage } from '../../core/patterns.js';
@@ -82,12 +82,7 @@ function targetOf({ host: typed, caller }: SelfTest): Target {
   // Of the two ports that a host without one stands for, the last is 443.
   const [host = '*', port = ''] = parseHostEntry(typed)?.at(-1)?.split(':') ?? [];
   if (host.startsWith('*')) throw InputError.at('--host', `${quote(typed)} is no host; write HOST or HOST:PORT`);
-  const address = parseCidr(`${host}/32`);
-  const holds = (range: string): boolean => !!address && contains(cidrOf(range), address);
-  if (
-    holds('169.254.0.0/16') ||
-    (caller.deniedEgress.some(holds) && !caller.allowedEgress.some(({ cidr }) => holds(cidr)))
-  ) {
+  if (/^169\.254\.\d+\.\d+$/.test(host) || isDenied(host, caller)) {
     throw InputError.at('--host', `${host} is denied to ${caller.name}; name a host that an open task may reach`);
   }
   return { host, port };

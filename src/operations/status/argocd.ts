@@ -1,7 +1,8 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
 import { type ArgoHealth, readArgoHealth } from '../../argocd/health.js';
+import type { SetFolder } from '../../argocd/names.js';
 import type { Application, ApplicationSet } from '../../argocd/objects.js';
-import { FOLDERS } from '../../catalog/folders.js';
+import { ALL_FOLDERS, FOLDERS } from '../../catalog/folders.js';
 import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../catalog/kinds.js';
 import type { Caller } from '../../config/model.js';
 import { byCaller, sharedBy } from '../../config/shared.js';
@@ -48,9 +49,8 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
   const root = applications.get(names.root);
   const ofRoot: Expected = { name: names.root, of: 'the root', folder: FOLDERS.argocd.name };
   const isRootSyncing = root !== undefined && findingOf(root, ofRoot, survey) === 'syncing';
-  const onDemand = survey.callers.some(hasOwnObjects) ? [names.objects] : [];
-  const fromRoot = root && !isRootSyncing ? [names.platform, names.callers, names.shared, names.runs, ...onDemand] : [];
-  const missingProjects = [names.root, ...fromRoot]
+  const inUse = ALL_FOLDERS.filter(({ onDemand }) => !onDemand || survey.callers.some(hasOwnObjects));
+  const missingProjects = (root && !isRootSyncing ? inUse.map(({ name }) => names.of(name)) : [names.root])
     .filter((name) => !projects.has(name))
     .map((name): Blocker => {
       const next = name === names.root ? commands.bootstrap : describeRoot(survey);
@@ -143,7 +143,7 @@ function absentNamespaces(
   applications: ReadonlyMap<string, Application>,
 ): Blocker[] {
   const isSynced = (namespace: string): boolean =>
-    applications.get(argoNames.callerApplication(namespace))?.status?.sync?.status === 'Synced';
+    applications.get(argoNames.application('callers', namespace))?.status?.sync?.status === 'Synced';
   const absent = callers.filter(({ namespace }) => isSynced(namespace) && !namespaces.has(namespace));
   if (absent.length === 0) return [];
   const message = `this cluster lacks the namespace of ${someOf(absent.map(({ name }) => name))}, which Argo CD has synced; check --context`;
@@ -161,31 +161,23 @@ function expectedApplications({ callers, runs, schedules, argoNames: names }: Su
     const { claims, proxies } = sharedBy(caller, work);
     return claims.length + proxies.size + caller.services.length > 0 || work.some(({ timing }) => timing);
   };
+  const each = (folder: Exclude<SetFolder, 'runs'>, what: string, having: readonly Caller[]): Expected[] =>
+    having.map(({ name, namespace }) => ({
+      name: names.application(folder, namespace),
+      of: `${what} ${name}`,
+      folder: `${folder}/${namespace}`,
+      set: names.of(folder),
+    }));
   return [
-    { name: names.platform, of: 'the platform', folder: FOLDERS.platform.name },
-    ...callers.map(({ name, namespace }) => ({
-      name: names.callerApplication(namespace),
-      of: `caller ${name}`,
-      folder: `${FOLDERS.callers.name}/${namespace}`,
-      set: names.callers,
-    })),
-    ...callers.filter(shares).map(({ name, namespace }) => ({
-      name: names.sharedApplication(namespace),
-      of: `claims, proxies, services and schedules of ${name}`,
-      folder: `${FOLDERS.shared.name}/${namespace}`,
-      set: names.shared,
-    })),
-    ...callers.filter(hasOwnObjects).map(({ name, namespace }) => ({
-      name: names.objectsApplication(namespace),
-      of: `own objects and queue of ${name}`,
-      folder: `${FOLDERS.objects.name}/${namespace}`,
-      set: names.objects,
-    })),
+    { name: names.of('platform'), of: 'the platform', folder: FOLDERS.platform.name },
+    ...each('callers', 'caller', callers),
+    ...each('shared', 'claims, proxies, services and schedules of', callers.filter(shares)),
+    ...each('objects', 'own objects and queue of', callers.filter(hasOwnObjects)),
     ...runs.map(({ caller, id, status }) => ({
       name: names.runApplication(caller.namespace, id),
       of: `run ${caller.name}/${id}`,
       folder: `${FOLDERS.runs.name}/${caller.namespace}/${id}`,
-      set: names.runs,
+      set: names.of('runs'),
       run: status,
     })),
   ];

@@ -3,7 +3,7 @@ import { at, listAt, textOf, textsAt } from '../../core/fields.js';
 import { POD_SECURITY } from '../../core/labels.js';
 import { annotationOf, labelOf, ofType, TYPES } from '../manifests/manifest.js';
 import type { CallerOutput, OutputNames } from '../manifests/output.js';
-import { runSettingsOf } from '../manifests/run-settings.js';
+import { runSettingsOf } from '../manifests/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { accountSubject, bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { type Finding, isBreach } from '../verify/findings.js';

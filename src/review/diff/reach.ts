@@ -12,7 +12,7 @@ import { ANY_HOST } from '../fence/squid.js';
 import { hostsOf } from '../fence/tasks.js';
 import { labelOf, type Manifest } from '../manifests/manifest.js';
 import type { CallerOutput } from '../manifests/output.js';
-import { runSettingsOf } from '../manifests/run-settings.js';
+import { runSettingsOf } from '../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import type { Context } from './context.js';

@@ -5,7 +5,7 @@ import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../../core/fields
 import type { LabelKeys } from '../../core/labels.js';
 import { matchesPattern } from '../../core/patterns.js';
 import { entryCovers, hostsIn } from '../fence/squid.js';
-import { runSettingsOf } from '../manifests/run-settings.js';
+import { runSettingsOf } from '../manifests/recorded.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';

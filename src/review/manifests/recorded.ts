@@ -1,6 +1,7 @@
-// The parts of the namespaces' run-settings that the proof relies on. Nothing where they are absent or of another form.
+// The namespaces' run-settings, and the parts of them that the proof relies on. Nothing where they are absent or of another form.
 import * as z from 'zod';
-import { at, otherKeys } from '../../core/fields.js';
+import { orNothing } from '../../core/errors.js';
+import { at, isFields, otherKeys, type Fields } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
 import { type Addresses, IPV4, IPV6, rangeSet } from '../network/addresses.js';
@@ -8,9 +9,9 @@ import { union } from '../network/intervals.js';
 import { range } from '../network/policy-schema.js';
 import { ALL_PORTS, portRange, PROTOCOLS } from '../network/ports.js';
 import { hasKey } from './added.js';
-import { type Manifest, ofType, TYPES } from './manifest.js';
+import { annotationOf, ofType, TYPES, type Manifest } from './manifest.js';
 import { inPart, type Output } from './output.js';
-import { runSettingsOf } from './run-settings.js';
+import { parseDocuments } from './yaml.js';
 
 const texts = z.array(z.string());
 const textMap = z.record(z.string(), z.string());
@@ -103,12 +104,23 @@ export type Platform = z.output<typeof platform>;
 
 export const PLAIN_CLUSTER: RecordedCluster = cluster.parse({});
 
-/** Callers with the same text share one parsed value. */
-const known = new Map<unknown, Ceilings | undefined>();
+/** Callers with the same text share one value. */
+const known = new Map<string, Fields | undefined>();
+
+/** What a Namespace records of the settings that govern runs. Nothing where it has no record, or one that is no map. */
+export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys): Fields | undefined {
+  const text = annotationOf(namespace, keys.runSettings) ?? '';
+  return remembered(known, text, () => {
+    const [first, ...more] = orNothing(() => parseDocuments(Buffer.from(text), '')) ?? [];
+    return isFields(first?.value) && more.length === 0 ? first.value : undefined;
+  });
+}
+
+const parsedCeilings = new Map<unknown, Ceilings | undefined>();
 
 export function ceilingsOf(namespace: Manifest, keys: LabelKeys): Ceilings | undefined {
   const settings = runSettingsOf(namespace, keys);
-  return remembered(known, settings, () => ceilings.safeParse(settings).data);
+  return remembered(parsedCeilings, settings, () => ceilings.safeParse(settings).data);
 }
 
 export function systemNamespaceOf({ common, installation }: Output): Manifest | undefined {

@@ -4,7 +4,7 @@ import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { FAILSAFE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
 import { decode } from '../../core/decode.js';
-import { InputError } from '../../core/errors.js';
+import { InputError, orNothing } from '../../core/errors.js';
 import { at, fieldsAt, isFields, type Fields } from '../../core/fields.js';
 import { remembered } from '../collections.js';
 
@@ -132,16 +132,6 @@ function parseEntry(text: string, depth: number): readonly [string, unknown] | f
 
 function mayHaveAlias(text: string): boolean {
   return text.includes('&') && text.includes('*');
-}
-
-/** For text whose errors are reported from elsewhere. */
-export function orNothing<Value>(parse: () => Value): Value | undefined {
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
 }
 
 function parsePart(part: string, file: string, line: number): unknown {

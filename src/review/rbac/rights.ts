@@ -21,11 +21,7 @@ export interface RuleRight extends Right {
 }
 
 export function rightsOf(role: Manifest | undefined): RuleRight[] {
-  return rightsIn(listAt(role?.body, 'rules'));
-}
-
-export function rightsIn(rules: readonly unknown[]): RuleRight[] {
-  return rules.flatMap((body, rule) => {
+  return listAt(role?.body, 'rules').flatMap((body, rule) => {
     const names = textsAt(body, 'resourceNames');
     const objects = names.length > 0 ? names.map((name) => ({ name })) : [{}];
     const resources = textsAt(body, 'apiGroups').flatMap((group) =>

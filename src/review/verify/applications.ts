@@ -1,6 +1,6 @@
 // The one form of each Application and ApplicationSet that is known to be safe, written out apart from the generator's.
 import { posix } from 'node:path';
-import { IN_CLUSTER } from '../../argocd/destination.js';
+import { IN_CLUSTER, type SetFolder } from '../../argocd/names.js';
 import type { Folder } from '../../catalog/folders.js';
 import { at, canonical, listAt, textAt, textsAt } from '../../core/fields.js';
 import { managedLabels } from '../../core/labels.js';
@@ -72,10 +72,9 @@ export function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, {
 
 /** Where two folders get one name, only one of them is applied. */
 function nameTemplate({ name }: Folder, { names }: Argo): string {
-  const start = name === 'callers' ? names.callerStart : name === 'shared' ? names.sharedStart : names.objectsStart;
-  if (name !== 'runs') return `${start}{{ ${LAST} | trunc -16 }}`;
+  if (name !== 'runs') return `${names.start(name as SetFolder)}{{ ${LAST} | trunc -16 }}`;
   const digest = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc 16 }}`;
-  return `${names.runStart}{{ ${LAST} | trunc ${names.runIdLength} }}-${digest}`;
+  return `${names.start('runs')}{{ ${LAST} | trunc ${names.runIdLength} }}-${digest}`;
 }
 
 function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, destination: object): string[] {
@@ -84,7 +83,7 @@ function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, dest
   return [
     ...unknownFields(spec, 'spec.', ['project', 'source', 'destination', 'ignoreDifferences', 'syncPolicy']),
     ...unknownFields(policy, 'syncPolicy.', ['automated', 'retry', 'syncOptions']),
-    ...differs('project', at(spec, 'project'), argo.prefix + folder.project),
+    ...differs('project', at(spec, 'project'), argo.names.of(folder.name)),
     ...differs('source', at(spec, 'source'), { repoURL, targetRevision, path }),
     ...differs('the destination', at(spec, 'destination'), destination),
     ...differs('syncPolicy.automated', at(policy, 'automated'), { prune: true, selfHeal: true }),

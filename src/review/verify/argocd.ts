@@ -19,16 +19,15 @@ export function argoOf(output: Output): Argo | undefined {
   );
   if (!root?.namespace) return undefined;
   const { namespace } = root;
-  const prefix = root.name.replace(/root$/, '');
-  const find: Argo['find'] = (type, { name: folder, project }) =>
+  const names = new ArgoNames(root.name.replace(/root$/, ''));
+  const find: Argo['find'] = (type, { name: folder }) =>
     ofType(inPart(output.common.manifests, folder === 'argocd' ? 'bootstrap' : 'argocd'), type).find(
-      (each) => each.name === prefix + project && each.namespace === namespace,
+      (each) => each.name === names.of(folder) && each.namespace === namespace,
     );
   const { repoURL, targetRevision } = fieldsAt(root.body, 'spec', 'source');
   const { name, server } = fieldsAt(find(TYPES.application, FOLDERS.platform)?.body, 'spec', 'destination');
   return {
-    prefix,
-    names: new ArgoNames(prefix),
+    names,
     namespace,
     repoURL,
     targetRevision,
@@ -57,7 +56,7 @@ export function verifyArgo(output: Output): Breach[] {
   const check = (type: string, folder: Folder, flawsOf: (manifest: Manifest) => string[]): Breach[] => {
     const manifest = argo.find(type, folder);
     if (!manifest) {
-      const witness = `the ${type} ${argo.prefix}${folder.project} is missing`;
+      const witness = `the ${type} ${argo.names.of(folder.name)} is missing`;
       return [{ guarantee: 'delivery', witness, place: output.folder }];
     }
     unchecked.delete(manifest);

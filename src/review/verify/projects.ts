@@ -1,5 +1,5 @@
 // A project must admit all of its folder's kinds, or the fence is never applied, and nothing else that could open it.
-import { IN_CLUSTER } from '../../argocd/destination.js';
+import { IN_CLUSTER } from '../../argocd/names.js';
 import { isClusterWide } from '../../catalog/cluster-wide.js';
 import type { Folder } from '../../catalog/folders.js';
 import { type TypeMeta, typeOf } from '../../catalog/kinds.js';

@@ -11,7 +11,6 @@ import type { Finding } from './findings.js';
 
 /** Argo CD's settings, as the output states them. */
 export interface Argo {
-  readonly prefix: string;
   readonly names: ArgoNames;
   readonly namespace: string;
   readonly repoURL: unknown;
