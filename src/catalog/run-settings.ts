@@ -1,6 +1,7 @@
 // What governs runs that are yet to be written. No object shows it until there is such a run, so it stands as YAML in
 // an annotation of the namespaces, where the review finds it. Output that lacks the annotation says nothing of these.
-import type { Caller, Installation, Pool, Provider } from '../config/model.js';
+import type { Caller, Installation, Pool } from '../config/model.js';
+import type { Provider } from '../config/schema/transfers.js';
 import { formatDuration } from '../core/duration.js';
 import { ifAny } from '../core/if-any.js';
 import { digest } from '../core/names.js';

@@ -19,75 +19,56 @@ const program = new Command('paddock')
 const loading: Promise<void>[] = [];
 
 /** Loads a command's file only if the command line names it, so that `--help` starts neither cdk8s nor zod. */
-function add(parent: Command, name: string, description: string, load: Load): void {
-  const command = parent.command(name).description(description);
+function add(parent: Command, name: string, load: Load): Command {
+  const command = parent.command(name);
   const isNamed = process.argv.includes(name) && (parent === program || process.argv.includes(parent.name()));
   if (isNamed) loading.push(load().then(({ define }) => define(command)));
+  return command;
 }
 
-add(program, 'synth', 'write the manifests of every caller and run', () => import('./commands/synth.js'));
-add(
-  program,
-  'check',
+add(program, 'synth', () => import('./commands/synth.js')).description('write the manifests of every caller and run');
+add(program, 'check', () => import('./commands/check.js')).description(
   'fail where the output is not what synth would write, or breaks a guarantee',
-  () => import('./commands/check.js'),
 );
-add(program, 'diff', 'say what a change to the output means for each caller', () => import('./commands/diff.js'));
-add(program, 'verify', 'prove the guarantees of the fence from the manifests', () => import('./commands/verify.js'));
-add(
-  program,
-  'explain',
+add(program, 'diff', () => import('./commands/diff.js')).description(
+  'say what a change to the output means for each caller',
+);
+add(program, 'verify', () => import('./commands/verify.js')).description(
+  'prove the guarantees of the fence from the manifests',
+);
+add(program, 'explain', () => import('./commands/explain.js')).description(
   'say whether a pod may reach an address and port, and by which rule',
-  () => import('./commands/explain.js'),
 );
-add(
-  program,
-  'reach',
+add(program, 'reach', () => import('./commands/reach.js')).description(
   'list the connections that the NetworkPolicies in any folder of manifests allow',
-  () => import('./commands/reach.js'),
 );
-add(
-  program,
-  'init',
+add(program, 'init', () => import('./commands/init.js')).description(
   'set up a repository: config, schemas and workflows; overwrites nothing',
-  () => import('./commands/init.js'),
 );
-add(
-  program,
-  'doctor',
+add(program, 'doctor', () => import('./commands/doctor.js')).description(
   'compare the config with the cluster, and name the settings to mend; only reads',
-  () => import('./commands/doctor.js'),
 );
 
 const caller = program
   .command('caller')
   .description('add, remove or purge a caller')
   .addHelpText('after', examples('paddock caller add ana --issuer https://login.example.com --subject 00417'));
-add(caller, 'add', 'add a caller to the config and the output', () => import('./commands/caller-add.js'));
-add(
-  caller,
-  'remove',
+add(caller, 'add', () => import('./commands/caller-add.js')).description('add a caller to the config and the output');
+add(caller, 'remove', () => import('./commands/caller-remove.js')).description(
   'take a caller, its runs and schedules out of the config and the output; its namespace stays',
-  () => import('./commands/caller-remove.js'),
 );
-add(
-  caller,
-  'purge',
+add(caller, 'purge', () => import('./commands/caller-purge.js')).description(
   'delete the namespace of a caller that has left git, with its volumes',
-  () => import('./commands/caller-purge.js'),
 );
 
 const run = program
   .command('run')
   .description('add, repeat or cancel a run')
   .addHelpText('after', examples('paddock run add ana/hello --image busybox:1.37.0 -- echo hello'));
-add(run, 'add', 'add a run to the config and the output', () => import('./commands/run-add.js'));
-add(run, 'rerun', 'add a run of the config again, under a new id', () => import('./commands/run-rerun.js'));
-add(
-  run,
-  'cancel',
+add(run, 'add', () => import('./commands/run-add.js')).description('add a run to the config and the output');
+add(run, 'rerun', () => import('./commands/run-rerun.js')).description('add a run of the config again, under a new id');
+add(run, 'cancel', () => import('./commands/run-cancel.js')).description(
   'stop a run at once, its later tasks too, and keep its logs',
-  () => import('./commands/run-cancel.js'),
 );
 
 const schedule = program
@@ -97,38 +78,25 @@ const schedule = program
     'after',
     examples("paddock schedule add ana/hourly --schedule '0 * * * *' --image busybox:1.37.0 -- date"),
   );
-add(schedule, 'add', 'add a schedule to the config and the output', () => import('./commands/schedule-add.js'));
-add(
-  schedule,
-  'remove',
+add(schedule, 'add', () => import('./commands/schedule-add.js')).description(
+  'add a schedule to the config and the output',
+);
+add(schedule, 'remove', () => import('./commands/schedule-remove.js')).description(
   'take a schedule out of the config and the output',
-  () => import('./commands/schedule-remove.js'),
 );
 
-add(
-  program,
-  'retire',
+add(program, 'retire', () => import('./commands/retire.js')).description(
   "take runs that have ended out of the config and the output, by their callers' retention",
-  () => import('./commands/retire.js'),
 );
-add(
-  program,
-  'status',
+add(program, 'status', () => import('./commands/status.js')).description(
   'show callers and runs, and what blocks them, in the order in which to mend it',
-  () => import('./commands/status.js'),
 );
-add(
-  program,
-  'wait',
+add(program, 'wait', () => import('./commands/wait.js')).description(
   'wait until a run has ended; exit 0 if it succeeded, 1 if not, 3 after the timeout',
-  () => import('./commands/wait.js'),
 );
-add(program, 'logs', "print what a run's tasks have written", () => import('./commands/logs.js'));
-add(
-  program,
-  'prune',
+add(program, 'logs', () => import('./commands/logs.js')).description("print what a run's tasks have written");
+add(program, 'prune', () => import('./commands/prune.js')).description(
   'do one pass of the pruner now: expired claims, orphans and stuck tasks',
-  () => import('./commands/prune.js'),
 );
 
 // A reader such as `head` may leave early. The command still finishes, so that its exit code holds.

@@ -8,6 +8,7 @@ import type { TextMap } from '../core/text.js';
 import type { ClusterSettings } from './model/cluster.js';
 import type { Run, Schedule, SharedService } from './model/run.js';
 import type { Toleration } from './schema/installation.js';
+import type { Provider } from './schema/transfers.js';
 
 export type * from './model/cluster.js';
 export type * from './model/run.js';
@@ -65,13 +66,6 @@ export interface PrunerSettings {
   /** Of the canary too. */
   readonly pool?: Pool;
   readonly argocdKubeconfig?: { readonly secret: string; readonly key: string };
-}
-
-export interface Provider {
-  readonly image: string;
-  readonly command: string | readonly string[];
-  readonly audience: string;
-  readonly env?: TextMap;
 }
 
 export interface ArtifactStore {

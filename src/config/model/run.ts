@@ -1,6 +1,7 @@
 // A run once it is checked, with its caller's defaults filled in.
 import type { TextMap } from '../../core/text.js';
 import type { ArtifactStore, Caller, Network, Pool, Resources } from '../model.js';
+import type { SecretUse } from '../schema/process.js';
 
 export interface Run {
   readonly caller: Caller;
@@ -30,17 +31,6 @@ export interface Timing {
   readonly suspend: boolean;
   /** How many ticks that succeeded stay, and as many that failed. */
   readonly history: number;
-}
-
-/** From `secret` or `provider`, and to `env` or `path`. */
-export interface SecretUse {
-  readonly secret?: string;
-  readonly provider?: string;
-  readonly key: string;
-  readonly env?: string;
-  readonly path?: string;
-  /** Three octal digits. */
-  readonly mode?: string;
 }
 
 export interface User {

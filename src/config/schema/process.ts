@@ -1,5 +1,6 @@
 // What a task, a step and a service each say of their processes.
 import { posix } from 'node:path';
+import type * as z from 'zod';
 import { WORKSPACE } from '../../core/containers.js';
 import { fullImageName } from '../../core/images.js';
 import type { User } from '../model.js';
@@ -73,6 +74,9 @@ const secret = object({
     for (const { message } of secretKey.safeParse(each.key).error?.issues ?? []) refuse(message, 'key');
   else if (each.key.startsWith('-')) refuse("would be an option to the provider's command; remove the -", 'key');
 });
+
+/** From `secret` or `provider`, and to `env` or `path`. Its `mode` is three octal digits. */
+export type SecretUse = z.output<typeof secret>;
 
 export const processFields = {
   env: unlessEmpty(mapOf(variableName, textOrEmpty)).describe('Variables, as typed'),

@@ -74,3 +74,5 @@ export const provider = object({
   audience: text.describe('Of the token, whose file PADDOCK_TOKEN_FILE names'),
   env: unlessEmpty(mapOf(variableName, textOrEmpty)).describe('Variables, as typed'),
 });
+
+export type Provider = z.output<typeof provider>;

@@ -1,5 +1,7 @@
 // The secrets that reach a container as files, with the volumes and the containers that bring them there.
-import type { Process, Provider, SecretUse } from '../../config/model.js';
+import type { Process } from '../../config/model.js';
+import type { SecretUse } from '../../config/schema/process.js';
+import type { Provider } from '../../config/schema/transfers.js';
 import { SECRET_PREFIX, TOOLS_FOLDER } from '../../core/containers.js';
 import { digest } from '../../core/names.js';
 import type { k8s } from '../k8s.js';
