@@ -60,43 +60,25 @@ data:
     }
 
     // src/catalog/kinds.ts
-    var CLAIMS = {
-      apiVersion: "v1",
-      kind: "PersistentVolumeClaim",
-      plural: "persistentvolumeclaims",
-      immutable: ["/spec"]
-    };
-    var CONFIG_MAPS = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };
-    var EVENTS = { apiVersion: "v1", kind: "Event", plural: "events" };
-    var NAMESPACES = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
-    var PODS = { apiVersion: "v1", kind: "Pod", plural: "pods" };
-    var QUOTAS = { apiVersion: "v1", kind: "ResourceQuota", plural: "resourcequotas" };
-    var SECRETS = { apiVersion: "v1", kind: "Secret", plural: "secrets" };
-    var SERVICES = { apiVersion: "v1", kind: "Service", plural: "services" };
-    var DEPLOYMENTS = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
-    var CRON_JOBS = { apiVersion: "batch/v1", kind: "CronJob", plural: "cronjobs" };
-    var JOBS = {
-      apiVersion: "batch/v1",
-      kind: "Job",
-      plural: "jobs",
-      immutable: ["/spec/template", "/spec/podFailurePolicy"]
-    };
-    var LEASES = { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" };
-    var NETWORK_POLICIES = {
-      apiVersion: "networking.k8s.io/v1",
-      kind: "NetworkPolicy",
-      plural: "networkpolicies"
-    };
-    var APPLICATIONS = {
-      apiVersion: "argoproj.io/v1alpha1",
-      kind: "Application",
-      plural: "applications"
-    };
-    var APPLICATION_SETS = {
-      apiVersion: "argoproj.io/v1alpha1",
-      kind: "ApplicationSet",
-      plural: "applicationsets"
-    };
+    // @__NO_SIDE_EFFECTS__
+    function kindNamed(apiVersion, kind, immutable) {
+      return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, immutable };
+    }
+    var CLAIMS = /* @__PURE__ */ kindNamed("v1", "PersistentVolumeClaim", ["/spec"]);
+    var CONFIG_MAPS = /* @__PURE__ */ kindNamed("v1", "ConfigMap");
+    var EVENTS = /* @__PURE__ */ kindNamed("v1", "Event");
+    var NAMESPACES = /* @__PURE__ */ kindNamed("v1", "Namespace");
+    var PODS = /* @__PURE__ */ kindNamed("v1", "Pod");
+    var QUOTAS = /* @__PURE__ */ kindNamed("v1", "ResourceQuota");
+    var SECRETS = /* @__PURE__ */ kindNamed("v1", "Secret");
+    var SERVICES = /* @__PURE__ */ kindNamed("v1", "Service");
+    var DEPLOYMENTS = /* @__PURE__ */ kindNamed("apps/v1", "Deployment");
+    var CRON_JOBS = /* @__PURE__ */ kindNamed("batch/v1", "CronJob");
+    var JOBS = /* @__PURE__ */ kindNamed("batch/v1", "Job", ["/spec/template", "/spec/podFailurePolicy"]);
+    var LEASES = /* @__PURE__ */ kindNamed("coordination.k8s.io/v1", "Lease");
+    var NETWORK_POLICIES = /* @__PURE__ */ kindNamed("networking.k8s.io/v1", "NetworkPolicy");
+    var APPLICATIONS = /* @__PURE__ */ kindNamed("argoproj.io/v1alpha1", "Application");
+    var APPLICATION_SETS = /* @__PURE__ */ kindNamed("argoproj.io/v1alpha1", "ApplicationSet");
     function groupOf({ apiVersion }) {
       return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
     }
@@ -411,6 +393,44 @@ data:
     // src/kube/mounted-kubeconfig.ts
     var import_node_fs2 = require("node:fs");
     var import_node_https3 = require("node:https");
+
+    // src/core/text.ts
+    function compareText(a, b) {
+      return Number(a > b) - Number(a < b);
+    }
+    function count(amount, noun, plural = `${noun}s`) {
+      return `${amount} ${amount === 1 ? noun : plural}`;
+    }
+    function printable(text3) {
+      return text3.replace(
+        /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
+        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
+      );
+    }
+
+    // src/core/fields.ts
+    function isFields(value) {
+      return typeof value === "object" && value !== null && !Array.isArray(value);
+    }
+    function at(value, ...path) {
+      let found = value;
+      for (const key of path) found = isFields(found) && Object.hasOwn(found, key) ? found[key] : void 0;
+      return found ?? void 0;
+    }
+    function textAt(value, ...path) {
+      const found = at(value, ...path);
+      return typeof found === "string" ? found : void 0;
+    }
+    function listAt(value, ...path) {
+      const found = at(value, ...path);
+      return Array.isArray(found) ? found : [];
+    }
+    function fieldsAt(value, ...path) {
+      const found = at(value, ...path);
+      return isFields(found) ? found : {};
+    }
+
+    // src/kube/mounted-kubeconfig.ts
     var UNSUPPORTED = [
       "exec",
       "auth-provider",
@@ -427,16 +447,16 @@ data:
       const user = entry(config, "user", context.user);
       const unsupported = UNSUPPORTED.find((key) => cluster[key] ?? user[key]);
       if (unsupported) throw unusable(`uses ${unsupported}; give it a token or a client certificate, with all data inline`);
-      const server = textOf(cluster.server) ?? "";
+      const server = textAt(cluster.server) ?? "";
       if (!server.startsWith("https://") || !URL.canParse(server)) throw unusable("names no https:// server");
-      const token = textOf(user.token)?.trim();
+      const token = textAt(user.token)?.trim();
       const agent = new import_node_https3.Agent({
         keepAlive: true,
         allowPartialTrustChain: true,
         ca: decoded(cluster["certificate-authority-data"]),
         cert: decoded(user["client-certificate-data"]),
         key: decoded(user["client-key-data"]),
-        servername: textOf(cluster["tls-server-name"]),
+        servername: textAt(cluster["tls-server-name"]) || void 0,
         rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true
       });
       const headers = token ? { authorization: `Bearer ${token}` } : {};
@@ -445,27 +465,20 @@ data:
     async function parse(path) {
       const { load } = await Promise.resolve().then(() => __toESM(require("./js-yaml.js")));
       try {
-        return fieldsOf(load((0, import_node_fs2.readFileSync)(path, "utf8")));
+        return fieldsAt(load((0, import_node_fs2.readFileSync)(path, "utf8")));
       } catch (error) {
         throw unusable(codeOf(error) === "ENOENT" ? "is not there; check its Secret and key" : "is no readable YAML");
       }
     }
     function entry(config, kind, name) {
-      const list = config[`${kind}s`];
-      const entries = Array.isArray(list) ? list.map(fieldsOf) : [];
+      const entries = listAt(config, `${kind}s`).map((each) => fieldsAt(each));
       const [found, second] = name ? entries.filter((candidate) => candidate.name === name) : entries;
       if (!found || second) throw unusable(`does not say which ${kind} to use`);
-      return fieldsOf(found[kind]);
-    }
-    function fieldsOf(value) {
-      return typeof value === "object" && value !== null ? value : {};
-    }
-    function textOf(value) {
-      return typeof value === "string" && value !== "" ? value : void 0;
+      return fieldsAt(found[kind]);
     }
     function decoded(value) {
-      const text3 = textOf(value);
-      return text3 === void 0 ? void 0 : Buffer.from(text3, "base64");
+      const text3 = textAt(value);
+      return text3 ? Buffer.from(text3, "base64") : void 0;
     }
     function unusable(problem) {
       return new FailureError(`the kubeconfig of pruner.argocdKubeconfig ${problem}`);
@@ -476,22 +489,6 @@ data:
 
     // src/cli/print.ts
     var import_node_util = require("node:util");
-
-    // src/core/text.ts
-    function compareText(a, b) {
-      return Number(a > b) - Number(a < b);
-    }
-    function count(amount, noun, plural = `${noun}s`) {
-      return `${amount} ${amount === 1 ? noun : plural}`;
-    }
-    function printable(text3) {
-      return text3.replace(
-        /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
-        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
-      );
-    }
-
-    // src/cli/print.ts
     function wantsColour(stream = process.stdout) {
       const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
       if (NO_COLOR) return false;
@@ -770,7 +767,7 @@ data:
     // src/argocd/health.ts
     var STALE_SECONDS = 15 * 60;
     async function readArgoHealth(argocd, namespace, names) {
-      const setNames = [names.callers, names.shared, names.runs];
+      const setNames = [names.of("callers"), names.of("shared"), names.of("runs")];
       const [root, ...sets] = await Promise.all([
         argocd.get(APPLICATIONS, { namespace, name: names.root }),
         ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name }))
@@ -861,7 +858,7 @@ data:
         const { argocdNamespace: namespace, argoNames } = this.context;
         const before = await this.readHealth();
         if (before.troubles.length > 0) return withoutApplications(before);
-        const starts = [argoNames.callerStart, argoNames.sharedStart, argoNames.runStart];
+        const starts = ["callers", "shared", "runs"].map((folder) => argoNames.start(folder));
         const listed = await this.argocd.listAs(
           APPLICATIONS,
           { namespace },
@@ -877,8 +874,8 @@ data:
       async refresh(view, namespace, runs) {
         const { argocdNamespace, argoNames } = this.context;
         const names = [
-          argoNames.callerApplication(namespace),
-          argoNames.sharedApplication(namespace),
+          argoNames.application("callers", namespace),
+          argoNames.application("shared", namespace),
           ...runs.map((run) => argoNames.runApplication(namespace, run))
         ];
         const found = await Promise.all(
@@ -946,10 +943,10 @@ data:
         return problem && `the Application ${name} ${problem}`;
       };
       const all = [...applications.values()];
-      const caller = argoNames.callerApplication(namespace);
-      const shared = argoNames.sharedApplication(namespace);
+      const caller = argoNames.application("callers", namespace);
+      const shared = argoNames.application("shared", namespace);
       const sharedAsOf = applications.get(shared)?.reconciled ?? now - SET_LAG_SECONDS;
-      const runs = all.filter(({ name }) => name.startsWith(argoNames.runStart));
+      const runs = all.filter(({ name }) => name.startsWith(argoNames.start("runs")));
       const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
       return {
         doubt: health.troubles.length > 0 ? "Argo CD is not well" : doubtOf(caller),
@@ -1656,49 +1653,30 @@ data:
 
     // src/argocd/names.ts
     var APPLICATION_DIGITS = 16;
+    var STARTS = { callers: "caller-", shared: "shared-", objects: "objects-", runs: "run-" };
     var ArgoNames = class {
-      /** An Application and its AppProject. */
+      constructor(prefix) {
+        this.prefix = prefix;
+        this.root = `${prefix}root`;
+        this.runIdLength = MAX_NAME - this.start("runs").length - 1 - APPLICATION_DIGITS;
+      }
+      prefix;
+      /** The Application of `argocd/`, and its AppProject. */
       root;
-      /** An Application and its AppProject. */
-      platform;
-      /** An ApplicationSet and its AppProject. */
-      callers;
-      /** An ApplicationSet and its AppProject. */
-      shared;
-      /** An ApplicationSet and its AppProject. */
-      runs;
-      /** An ApplicationSet and its AppProject, while a caller has objects of its own or a queue. */
-      objects;
-      callerStart;
-      sharedStart;
-      objectsStart;
-      runStart;
       /** How much of a run's id fits into its Application's name. */
       runIdLength;
-      constructor(prefix) {
-        this.root = `${prefix}root`;
-        this.platform = `${prefix}platform`;
-        this.callers = `${prefix}callers`;
-        this.shared = `${prefix}shared`;
-        this.runs = `${prefix}runs`;
-        this.objects = `${prefix}objects`;
-        this.callerStart = `${prefix}caller-`;
-        this.sharedStart = `${prefix}shared-`;
-        this.objectsStart = `${prefix}objects-`;
-        this.runStart = `${prefix}run-`;
-        this.runIdLength = MAX_NAME - this.runStart.length - 1 - APPLICATION_DIGITS;
+      /** A folder's AppProject, and its Application or ApplicationSet. */
+      of(folder) {
+        return folder === "argocd" ? this.root : this.prefix + folder;
       }
-      callerApplication(namespace) {
-        return this.callerStart + namespace.slice(-NAMESPACE_DIGITS);
+      start(folder) {
+        return this.prefix + STARTS[folder];
       }
-      sharedApplication(namespace) {
-        return this.sharedStart + namespace.slice(-NAMESPACE_DIGITS);
-      }
-      objectsApplication(namespace) {
-        return this.objectsStart + namespace.slice(-NAMESPACE_DIGITS);
+      application(folder, namespace) {
+        return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
       }
       runApplication(namespace, run) {
-        return `${this.runStart}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
+        return `${this.start("runs")}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
       }
     };
 
@@ -1857,7 +1835,7 @@ data:
       }
       /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
       isOfThisCluster({ namespace, syncedBy: syncedBy2 }) {
-        const expected = this.context.argoNames.callerApplication(namespace);
+        const expected = this.context.argoNames.application("callers", namespace);
         if (syncedBy2 === void 0 || syncedBy2 === expected) return true;
         const reason = `Argo CD syncs it as ${syncedBy2}, not as ${expected}; is this the config of another cluster?`;
         this.notes.push({ action: "keep", kind: NAMESPACES.kind, namespace, name: namespace, reason });
