@@ -1,5 +1,4 @@
 // None of these names may ever change: a renamed Application syncs its run again.
-import type { Folder } from '../catalog/folders.js';
 import { digest, MAX_NAME, NAMESPACE_DIGITS } from '../core/names.js';
 
 /** How Argo CD addresses the cluster that it runs in. */
@@ -26,7 +25,7 @@ export class ArgoNames {
   }
 
   /** A folder's AppProject, and its Application or ApplicationSet. */
-  of(folder: Folder['name']): string {
+  of(folder: SetFolder | 'argocd' | 'platform'): string {
     return folder === 'argocd' ? this.root : this.prefix + folder;
   }
 

@@ -8,7 +8,9 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 
 const [way, folder] = process.argv.slice(2);
 const project = fileURLToPath(new URL('../..', import.meta.url));
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+// `npm test --ignore-scripts` hands that flag on, and the package is built by a script.
+const env = { ...process.env, npm_config_ignore_scripts: 'false' };
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 
 // Packing builds lib/ anew, which other tests are using, so it happens in a copy.
 const copy = mkdtempSync(join(tmpdir(), 'paddock-source-'));
