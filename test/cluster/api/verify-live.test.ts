@@ -96,6 +96,7 @@ test('a planted policy, planted bindings and a policy of a plugin are named, wit
         `callers-apart: NetworkPolicy ${shop}/stray`,
         `limited-pods: NetworkPolicy ${shop}/stray`,
         `proxies: NetworkPolicy ${shop}/stray`,
+        `services: NetworkPolicy ${shop}/stray`,
         `delivery: MeshNetworkPolicy ${shop}/stray`,
         `rights: RoleBinding ${shop}/stray`,
         'rights: ClusterRoleBinding live-stray',
