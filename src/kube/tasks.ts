@@ -19,6 +19,11 @@ export function hasEnded(job: Job): boolean {
   return holding(job, ...ENDINGS) !== undefined;
 }
 
+/** Its count of pods that have succeeded lags behind this. */
+export function hasSucceeded(job: Job): boolean {
+  return holding(job, 'Complete', 'SuccessCriteriaMet') !== undefined;
+}
+
 export function endOf({ status }: Job): number | undefined {
   return parseTime(status?.completionTime ?? status?.conditions?.at(-1)?.lastTransitionTime ?? '');
 }

@@ -194,3 +194,16 @@ test.each([
   const [{ waited, ran }] = statusOf(declared(1), [objects], BEFORE).tasks;
   expect([waited, ran]).toEqual(seconds);
 });
+
+test.each([
+  ['SuccessCriteriaMet', { succeeded: ['second'] }],
+  ['FailureTarget', { failed: ['second'] }],
+])('at %s, the attempt that the Job has yet to count is counted', (condition, uncountedTerminatedPods) => {
+  const { job, ...rest } = task('a', condition);
+  const retried = {
+    ...job,
+    spec: { ...job.spec, backoffLimit: 1 },
+    status: { ...job.status, failed: 1, uncountedTerminatedPods },
+  };
+  expect(statusOf(undefined, [{ job: retried, ...rest }], BEFORE).tasks[0].attempts).toBe(2);
+});

@@ -4,7 +4,7 @@ import { GATE_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { endOf, hasEnded, hasStarted, holding, isFinished } from '../../kube/tasks.js';
+import { endOf, hasEnded, hasStarted, hasSucceeded, isFinished } from '../../kube/tasks.js';
 import { gateOf } from './containers.js';
 import { oldSettings, whyNotAsDeclared } from './definition.js';
 import { whyFailed } from './failure.js';
@@ -110,7 +110,7 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskSta
   const isAtWork = (pod: Pod): boolean => hasStarted(pod) && !isFinished(pod);
   if (hasEnded(job) && !pods.some(isAtWork)) {
     const endedAt = endOf(job) ?? now;
-    if (holding(job, 'Complete', 'SuccessCriteriaMet')) return { name, state: 'succeeded', endedAt, objects };
+    if (hasSucceeded(job)) return { name, state: 'succeeded', endedAt, objects };
     const reason = whyFailed(objects, keys);
     return { name, state: reason.code === 'cancelled' ? 'cancelled' : 'failed', reason, endedAt, objects };
   }

@@ -2,7 +2,7 @@
 import { ARTIFACTS_CONTAINER, MESSAGES, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { containersOf, hasEnded } from '../../kube/tasks.js';
+import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
 import type { TaskObjects } from './read.js';
 
 /** Each is left out where the task does not use that feature. */
@@ -33,6 +33,8 @@ export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
 /** Undefined for a task without retries. The Job counts them, since an evicted pod is gone. */
 function attemptsOf(job: Job): number | undefined {
   if (!job.spec.backoffLimit) return undefined;
-  const { failed = 0, succeeded = 0 } = job.status ?? {};
-  return Math.max(failed + (hasEnded(job) ? succeeded : 1), 1);
+  // The controller tells a Job's end before it has counted the last pod.
+  const { failed = 0, uncountedTerminatedPods: uncounted } = job.status ?? {};
+  const hasOneMore = !hasEnded(job) || hasSucceeded(job);
+  return Math.max(failed + (uncounted?.failed?.length ?? 0) + Number(hasOneMore), 1);
 }

@@ -6,7 +6,7 @@ import { formatDuration } from '../../core/duration.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import { FEW } from '../../kube/client.js';
-import { hasEnded } from '../../kube/tasks.js';
+import { hasEnded, hasSucceeded } from '../../kube/tasks.js';
 import { oldestFirst } from '../runs/read.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
@@ -82,8 +82,7 @@ export async function prunerHealth(survey: Survey): Promise<{ lastSuccess?: stri
   if (cronJob.spec.suspend)
     return failing('CronJob is suspended', `${kubectl} patch cronjob ${name} -p '{"spec":{"suspend":false}}'`);
   const ended = jobs.findLast(hasEnded);
-  if (ended && !ended.status?.succeeded)
-    return failing('last pass failed', `${kubectl} logs job/${ended.metadata.name}`);
+  if (ended && !hasSucceeded(ended)) return failing('last pass failed', `${kubectl} logs job/${ended.metadata.name}`);
   const stuck = jobs.find(
     (job) => !hasEnded(job) && cluster.now() - (parseTime(job.metadata.creationTimestamp) ?? 0) > STUCK_SECONDS,
   );
