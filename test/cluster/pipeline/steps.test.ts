@@ -164,7 +164,7 @@ describe('a masked step', () => {
 
     const ended = await paddock.ended(baseline, 'all', 'stopped');
     expect([ended.succeeded, ended.logs['step-2']]).toEqual([false, undefined]);
-    expect(ended.logs['step-1']).toBe('begun ***\nbye ***\n');
+    expect(ended.logs['step-1'], JSON.stringify(ended.pod?.status)).toBe('begun ***\nbye ***\n');
   });
 
   test('shows no secret on either stream, whatever its characters and lines', async () => {

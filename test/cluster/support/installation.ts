@@ -99,9 +99,19 @@ export class Installation extends Workspace {
       return found;
     });
     const byAge = (a, b) => Date.parse(a.metadata.creationTimestamp) - Date.parse(b.metadata.creationTimestamp);
-    const pod = this.pods(namespace, run, task).sort(byAge).at(-1);
-    const statuses = [...(pod?.status.initContainerStatuses ?? []), ...(pod?.status.containerStatuses ?? [])];
-    const started = statuses.filter(({ state }) => state.terminated?.containerID).map(({ name }) => name);
+    const statusesOf = (pod) => [
+      ...(pod?.status.initContainerStatuses ?? []),
+      ...(pod?.status.containerStatuses ?? []),
+    ];
+    // A busy kubelet can report a pod's end before that of its containers.
+    const pod = await eventually(() => {
+      const last = this.pods(namespace, run, task).sort(byAge).at(-1);
+      expect(statusesOf(last).filter(({ state }) => state.running)).toEqual([]);
+      return last;
+    });
+    const started = statusesOf(pod)
+      .filter(({ state }) => state.terminated?.containerID)
+      .map(({ name }) => name);
     const logOf = (name) => kubectl(['logs', '-n', namespace, pod.metadata.name, '-c', name]);
     const logs = Object.fromEntries(started.map((name) => [name, logOf(name)]));
     return { job, pod, logs, succeeded: job.status.succeeded === 1 };
