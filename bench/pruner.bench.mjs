@@ -79,7 +79,7 @@ async function install(cluster, folder) {
 
   await addApplication(cluster, ARGO.root, 'argocd', []);
   const status = JSON.stringify({ status: { conditions: [{ type: 'ResourcesUpToDate', status: 'True' }] } });
-  for (const name of [ARGO.callers, ARGO.shared, ARGO.runs]) {
+  for (const name of [ARGO.of('callers'), ARGO.of('shared'), ARGO.of('runs')]) {
     await cluster.create(kinds.APPLICATION_SETS, 'argocd', { metadata: { name } });
     kubectl('patch', 'applicationset', name, '-n', 'argocd', '--subresource=status', '--type=merge', '-p', status);
   }
