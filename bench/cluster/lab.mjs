@@ -6,6 +6,8 @@ import { join } from 'node:path';
 export function inLab(script, ...before) {
   // Applications are compared every 3 minutes, as by default. The ApplicationSets look every 5 s, in place of a webhook.
   const env = { ...process.env, LAB_DIR: join(tmpdir(), `paddock-lab-bench-${process.pid}`), LAB_RESYNC: '180' };
+  // Go's default, since the lab's own spends memory for speed.
+  env.GOGC = '100';
   const lab = (...args) => execFileSync('test/lab/lab', args, { env, stdio: 'inherit' });
   try {
     lab('up', 'node', 'argocd');
