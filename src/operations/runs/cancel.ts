@@ -17,8 +17,8 @@ import { lookAt, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;
 const PATIENCE_MS = 60_000;
-/** The least that the Job controller waits after a pod has failed. */
-const RETRY_PAUSE_SECONDS = 10;
+/** Time for a pod to end, with its grace period. */
+const STOP_SECONDS = 9;
 /** Makes no pod, and fails a second later. Git sets neither field, so self-heal leaves them. */
 const NO_MORE_PODS = { parallelism: 0, activeDeadlineSeconds: 1 };
 
@@ -105,17 +105,19 @@ async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods 
   if (isEnding) return;
   await cluster.patch(JOBS, job.metadata, {
     metadata,
-    spec: live.length > 0 ? beforeRetry(job, cluster.now()) : NO_MORE_PODS,
+    spec: live.length > 0 ? withoutRetries(job, cluster.now()) : NO_MORE_PODS,
   });
   for (const pod of live.filter(({ spec }) => spec.activeDeadlineSeconds !== 1)) {
     await cluster.patch(PODS, pod.metadata, { spec: { activeDeadlineSeconds: 1 } }).catch(unless(404));
   }
 }
 
-/** A deadline that leaves the pod time to end, and ends the Job before it could try again. */
-function beforeRetry({ spec, status }: Job, now: number): object | undefined {
-  if (!spec.backoffLimit || spec.activeDeadlineSeconds !== undefined) return undefined;
-  return {
-    activeDeadlineSeconds: Math.floor(now - (parseTime(status?.startTime ?? '') ?? now)) + RETRY_PAUSE_SECONDS - 1,
-  };
+/**
+ * The Job controller replaces a pod that was never Ready without a pause, so the retries are taken away. Self-heal
+ * gives them back, until the next round; the deadline ends the Job should there be none.
+ */
+function withoutRetries({ spec, status }: Job, now: number): object | undefined {
+  if (!spec.backoffLimit) return undefined;
+  const age = Math.floor(now - (parseTime(status?.startTime ?? '') ?? now));
+  return { backoffLimit: status?.failed ?? 0, activeDeadlineSeconds: spec.activeDeadlineSeconds ?? age + STOP_SECONDS };
 }

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { paddock } from '../../support/command.js';
 import { Installation } from '../support/installation.js';
-import { eventually, kubectl } from '../support/kubectl.js';
+import { eventually, kubectl, list } from '../support/kubectl.js';
 import { evict, NO_PASSES, task } from '../support/operate.js';
 
 const COUNT = 'echo >>/count/lines; attempt=$(wc -l </count/lines); echo "try $attempt"';
@@ -78,7 +78,9 @@ describe.concurrent('retries', () => {
     expect((await paddock(repo, ['logs', 'ana/flaky'])).stdout).toBe(
       '[paddock] attempt 1\ntry 1\n[paddock] attempt 2\ntry 2\n',
     );
-    expect((await paddock(repo, ['status', 'ana'])).stdout).toMatch(/ana\/flaky +succeeded\n +go: attempt 2\n/);
+    expect((await paddock(repo, ['status', 'ana'])).stdout).toMatch(
+      /ana\/flaky +succeeded\n +go: waited .*\n +go: attempt 2\n/,
+    );
     expect(await outcome('broken')).toEqual({ status: 1, attempts: 2, reasonCode: 'step-failed' });
   });
 
@@ -91,7 +93,12 @@ describe.concurrent('retries', () => {
   test('a cancelled task is not tried again', async () => {
     await hanging('cancelled');
     expect(await paddock(repo, ['run', 'cancel', 'ana/cancelled'])).toMatchObject({ status: 0 });
-    expect(await outcome('cancelled')).toEqual({ status: 1, attempts: 1, reasonCode: 'cancelled' });
+    expect(await outcome('cancelled')).toMatchObject({ status: 1, reasonCode: 'cancelled' });
+    // Events also tell of a pod that has been deleted since.
+    const isStep = ({ reason, involvedObject: { name, fieldPath } }) =>
+      reason === 'Started' && name.startsWith('cancelled-') && fieldPath.includes('step-1');
+    await eventually(() => expect(list(ana, 'events').filter(isStep)).toHaveLength(1), 60);
+    expect((await paddock(repo, ['logs', 'ana/cancelled'])).stdout).toContain('try 1\n');
   });
 });
 
