@@ -1,9 +1,9 @@
 // The blockers come last, where the eye is when the command ends.
+import { clockOf } from '../config/next-tick.js';
 import { count, printable } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
 import type { TaskStatus } from '../operations/runs/state.js';
 import { type Blocker, someOf } from '../operations/status/blocker.js';
-import { clockOf } from '../operations/status/next-tick.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
 import type { ServiceStatus } from '../operations/status/services.js';

@@ -1,10 +1,10 @@
 // Each schedule's next time and last result. The time is that of its CronJob, which may not have the latest edit yet.
 import { CRON_JOBS } from '../../catalog/kinds.js';
+import { nextTick } from '../../config/next-tick.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { isOver, observeTask, type TaskStatus } from '../runs/state.js';
-import { nextTick } from './next-tick.js';
 import type { Survey } from './survey.js';
 
 export interface ScheduleStatus {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { nextTick } from '../../src/config/next-tick.js';
 import { formatTime, parseTime } from '../../src/core/time.js';
-import { nextTick } from '../../src/operations/status/next-tick.js';
+import { configOf, load, runOf } from '../support/config.js';
 
 // 1 January 2027 is a Friday. Berlin's clocks go from 2:00 to 3:00 on 28 March, and back on 31 October.
 test.each([
@@ -21,4 +22,21 @@ test.each([
 ])('%s in %s, after %s, is due at %s', (schedule, zone, now, next) => {
   const time = nextTick(schedule, zone, parseTime(now), parseTime('2027-01-01T00:00:00Z'));
   expect(time && formatTime(time)).toBe(next);
+});
+
+test.each([
+  ['0 3 31 2 *', true],
+  ['0 3 31 apr,jun ?', true],
+  [', 3 * * *', true],
+  ['0 3 29 2 *', false],
+  ['0 3 31 2 mon', false],
+  ['@yearly', false],
+  ['@every 1.5h', false],
+])('synth warns that %s is never due: %s', (schedule, warns) => {
+  const { warnings } = load({
+    ...configOf({ main: { pruner: { schedule } } }),
+    'config/schedules/ana/nightly.yaml': { schedule, task: runOf().tasks.go },
+  });
+  const wanted = warns ? ['pruner.schedule: is never due', 'schedule: is never due'] : [];
+  expect(warnings.map(({ message }) => message.split(';')[0])).toEqual(wanted);
 });
