@@ -17,7 +17,7 @@ import { lookAt, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;
 const PATIENCE_MS = 60_000;
-/** Time for a pod to end, with its grace period. */
+/** How long a Job with retries outlasts the last round. */
 const STOP_SECONDS = 9;
 /** Makes no pod, and fails a second later. Git sets neither field, so self-heal leaves them. */
 const NO_MORE_PODS = { parallelism: 0, activeDeadlineSeconds: 1 };
@@ -114,10 +114,11 @@ async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods 
 
 /**
  * The Job controller replaces a pod that was never Ready without a pause, so the retries are taken away. Self-heal
- * gives them back, until the next round; the deadline ends the Job should there be none.
+ * gives them back, until the next round; the deadline ends the Job should there be none. Each round puts it off, since
+ * it would delete a pod that is slow to stop, and with it the logs.
  */
 function withoutRetries({ spec, status }: Job, now: number): object | undefined {
-  if (!spec.backoffLimit) return undefined;
+  if (!spec.backoffLimit && spec.activeDeadlineSeconds === undefined) return undefined;
   const age = Math.floor(now - (parseTime(status?.startTime ?? '') ?? now));
-  return { backoffLimit: status?.failed ?? 0, activeDeadlineSeconds: spec.activeDeadlineSeconds ?? age + STOP_SECONDS };
+  return { backoffLimit: status?.failed ?? 0, activeDeadlineSeconds: age + STOP_SECONDS };
 }

@@ -13,6 +13,7 @@ const RUNS = {
   'only-failures': [HANGS_ONCE, { onFailure: 1 }],
   'timed-out': [HANGS_ONCE, { onEviction: 1 }],
   cancelled: [HANGS_ONCE, { onFailure: 2 }],
+  lingering: ['sleep 3000', { onFailure: 2 }, 'patient'],
   flaky: ['[ $attempt -gt 1 ]', { onFailure: 1 }],
   broken: ['exit 3', { onFailure: 1 }],
   'only-evictions': ['exit 3', { onEviction: 1 }],
@@ -22,10 +23,14 @@ const repo = new Installation('attempts');
 const ana = repo.namespaceOf('ana');
 
 beforeAll(() => {
-  repo.configure({ pruner: NO_PASSES, callers: { ana: { subject: 'ana', maxRunningTasks: 20 } } });
-  const files = Object.entries(RUNS).map(([id, [line, retries]]) => [
+  repo.configure({
+    pruner: NO_PASSES,
+    pools: { patient: { podPatch: [{ op: 'add', path: '/terminationGracePeriodSeconds', value: 20 }] } },
+    callers: { ana: { subject: 'ana', maxRunningTasks: 20, allowedPools: ['default', 'patient'] } },
+  });
+  const files = Object.entries(RUNS).map(([id, [line, retries, pool]]) => [
     `config/runs/ana/${id}.yaml`,
-    { volumeScope: id, tasks: { go: task(`${COUNT}\n${line}`, { retries, keep: [{ path: '/count' }] }) } },
+    { volumeScope: id, tasks: { go: task(`${COUNT}\n${line}`, { retries, pool, keep: [{ path: '/count' }] }) } },
   ]);
   const network = { allow: ['public.test'] };
   const fetches = (...urls) =>
@@ -90,16 +95,20 @@ describe.concurrent('retries', () => {
     expect(await outcome('only-evictions')).toEqual({ status: 1, attempts: 1, reasonCode: 'step-failed' });
   });
 
-  test('a cancelled task is not tried again', async () => {
-    await hanging('cancelled');
-    expect(await paddock(repo, ['run', 'cancel', 'ana/cancelled'])).toMatchObject({ status: 0 });
-    expect(await outcome('cancelled')).toMatchObject({ status: 1, reasonCode: 'cancelled' });
-    // Events also tell of a pod that has been deleted since.
-    const isStep = ({ reason, involvedObject: { name, fieldPath } }) =>
-      reason === 'Started' && name.startsWith('cancelled-') && fieldPath.includes('step-1');
-    await eventually(() => expect(list(ana, 'events').filter(isStep)).toHaveLength(1), 60);
-    expect((await paddock(repo, ['logs', 'ana/cancelled'])).stdout).toContain('try 1\n');
-  });
+  // The step of the second ignores SIGTERM for all of a long grace period.
+  test.each(['cancelled', 'lingering'])(
+    'the %s task is not tried again after a cancel, and keeps its log',
+    async (run) => {
+      await hanging(run);
+      expect(await paddock(repo, ['run', 'cancel', `ana/${run}`])).toMatchObject({ status: 0 });
+      expect(await outcome(run)).toMatchObject({ status: 1, reasonCode: 'cancelled' });
+      // Events also tell of a pod that has been deleted since.
+      const isStep = ({ reason, involvedObject: { name, fieldPath } }) =>
+        reason === 'Started' && name.startsWith(`${run}-`) && fieldPath.includes('step-1');
+      await eventually(() => expect(list(ana, 'events').filter(isStep)).toHaveLength(1), 60);
+      expect((await paddock(repo, ['logs', `ana/${run}`])).stdout).toContain('try 1\n');
+    },
+  );
 });
 
 test('wait and logs --denied list the hosts that the proxy refused to this run, and not to its neighbour', async () => {
