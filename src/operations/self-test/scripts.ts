@@ -19,6 +19,13 @@ export const HELPERS = [
   '}',
 ];
 
+// Pushed with the installation, the self-test can start before the canary is ready.
+const CANARY_IS_UP = [
+  'deadline=$(($(date +%s) + 90))',
+  'until find_canary || [ $(date +%s) -ge $deadline ]; do sleep 2; done',
+  "check 'the canary is up' test -s canary",
+];
+
 export function openChecks(installation: Installation, caller: Caller, host: string): string[] {
   const { names, enforced, upstreamProxy } = installation;
   const hasDns = caller.dns.length > 0;
@@ -41,8 +48,8 @@ export function openChecks(installation: Installation, caller: Caller, host: str
       : [...(isAddress ? [] : ['check "$host resolves" test -s host']), direct]),
     ...(enforced
       ? [
-          `lookup "${names.canary}.${names.systemNamespace}.$domain" >canary`,
-          ...(hasDns ? ["check 'the canary is up' test -s canary"] : []),
+          `find_canary() { lookup "${names.canary}.${names.systemNamespace}.$domain" >canary; test -s canary; }`,
+          ...(hasDns ? CANARY_IS_UP : ['find_canary || true']),
           `closed 'the canary' ${CANARY_PORT} "$(cat canary)"`,
         ]
       : []),

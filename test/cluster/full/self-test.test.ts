@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { paddock } from '../../support/command.js';
 import { Installation, PUBLIC_HOST } from '../support/installation.js';
-import { apply } from '../support/kubectl.js';
+import { apply, eventually, kubectl } from '../support/kubectl.js';
 
 const lab = new Installation('selftest');
 
-beforeAll(() => {
+beforeAll(async () => {
   lab.configure({ callers: { ana: { subject: 'ana', podSecurity: 'restricted' }, bo: { subject: 'bo' } } });
   for (const run of ['ana/fence', 'bo/fence']) {
     expect(lab.paddock('run', 'add', run, '--self-test', '--host', 'public.test:80')).toMatchObject({ status: 0 });
@@ -22,7 +22,24 @@ beforeAll(() => {
       spec: { podSelector: { matchLabels: { 'selftest.dev/id': 'none' } }, policyTypes: ['Egress'], egress },
     },
   );
+  // No canary can start until a self-test has begun to look for it, as when both come with the first sync.
+  const system = 'selftest-system';
+  apply(
+    lab.objects().find(({ kind, metadata }) => kind === 'Namespace' && metadata.name === system),
+    {
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'hold', namespace: system },
+      spec: { hard: { pods: 0 } },
+    },
+  );
   lab.push().bootstrap();
+  const logOf = (caller) =>
+    kubectl(['logs', '-n', lab.namespaceOf(caller), '-l', 'selftest.dev/id=open', '-c', 'step-1']);
+  await eventually(() => expect(logOf('ana') + logOf('bo')).toContain('answers on port 80'));
+  kubectl(['delete', 'resourcequota', 'hold', '-n', system]);
+  // The ReplicaSet has backed off, and a new one tries at once.
+  kubectl(['delete', 'replicasets', '--all', '-n', system]);
 });
 
 afterAll(() => lab.remove());
