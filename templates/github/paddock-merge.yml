@@ -92,7 +92,8 @@ jobs:
             [[ -n $out ]] || refuse ".github/paddock-folders lacks $config"
 
             git checkout --quiet --detach "$base"
-            git merge --quiet --no-ff --message "Merge pull request #$NUMBER" "$COMMIT" ||
+            # Runs look alike, so git could take one caller's folder as renamed to another's.
+            git -c merge.directoryRenames=false merge --quiet --no-ff --message "Merge pull request #$NUMBER" "$COMMIT" ||
               refuse 'it conflicts with the branch; submit the run again'
             paddock check --config "$config" --out "$out" --base "$base" --only-runs-of "$caller" ||
               refuse "paddock check fails on the result of the merge; the log of this job says why"

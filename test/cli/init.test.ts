@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
@@ -86,6 +87,13 @@ describe('init', () => {
       .find(({ kind, metadata }) => kind === 'Application' && metadata.name === 'paddock-root');
     expect(root.spec.source).toEqual({ repoURL: REPO_URL, path: 'eu west/dist/argocd', targetRevision: '1.20' });
     expect(space.read('.gitattributes')).toContain('"eu west/dist/**" text');
+  });
+
+  test.each(['prod', "it's$(x)"])('the push script pushes to the branch %s that Argo CD follows', (branch) => {
+    const space = workspace();
+    init(space, '--revision', branch);
+    const [line] = /^branch=.*/m.exec(space.read('scripts/paddock-push'));
+    expect(execFileSync('bash', ['-c', `${line}; printf %s "$branch"`], { encoding: 'utf8' })).toBe(branch);
   });
 
   test('lists the folders for the workflows, and --submit adds its files to a repository', () => {

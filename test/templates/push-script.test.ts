@@ -63,8 +63,8 @@ describe('where another push comes first', () => {
   };
 
   /** Gives the outcome, and the commands of Paddock's that the retry ran. */
-  async function race(theirs, command, { isSynthesized = true } = {}) {
-    const { space, server, git, hook, push, pushed } = checkout(CALLERS);
+  async function race(theirs, command, { isSynthesized = true, before = {} } = {}) {
+    const { space, server, git, hook, push, pushed } = checkout({ ...CALLERS, ...before });
     space.write(theirs);
     if (isSynthesized) space.synth();
     git('add', '-A');
@@ -97,6 +97,11 @@ describe('where another push comes first', () => {
     ['a quota that was filled is not passed', { 'config/runs/cy/two.yaml': RUN }, ADD.with(3, 'cy/one'), [2, ['run']]],
   ])('%s', async (_what, theirs, command, outcome) => {
     expect(await race(theirs, command)).toEqual(outcome);
+  });
+
+  test("a run stays with its caller, whose folder git takes for renamed to another's", async () => {
+    const theirs = { 'config/runs/ana': null, 'config/runs/bo/old.yaml': RUN };
+    expect(await race(theirs, ADD, { before: { 'config/runs/ana/old.yaml': RUN } })).toEqual([0, []]);
   });
 
   test('what it left unsynthesized is not pushed', async () => {
@@ -148,6 +153,39 @@ test('pushes no change that someone has left unsynthesized', async () => {
   git('push', '-q', 'origin', 'main');
   expect(await push(...ADD)).toMatchObject({ status: 1, stderr: expect.stringContaining('review the change') });
   expect([pushed(), git('status', '--porcelain')]).toEqual([['Config only', 'Start'], '']);
+});
+
+describe('where shared/ is stale', () => {
+  function staleBy(change) {
+    const made = checkout({ 'config/runs/ana/old.yaml': RUN.replace('cmds', 'keep: [{ path: /cache }], cmds') });
+    const claim = made.git('ls-files', 'dist/shared');
+    made.space.write(change(claim, made.space.read(claim)));
+    made.git('add', '-A');
+    made.git('commit', '-q', '-m', 'Stale');
+    made.git('push', '-q', 'origin', 'main');
+    return made;
+  }
+
+  test('a missing claim is made again', async () => {
+    const { space, push } = staleBy((claim) => ({ [claim]: null }));
+    expect([(await push(...ADD)).status, space.paddock('check').status]).toEqual([0, 0]);
+  });
+
+  test('what a program has added is not removed', async () => {
+    const { push, pushed } = staleBy((claim, text) => ({ [join(claim, '../data.yaml')]: text }));
+    expect(await push(...ADD)).toMatchObject({ status: 1, stderr: expect.stringContaining('review the change') });
+    expect(pushed()).toEqual(['Stale', 'Start']);
+  });
+});
+
+test('fails where the command edits other folders than those that it pushes', async () => {
+  const { push, pushed } = checkout();
+  expect(await push('true')).toMatchObject({ status: 0 });
+  expect(await push('cp', '-r', 'config', 'eu')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('set PADDOCK_CONFIG'),
+  });
+  expect(pushed()).toEqual(['Start']);
 });
 
 test("leaves a checkout with someone's work in it alone", async () => {

@@ -83,6 +83,14 @@ test('no expression reaches a shell, and the merge checks out nothing of the pul
   expect(workflows.merge.jobs.merge.steps.filter((step) => step.with?.ref)).toEqual([]);
 });
 
+test.each(['retire', 'merge'])('%s pushes with the deploy key, which only its environment holds', (name) => {
+  const job = parse(readFileSync(join(PROJECT, `templates/github/paddock-${name}.yml`), 'utf8')).jobs[name];
+  expect([job.environment, job.steps[0].with['ssh-key']]).toEqual([
+    `paddock-${name}`,
+    '${{ secrets.PADDOCK_DEPLOY_KEY }}',
+  ]);
+});
+
 test('a submitted run is merged, also where another push comes between the check and its own', async () => {
   const { server, remote, clone, submit, propose, merge } = github();
   expect(await submit({ VARIABLES: 'A=$(id) b\n\nC=*\n' })).toMatchObject({ status: 0 });
@@ -99,6 +107,16 @@ test('a submitted run is merged, also where another push comes between the check
   const merged = clone();
   expect(parse(merged.read('eu/config/runs/ana/one.yaml')).tasks.main.env).toEqual({ A: '$(id) b', C: '*' });
   expect(merged.paddock('check', '--config', 'eu/config', '--out', 'eu/dist').status).toBe(0);
+});
+
+test("a run is merged although git takes its caller's folder for renamed to another's", async () => {
+  const { clone, propose, merge } = github();
+  const [anas, bos] = ['ana', 'bo'].map((name) => `eu/config/runs/${name}`);
+  propose((own) => own.write({ [anas]: null, [`${bos}/old.yaml`]: RUN }), 'main');
+  propose((own) => own.write({ [anas]: null, [`${bos}/new.yaml`]: RUN }));
+  propose((own) => own.write({ [bos]: null }), 'main');
+  expect(await merge({ AUTHOR: BOS_TEAM })).toMatchObject({ status: 0 });
+  expect(clone().read(`${bos}/new.yaml`)).toBe(RUN);
 });
 
 test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }]])('no pull request is opened for %j', async (inputs) => {

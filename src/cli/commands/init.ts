@@ -50,7 +50,7 @@ async function init(options: InitOptions): Promise<ExitCode> {
   const mainFile = ['yml', 'json'].map((ending) => join(config, `paddock.${ending}`)).find(isTaken);
   const files = new Map([
     [mainFile ?? join(config, 'paddock.yaml'), starterConfig({ name, platform, repoURL, revision, path })],
-    ...starterFiles(pathFrom('.', config), pathFrom('.', out), options.submit),
+    ...starterFiles(pathFrom('.', config), pathFrom('.', out), revision, options.submit),
   ]);
   const missing = new Map([...files].filter(([file]) => !isTaken(file)));
 

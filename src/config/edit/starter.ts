@@ -1,6 +1,7 @@
 // The files of a new repository, from templates/.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { quote } from 'shlex';
 import { PACKAGE_ROOT } from '../../core/package.js';
 import { toYaml } from '../../output/yaml.js';
 import { jsonSchemas } from './json-schemas.js';
@@ -34,7 +35,7 @@ export function starterConfig({ platform, ...settings }: StarterSettings): strin
 }
 
 /** All but paddock.yaml, by their paths. `root` and `out` are the two folders from here, with forward slashes. */
-export function starterFiles(root: string, out: string, withSubmit = false): Map<string, string> {
+export function starterFiles(root: string, out: string, branch: string, withSubmit = false): Map<string, string> {
   const workflows = ['review', 'retire', ...(withSubmit ? ['submit', 'merge'] : [])].map((job) => `paddock-${job}.yml`);
   const pattern = out === '.' ? '/**' : `${out}/**`;
   // Git ends a pattern at a space, unless it is quoted.
@@ -45,6 +46,6 @@ export function starterFiles(root: string, out: string, withSubmit = false): Map
     [FOLDERS_FILE, `${template('github/paddock-folders')}${root},${out}\n`],
     ...(withSubmit ? [['.github/paddock-submitters', template('github/paddock-submitters')] as const] : []),
     ...workflows.map((name) => [`.github/workflows/${name}`, template(`github/${name}`)] as const),
-    [PUSH_SCRIPT, template('paddock-push')],
+    [PUSH_SCRIPT, template('paddock-push').replace(':-main}', () => `:-${quote(branch)}}`)],
   ]);
 }
