@@ -29,6 +29,11 @@ export class LogPrinter implements LogSink {
     clearProgress();
     printWarning(`the log of the task ${task} is incomplete: ${error.message}`);
   }
+
+  doubt(task: string, note: string): void {
+    clearProgress();
+    printWarning(`in the task ${task}, ${note}`);
+  }
 }
 
 export function safeLines(text: string, withColour: boolean): string[] {

@@ -40,6 +40,7 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
   const file = openSync(path, 'w');
   const sink: LogSink = {
     line: (_task, helper, text) => writeFileSync(file, `${helper ? `[${helper}] ` : ''}${text}\n`),
+    doubt: (name, note) => void sink.line(name, 'paddock', note),
     lost: (_task, error) => {
       throw error;
     },

@@ -7,6 +7,7 @@ import type { Client } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { HttpRequest } from '../../kube/transport.js';
+import type { LogExtent } from './rotation.js';
 import { isPassing } from './watch.js';
 
 /** Attempts in a row that bring no line. A stream that is followed outlasts silence for as long as the wait does. */
@@ -24,9 +25,11 @@ export interface LogRequest {
   readonly signal: AbortSignal;
 }
 
-export async function* containerLog(request: LogRequest): AsyncGenerator<string> {
+export async function readLog(request: LogRequest, take: (line: string) => void | Promise<void>): Promise<LogExtent> {
   const { cluster, pod, container, isFollowed, signal } = request;
   const position = new Position();
+  const askedAt = cluster.now();
+  let characters = 0;
   let current: Pod | undefined = pod;
   for (let failures = 0; ;) {
     try {
@@ -38,9 +41,10 @@ export async function* containerLog(request: LogRequest): AsyncGenerator<string>
         const line = position.advance(stamped);
         if (line === undefined) continue;
         failures = 0;
-        yield line;
+        characters += line.length + 1;
+        await take(line);
       }
-      if (isLast) return;
+      if (isLast) return { from: Math.min(askedAt, position.first ?? askedAt), characters };
       current = await cluster.until(signal).get(PODS, pod.metadata);
     } catch (error) {
       const isWorthWaiting = error instanceof NoAnswerError && isFollowed?.();
@@ -78,6 +82,7 @@ async function* linesOf(chunks: AsyncIterable<string>, isWhole: boolean): AsyncG
 
 /** The API resumes at a whole second, so the lines that were seen of that second are counted and passed over. */
 class Position {
+  first?: number;
   private second?: number;
   private seen = 0;
   private toSkip = 0;
@@ -93,6 +98,7 @@ class Position {
     const second = parseTime(stamped.slice(0, end));
     // The kubelet's own word that it has no log.
     if (second === undefined) return stamped;
+    this.first ??= second;
     if (second > (this.second ?? -Infinity)) [this.second, this.seen, this.toSkip] = [second, 0, 0];
     if (second === this.second) {
       if (this.toSkip-- > 0) return undefined;

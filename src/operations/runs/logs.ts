@@ -2,16 +2,19 @@
 import { GATE_EXIT, STEP_PREFIX } from '../../core/containers.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
-import type { Pod } from '../../kube/objects.js';
+import type { ContainerStatus, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted } from '../../kube/tasks.js';
-import { containerLog } from './container-log.js';
+import { readLog } from './container-log.js';
 import { gateOf, isWork } from './containers.js';
+import { rotationNote } from './rotation.js';
 import { isOver, type TaskStatus } from './state.js';
 
 export interface LogSink {
   /** `helper` names a container that is no step. */
   line(task: string, helper: string | undefined, text: string): void | Promise<void>;
   lost(task: string, error: Error): void;
+  /** For a log that may lack its start. */
+  doubt(task: string, note: string): void;
 }
 
 interface Queue {
@@ -52,8 +55,8 @@ export class RunLogs {
           const heading = attemptName(task.attempts, index, attempts.length);
           this.once(task, pod.metadata.uid, () => this.sink.line(task.name, 'paddock', heading));
         }
-        for (const { name } of containers)
-          this.once(task, `${pod.metadata.uid}/${name}`, () => this.read(task.name, pod, name));
+        for (const each of containers)
+          this.once(task, `${pod.metadata.uid}/${each.name}`, () => this.read(task.name, pod, each));
       }
     }
   }
@@ -79,14 +82,17 @@ export class RunLogs {
     return queue;
   }
 
-  private async read(task: string, pod: Pod, container: string): Promise<void> {
+  private async read(task: string, pod: Pod, status: ContainerStatus): Promise<void> {
+    const container = status.name;
     const { follow, signal } = this.options;
     const isStep = container.startsWith(STEP_PREFIX);
     const isFollowed = follow && isWork({ name: container }) ? () => !this.isClosing : undefined;
     try {
-      for await (const line of containerLog({ cluster: this.cluster, pod, container, isFollowed, signal })) {
-        await this.sink.line(task, isStep ? undefined : container, line);
-      }
+      const extent = await readLog({ cluster: this.cluster, pod, container, isFollowed, signal }, (line) =>
+        this.sink.line(task, isStep ? undefined : container, line),
+      );
+      const note = isStep && rotationNote(status, extent);
+      if (note) this.sink.doubt(task, note);
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof FailureError || error instanceof NoAnswerError)) throw error;
