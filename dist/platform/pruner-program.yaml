@@ -766,6 +766,7 @@ data:
 
     // src/argocd/health.ts
     var STALE_SECONDS = 15 * 60;
+    var MOST_LISTED = "applicationsetcontroller.status.max.resources.count";
     async function readArgoHealth(argocd, namespace, names) {
       const setNames = [names.of("callers"), names.of("shared"), names.of("runs")];
       const [root, ...sets] = await Promise.all([
@@ -803,6 +804,9 @@ data:
       const holding2 = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
       const error = holding2.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
       if (error) return `reports ${error.reason ?? error.type}`;
+      const { resources = [], resourcesCount = 0 } = set.status ?? {};
+      if (resources.length < resourcesCount)
+        return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
       return holding2.some(({ type }) => type === "ResourcesUpToDate") ? void 0 : "is not up to date";
     }
 

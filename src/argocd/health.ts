@@ -9,6 +9,8 @@ import type { Application, ApplicationSet } from './objects.js';
 /** Five rounds of Argo CD's default polling. */
 export const STALE_SECONDS = 15 * 60;
 
+const MOST_LISTED = 'applicationsetcontroller.status.max.resources.count';
+
 /** One of Argo CD's objects, and what is wrong with it: the end of a sentence that starts with its name. */
 export interface Trouble {
   readonly kind: string;
@@ -69,5 +71,8 @@ function setProblem(set: ApplicationSet | undefined): string | undefined {
   // Argo CD's message is left out, since it can quote a repository's URL with its password.
   const error = holding.find(({ type, reason }) => type === 'ErrorOccurred' || reason?.endsWith('Error'));
   if (error) return `reports ${error.reason ?? error.type}`;
+  const { resources = [], resourcesCount = 0 } = set.status ?? {};
+  if (resources.length < resourcesCount)
+    return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
   return holding.some(({ type }) => type === 'ResourcesUpToDate') ? undefined : 'is not up to date';
 }

@@ -47,5 +47,7 @@ export interface ApplicationSet extends ApiObject {
   readonly status?: {
     readonly conditions?: readonly Condition[];
     readonly resources?: readonly { readonly name: string }[];
+    /** More than `resources` has, where Argo CD has cut that list short. */
+    readonly resourcesCount?: number;
   };
 }

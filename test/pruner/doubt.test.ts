@@ -27,6 +27,11 @@ test.each<[string, string, (world) => unknown]>([
   ['hk-root', 'ComparisonError', (world) => world.add(world.make.root({ conditions: [{ type: 'ComparisonError' }] }))],
   ['hk-callers', 'is missing', (world) => world.remove(world.make.applicationSet('callers'))],
   ['hk-shared', 'is being deleted', (world) => world.add(terminating(world.make.applicationSet('shared')))],
+  [
+    'hk-runs',
+    'lists only 1 of its 2 Applications (raise applicationsetcontroller.status.max.resources.count in argocd-cmd-params-cm)',
+    (world) => world.add(world.make.applicationSet('runs', { resources: [{ name: 'first' }], resourcesCount: 2 })),
+  ],
   ['hk-runs', 'is not up to date', (world) => world.add(world.make.applicationSet('runs', { conditions: [] }))],
   ['hk-runs', 'FromParamsError', (world) => world.add(world.make.applicationSet('runs', { conditions: failing }))],
 ])('with %s in trouble (%s), the marks go and nothing else', async (name, problem, breakIt) => {
