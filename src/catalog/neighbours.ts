@@ -9,7 +9,7 @@ export interface PodMarks {
 /** In every pod's node selector. */
 export const ON_LINUX: TextMap = { 'kubernetes.io/os': 'linux' };
 
-const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 
 /** A mesh's proxy would capture the gate's traffic, or keep the Job from ending. */
 const NO_MESH: PodMarks = {

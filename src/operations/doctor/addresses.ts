@@ -43,10 +43,20 @@ export async function checkServiceRanges(facts: Facts): Promise<Observation> {
   return compare('Services', ranges, facts);
 }
 
-export async function checkNodeRanges(facts: Facts): Promise<Observation> {
+async function nodeAddresses(facts: Facts): Promise<Cidr[]> {
   const addresses = (await facts.nodes()).flatMap(({ status }) => status?.addresses ?? []);
-  const internal = addresses.filter(({ type }) => type === 'InternalIP').map(({ address }) => address);
-  return compare('nodes', rangesOf(internal), facts);
+  return rangesOf(addresses.filter(({ type }) => type === 'InternalIP').map(({ address }) => address));
+}
+
+export async function checkNodeRanges(facts: Facts): Promise<Observation> {
+  return compare('nodes', await nodeAddresses(facts), facts);
+}
+
+/** The names of the `allowedEgress` entries that hold nothing but pods and nodes. */
+export async function exceptionsIntoCluster(facts: Facts): Promise<string[]> {
+  const own = [...(await podRanges(facts)), ...(await nodeAddresses(facts))];
+  const entries = facts.callers.flatMap(({ allowedEgress }) => allowedEgress);
+  return entries.filter(({ cidr }) => complement(cidrOf(cidr), own).length === 0).map(({ name }) => name);
 }
 
 function compare(owners: string, all: readonly Cidr[], { installation, callers }: Facts): Observation {

@@ -11,7 +11,7 @@ import { checkExclusions } from './exclusions.js';
 import { Facts } from './facts.js';
 import { checkKueueSettings } from './kueue.js';
 import { checkNetworkPlugin } from './network-plugin.js';
-import { checkLockTopology, checkPools, checkRuntimeClasses, checkWorkloadIdentity } from './nodes.js';
+import { checkAutopilot, checkLockTopology, checkPools, checkRuntimeClasses, checkWorkloadIdentity } from './nodes.js';
 import { checkKubernetesVersion, checkPlatform } from './platform.js';
 import { checkStorageClasses } from './storage.js';
 
@@ -30,6 +30,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   pools: checkPools,
   'runtime-classes': checkRuntimeClasses,
   'lock-topology': checkLockTopology,
+  autopilot: checkAutopilot,
   'storage-classes': checkStorageClasses,
   'cluster-queues': checkClusterQueues,
   'kueue-settings': checkKueueSettings,

@@ -1,5 +1,6 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
 import type { Deployment, Node } from '../../kube/objects.js';
+import { exceptionsIntoCluster } from './addresses.js';
 import { type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf } from './objects.js';
@@ -10,13 +11,15 @@ interface Plugin {
   readonly turnOn?: string;
   /** What it makes of the IPv6 block that policies have without `ipFamilies`. */
   readonly onIpv6?: string;
+  /** Whether an address block matches only what lies outside the cluster. */
+  readonly blocksAreExternal?: true;
 }
 
 const KUBE_ROUTER: Plugin = { name: 'kube-router', onIpv6: 'stops, or leaves private IPv6 ranges open' };
 
 const BY_DAEMON_SET: readonly (readonly [RegExp, Plugin])[] = [
-  [/^cilium$/, { name: 'Cilium' }],
-  [/^anetd(-\w+)?$/, { name: 'GKE Dataplane V2' }],
+  [/^cilium$/, { name: 'Cilium', blocksAreExternal: true }],
+  [/^anetd(-\w+)?$/, { name: 'GKE Dataplane V2', blocksAreExternal: true }],
   [/^(calico-node|(rke2-)?canal)$/, { name: 'Calico' }],
   [/^antrea-agent$/, { name: 'Antrea' }],
   [/^ovnkube-node$/, { name: 'OVN-Kubernetes' }],
@@ -66,6 +69,11 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   for (const { name, onIpv6 } of cluster.ipFamilies ? [] : enforcing.filter((each) => each.onIpv6)) {
     const problem = `the policies have an IPv6 block, at which ${name} ${onIpv6}`;
     findings.push({ problem, setting: 'ipFamilies', mend: "name the pods' families, such as ipFamilies: [IPv4]" });
+  }
+  const idle = plugin.blocksAreExternal ? await exceptionsIntoCluster(facts) : [];
+  if (idle.length > 0) {
+    const problem = `${plugin.name} matches no pod or node by its address, so nothing is opened by ${some(idle)}`;
+    findings.push({ problem, setting: 'allowedEgress', mend: 'name an address outside the cluster, or use services' });
   }
   return { summary: some(plugins.map(({ name }) => name)), findings };
 }

@@ -1,4 +1,5 @@
 // Whether pods find a node, and what they find there.
+import { SAFE_TO_EVICT } from '../../catalog/neighbours.js';
 import type { Caller, Pool } from '../../config/model.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { count } from '../../core/text.js';
@@ -9,6 +10,8 @@ import { hasLabels, RUNTIME_CLASSES } from './objects.js';
 import { platformOf } from './platform.js';
 
 const GKE_METADATA_SERVER = 'iam.gke.io/gke-metadata-server-enabled';
+
+const isAutopilot = (node: Node): boolean => nameOf(node).startsWith('gk3-');
 
 function isSelected({ metadata }: Node, pool: Pool = {}): boolean {
   return hasLabels(metadata.labels, { 'kubernetes.io/os': 'linux', ...pool.nodeSelector });
@@ -102,9 +105,9 @@ export async function checkWorkloadIdentity(facts: Facts): Promise<Observation> 
   if (cluster.platform !== 'gke' && (await platformOf(facts)) !== 'gke') {
     return { summary: 'needs a check only on GKE', findings: [] };
   }
-  // Autopilot, whose nodes are named gk3-, always has it.
+  // Autopilot always has it.
   const bare = (await facts.linuxNodes()).filter(
-    (node) => node.metadata.labels?.[GKE_METADATA_SERVER] !== 'true' && !nameOf(node).startsWith('gk3-'),
+    (node) => node.metadata.labels?.[GKE_METADATA_SERVER] !== 'true' && !isAutopilot(node),
   );
   const nodesOf = ({ server, allowedPools }: Caller): Node[] =>
     bare.filter((node) => server || allowedPools.some((name) => admits(node, pools.get(name))));
@@ -115,4 +118,18 @@ export async function checkWorkloadIdentity(facts: Facts): Promise<Observation> 
     mend: `turn on Workload Identity for those nodes, or add ${GKE_METADATA_SERVER}: 'true' to each pool's nodeSelector`,
   };
   return { summary: `${count(bare.length, 'node')} without it`, findings: exposed.length > 0 ? [finding] : [] };
+}
+
+export async function checkAutopilot(facts: Facts): Promise<Observation> {
+  if (!(await facts.nodes()).some(isAutopilot)) return { summary: 'it is not GKE Autopilot', findings: [] };
+  const { pools } = facts.installation;
+  const pinned = facts.callers.filter(({ allowedPools, podAnnotations }) =>
+    allowedPools.some((name) => ({ ...podAnnotations, ...pools.get(name)?.podAnnotations })[SAFE_TO_EVICT] !== 'true'),
+  );
+  const finding = {
+    problem: `Autopilot refuses affinity on a pod that may not be evicted, as on the tasks of ${some(pinned.map(({ name }) => name))} with keep or needs`,
+    setting: 'podAnnotations',
+    mend: `add ${SAFE_TO_EVICT}: 'true' to podAnnotations`,
+  };
+  return { summary: 'it is GKE Autopilot', findings: pinned.length > 0 ? [finding] : [] };
 }

@@ -155,6 +155,17 @@ const FAULTS = {
     says: /^network-plugin: ipFamilies: .* leaves egress open/,
     mended: { ipFamilies: ['IPv4'] },
   },
+  "a pod's range as an exception under Cilium": {
+    objects: [daemonSet('cilium')],
+    without: [CALICO],
+    ana: { allowedEgress: { db: { cidr: '10.244.0.16/28' }, office: { cidr: '10.128.0.0/9' } } },
+    says: /^network-plugin: allowedEgress: Cilium .* nothing is opened by db;/,
+  },
+  'tasks that Autopilot would refuse': {
+    objects: [node('gk3-doctor')],
+    says: /^autopilot: podAnnotations: .* the tasks of ana /,
+    mended: { pools: { default: { podAnnotations: { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' } } } },
+  },
   'a second family': {
     objects: [node('doctor-2', { podCIDRs: ['10.244.1.0/24', 'fd00:10::/64'] })],
     main: { ipFamilies: ['IPv4'] },
