@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type * as library from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { load } from 'js-yaml';
+import { decode } from '../core/decode.js';
 import { codeOf, InputError } from '../core/errors.js';
 
 export interface ExecPlugin {
@@ -54,7 +55,8 @@ interface Written {
 export async function readKubeconfig(file: string): Promise<KubeconfigFile> {
   const config = new (await import('@kubernetes/client-node')).KubeConfig();
   try {
-    const written = load(readFileSync(file, 'utf8')) as Written | undefined;
+    // With `json`, the last of a repeated key wins, as for kubectl.
+    const written = load(decode(file, readFileSync(file)), { json: true }) as Written | undefined;
     if (!written) return config;
     config.loadFromString(JSON.stringify(written), { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(dirname(file));

@@ -78,6 +78,15 @@ describe('on a workstation', () => {
     expect(await whoIs((await connectWith({ config: kubeconfig(certificate()) })).cluster)).toBe('ana');
   });
 
+  test.each([
+    ['in UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+    ['with a repeated key', (text) => `current-context: old\n${text}`],
+  ])('a kubeconfig %s is read, as by kubectl', async (_how, saved) => {
+    const { cluster } = await connectWith({ config: saved(stringify(kubeconfig({ token: 'a' }))) });
+    expect(kubectl(['config', 'current-context']).trim()).toBe('lab');
+    expect(await whoIs(cluster)).toBe('Bearer a');
+  });
+
   test('an exec plugin works, and is started once for many requests', async () => {
     const script = `fs.appendFileSync(process.argv[1], 'x'); console.log('{"status":{"token":"made"}}')`;
     const exec = { command: process.execPath, args: ['-e', script, folder.path('starts')] };
