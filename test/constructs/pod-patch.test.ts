@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { configOf, podOf, problemsOf, render, runOf } from '../support/config.js';
+import { workspace } from '../support/workspace.js';
 
 const add = (path, value) => ({ op: 'add', path, value });
 const mainWith = (...podPatch) => ({ networkPolicy: 'enforced', pools: { default: { podPatch } } });
@@ -35,6 +36,25 @@ test('gives a CA bundle to every container, and leaves the gate as it was', asyn
   for (const { volumeMounts } of [first, second, ...spec.containers])
     expect(volumeMounts).toContainEqual({ name: 'patch-ca', mountPath: '/etc/ca' });
   expect([first.env, second.env]).toEqual(['/etc/ca', '/own'].map((value) => [{ name: 'SSL_CERT_DIR', value }]));
+});
+
+test.each(['/cache', '/cache/', '//cache', 'cache/.'])(
+  'a mount at %s does not hide a kept folder',
+  async (mountPath) => {
+    const main = mainWith(BUNDLE[0], add('/containers/*/volumeMounts/-', { name: 'ca', mountPath }));
+    const { spec } = await podOf({ keep: [{ path: '/cache' }] }, { main });
+    expect(spec.initContainers.at(-1).volumeMounts.map(({ name }) => name)).not.toContain('patch-ca');
+  },
+);
+
+test("lengthens a grace period, and does not shorten a service's", () => {
+  const main = mainWith(add('/terminationGracePeriodSeconds', 10));
+  const ana = { services: { db: { image: 'redis:7', ports: [6379] } } };
+  const space = workspace(configOf({ main, ana, runs: { job: runOf() } })).synth();
+  const secondsOf = (name) =>
+    space.objects('dist').find(({ metadata, spec }) => metadata.name.startsWith(name) && spec.template).spec.template
+      .spec.terminationGracePeriodSeconds;
+  expect([secondsOf('job'), secondsOf('service-db'), space.paddock('verify').status]).toEqual([10, 30, 0]);
 });
 
 test('keeps a field that is newer than the classes of cdk8s-plus', async () => {

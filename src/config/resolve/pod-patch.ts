@@ -1,5 +1,6 @@
 // A pool's podPatch. It is applied once, to the part of a pod's spec that is the pool's to set, and the result is merged
 // into each pod. So it cannot reach what Paddock writes, and no run that comes later can make it fail.
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyOperation } from 'fast-json-patch';
 import * as z from 'zod';
@@ -77,7 +78,9 @@ export function resolvePodPatch(operations: readonly PatchOperation[], place: Pl
   }
   const prefixed = (named: readonly { name: string }[] = []): object[] =>
     named.map((each) => ({ ...each, name: VOLUME_PREFIX + each.name }));
-  const containers = { '*': { ...all, volumeMounts: prefixed(all.volumeMounts) } };
+  // Spelt as a task's own mounts are, which it would otherwise hide.
+  const mounts = all.volumeMounts?.map((each) => ({ ...each, mountPath: posix.resolve('/', each.mountPath) }));
+  const containers = { '*': { ...all, volumeMounts: prefixed(mounts) } };
   return withoutEmpty({ ...spec, volumes: prefixed(volumes), containers });
 }
 

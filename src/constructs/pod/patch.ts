@@ -22,7 +22,7 @@ export function poolPatch(pool: Pool | undefined, ...path: string[]): ((manifest
   };
 }
 
-/** A variable or a mount path that the container has already stays its own. */
+/** A variable or a mount path that the container has already stays its own, as does a longer grace period. */
 function merged(own: unknown, added: unknown): unknown {
   if (Array.isArray(own) && Array.isArray(added)) {
     const keyOf = (item: unknown): unknown => valueAt(item, ['mountPath']) ?? valueAt(item, ['name']) ?? item;
@@ -31,6 +31,7 @@ function merged(own: unknown, added: unknown): unknown {
       ...(added as unknown[]).filter((item) => !own.some((each) => keyOf(each) === keyOf(item))),
     ];
   }
+  if (typeof own === 'number' && typeof added === 'number') return Math.max(own, added);
   if (!isFields(own) || !isFields(added)) return added;
   return { ...own, ...Object.fromEntries(Object.entries(added).map(([key, value]) => [key, merged(own[key], value)])) };
 }

@@ -26,6 +26,8 @@ function isAmong(item: unknown, list: unknown): boolean {
 
 function includes(whole: unknown, part: unknown): boolean {
   if (Array.isArray(part)) return part.every((item) => isAmong(item, whole));
+  // A pod keeps a grace period that is longer than the patch's.
+  if (typeof whole === 'number' && typeof part === 'number') return whole >= part;
   return isFields(part)
     ? Object.entries(part).every(([key, value]) => includes(at(whole, key), value))
     : whole === part;
