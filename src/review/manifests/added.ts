@@ -43,7 +43,10 @@ export function isEmptySecret(body: unknown): boolean {
 }
 
 /** At any depth. */
-export function hasKey(value: unknown, form: RegExp): boolean {
-  if (Array.isArray(value)) return value.some((item) => hasKey(item, form));
-  return isFields(value) && Object.entries(value).some(([key, entry]) => form.test(key) || hasKey(entry, form));
+export function hasKey(value: unknown, form: RegExp, fits = (_entry: unknown): boolean => true): boolean {
+  if (Array.isArray(value)) return value.some((item) => hasKey(item, form, fits));
+  return (
+    isFields(value) &&
+    Object.entries(value).some(([key, entry]) => (form.test(key) && fits(entry)) || hasKey(entry, form, fits))
+  );
 }

@@ -16,6 +16,8 @@ import { type Breach, breachAt, breachesAt, type Exception } from './findings.js
 import type { Scope } from './scope.js';
 import { isHelper, isUpload, repositoryFlaws, type JudgedPod, tokenFlaws } from './task-helpers.js';
 
+const STEERS_SQUID = ['env', 'hostAliases', 'volumeMounts'];
+
 export function verifyCeilings(scope: Scope): Breach[] {
   const { caller, installation, platform } = scope;
   const tasks = podsIn(jobsOf(caller));
@@ -51,8 +53,17 @@ export function verifyCeilings(scope: Scope): Breach[] {
 export function podPatchExceptions(platform: Platform | undefined): Exception[] {
   return Object.entries(platform?.pools ?? {}).flatMap(([name, { podPatch }]): Exception[] => {
     const { containers, ...ofPod } = podPatch ?? {};
-    const summary = `the pool's pods get ${Object.keys({ ...ofPod, ...fieldsAt(containers, '*') }).join(', ')}, which no ceiling binds`;
-    return podPatch ? [{ guarantee: 'ceilings', setting: `pools.${name}.podPatch`, summary }] : [];
+    const added = Object.keys({ ...ofPod, ...fieldsAt(containers, '*') });
+    const ofProxies = name === 'default' ? added.filter((field) => STEERS_SQUID.includes(field)) : [];
+    const exception = (guarantee: Exception['guarantee'], summary: string): Exception[] => [
+      { guarantee, setting: `pools.${name}.podPatch`, summary },
+    ];
+    return [
+      ...(podPatch ? exception('ceilings', `the pool's pods get ${added.join(', ')}, which no ceiling binds`) : []),
+      ...(ofProxies.length > 0
+        ? exception('proxies', `proxies get ${ofProxies.join(', ')}, which can change where Squid connects`)
+        : []),
+    ];
   });
 }
 

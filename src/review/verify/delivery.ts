@@ -161,7 +161,7 @@ function refusals(map: Fields, fits: (key: string, value: string) => boolean): s
     .map(([key]) => `the API server refuses its label or annotation ${key}`);
 }
 
-/** No pod may exist before the policies do, or after they have gone. */
+/** No pod may exist before the policies do, or after they have gone, and no volume may go with its file. */
 export function verifyOrder({ caller, platform, installation: { names, keys } }: Scope): Breach[] {
   const own = inPart(caller.manifests, 'callers');
   const [policies, accounts] = [ofType(own, TYPES.policy), ofType(own, TYPES.account)];
@@ -197,6 +197,12 @@ export function verifyOrder({ caller, platform, installation: { names, keys } }:
     ...flag(
       lasting.filter((each) => !syncOptionsOf(each).includes('Delete=false')),
       'it lacks Delete=false, so it goes when the caller leaves git, while its pods and claims are still there',
+    ),
+    ...flag(
+      inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'objects').filter((claim) =>
+        ['Prune=false', 'Delete=false'].some((option) => !syncOptionsOf(claim).includes(option)),
+      ),
+      'it lacks the sync options Prune=false,Delete=false, so Argo CD deletes it with its data when it leaves git',
     ),
   ];
 }

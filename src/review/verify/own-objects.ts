@@ -43,7 +43,7 @@ export function ownObjectFlaws(manifest: Manifest, { keys }: OutputNames): strin
   return [
     namespace !== home && `it is for the namespace ${namespace ?? '(none)'}, and this folder is for ${home}`,
     isTaken && "its name is one of Paddock's",
-    hasKey(body, /^containers$/) && 'it describes pods, which are not verified',
+    hasKey(body, /^containers$/, Array.isArray) && 'it describes pods, which are not verified',
     type === TYPES.secret && !isEmptySecret(body) && "it holds a secret's value or an account's token",
     type === TYPES.service &&
       at(body, 'spec', 'externalIPs') !== undefined &&

@@ -1,9 +1,9 @@
-// With `queue`, no quota bounds what tasks take, so each must wait in Kueue. And Kueue must never manage a Job.
+// With `queue`, no quota bounds what tasks take, so each must wait in Kueue.
 import { at } from '../../core/fields.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { localQueueName } from '../../core/names.js';
 import { jobsOf } from '../fence/tasks.js';
-import { labelOf, ofType, TYPES } from '../manifests/manifest.js';
+import { ofType, TYPES } from '../manifests/manifest.js';
 import { ceilingsOf } from '../manifests/recorded.js';
 import { podsIn } from '../network/workloads.js';
 import { breachAt, breachesAt, type Finding } from './findings.js';
@@ -11,26 +11,21 @@ import { differs } from './known.js';
 import type { Scope } from './scope.js';
 
 const ADMISSION = [{ name: 'kueue.x-k8s.io/admission' }];
-const RUNS_TWICE = 'so Kueue suspends the Job to preempt it, and its steps run twice';
 
 export function verifyQueue({ caller, installation, folder }: Scope): Finding[] {
   const [jobs, localQueues] = [jobsOf(caller), ofType(caller.manifests, TYPES.localQueue)];
-  const labelled = jobs
-    .filter((job) => labelOf(job, QUEUE_NAME) !== undefined)
-    .map((job) => breachAt('ceilings', job, `the label ${QUEUE_NAME} is on the Job and not its pod, ${RUNS_TWICE}`));
   const queue = caller.namespaceObject && ceilingsOf(caller.namespaceObject, installation.keys)?.queue;
   // One named `default` makes Kueue label the Jobs.
   const name = queue && localQueueName(queue.clusterQueue);
   const strays = localQueues
     .filter((each) => each.name !== name)
     .map((each) => breachAt('ceilings', each, "it is not the LocalQueue of the caller's queue"));
-  if (!queue) return [...labelled, ...strays];
+  if (!queue) return strays;
 
   const { clusterQueue } = queue;
   const own = localQueues.find((each) => each.name === name);
   const summary = `the ClusterQueue ${clusterQueue}, which is not in the repository, bounds what tasks take in place of the quota`;
   return [
-    ...labelled,
     ...strays,
     ...(own
       ? breachesAt('ceilings', own, differs('its spec', at(own.body, 'spec'), { clusterQueue }))

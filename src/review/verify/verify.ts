@@ -11,6 +11,7 @@ import { unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js'
 import { verifyPodSecurity } from './pod-security.js';
 import { verifyProxies } from './proxies.js';
 import { verifyQueue } from './queue.js';
+import { verifyRepeats } from './repeats.js';
 import { verifyCallerRights, verifyPlatformRights } from './rights.js';
 import { Fleet, type Scope } from './scope.js';
 import { verifyServices } from './services.js';
@@ -62,6 +63,7 @@ function verifyCaller(scope: Scope, admitted: Admitted): Finding[] {
     ...verifyServices(scope),
     ...verifyCallerRights(scope),
     ...verifyCeilings(scope),
+    ...verifyRepeats(scope),
     ...verifyQueue(scope),
   ];
 }

@@ -36,6 +36,7 @@ test('what synth writes holds, with the patch, the objects and the queue as exce
     broken: [],
     exceptions: [
       "ceilings by pools.default.podPatch: the pool's pods get hostAliases, priorityClassName, tolerations, volumes, env, volumeMounts, which no ceiling binds",
+      'proxies by pools.default.podPatch: proxies get hostAliases, env, volumeMounts, which can change where Squid connects',
       'delivery by objects.token: what the ExternalSecret.external-secrets.io token does is not verified',
       expect.stringMatching(/^ceilings by queue: the ClusterQueue research, which is not in the repository/),
     ],
@@ -65,10 +66,28 @@ describe.each([
   ])('breaks a guarantee with %s', (_title, change, witness) => expectBroken(pod(kind, name, change), witness));
 });
 
+test.each(['Prune=false', 'Delete=false', undefined])(
+  'a kept claim with the sync options %s is reported',
+  (options) => {
+    const change = ({ metadata }) => void (metadata.annotations['argocd.argoproj.io/sync-options'] = options);
+    expectBroken(edited('PersistentVolumeClaim', 'keep-', change), /^delivery: .*Argo CD deletes it with its data/);
+  },
+);
+
 describe.each([
   ['CronJob', 'nightly'],
   ['Job', 'build'],
 ])('the task of a %s', (kind, name) => {
+  test.each([
+    ['ttlSecondsAfterFinished', (spec) => (spec.ttlSecondsAfterFinished = 60)],
+    ['completions', (spec) => (spec.completions = 2)],
+    ['backoffLimit', (spec) => delete spec.backoffLimit],
+    ['restartPolicy', (spec) => (spec.template.spec.restartPolicy = 'OnFailure')],
+  ])('may run twice by its %s', (field, change) => {
+    const tree = edited(kind, name, ({ spec }) => void change(spec.jobTemplate?.spec ?? spec));
+    expectBroken(tree, new RegExp(`^ceilings: .*${field}.*may run twice`));
+  });
+
   const volume =
     (source) =>
     ({ spec }) =>
@@ -88,7 +107,7 @@ describe.each([
   test("breaks a guarantee with the queue's label on its Job, with or without a queue", () => {
     const label = (object) => void ((object.spec.jobTemplate ?? object).metadata.labels[QUEUE_NAME] = 'a');
     for (const tree of [usualTree(), lastingTree(({ ana }) => delete ana.queue)])
-      expectBroken(edited(kind, name, label, tree), /^ceilings: .*its steps run twice/);
+      expectBroken(edited(kind, name, label, tree), /^ceilings: .*its steps may run twice/);
   });
 });
 
@@ -225,7 +244,14 @@ describe("a caller's own object", () => {
   test.each([
     ['v1', 'Service', { spec: { selector: { a: 'b' } } }],
     ['v1', 'Secret', {}],
-    ['v1', 'PersistentVolumeClaim', { spec: { resources: { requests: { storage: '1Ti' } } } }],
+    [
+      'v1',
+      'PersistentVolumeClaim',
+      {
+        metadata: { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' } },
+        spec: { resources: { requests: { storage: '1Ti' } } },
+      },
+    ],
     ['networking.k8s.io/v1', 'Ingress', {}],
     ['postgresql.cnpg.io/v1', 'Cluster', { spec: { image: 'a' } }],
   ])('of the kind %s %s is an exception', (apiVersion, kind, fields) => {
@@ -303,3 +329,8 @@ test.each(['platform', `callers/${ANA}`, `shared/${ANA}`, `objects/${ANA}`, `run
     expect(broken[0].witness).toMatch(/is for the namespace|does not belong/);
   },
 );
+
+test('an own object may have a key containers that lists none', () => {
+  const tree = edited('ExternalSecret', 'token', ({ spec }) => void (spec.containers = 'web,db'));
+  expect(verified(tree).broken).toEqual([]);
+});
