@@ -67,6 +67,15 @@ describe('caller remove', () => {
     expect(space.read('config/paddock.yaml')).toBe(crlf(`${MAIN}callers:\n  cy: { subject: 007 }\n`));
   });
 
+  test('names the own objects that Argo CD then deletes', () => {
+    const pg = { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' };
+    const metadata = { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' } };
+    const space = repository({
+      'config/callers/ana.yaml': { subject: 'ana', objects: { pg, safe: { ...pg, metadata } } },
+    });
+    expect(space.synth().paddock('caller', 'remove', 'ana').stdout).toContain('volumes too: Cluster pg.\n');
+  });
+
   test('suggests the caller that was meant', () => {
     expect(repository().paddock('caller', 'remove', 'anna')).toMatchObject({
       status: 2,

@@ -22,9 +22,10 @@ async function callerRemove(name: string, options: FolderOptions): Promise<ExitC
   const caller = callerNamed(config, name);
   const overlay = removeCaller(options.config, config, caller);
   for (const line of applyEdit(overlay, await planOutput(options, overlay))) print(line);
-  print(
-    `Once this is pushed, ${name} loses its access, runs and schedules. Its namespace and volumes stay until you run`,
-  );
+  print(`Once this is pushed, ${name} loses its access, runs, schedules and services.`);
+  const deleted = caller.objects.filter(({ isKept }) => !isKept).map((own) => `${own.kind} ${own.name}`);
+  if (deleted.length > 0) print(`Argo CD deletes these with all that they own, volumes too: ${deleted.join(', ')}.`);
+  print(`Its namespace and ${deleted.length > 0 ? 'other ' : ''}volumes stay until you run`);
   print(`  paddock caller purge ${caller.namespace}`);
   return EXIT.fine;
 }

@@ -19,8 +19,8 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   if (!before) return [{ area: 'storage', effect: 'neutral', text: say`${KEPT_CLAIMS} are added`, details }];
   if (!after) {
     // The pruner deletes no claim of a caller that has left.
-    const keepFor =
-      (namespace && (annotationOf(before, keys.keepFor) ?? annotationOf(namespace, keys.keepFor))) ?? 'forever';
+    const ofCaller = namespace ? annotationOf(namespace, keys.keepFor) : 'forever';
+    const keepFor = ofCaller === 'forever' ? ofCaller : (annotationOf(before, keys.keepFor) ?? ofCaller ?? 'forever');
     const text =
       keepFor === 'forever'
         ? say`${KEPT_CLAIMS} leave git, and stay on the cluster until someone deletes them`
@@ -49,6 +49,11 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
   );
   if (was === undefined || is === undefined) return undefined;
   if (was === is) return [];
-  const text = say`unused claims expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : say`, except those that have left git already`}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
+  // Only `forever` reaches a claim that has left git, so its end lets that claim's own time run again.
+  const ofThoseGone =
+    was === Infinity
+      ? say`, as do those that left git with a keep time of their own`
+      : say`, except those that have left git already`;
+  const text = say`unused claims expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : ofThoseGone}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
   return [{ area: 'storage', effect: is < was ? 'destroy' : 'neutral', text }];
 }

@@ -196,6 +196,14 @@ describe('a change to the config', () => {
     expect(changesAfter(change)).toEqual(Array.isArray(expected) ? matching(expected) : expected);
   });
 
+  test('a claim that leaves git as keepVolumes becomes forever does not expire', () => {
+    const changes = changesAfter((repo) => {
+      repo.write({ 'config/runs/ana': null });
+      ana({ keepVolumes: 'forever' })(repo);
+    });
+    expect(changes).toContainEqual(expect.stringMatching(/kept claims leave git, and stay on the cluster/));
+  });
+
   test('the claims of a caller that leaves do not expire', () => {
     expect(changesAfter(files({ 'config/callers/ana.yaml': null, 'config/runs/ana': null }))).toContainEqual(
       expect.stringMatching(/^destroy storage \[ana\] kept claims leave git, and stay on the cluster/),

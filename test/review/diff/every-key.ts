@@ -232,7 +232,7 @@ export const CALLER_KEYS = [
   ['volumeSize', '1Gi', '2Gi', 'neutral volumeSize goes from 1Gi to 2Gi'],
   ['maxVolumeSize', '10Gi', '1Ti', 'widen maxVolumeSize goes from 10Gi to 1Ti'],
   ['maxVolumeSize', '10Gi', '2Gi', 'narrow maxVolumeSize'],
-  ['keepVolumes', 'forever', '1h', 'destroy expire sooner'],
+  ['keepVolumes', 'forever', '1h', 'destroy expire sooner, as do those that left git'],
   ['retention.maxAge', '24h', '1h', 'destroy retention.maxAge goes from 24h to 1h'],
   ['retention.maxAge', '24h', '100h', 'neutral retention.maxAge'],
   ['retention.maxRuns', 20, 3, 'destroy retention.maxRuns goes from 20 to 3'],
