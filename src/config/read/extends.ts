@@ -48,11 +48,12 @@ export function readCallers(levels: readonly Level[], checkCount?: (callers: num
 
 /** A name that one folder has twice stays twice, to be refused. */
 function callersOver(base: readonly WrittenCaller[], own: readonly WrittenCaller[]): WrittenCaller[] {
-  const inherited = groupBy(base, ({ name }) => name);
+  const [inherited, written] = [groupBy(base, ({ name }) => name), groupBy(own, ({ name }) => name)];
   const merged = own.flatMap((caller) => {
     const [below, twin] = inherited.get(caller.name) ?? [];
     if (!below?.read || !caller.read || twin) return caller;
     inherited.delete(caller.name);
+    if (written.get(caller.name)?.[1]) return caller;
     const read = merge([...(below.read.place.parts ?? [below.read]), caller.read]);
     return read ? { name: caller.name, read } : [];
   });

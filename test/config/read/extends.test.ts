@@ -80,6 +80,10 @@ describe('refuses', () => {
       { 'config/paddock.yaml': 'extends: ../base\ncallers: { boo: null }\n' },
       /^config\/paddock.yaml:2:12 .*null removes nothing/,
     ],
+    [
+      { 'config/paddock.yaml': 'extends: ../base\ncallers: { bo: null }\n', 'config/callers/bo.yaml': 'subject: b2\n' },
+      /bo is also declared at config\/paddock.yaml/,
+    ],
     [{ 'config/paddock.yaml': 'extends: ../bsae\n' }, /^config\/paddock.yaml:1:1 extends: bsae is no folder with a/],
     [{ 'config/paddock.yaml': 'extends: ../base/paddock.yaml\n' }, /is no folder with a paddock.yaml/],
     [{ 'config/paddock.yaml': 'extends: /srv/base\n' }, /not be the same folder on every machine/],
