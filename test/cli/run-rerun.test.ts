@@ -41,3 +41,7 @@ test('the id of a rerun neither grows nor passes 63 characters', () => {
   expect(rerunId(rerunId('build', now), now + 1)).toBe('build-rtro8w1');
   expect(rerunId('a'.repeat(63), now)).toHaveLength(63);
 });
+
+test.each(['api-release', 'db-restore', 'go-runtime'])('a rerun of %s keeps the last word', (id) => {
+  expect(rerunId(id, 1_800_000_000)).toBe(`${id}-rtro8w0`);
+});

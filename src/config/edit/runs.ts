@@ -8,6 +8,7 @@ import { Draft, type DraftProps } from './draft.js';
 
 /** For the push, and for Argo CD to notice it. */
 const SYNC_SECONDS = 15 * 60;
+const RECENT_SECONDS = 7 * 86_400;
 
 export interface NewRun extends DraftProps {
   /** The text's own `startBy` is that of an earlier run. */
@@ -34,7 +35,11 @@ export function addRun(root: string, run: NewRun, now: number): Overlay {
 /** With the time in it, since a counter would reuse the id of a retired run whose Jobs may still be there. */
 export function rerunId(id: string, now: number): string {
   const ending = `-r${Math.floor(now).toString(36)}`;
-  return id.replace(/-r[a-z0-9]{6}$/, '').slice(0, MAX_NAME - ending.length) + ending;
+  // A word such as `release` has the form of an ending, but hardly ever reads as a recent time.
+  const stem = id.replace(/-r([a-z0-9]{6})$/, (old, time: string) =>
+    Math.abs(now - parseInt(time, 36)) < RECENT_SECONDS ? '' : old,
+  );
+  return stem.slice(0, MAX_NAME - ending.length) + ending;
 }
 
 /** Every attempt of every link in the chain of `needs` may wait for `maxPending`, and all but the last then run to its timeout. */
