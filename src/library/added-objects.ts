@@ -68,5 +68,7 @@ function outOfBounds(object: ApiObject, { props: { folder, namespace } }: Folder
       : `${path} is a ${typeOf(manifest)}, which has no namespace; add it to the platform`;
   }
   if (manifest.metadata.namespace === namespace) return undefined;
+  if (manifest.metadata.namespace === undefined)
+    return `${path} is in a Chart of its own; use a Construct, or give that Chart the namespace ${namespace}`;
   return `${path} names the namespace ${manifest.metadata.namespace}, and its Application has ${namespace}; leave it out`;
 }

@@ -148,6 +148,17 @@ test.for([
   expect(() => written(paddock)).toThrow(message);
 });
 
+test('an object in a chart of its own is refused until that has the namespace', () => {
+  const inChart = (propsFor) => {
+    const paddock = installation();
+    const ana = paddock.caller('ana');
+    new ApiObject(new Chart(ana, 'own', propsFor(ana)), 'note', NOTE);
+    return () => written(paddock);
+  };
+  expect(inChart(() => ({}))).toThrow('give that Chart the namespace paddock-');
+  expect(inChart(({ namespace }) => ({ namespace }))).not.toThrow();
+});
+
 test('an object outside every Application is refused, not dropped', () => {
   const paddock = new Paddock(new Chart(new App(), 'own'), 'paddock', PROPS);
   new ApiObject(paddock, 'note', NOTE);
