@@ -1,7 +1,7 @@
 // Times `run add` against a whole synth, and ten of paddock-push at once against one. Every result is checked.
 import { match, strictEqual } from 'node:assert';
 import { execFile, execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -42,7 +42,7 @@ function runAdd(layout, size) {
 }
 
 /** Each from a fresh clone of its own, as in CI. Gives the seconds until the last has landed. */
-async function pushAtOnce(callers) {
+async function pushAtOnce(callers, run = TASK) {
   const jobs = mkdtempSync(join(scratch, 'jobs-'));
   const [remote, clones] = [join(jobs, 'remote'), callers.map((_, index) => join(jobs, `${index}`))];
   git('clone', '--bare', '.', remote);
@@ -51,7 +51,7 @@ async function pushAtOnce(callers) {
 
   const start = performance.now();
   const push = (cwd, index) =>
-    promisify(execFile)('bash', [PUSH, 'Run', 'paddock', 'run', 'add', `${callers[index]}/p${index}`, ...TASK], {
+    promisify(execFile)('bash', [PUSH, 'Run', 'paddock', 'run', 'add', `${callers[index]}/p${index}`, ...run], {
       cwd,
       env,
     });
@@ -71,15 +71,19 @@ async function pushes() {
   git('init', '--initial-branch', 'main');
   git('add', '--all');
   git('commit', '--quiet', '--message', 'Start');
+  const [withNeeds, task] = [join(scratch, 'needs.json'), { image: 'busybox:1', cmds: ['true'] }];
+  writeFileSync(withNeeds, JSON.stringify({ tasks: { build: task, test: { ...task, needs: ['build'] } } }));
   const cases = {
-    'one push': ['c0'],
-    'ten pushes of ten callers': Array.from({ length: 10 }, (_, index) => `c${index}`),
-    'ten pushes of one caller': Array(10).fill('c0'),
+    'one push': [['c0']],
+    'ten pushes of ten callers': [Array.from({ length: 10 }, (_, index) => `c${index}`)],
+    'ten pushes of one caller': [Array(10).fill('c0')],
+    // Their workspaces count against one quota, so each retry renders the caller again.
+    'ten pushes of one caller, with needs': [Array(10).fill('c0'), ['--file', withNeeds]],
   };
   let one;
-  for (const [name, callers] of Object.entries(cases)) {
+  for (const [name, [callers, run]] of Object.entries(cases)) {
     const samples = [];
-    while (samples.length < ROUNDS) samples.push(await pushAtOnce(callers));
+    while (samples.length < ROUNDS) samples.push(await pushAtOnce(callers, run));
     const { median, text } = summary(samples);
     one ??= median;
     console.log(`100 callers with 300 runs, ${name}: ${text}; ${(median / one).toFixed(1)} times one`);
