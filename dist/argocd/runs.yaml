@@ -72,6 +72,7 @@ spec:
           jsonPointers:
             - /spec/template
             - /spec/podFailurePolicy
+            - /spec/backoffLimit
         - kind: PersistentVolumeClaim
           jsonPointers:
             - /spec

@@ -61,8 +61,8 @@ data:
 
     // src/catalog/kinds.ts
     // @__NO_SIDE_EFFECTS__
-    function kindNamed(apiVersion, kind, immutable) {
-      return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, immutable };
+    function kindNamed(apiVersion, kind, setOnce) {
+      return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, setOnce };
     }
     var CLAIMS = /* @__PURE__ */ kindNamed("v1", "PersistentVolumeClaim", ["/spec"]);
     var CONFIG_MAPS = /* @__PURE__ */ kindNamed("v1", "ConfigMap");
@@ -74,7 +74,12 @@ data:
     var SERVICES = /* @__PURE__ */ kindNamed("v1", "Service");
     var DEPLOYMENTS = /* @__PURE__ */ kindNamed("apps/v1", "Deployment");
     var CRON_JOBS = /* @__PURE__ */ kindNamed("batch/v1", "CronJob");
-    var JOBS = /* @__PURE__ */ kindNamed("batch/v1", "Job", ["/spec/template", "/spec/podFailurePolicy"]);
+    var JOBS = /* @__PURE__ */ kindNamed("batch/v1", "Job", [
+      "/spec/template",
+      "/spec/podFailurePolicy",
+      // A cancel takes the retries away, and self-heal must not give them back.
+      "/spec/backoffLimit"
+    ]);
     var LEASES = /* @__PURE__ */ kindNamed("coordination.k8s.io/v1", "Lease");
     var NETWORK_POLICIES = /* @__PURE__ */ kindNamed("networking.k8s.io/v1", "NetworkPolicy");
     var APPLICATIONS = /* @__PURE__ */ kindNamed("argoproj.io/v1alpha1", "Application");

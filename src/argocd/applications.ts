@@ -39,9 +39,8 @@ export function applicationSpec(
   path = posix.join(installation.argocd.path, folder.name),
 ): object {
   const { repoURL, revision } = installation.argocd;
-  // The API server would refuse an edit to these fields, so one in git is passed over.
   const ignored = (folder.onDemand ? [] : kindsIn(folder)).flatMap((each) =>
-    each.immutable ? [{ group: groupOf(each) || undefined, kind: each.kind, jsonPointers: each.immutable }] : [],
+    each.setOnce ? [{ group: groupOf(each) || undefined, kind: each.kind, jsonPointers: each.setOnce }] : [],
   );
   const syncOptions = [
     ...(ignored.length > 0 ? ['RespectIgnoreDifferences=true'] : []),

@@ -7,15 +7,15 @@ export interface Kind<Shape = api.ApiObject> {
   readonly apiVersion: string;
   readonly kind: string;
   readonly plural: string;
-  /** JSON pointers to what the API server refuses to change. */
-  readonly immutable?: readonly string[];
+  /** JSON pointers to what git sets once, such as what the API server refuses to change. */
+  readonly setOnce?: readonly string[];
   /** Never set: it only carries the type. */
   readonly shape?: Shape;
 }
 
 /* @__NO_SIDE_EFFECTS__ */
-export function kindNamed<Shape>(apiVersion: string, kind: string, immutable?: readonly string[]): Kind<Shape> {
-  return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`, immutable };
+export function kindNamed<Shape>(apiVersion: string, kind: string, setOnce?: readonly string[]): Kind<Shape> {
+  return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, 'se').replace(/y$/, 'ie')}s`, setOnce };
 }
 
 export const ACCOUNTS: Kind = kindNamed('v1', 'ServiceAccount');
@@ -31,7 +31,12 @@ export const SERVICES: Kind<api.KubeService> = kindNamed('v1', 'Service');
 
 export const DEPLOYMENTS: Kind<api.Deployment> = kindNamed('apps/v1', 'Deployment');
 export const CRON_JOBS: Kind<api.CronJob> = kindNamed('batch/v1', 'CronJob');
-export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', ['/spec/template', '/spec/podFailurePolicy']);
+export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', [
+  '/spec/template',
+  '/spec/podFailurePolicy',
+  // A cancel takes the retries away, and self-heal must not give them back.
+  '/spec/backoffLimit',
+]);
 export const LEASES: Kind<api.Lease> = kindNamed('coordination.k8s.io/v1', 'Lease');
 export const NETWORK_POLICIES: Kind = kindNamed('networking.k8s.io/v1', 'NetworkPolicy');
 export const LOCAL_QUEUES: Kind = kindNamed('kueue.x-k8s.io/v1beta2', 'LocalQueue');

@@ -4,9 +4,8 @@ import { JOBS, NAMESPACES, PODS } from '../../catalog/kinds.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import { managedLabels } from '../../core/labels.js';
 import { jobName } from '../../core/names.js';
-import { parseTime } from '../../core/time.js';
 import { unless } from '../../kube/api-error.js';
-import type { Job, Pod } from '../../kube/objects.js';
+import type { Pod } from '../../kube/objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { containersOf, hasEnded, hasRun, isFinished, stopPatch } from '../../kube/tasks.js';
 import { namespaceMismatch } from '../right-cluster.js';
@@ -17,8 +16,6 @@ import { lookAt, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;
 const PATIENCE_MS = 60_000;
-/** How long a Job with retries outlasts the last round. */
-const STOP_SECONDS = 9;
 /** Makes no pod, and fails a second later. Git sets neither field, so self-heal leaves them. */
 const NO_MORE_PODS = { parallelism: 0, activeDeadlineSeconds: 1 };
 
@@ -103,22 +100,10 @@ async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods 
   const live = pods.filter(hasLogs);
   const isEnding = pods.some(({ status }) => status?.phase === 'Succeeded');
   if (isEnding) return;
-  await cluster.patch(JOBS, job.metadata, {
-    metadata,
-    spec: live.length > 0 ? withoutRetries(job, cluster.now()) : NO_MORE_PODS,
-  });
+  // The Job controller replaces a pod that was never Ready without a pause. Self-heal passes over this field.
+  const noRetries = { backoffLimit: job.status?.failed ?? 0 };
+  await cluster.patch(JOBS, job.metadata, { metadata, spec: live.length > 0 ? noRetries : NO_MORE_PODS });
   for (const pod of live.filter(({ spec }) => spec.activeDeadlineSeconds !== 1)) {
     await cluster.patch(PODS, pod.metadata, { spec: { activeDeadlineSeconds: 1 } }).catch(unless(404));
   }
-}
-
-/**
- * The Job controller replaces a pod that was never Ready without a pause, so the retries are taken away. Self-heal
- * gives them back, until the next round; the deadline ends the Job should there be none. Each round puts it off, since
- * it would delete a pod that is slow to stop, and with it the logs.
- */
-function withoutRetries({ spec, status }: Job, now: number): object | undefined {
-  if (!spec.backoffLimit && spec.activeDeadlineSeconds === undefined) return undefined;
-  const age = Math.floor(now - (parseTime(status?.startTime ?? '') ?? now));
-  return { backoffLimit: status?.failed ?? 0, activeDeadlineSeconds: age + STOP_SECONDS };
 }

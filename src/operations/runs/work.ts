@@ -30,7 +30,7 @@ export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
   };
 }
 
-/** Undefined for a task without retries. The Job counts them, since an evicted pod is gone. */
+/** Undefined for a task without retries, or whose first attempt was cancelled. The Job counts them, since an evicted pod is gone. */
 function attemptsOf(job: Job): number | undefined {
   if (!job.spec.backoffLimit) return undefined;
   // The controller tells a Job's end before it has counted the last pod.

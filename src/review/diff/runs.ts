@@ -93,12 +93,11 @@ function jobChanges(pair: Pair, run: string, keys: LabelKeys): Change[] {
   return changes;
 }
 
-/** Unlike the pod and the failure policy, this is updated in a Job that exists. */
 function retryEffect(edit: Edit): [Effect, Phrase] {
-  const what = say`${describeEdit(edit, say`the sum of ${'retries'}`)}, also in Jobs that exist`;
+  const what = say`${describeEdit(edit, say`the sum of ${'retries'}`)} in runs that Argo CD has yet to begin`;
   return retriesIn(edit.after) <= retriesIn(edit.before)
     ? ['narrow', what]
-    : ['rerun', say`${what}, so a task that has not ended may run more than once`];
+    : ['rerun', say`${what}, so a task may run more than once`];
 }
 
 function replacesJob({ path: [, map, key = ''], after }: Edit): boolean {

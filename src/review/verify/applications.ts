@@ -9,9 +9,10 @@ import { differs, unknownFields } from './known.js';
 import type { Argo } from './scope.js';
 
 const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
-/** What the API server refuses to change. Any other difference must be healed. */
+/** What the API server refuses to change, and the retries that a cancel takes away. All else must be healed. */
 const IGNORABLE = [
   { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy'] },
+  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit'] },
   { kind: 'PersistentVolumeClaim', jsonPointers: ['/spec'] },
 ].map(canonical);
 const SYNC_OPTIONS = ['RespectIgnoreDifferences=true', 'Delete=false'];

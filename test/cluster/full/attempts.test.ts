@@ -1,8 +1,9 @@
 // Retries, and what the commands say of them. Each attempt adds a line to a kept folder, which counts them.
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { paddock } from '../../support/command.js';
+import { paddock, start } from '../../support/command.js';
+import { PADDOCK } from '../../support/workspace.js';
 import { Installation } from '../support/installation.js';
-import { eventually, kubectl, list } from '../support/kubectl.js';
+import { eventually, kubectl, list, poll } from '../support/kubectl.js';
 import { evict, NO_PASSES, task } from '../support/operate.js';
 
 const COUNT = 'echo >>/count/lines; attempt=$(wc -l </count/lines); echo "try $attempt"';
@@ -14,6 +15,7 @@ const RUNS = {
   'timed-out': [HANGS_ONCE, { onEviction: 1 }],
   cancelled: [HANGS_ONCE, { onFailure: 2 }],
   lingering: ['sleep 3000', { onFailure: 2 }, 'patient'],
+  abandoned: ['sleep 3000', { onFailure: 2 }, 'patient'],
   flaky: ['[ $attempt -gt 1 ]', { onFailure: 1 }],
   broken: ['exit 3', { onFailure: 1 }],
   'only-evictions': ['exit 3', { onEviction: 1 }],
@@ -53,11 +55,15 @@ beforeAll(() => {
 
 afterAll(() => repo.remove());
 
+const podOf = async (run) => (await poll(ana, 'pods', `attempts.dev/run=${run}`))[0];
+
 const hanging = (run) =>
-  eventually(() => {
-    const { name } = repo.pods(ana, run)[0].metadata;
-    expect(kubectl(['logs', '-n', ana, name, '-c', 'step-1'])).toBe('try 1\n');
-    return name;
+  eventually(async () => {
+    const { metadata, status } = await podOf(run);
+    // A busy kubelet serves a log before it reports the step, and the commands go by its report.
+    expect(status.initContainerStatuses.at(-1).state).toHaveProperty('running');
+    expect(kubectl(['logs', '-n', ana, metadata.name, '-c', 'step-1'])).toBe('try 1\n');
+    return metadata.name;
   });
 
 async function outcome(run) {
@@ -95,20 +101,32 @@ describe.concurrent('retries', () => {
     expect(await outcome('only-evictions')).toEqual({ status: 1, attempts: 1, reasonCode: 'step-failed' });
   });
 
+  async function expectCancelledOnce(run) {
+    expect(await outcome(run)).toMatchObject({ status: 1, reasonCode: 'cancelled' });
+    // Events also tell of a pod that has been deleted since.
+    const isStep = ({ reason, involvedObject: { name, fieldPath } }) =>
+      reason === 'Started' && name.startsWith(`${run}-`) && fieldPath.includes('step-1');
+    await eventually(() => expect(list(ana, 'events').filter(isStep)).toHaveLength(1), 60);
+    expect((await paddock(repo, ['logs', `ana/${run}`])).stdout).toContain('try 1\n');
+  }
+
   // The step of the second ignores SIGTERM for all of a long grace period.
   test.each(['cancelled', 'lingering'])(
     'the %s task is not tried again after a cancel, and keeps its log',
     async (run) => {
       await hanging(run);
       expect(await paddock(repo, ['run', 'cancel', `ana/${run}`])).toMatchObject({ status: 0 });
-      expect(await outcome(run)).toMatchObject({ status: 1, reasonCode: 'cancelled' });
-      // Events also tell of a pod that has been deleted since.
-      const isStep = ({ reason, involvedObject: { name, fieldPath } }) =>
-        reason === 'Started' && name.startsWith(`${run}-`) && fieldPath.includes('step-1');
-      await eventually(() => expect(list(ana, 'events').filter(isStep)).toHaveLength(1), 60);
-      expect((await paddock(repo, ['logs', `ana/${run}`])).stdout).toContain('try 1\n');
+      await expectCancelledOnce(run);
     },
   );
+
+  test('that holds where the command stalls or dies while the step is still stopping', async () => {
+    await hanging('abandoned');
+    const { child } = start(repo.root, [process.execPath, PADDOCK, 'run', 'cancel', 'ana/abandoned']);
+    await eventually(async () => expect((await podOf('abandoned')).spec.activeDeadlineSeconds).toBe(1));
+    child.kill('SIGKILL');
+    await expectCancelledOnce('abandoned');
+  });
 });
 
 test('wait and logs --denied list the hosts that the proxy refused to this run, and not to its neighbour', async () => {
