@@ -313,7 +313,12 @@ export const RUN_KEYS = [
   ['tasks.x.checkout.path', 'a', 'b', 'ignored keep their old checkout', CHECKOUT],
   ['tasks.x.checkout.secret', 'a', 'b', 'ignored keep their old checkout', CHECKOUT],
   ['tasks.x.matrix', { A: ['a'] }, { A: ['a', 'b'] }, 'rerun ana/x/x-b'],
-  ['tasks.x.retries.onEviction', 0, 2, 'rerun the sum of retries goes from 0 to 2 in runs that Argo CD has yet to begin'],
+  [
+    'tasks.x.retries.onEviction',
+    0,
+    2,
+    'rerun the sum of retries goes from 0 to 2 in runs that Argo CD has yet to begin',
+  ],
   ['tasks.x.retries.onFailure', 0, 1, 'rerun may run more than once'],
   ['tasks.x.retries.onFailure', 2, 1, 'ignored narrow run [ana] the sum of retries goes from 2 to 1'],
   ['tasks.x.skipIfUnchanged', ['a'], ['b'], 'ignored skipIfUnchanged', KEEP],
