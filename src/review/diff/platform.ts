@@ -91,15 +91,23 @@ function projectChanges(pair: Pair): Change[] {
   return [...changes, ...others];
 }
 
-/** What keeps a deletion in Argo CD from reaching the runs' objects, which output of an earlier release lacks. */
+/** What the runs' ApplicationSet of an earlier release lacks. */
 function applicationSetChanges(pair: Pair, { path, before, after }: Edit): Change[] | undefined {
-  const gains = new Map<string, unknown>([
-    ['spec.template.spec.syncPolicy.syncOptions', [...listAt(before), 'Delete=false']],
-    ['spec.ignoreApplicationDifferences', [...listAt(before), { jsonPointers: ['/metadata/finalizers'] }]],
+  const protection = protectionGained(titleOf(pair));
+  const gains = new Map<string, [unknown, Change]>([
+    ['spec.template.spec.syncPolicy.syncOptions', ['Delete=false', protection]],
+    ['spec.ignoreApplicationDifferences', [{ jsonPointers: ['/metadata/finalizers'] }, protection]],
+    [
+      'spec.template.spec.ignoreDifferences[0].jsonPointers',
+      [
+        '/spec/backoffLimit',
+        changeOf('neutral', say`Argo CD leaves the ${'retries'} of a Job that exists as they are`),
+      ],
+    ],
   ]);
   const isOfRuns = at(pair.manifest.body, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') === true;
-  const gain = isOfRuns ? gains.get(formatPath(path)) : undefined;
-  return gain && canonical(after) === canonical(gain) ? [protectionGained(titleOf(pair))] : undefined;
+  const [item, change] = gains.get(formatPath(path)) ?? [];
+  return isOfRuns && change && canonical(after) === canonical([...listAt(before), item]) ? [change] : undefined;
 }
 
 function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[] | undefined {

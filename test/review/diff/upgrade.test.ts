@@ -23,6 +23,7 @@ test('a new release widens only by the program of the pruner and by what schedul
       /^neutral platform \[ana\] protection against deletion is added: .*Jobs, .*workspace claims$/,
     ),
     expect.stringMatching(/^neutral platform \[ana\] the pods of Paddock's helpers keep to Linux nodes/),
+    'neutral platform [] Argo CD leaves the retries of a Job that exists as they are',
     expect.stringMatching(/^neutral platform \[\] the description of AppProject/),
   ]);
 });
