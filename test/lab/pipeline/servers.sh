@@ -53,8 +53,7 @@ start_s3() {
 {"identities": [{"name": "lab", "actions": ["Admin", "Read", "List", "Write"],
  "credentials": [{"accessKey": "lab-access-key", "secretKey": "$(cat "$PIPELINE/s3-secret-key")"}]}]}
 JSON
-  # It keeps half a core busy while idle, which Argo CD needs more.
-  start seaweedfs setsid nice -n 19 env -C "$PIPELINE/s3" "$PIPELINE_TOOLS/conda/bin/weed" server -dir . -ip 127.0.0.1 -ip.bind 127.0.0.1 \
+  start seaweedfs setsid env -C "$PIPELINE/s3" "$PIPELINE_TOOLS/conda/bin/weed" server -dir . -ip 127.0.0.1 -ip.bind 127.0.0.1 \
     -master.telemetry=false -master.electionTimeout 1s -master.volumeSizeLimitMB 64 -volume.port 9340 -volume.max 100 \
     -s3 -s3.ip.bind "$PUBLIC_HOST" -s3.port 8333 -s3.port.iceberg 0 -s3.config "$PIPELINE/s3.json"
 }

@@ -4,13 +4,15 @@
 PIPELINE_TOOLS=$TOOLS/../pipeline
 
 install_pipeline_tools() {
-  [[ -f $PIPELINE_TOOLS/ready ]] && return
+  # SeaweedFS 4.12 to 4.20 keep a core busy while idle.
+  local packages=(vault=2.0.1 seaweedfs=4.09 rclone=1.73.3)
+  grep -qsxF "${packages[*]}" "$PIPELINE_TOOLS/ready" && return
   mkdir -p "$PIPELINE_TOOLS/deb"
-  micromamba create -y -q -p "$PIPELINE_TOOLS/conda" -c conda-forge vault=2.0.1 seaweedfs=4.18 rclone=1.73.3 >/dev/null
+  micromamba create -y -q -p "$PIPELINE_TOOLS/conda" -c conda-forge "${packages[@]}" >/dev/null
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends openssh-client libwrap0 >/dev/null
   # Only unpacked: an installed sshd would serve this machine.
   (cd "$PIPELINE_TOOLS/deb" && apt-get download -qq openssh-server busybox-static 2>/dev/null &&
     for deb in *.deb; do dpkg -x "$deb" .; done)
-  touch "$PIPELINE_TOOLS/ready"
+  echo "${packages[*]}" >"$PIPELINE_TOOLS/ready"
 }
