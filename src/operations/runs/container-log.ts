@@ -25,7 +25,10 @@ export interface LogRequest {
   readonly signal: AbortSignal;
 }
 
-export async function readLog(request: LogRequest, take: (line: string) => void | Promise<void>): Promise<LogExtent> {
+/** A kubelet that has no log answers with success, and says why in a line without a time. */
+type Take = (line: string, isFromKubelet: boolean) => void | Promise<void>;
+
+export async function readLog(request: LogRequest, take: Take): Promise<LogExtent> {
   const { cluster, pod, container, isFollowed, signal } = request;
   const position = new Position();
   const askedAt = cluster.now();
@@ -42,7 +45,7 @@ export async function readLog(request: LogRequest, take: (line: string) => void 
         if (line === undefined) continue;
         failures = 0;
         characters += line.length + 1;
-        await take(line);
+        await take(line, line === stamped);
       }
       if (isLast) return { from: Math.min(askedAt, position.first ?? askedAt), characters };
       current = await cluster.until(signal).get(PODS, pod.metadata);
@@ -96,7 +99,6 @@ class Position {
   advance(stamped: string): string | undefined {
     const end = stamped.indexOf(' ');
     const second = parseTime(stamped.slice(0, end));
-    // The kubelet's own word that it has no log.
     if (second === undefined) return stamped;
     this.first ??= second;
     if (second > (this.second ?? -Infinity)) [this.second, this.seen, this.toSkip] = [second, 0, 0];

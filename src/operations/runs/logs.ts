@@ -87,11 +87,15 @@ export class RunLogs {
     const { follow, signal } = this.options;
     const isStep = container.startsWith(STEP_PREFIX);
     const isFollowed = follow && isWork({ name: container }) ? () => !this.isClosing : undefined;
+    const request = { cluster: this.cluster, pod, container, isFollowed, signal };
+    let hasLog = true;
     try {
-      const extent = await readLog({ cluster: this.cluster, pod, container, isFollowed, signal }, (line) =>
-        this.sink.line(task, isStep ? undefined : container, line),
-      );
-      const note = isStep && rotationNote(status, extent);
+      const extent = await readLog(request, (line, isFromKubelet) => {
+        if (!isFromKubelet) return this.sink.line(task, isStep ? undefined : container, line);
+        hasLog = false;
+        return this.sink.line(task, 'paddock', `the kubelet gives no log of ${container}: ${line}`);
+      });
+      const note = isStep && hasLog && rotationNote(status, extent);
       if (note) this.sink.doubt(task, note);
     } catch (error) {
       if (signal.aborted) return;

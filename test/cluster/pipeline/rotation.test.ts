@@ -1,4 +1,5 @@
 // The kubelet looks at each log every 10 s, and begins a new file for one of over 10 MiB.
+import { rmSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { paddock } from '../../support/command.js';
 import { Installation } from '../support/installation.js';
@@ -24,4 +25,16 @@ test('logs and the archive say of a rotated log that it lacks its start, and not
   const retire = await paddock(repo, ['retire', '--archive', '.git/archive', '--format', 'json']);
   const saved = repo.files(JSON.parse(retire.stdout).retired[0].archive)['logs/loud.log'];
   expect(saved.slice(-300)).toMatch(/last\n\[paddock\] the log of step-1 .* rotated that start away\nearly\nlate\n$/);
+});
+
+test("the kubelet's word that it has lost a log does not pass for the step's", async () => {
+  repo.push({ 'config/runs/ana/lost.yaml': { tasks: { lost: task(['echo gone; sleep 12', 'echo kept']) } } });
+  const { namespace, name, uid } = (await repo.ended(repo.namespaceOf('ana'), 'lost', 'lost')).pod.metadata;
+  rmSync(`/var/log/pods/${namespace}_${name}_${uid}/step-1/0.log`);
+
+  const { stdout, stderr } = await paddock(repo, ['logs', 'ana/lost']);
+  expect([stdout, stderr]).toEqual([
+    expect.stringMatching(/^\[paddock\] the kubelet gives no log of step-1: .*no such file.*\nkept\n$/),
+    '',
+  ]);
 });
