@@ -95,7 +95,7 @@ class Position {
     return this.second === undefined ? undefined : formatTime(this.second);
   }
 
-  /** The line without its time, or undefined where it was seen before. */
+  /** The line without its time, or undefined where it was seen before. A line that has no time comes back as it is. */
   advance(stamped: string): string | undefined {
     const end = stamped.indexOf(' ');
     const second = parseTime(stamped.slice(0, end));

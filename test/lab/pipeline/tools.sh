@@ -4,7 +4,7 @@
 PIPELINE_TOOLS=$TOOLS/../pipeline
 
 install_pipeline_tools() {
-  # SeaweedFS 4.12 to 4.20 keep a core busy while idle.
+  # SeaweedFS 4.18 spins while idle; check a newer one for that before moving to it.
   local packages=(vault=2.0.1 seaweedfs=4.09 rclone=1.73.3)
   grep -qsxF "${packages[*]}" "$PIPELINE_TOOLS/ready" && return
   mkdir -p "$PIPELINE_TOOLS/deb"
