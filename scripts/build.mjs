@@ -1,11 +1,12 @@
 // Compiles src/ into lib/, and bundles the command and the pruner beside it.
 import { execSync } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { bundleCommand } from './bundle-command.mjs';
 import { bundlePruner } from './bundle-pruner.mjs';
 
 rmSync('lib', { recursive: true, force: true });
 execSync('npx tsc', { stdio: 'inherit' });
+cpSync('src/constructs/scripts', 'lib/constructs/scripts', { recursive: true });
 bundleCommand();
 mkdirSync('lib/bundle');
 for (const [name, text] of Object.entries(bundlePruner(process.cwd()))) writeFileSync(`lib/bundle/${name}`, text);

@@ -1,0 +1,14 @@
+// The scripts that run in pods. They stand inline in each pod, so that a Job depends on no other object.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** One up from src/core, from lib/core, and from the command's bundle in lib/cli. */
+const FOLDER = join(__dirname, '../constructs/scripts');
+const texts = new Map<string, string>();
+
+/** Without its blank lines and its lines of comment, so that rewording one changes no manifest. */
+export function podScript(file: string): string {
+  const text = texts.get(file) ?? readFileSync(join(FOLDER, file), 'utf8').replace(/^ *(#.*)?\n/gm, '');
+  texts.set(file, text);
+  return text;
+}
