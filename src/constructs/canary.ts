@@ -10,6 +10,12 @@ import { helperSecurity } from './pod/security.js';
 import { tcpPort } from './ports.js';
 import { requirements } from './quantities.js';
 
+/**
+ * A Job cannot be changed, and those of the first release try this port, through the Service that has the canary's own
+ * name. If nothing answered there, one that still waits would take that for its policy, and start without it.
+ */
+const FIRST_PORT = 8080;
+
 /** A listener that serves nothing. An open pod's gate knows that its policy is in force once this stops answering. */
 export class Canary extends Construct {
   constructor(scope: Construct, id: string, installation: Installation) {
@@ -17,7 +23,20 @@ export class Canary extends Construct {
     const { names, keys } = installation;
     const { pool, imagePullSecrets } = installation.pruner;
     const matchLabels = { [keys.component]: 'canary' };
-    const named = metadata(installation, { name: names.canary, namespace: names.systemNamespace });
+    // For the same reason, today's gates must not find a pod of the first release while it is being replaced.
+    const labels = { ...matchLabels, 'app.kubernetes.io/name': names.canaryService };
+    const namespace = names.systemNamespace;
+    const named = metadata(installation, { name: names.canary, namespace });
+
+    const listener = (name: string, port: number): k8s.Container => ({
+      name,
+      image: installation.images.busybox,
+      command: ['httpd', '-f', '-p', String(port), '-h', '/empty'],
+      readinessProbe: { tcpSocket: { port: k8s.IntOrString.fromNumber(port) }, periodSeconds: 5 },
+      resources: requirements(GATE_RESOURCES),
+      securityContext: helperSecurity(installation),
+      volumeMounts: [{ name: 'empty', mountPath: '/empty', readOnly: true }],
+    });
 
     // Open to all on purpose: a refusal must come from the policy of the pod that asks, not from this one.
     addObject(this, 'policy', k8s.KubeNetworkPolicy, {
@@ -25,13 +44,18 @@ export class Canary extends Construct {
       spec: {
         podSelector: { matchLabels },
         policyTypes: ['Ingress', 'Egress'],
-        ingress: [{ ports: [tcpPort(CANARY_PORT)] }],
+        ingress: [{ ports: [tcpPort(FIRST_PORT), tcpPort(CANARY_PORT)] }],
       },
     });
 
     addObject(this, 'service', k8s.KubeService, {
+      metadata: metadata(installation, { name: names.canaryService, namespace }),
+      spec: { clusterIp: 'None', selector: labels, ports: [{ port: CANARY_PORT }] },
+    });
+
+    addObject(this, 'first-service', k8s.KubeService, {
       metadata: named,
-      spec: { clusterIp: 'None', selector: matchLabels, ports: [{ port: CANARY_PORT }] },
+      spec: { clusterIp: 'None', selector: matchLabels, ports: [{ port: FIRST_PORT }] },
     });
 
     addObject(this, 'deployment', k8s.KubeDeployment, {
@@ -41,7 +65,7 @@ export class Canary extends Construct {
         replicas: 2,
         selector: { matchLabels },
         template: {
-          metadata: podMetadata({ naming: installation, pool }, matchLabels),
+          metadata: podMetadata({ naming: installation, pool }, labels),
           spec: {
             automountServiceAccountToken: false,
             enableServiceLinks: false,
@@ -55,17 +79,7 @@ export class Canary extends Construct {
                 labelSelector: { matchLabels },
               },
             ],
-            containers: [
-              {
-                name: 'canary',
-                image: installation.images.busybox,
-                command: ['httpd', '-f', '-p', String(CANARY_PORT), '-h', '/empty'],
-                readinessProbe: { tcpSocket: { port: k8s.IntOrString.fromNumber(CANARY_PORT) }, periodSeconds: 5 },
-                resources: requirements(GATE_RESOURCES),
-                securityContext: helperSecurity(installation),
-                volumeMounts: [{ name: 'empty', mountPath: '/empty', readOnly: true }],
-              },
-            ],
+            containers: [listener('canary', FIRST_PORT), listener('gate-canary', CANARY_PORT)],
             volumes: [{ name: 'empty', emptyDir: {} }],
           },
         },

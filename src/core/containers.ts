@@ -10,7 +10,8 @@ export const STEP_PREFIX = 'step-';
 export const SERVICE_PREFIX = 'service-';
 export const DONE_CONTAINER = 'done';
 export const PROXY_CONTAINER = 'squid';
-export const CANARY_PORT = 8080;
+/** Above the ports that are registered, that Linux hands out and that NodePorts take, so no rule needs to open it. */
+export const CANARY_PORT = 61_837;
 export const PROXY_PORT = 3128;
 export const WORKSPACE = '/workspace';
 export const TOOLS_FOLDER = '/.paddock';
@@ -33,6 +34,8 @@ export const KILLED_EXIT_CODES = [137, 143];
 export const GATE_EXIT = {
   pastStartBy: 70,
   policiesNotEnforced: 71,
+  /** Under `dns: cluster`, no name resolves. */
+  noDns: 72,
   /** The proxy or the canary is not up. No step has run, so the Job replaces the pod and has not failed. */
   helperNotReady: 75,
 } as const;

@@ -119,6 +119,8 @@ export class ObjectNames extends PrunerNames {
   /** The ClusterRole and its binding that let the pruner find the callers' namespaces. */
   readonly prunerNamespaces: string;
   readonly canary: string;
+  /** The Service through which a gate finds the canary. */
+  readonly canaryService: string;
 
   constructor(private readonly name: string) {
     super(name);
@@ -133,6 +135,7 @@ export class ObjectNames extends PrunerNames {
     this.debugRole = `${name}-debug`;
     this.prunerNamespaces = `${name}-pruner-namespaces`;
     this.canary = `${name}-canary`;
+    this.canaryService = `${name}-gate-canary`;
   }
 
   /** The ServiceAccount of an entry of `accounts`. */

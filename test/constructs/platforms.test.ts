@@ -123,9 +123,11 @@ describe('DNS', () => {
   });
 
   test("a limited pod's gate does not go by a nameserver on its own node", async () => {
-    const gate = async (main) => (await pod(main, { network: 'none' })).spec.initContainers[0].command[2];
-    expect(await gate({})).not.toContain('canary');
-    expect(await gate({ clusterDns: { nodeCaches: ['169.254.20.10/32'] } })).toContain('lookup paddock-canary');
+    const gate = async (main) => (await pod(main, { network: 'none' })).spec.initContainers[0].command[4];
+    expect(await gate({})).toBe('--nameserver');
+    expect(await gate({ clusterDns: { nodeCaches: ['169.254.20.10/32'] } })).toBe(
+      '--canary=paddock-gate-canary.paddock-system:61837',
+    );
   });
 });
 

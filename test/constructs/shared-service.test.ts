@@ -60,7 +60,7 @@ test('a task that uses it gets its address past any proxy, and waits for it in t
     DB_HOST: '$(SERVICE_DB_SERVICE_HOST)',
     no_proxy: 'localhost,127.0.0.1,$(SERVICE_DB_SERVICE_HOST)',
   });
-  expect(spec.initContainers[0].command[2]).toContain('until reaches "$SERVICE_DB_SERVICE_HOST" 5432');
+  expect(spec.initContainers[0].command).toContain('SERVICE_DB_SERVICE_HOST:5432:the service db');
 });
 
 test('without enforcement a task still waits for it, and the wait costs no attempt', async () => {
@@ -68,7 +68,10 @@ test('without enforcement a task still waits for it, and the wait costs no attem
     await render(configWith({ network: 'open' }, { main: {}, runs: { job: runOf({ uses: ['db'] }) } }))
   ).find('Job');
   expect(spec.template.spec.enableServiceLinks).toBe(true);
-  expect(spec.template.spec.initContainers[0].command[2]).toMatch(/^reaches\(\)[^]*the service db is not up/m);
+  expect(spec.template.spec.initContainers[0].command.slice(4)).toEqual([
+    '--helper-patience=45',
+    'SERVICE_DB_SERVICE_HOST:5432:the service db',
+  ]);
   expect(spec.podFailurePolicy.rules[0]).toMatchObject({ action: 'Ignore', onExitCodes: { values: [75] } });
 });
 

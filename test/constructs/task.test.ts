@@ -150,7 +150,7 @@ test("imageRewrites reaches every image, the helpers' too, and every helper has 
   const sized = { cpu: expect.any(String), memory: expect.any(String) };
 
   expect(new Set(containers.map(({ image }) => image.split('/')[0]))).toEqual(new Set(['mirror.example.com']));
-  expect(helpers.map(({ name }) => name).sort()).toEqual(['canary', 'gate', 'gate', 'pruner', 'squid']);
+  expect(helpers.map(({ name }) => name).sort()).toEqual(['canary', 'gate', 'gate', 'gate-canary', 'pruner', 'squid']);
   expect(helpers).toMatchObject(
     helpers.map(() => ({ resources: { requests: sized, limits: { memory: expect.any(String) } } })),
   );

@@ -48,7 +48,7 @@ export function openChecks(installation: Installation, caller: Caller, host: str
       : [...(isAddress ? [] : ['check "$host resolves" test -s host']), direct]),
     ...(enforced
       ? [
-          `find_canary() { lookup "${names.canary}.${names.systemNamespace}.$domain" >canary; test -s canary; }`,
+          `find_canary() { lookup "${names.canaryService}.${names.systemNamespace}.$domain" >canary; test -s canary; }`,
           ...(hasDns ? CANARY_IS_UP : ['find_canary || true']),
           `closed 'the canary' ${CANARY_PORT} "$(cat canary)"`,
         ]
@@ -70,6 +70,6 @@ export function limitedChecks({ cluster }: Installation): string[] {
 export function proxyChecks({ names }: Installation): string[] {
   return [
     'check "the proxy connects to $host" proxied 200 $host:$port',
-    `check 'the proxy refuses the canary' proxied 403 ${names.canary}.${names.systemNamespace}.svc:${CANARY_PORT}`,
+    `check 'the proxy refuses the canary' proxied 403 ${names.canaryService}.${names.systemNamespace}.svc:${CANARY_PORT}`,
   ];
 }

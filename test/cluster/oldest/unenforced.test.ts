@@ -41,7 +41,9 @@ test.each(['open', 'none', 'listed'])(
     expect(pod.status.initContainerStatuses[0].state.terminated).toMatchObject({
       exitCode: 71,
       message: expect.stringMatching(
-        name === 'open' ? /^network policies are not enforced: .* port 8080 / : /not enforced: .* port 53 /,
+        name === 'open'
+          ? /^network policies are not enforced: .* port 61837 .* networkPolicy: unenforced/
+          : /not enforced: .* port 53 /,
       ),
     });
   },
