@@ -3,6 +3,7 @@ import { FOLDERS } from '../catalog/folders.js';
 import { platformRunSettings } from '../catalog/run-settings.js';
 import type { Installation } from '../config/model.js';
 import { POD_SECURITY } from '../core/labels.js';
+import { thisRelease } from '../core/release.js';
 import { toYaml } from '../output/yaml.js';
 import { k8s } from './k8s.js';
 import { metadata } from './metadata.js';
@@ -17,7 +18,10 @@ export class SystemNamespace extends Construct {
         name: installation.names.systemNamespace,
         labels: { [POD_SECURITY]: 'restricted' },
         content: FOLDERS.platform.holds.namespace,
-        annotations: { [installation.keys.runSettings]: toYaml(platformRunSettings(installation)) },
+        annotations: {
+          [installation.keys.release]: thisRelease(),
+          [installation.keys.runSettings]: toYaml(platformRunSettings(installation)),
+        },
       }),
     });
   }

@@ -59,6 +59,8 @@ const OTHER_KEYS = {
   callerName: 'caller-name',
   /** Annotation on a Namespace: what governs runs that are yet to be written, as YAML. */
   runSettings: 'run-settings',
+  /** Annotation on the system Namespace: the release of Paddock that wrote the output. */
+  release: 'release',
   /** Annotation on a Namespace. */
   issuer: 'issuer',
   /** Annotation on a Namespace. */

@@ -1,10 +1,17 @@
 // The scripts that run in pods. They stand inline in each pod, so that a Job depends on no other object.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** One up from src/core, from lib/core, and from the command's bundle in lib/cli. */
 const FOLDER = join(__dirname, '../constructs/scripts');
 const texts = new Map<string, string>();
+let files: string[] | undefined;
+
+export function podScriptFiles(): string[] {
+  return (files ??= readdirSync(FOLDER)
+    .filter((file) => /^[^.].*\.(?:sh|awk)$/.test(file))
+    .sort());
+}
 
 /** Without its blank lines and its lines of comment, so that rewording one changes no manifest. */
 export function podScript(file: string): string {

@@ -12,6 +12,7 @@ import { paint, print, printJson, printWarning } from '../print.js';
 
 interface DiffOptions extends FormatOptions<'text' | 'json' | 'markdown'> {
   readonly base: string;
+  readonly config?: string | false;
   readonly out: string;
   readonly failOn?: readonly Effect[];
 }
@@ -19,7 +20,16 @@ interface DiffOptions extends FormatOptions<'text' | 'json' | 'markdown'> {
 export function define(command: Command): void {
   command
     .requiredOption('--base <ref-or-dir>', 'the git ref or the folder to compare with')
-    .option('--fail-on <effects>', `exit 1 on any of these, with commas between: ${EFFECTS.join(', ')}`, addEffects)
+    .option(
+      '--fail-on <effects>',
+      `exit 1 on an incomplete report, and on any of these, with commas between: ${EFFECTS.slice(1).join(', ')}`,
+      addEffects,
+    )
+    .option(
+      '--config <dir>',
+      'the config folder that the output must be made from (default: config, beside the output)',
+    )
+    .option('--no-config', 'compare the manifests alone, as for output that a program writes')
     .addOption(outOption())
     .addOption(formatOption('markdown'))
     .addHelpText(
@@ -29,15 +39,17 @@ export function define(command: Command): void {
     .action(exitWith(diff));
 }
 
-function diff({ base, out, failOn = [], format }: DiffOptions): ExitCode {
+async function diff({ base, config, out, failOn, format }: DiffOptions): Promise<ExitCode> {
   const warnings: Problem[] = [];
   const tree = readFolder(out);
   const before = readBase(base, out, tree, (warning) => warnings.push(warning));
-  const entries = compare({ ...before, folder: base }, { tree, folder: out });
+  const unseen = config === false ? [] : (await import('../unsynthesized.js')).unsynthesized(config, out);
+  const entries = compare({ ...before, folder: base }, { tree, folder: out }, unseen);
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));
   else print(format === 'markdown' ? changesMarkdown(entries, warnings) : changesText(entries, paint));
-  return entries.some(({ effect }) => failOn.includes(effect)) ? EXIT.finding : EXIT.fine;
+  const fails = failOn && entries.some(({ effect }) => effect === 'unknown' || failOn.includes(effect));
+  return fails ? EXIT.finding : EXIT.fine;
 }
 
 function addEffects(text: string, earlier: readonly Effect[] = []): Effect[] {

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
 import { readFences } from '../../operations/read-fences.js';
 import { type Output, readOutput } from '../../review/manifests/output.js';
+import { refuseOtherRelease } from '../../review/manifests/release.js';
 import { readFolder } from '../../review/manifests/tree.js';
 import { isUnmodelledPolicy } from '../../review/network/unmodelled.js';
 import { guaranteesJson, guaranteesText } from '../../review/report/guarantees.js';
@@ -48,6 +49,7 @@ async function verify(named: string | undefined, { out, format, live, context }:
 }
 
 async function proveLive(output: Output, context: string | undefined): Promise<Finding[]> {
+  refuseOtherRelease(output);
   const { connect } = await import('../../kube/kubeconfig.js');
   const { cluster } = await connect({ context });
   return verifyLive(output, await withProgress('asking the cluster', () => readFences(cluster, isUnmodelledPolicy)));

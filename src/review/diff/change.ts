@@ -3,8 +3,8 @@ import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
 import { listed, type Phrase, plain, say } from '../phrase.js';
 
-/** In the order in which they are reported. */
-export const EFFECTS = ['widen', 'destroy', 'rerun', 'ignored', 'narrow', 'neutral'] as const;
+/** In the order in which they are reported. `unknown` is what could not be compared, and may be any of the others. */
+export const EFFECTS = ['unknown', 'widen', 'destroy', 'rerun', 'ignored', 'narrow', 'neutral'] as const;
 export type Effect = (typeof EFFECTS)[number];
 
 const AREAS = ['security', 'caller', 'network', 'access', 'platform', 'storage', 'run', 'quota'] as const;

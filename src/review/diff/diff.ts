@@ -4,6 +4,7 @@ import type { WasInGit } from '../git/history.js';
 import { isManifestFile } from '../manifests/manifest.js';
 import { type CallerOutput, locate, type Output, readCallers, readOutput } from '../manifests/output.js';
 import { runSettingsOf, systemNamespaceOf } from '../manifests/recorded.js';
+import { otherRelease } from '../manifests/release.js';
 import type { Tree, TreeFile } from '../manifests/tree.js';
 import { say, words } from '../phrase.js';
 import { admittedTypes } from '../verify/argocd.js';
@@ -18,6 +19,7 @@ import { identityChanges } from './identity.js';
 import { NetworkDiff } from './network.js';
 import { notInterpreted } from './pairs.js';
 import { platformChanges } from './platform.js';
+import { unprovedGuarantees, unrecordedSettings } from './unknown.js';
 
 export interface Side {
   readonly tree: Tree;
@@ -27,7 +29,8 @@ export interface Side {
   readonly wasInGit?: WasInGit;
 }
 
-export function diff(base: Side, head: Side): Entry[] {
+/** `others` are changes that were found without the manifests. */
+export function diff(base: Side, head: Side, others: readonly Change[] = []): Entry[] {
   const after = readOutput(head.tree, head.folder);
   const beforeFirstSynth: Output = { ...after, common: { files: [], manifests: [] }, callers: new Map() };
   const before = base.tree.some(isManifestFile) ? readOutput(base.tree, base.folder) : beforeFirstSynth;
@@ -55,6 +58,9 @@ export function diff(base: Side, head: Side): Entry[] {
   };
   const findings = findingsOf(after, current);
   return entriesOf([
+    ...others,
+    ...unprovedGuarantees(after),
+    ...unrecordedSettings(before, earlier),
     ...newBreaches(findings, () => findingsOf(before, earlier)),
     ...identityChanges(callerPairs, findings, installation),
     ...platformChanges(before, after, context),
@@ -89,7 +95,9 @@ function otherFiles(before: Tree, after: Tree): Change[] {
     .map(({ path }) => notInterpreted('platform', say`files change that are no manifests of an Application`, path));
 }
 
+/** In the output of another release, what looks like a breach must not excuse the same one in this release's. */
 function findingsOf(output: Output, callers: readonly CallerOutput[]): Finding[] {
+  if (otherRelease(output) !== undefined) return [];
   return verify(
     output,
     callers.filter(({ files }) => files.length > 0),

@@ -23,8 +23,10 @@ function interpret(pair: Pair, edit: Edit, keys: LabelKeys): Change[] | undefine
   if (!isUnder(edit, 'metadata', 'annotations')) return undefined;
   switch (edit.path[2]) {
     case keys.runSettings:
-      // Output of an earlier release has no such record, and its settings are not known.
+      // That the base has no record is said once, for all namespaces.
       return edit.before === undefined ? [] : runSettingChanges(pair, keys);
+    case keys.release:
+      return [{ area: 'platform', effect: 'neutral', text: describeEdit(edit, say`the release of Paddock`) }];
     case keys.callerName:
       return [{ area: 'caller', effect: 'neutral', text: describeEdit(edit, say`the name`) }];
     case keys.issuer:

@@ -7,6 +7,7 @@ import { byEffect, HEADINGS, tallyOf, verdictOf } from './verdict.js';
 
 const MOST_LISTED = 10;
 const COLOURS: Record<Effect, Parameters<Paint>[0]> = {
+  unknown: 'red',
   widen: 'red',
   destroy: 'red',
   rerun: 'yellow',

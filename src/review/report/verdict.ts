@@ -2,6 +2,7 @@ import { count } from '../../core/text.js';
 import { type Effect, EFFECTS, type Entry } from '../diff/change.js';
 
 export const HEADINGS: Record<Effect, string> = {
+  unknown: 'Could not be compared',
   widen: 'Widens access',
   destroy: 'Takes data or work out of git',
   rerun: 'Starts Jobs in existing runs',
@@ -11,14 +12,18 @@ export const HEADINGS: Record<Effect, string> = {
 };
 
 /** Those that a reviewer must read. */
-export const GRAVE_EFFECTS: readonly Effect[] = ['widen', 'destroy', 'rerun'];
+export const GRAVE_EFFECTS: readonly Effect[] = ['unknown', 'widen', 'destroy', 'rerun'];
 
 export function verdictOf(entries: readonly Entry[]): string {
   if (entries.length === 0) return 'Nothing changes in meaning';
   const grave = GRAVE_EFFECTS.filter((effect) => entries.some((entry) => entry.effect === effect));
   if (grave.length === 0) return 'Nothing widens, is destroyed or runs again';
-  const clauses = grave.map((effect) => HEADINGS[effect].replace(/^./, (initial) => initial.toLowerCase()));
-  return `This change ${clauses.join(', ').replace(/, (?!.*, )/, ' and ')}`;
+  const clauses = grave
+    .filter((effect) => effect !== 'unknown')
+    .map((effect) => HEADINGS[effect].replace(/^./, (initial) => initial.toLowerCase()));
+  const known = clauses.join(', ').replace(/, (?!.*, )/, ' and ');
+  if (!grave.includes('unknown')) return `This change ${known}`;
+  return known ? `This report is incomplete, and the change ${known}` : 'This report is incomplete';
 }
 
 /** `3 changes to 2 callers: 1 widen, 2 narrow` */

@@ -8,7 +8,7 @@ import { withoutPatch } from '../fence/pod-patch.js';
 import { servicesOf } from '../fence/services.js';
 import { ANY_HOST, hostsBeyond, hostsIn } from '../fence/squid.js';
 import { hostsOf, jobsOf } from '../fence/tasks.js';
-import { annotationOf, ofType, TYPES } from '../manifests/manifest.js';
+import { annotationOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart } from '../manifests/output.js';
 import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
@@ -23,17 +23,12 @@ export function verifyCeilings(scope: Scope): Breach[] {
   const tasks = podsIn(jobsOf(caller));
   const services = [...servicesOf(caller, installation.keys).values()];
   const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs');
-  if (!caller.namespaceObject || tasks.length + services.length + claims.length === 0) return [];
+  if (!caller.namespaceObject) return [];
   const always = tasks.flatMap((pod) =>
     breachesAt('ceilings', pod.manifest, [...durationFlaws(pod, scope), ...disguiseFlaws(pod, scope)]),
   );
   const ceilings = ceilingsOf(caller.namespaceObject, installation.keys);
-  // The output of earlier releases records no more.
-  if (!platform && !annotationOf(caller.namespaceObject, installation.keys.runSettings)) return always;
-  if (!platform || !ceilings) {
-    const witness = `the run-settings of ${ceilings ? 'the system' : 'this'} namespace are missing or cannot be read`;
-    return [...always, breachAt('ceilings', caller.namespaceObject, witness)];
-  }
+  if (!platform || !ceilings) return [...always, ...verifyRecord(caller.namespaceObject, ceilings)];
   const within =
     (own: Ceilings) =>
     (pod: ManifestPod): Breach[] =>
@@ -48,6 +43,12 @@ export function verifyCeilings(scope: Scope): Breach[] {
     ...services.flatMap(within({ ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
   ];
+}
+
+/** Without its record nothing can be proved of a namespace's pods, not even of those that come later. */
+export function verifyRecord(namespace: Manifest | undefined, record: Ceilings | Platform | undefined): Breach[] {
+  const witness = 'its run-settings are missing or cannot be read; run paddock synth';
+  return namespace && !record ? [breachAt('ceilings', namespace, witness)] : [];
 }
 
 export function podPatchExceptions(platform: Platform | undefined): Exception[] {

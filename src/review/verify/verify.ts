@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import { FOLDERS } from '../../catalog/folders.js';
 import { type CallerOutput, inPart, type Output, readCallers } from '../manifests/output.js';
 import { platformOf, systemNamespaceOf } from '../manifests/recorded.js';
+import { refuseOtherRelease } from '../manifests/release.js';
 import { readPolicies } from '../network/policy.js';
 import { admittedTypes, verifyArgo } from './argocd.js';
-import { podPatchExceptions, verifyCeilings } from './ceilings.js';
+import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
 import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
 import { unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
@@ -18,6 +19,7 @@ import { verifyServices } from './services.js';
 
 /** What breaks a guarantee, and the exceptions that the operator named: in the platform, and for these callers. */
 export function verify(output: Output, callers: readonly CallerOutput[] = readCallers(output)): Finding[] {
+  refuseOtherRelease(output);
   const { installation, folder } = output;
   const fleet = new Fleet(callers, new Set(output.callers.keys()));
   const admitted = admittedTypes(output);
@@ -25,6 +27,7 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
   return [
     ...verifyPlatform(output, admitted),
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
+    ...verifyRecord(systemNamespaceOf(output), platform),
     ...podPatchExceptions(platform),
     ...callers.flatMap((caller) => {
       const scope = {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { PADDOCK, workspace } from '../../support/workspace.js';
-import { ANA, installation, repository } from '../support/repository.js';
+import { ANA, installation, repository, task } from '../support/repository.js';
 
 const widen = (repo) => repo.setCaller('bob', { maxRunningTasks: 3 });
 const WIDER = {
@@ -52,6 +52,45 @@ test.each([
   [['--fail-on', ''], 2],
 ])('a wider quota with %j exits %i', (flags, status) => {
   expect(widen(repository()).paddock('diff', '--base', 'main', ...flags).status).toBe(status);
+});
+
+const gated = (repo, ...flags) => repo.paddock('diff', '--base', 'main', '--fail-on', 'rerun', ...flags);
+const INCOMPLETE = { status: 1, stdout: expect.stringMatching(/^(## )?This report is incomplete/) };
+
+test.each([
+  ['an edit', { 'config/callers/bob.yaml': { subject: 'bob' } }, /run paddock synth.*callers\/.*namespace.yaml/s],
+  ['a removal', { 'config/runs/bob': null }, /run paddock synth.*hello\/task-greet.yaml/s],
+  ['a new run', { 'config/runs/bob/new.yaml': { tasks: { a: task() } } }, /run paddock synth.*new\/task-a.yaml/s],
+  ['a mistake', { 'config/callers/bob.yaml': { sbuject: 'bob' } }, /cannot be made from config; run paddock synth/],
+  ['that the config is gone', { config: null }, /there is no folder config.*--no-config/],
+])('where the output does not show %s, the report is incomplete', (_name, files, cause) => {
+  const repo = repository().write(files);
+  expect(gated(repo)).toMatchObject(INCOMPLETE);
+  expect(gated(repo, '--format', 'markdown')).toMatchObject(INCOMPLETE);
+  expect(repo.paddock('diff', '--base', 'main')).toMatchObject({ status: 0, stdout: expect.stringMatching(cause) });
+  expect(gated(repo, '--no-config')).toMatchObject({ status: 0, stdout: 'Nothing changes in meaning.\n' });
+});
+
+test('what was synthesized before the last edit is still shown', () => {
+  const repo = widen(repository()).write({ 'config/runs/bob': null });
+  expect(changesOf(repo, '--base', 'main')).toEqual([expect.objectContaining({ effect: 'unknown' }), WIDER]);
+  expect(gated(repo).stdout).toMatch(/^This report is incomplete, and the change widens access\./);
+});
+
+test('the config is the one beside the output, or the one that is named', () => {
+  const repo = repository();
+  const below = (top) => Object.entries(repo.files(top)).map(([path, text]) => [`eu/${top}/${path}`, text]);
+  repo.write(Object.fromEntries([...below('config'), ...below('dist')])).commit();
+  repo.write({ 'eu/config/runs/bob': null });
+  expect(gated(repo, '--out', 'eu/dist')).toMatchObject(INCOMPLETE);
+  expect(gated(repo, '--out', 'eu/dist', '--config', 'config').status).toBe(0);
+});
+
+test.each(['platform', `callers/${ANA}`])('a base without the settings in %s makes the report incomplete', (folder) => {
+  const repo = repository();
+  repo.edit(folder, 'Namespace', '', ({ metadata }) => delete metadata.annotations['fence.example.org/run-settings']);
+  expect(gated(repo.commit().synth())).toMatchObject(INCOMPLETE);
+  expect(gated(repo).stdout).toContain('the base does not record its ceilings');
 });
 
 test('the text is coloured on request only', () => {

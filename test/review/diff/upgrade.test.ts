@@ -12,6 +12,7 @@ const READS_MORE = 'gains get/list/watch on cronjobs.batch, localqueues.kueue.x-
 
 test('a new release widens only by the program of the pruner and by what schedules and queues need, and destroys and reruns nothing', () => {
   expect(changesBetween(readFolder(released), outputOf(config))).toEqual([
+    expect.stringMatching(/^unknown platform \[ana\] the base does not record its ceilings/),
     `widen platform [ana] ClusterRole paddock-debug ${READS_MORE}`,
     'widen platform [] in AppProject paddock-shared, namespaceResourceWhitelist gains {group:batch,kind:CronJob}',
     `widen platform [] ClusterRole paddock-view ${READS_MORE}`,
@@ -25,6 +26,7 @@ test('a new release widens only by the program of the pruner and by what schedul
     expect.stringMatching(/^neutral platform \[ana\] the pods of Paddock's helpers keep to Linux nodes/),
     'neutral platform [] Argo CD leaves the retries of a Job that exists as they are',
     expect.stringMatching(/^neutral platform \[\] the description of AppProject/),
+    expect.stringMatching(/^neutral platform \[\] the release of Paddock is set/),
   ]);
 });
 

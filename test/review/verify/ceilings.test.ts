@@ -87,8 +87,8 @@ test.each([
     /1Pi is beyond/,
   ],
   ['ceilings of another form', ceilings({ allowedImages: 'none' }), /cannot be read/],
-  ['a caller that lost its record', own('Namespace', '', unrecorded), /of this namespace are missing/],
-  ['a platform that lost its record', edit('platform', 'Namespace', '', unrecorded), /of the system namespace/],
+  ['a caller that lost its record', own('Namespace', '', unrecorded), /are missing.*dist\/callers/],
+  ['a platform that lost its record', edit('platform', 'Namespace', '', unrecorded), /are missing.*dist\/platform/],
 ])('verify catches %s', (_name, change, witness) => {
   expect(brokenAfter(change).filter((line) => line.startsWith('ceilings: '))).toContainEqual(
     expect.stringMatching(witness),
@@ -131,9 +131,13 @@ test('runs that synth accepts at their ceilings pass, with their images rewritte
   expect(verified(repo).broken).toEqual([]);
 });
 
-test('the output of a release that recorded no ceilings passes', () => {
-  const repo = installation();
+test('ceilings that no namespace records are broken, also for a caller that has no run yet', () => {
+  const repo = installation().write({ 'config/runs': null }).synth();
   for (const { metadata } of repo.objects().filter(({ kind }) => kind === 'Namespace'))
     repo.edit('', 'Namespace', metadata.name, unrecorded);
-  expect(verified(repo).broken).toEqual([]);
+  expect(
+    verified(repo)
+      .broken.map(({ guarantee, caller }) => `${guarantee} ${caller ?? 'platform'}`)
+      .sort(),
+  ).toEqual(['ceilings ana', 'ceilings bob', 'ceilings platform']);
 });
