@@ -4,6 +4,7 @@ import { suggest } from '../config/suggest.js';
 import { formatDuration } from '../core/duration.js';
 import { InputError, NoAnswerError } from '../core/errors.js';
 import { hasStatus } from '../kube/api-error.js';
+import { hasRetriesLeft } from '../kube/tasks.js';
 import { RunLogs } from '../operations/runs/logs.js';
 import { isOver, type RunStatus, type TaskStatus } from '../operations/runs/state.js';
 import { watchRun } from '../operations/runs/watch.js';
@@ -19,6 +20,9 @@ const MOST_MS = 2 ** 31 - 1;
 
 /** How long the logs get where the result is known while a step still writes. */
 const LAST_LINES_MS = 2000;
+
+/** Many clusters replace a dead node by themselves in about this time, and the task then gets its retry. */
+const REPAIR_SECONDS = 15 * 60;
 
 export interface Following {
   /** A run can be known to have failed before its tasks have ended. */
@@ -54,6 +58,9 @@ export async function followRun(run: NamedRun, { until, timeout, task, printer }
         if (logs && stop.signal.aborted) printWarning('the timeout has cut the logs short');
         return seen;
       }
+      if (tasks.some((each) => isGivenUp(each, run.cluster.now()))) {
+        throw new NoAnswerError(`no result: ${runSentence(run.address, seen)}`);
+      }
       progress.show(seen);
     }
   } catch (error) {
@@ -63,6 +70,13 @@ export async function followRun(run: NamedRun, { until, timeout, task, printer }
     stop.abort();
     clearProgress();
   }
+}
+
+/** The task has not failed: a node that was only cut off may come back and report its success. */
+function isGivenUp(task: TaskStatus, now: number): boolean {
+  const { lostNode, objects } = task;
+  if (!lostNode || !objects || isOver(task)) return false;
+  return now > lostNode.overdueAt + (hasRetriesLeft(objects.job) ? REPAIR_SECONDS : 0);
 }
 
 /** All tasks or the one, and tells the printer whether they need telling apart. */

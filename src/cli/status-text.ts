@@ -49,6 +49,8 @@ export function statusText(report: StatusReport, verifyLive: string): string {
     syncing.length > 0 && `Argo CD is still syncing ${printable(someOf(syncing))}.`,
     strayPolicies.length > 0 &&
       printable(`Policies that git lacks may open a fence: ${someOf(strayPolicies)}. To find out, run ${verifyLive}`),
+    report.networkPolicy === 'unenforced' &&
+      paint('yellow', 'The network guarantees are not enforced, since paddock.yaml has networkPolicy: unenforced.'),
     blockerText(blockers),
   ]
     .filter(Boolean)

@@ -38,6 +38,8 @@ const PRUNER_KEYS = {
   unwantedSince: 'unwanted-since',
   /** Annotation on a Job that was stopped from outside: a `StopCause`. */
   stopped: 'stopped',
+  /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
+  trouble: 'trouble',
 } as const;
 
 const OTHER_KEYS = {

@@ -1,6 +1,5 @@
 // How far a task is, read from its Job and pods.
 import { STEP_PREFIX } from '../core/containers.js';
-import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
 import type { Condition, ContainerStatus, Job, Pod } from './objects.js';
 
@@ -22,6 +21,11 @@ export function hasEnded(job: Job): boolean {
 /** Its count of pods that have succeeded lags behind this. */
 export function hasSucceeded(job: Job): boolean {
   return holding(job, 'Complete', 'SuccessCriteriaMet') !== undefined;
+}
+
+/** Whether the Job may make another pod once its present one has failed. */
+export function hasRetriesLeft(job: Job): boolean {
+  return !hasEnded(job) && (job.spec.backoffLimit ?? 0) > (job.status?.failed ?? 0);
 }
 
 export function endOf({ status }: Job): number | undefined {
@@ -61,15 +65,8 @@ export function zonesDiffer({ spec, status }: Pod): boolean {
   );
 }
 
-export type StopCause = 'waited-too-long' | 'zones-differ' | 'cancelled';
-
 /**
- * The patch that fails a Job for good and deletes its unfinished pods. The Job stays, so Argo CD does not make it
- * again, and git sets neither field, so self-heal does not take them back.
+ * Why a Job was failed from outside. The Job stays, so Argo CD does not make it again. Git sets no deadline on it, so
+ * self-heal does not take that back.
  */
-export function stopPatch(
-  keys: PrunerKeys,
-  why: StopCause,
-): { metadata: { annotations: Record<string, string> }; spec: object } {
-  return { metadata: { annotations: { [keys.stopped]: why } }, spec: { activeDeadlineSeconds: 1 } };
-}
+export type StopCause = 'waited-too-long' | 'zones-differ' | 'image-pull' | 'cancelled';

@@ -1,6 +1,7 @@
 import type { StopCause } from '../kube/tasks.js';
+import type { Trouble } from '../kube/trouble.js';
 import type { Declared } from './declared.js';
-import type { Item, Snapshot } from './snapshot.js';
+import type { Item, JobItem, Snapshot } from './snapshot.js';
 
 /** All that the plan of one namespace depends on. */
 export interface PlanInput {
@@ -10,10 +11,11 @@ export interface PlanInput {
   readonly now: number;
 }
 
-/** The values of `D/unwanted-since` and `D/expires`. Null removes one. */
+/** The values of `D/unwanted-since`, `D/expires` and `D/trouble`. Null removes one. */
 export interface Marks {
-  readonly unwantedSince: string | null;
+  readonly unwantedSince?: string | null;
   readonly expires?: string | null;
+  readonly trouble?: Trouble;
 }
 
 interface BaseDecision {
@@ -34,7 +36,12 @@ export interface Mark extends BaseDecision {
 
 export interface Cancel extends BaseDecision {
   readonly action: 'cancel';
-  readonly why: StopCause;
+  readonly item: JobItem;
+  /** Unset: only this attempt fails, and the task's `retries` decide what follows. */
+  readonly why?: StopCause;
+  /** Set where the pod is to stay, with its logs. */
+  readonly pod?: Item;
+  readonly trouble?: Trouble;
 }
 
 export interface Delete extends BaseDecision {

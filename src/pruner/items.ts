@@ -7,7 +7,8 @@ import type { TextMap } from '../core/text.js';
 import { parseTime } from '../core/time.js';
 import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../kube/objects.js';
 import { isPinned } from '../kube/ownership.js';
-import { hasEnded, hasStarted, isFinished, zonesDiffer } from '../kube/tasks.js';
+import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
+import { notedTrouble, troubleOf } from '../kube/trouble.js';
 import { leaseEnd } from './lease.js';
 import {
   type NamespaceItem,
@@ -56,7 +57,8 @@ function partOf(labels: TextMap, keys: PrunerKeys): Item['partOf'] {
 }
 
 export function podOf(pod: Pod, keys: PrunerKeys): PodItem {
-  const { labels = {}, ownerReferences = [] } = pod.metadata;
+  const { labels = {}, ownerReferences = [], managedFields = [] } = pod.metadata;
+  const reports = managedFields.filter(({ subresource }) => subresource === 'status').map(({ time = '' }) => time);
   const owner = ownerReferences.find(({ kind, apiVersion }) => kind === JOBS.kind && apiVersion === JOBS.apiVersion);
   return {
     ...itemOf(PODS, pod, keys),
@@ -67,19 +69,25 @@ export function podOf(pod: Pod, keys: PrunerKeys): PodItem {
     started: hasStarted(pod),
     finished: isFinished(pod),
     zonesDiffer: zonesDiffer(pod),
+    trouble: troubleOf(pod),
+    reportedAt: parseTime(reports.sort().at(-1) ?? ''),
   };
 }
 
 export function jobOf(job: Job, keys: PrunerKeys): JobItem {
   const stopped = job.metadata.annotations?.[keys.stopped] !== undefined && job.spec.activeDeadlineSeconds === 1;
   const failedAttempts = job.status?.failed ?? 0;
+  const ofPaddock = job.metadata.labels?.[MANAGED_BY] === 'paddock';
   // A server's Job that has run is the server's business.
-  const retries = job.metadata.labels?.[MANAGED_BY] === 'paddock' ? (job.spec.backoffLimit ?? 0) : 0;
+  const retries = ofPaddock ? (job.spec.backoffLimit ?? 0) : 0;
   return {
     ...itemOf(JOBS, job, keys),
     uses: usesOf(job.spec.template.spec),
     open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
+    failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === undefined,
     failedAttempts,
+    ofPaddock,
+    noted: notedTrouble(job, keys),
   };
 }
 

@@ -3,6 +3,7 @@
 import type { Kind } from '../catalog/kinds.js';
 import type { TextMap } from '../core/text.js';
 import type { Version } from '../kube/client.js';
+import type { Trouble } from '../kube/trouble.js';
 
 export interface Item extends Version {
   readonly kind: Kind;
@@ -31,12 +32,20 @@ export interface PodItem extends WorkloadItem {
   readonly started: boolean;
   readonly finished: boolean;
   readonly zonesDiffer: boolean;
+  readonly trouble?: Trouble;
+  /** When its status last changed, by the API server's clock. */
+  readonly reportedAt?: number;
 }
 
 export interface JobItem extends WorkloadItem {
   /** Nothing has ended, stopped or suspended it, and it is yet to make its first attempt or a retry. */
   readonly open: boolean;
+  /** By itself: nothing has stopped it. */
+  readonly failed: boolean;
   readonly failedAttempts: number;
+  /** It is not a server's. */
+  readonly ofPaddock: boolean;
+  readonly noted?: Trouble;
 }
 
 export interface ClaimItem extends Item {

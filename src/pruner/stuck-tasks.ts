@@ -1,34 +1,80 @@
-// Tasks that will never start, and would hold their place in the quota.
+// Tasks that will never start or go on, and would hold their place in the quota.
 import { formatDuration } from '../core/duration.js';
 import { groupBy } from '../core/group.js';
-import type { Cancel, PlanInput } from './decision.js';
-import type { JobItem } from './snapshot.js';
+import { formatTime, parseTime } from '../core/time.js';
+import { PULL_FAILURES, type Trouble } from '../kube/trouble.js';
+import type { Cancel, Mark, PlanInput } from './decision.js';
+import type { JobItem, PodItem } from './snapshot.js';
 
 /** Long enough for an autoscaler to bring a node into an empty zone. */
 const ZONE_SECONDS = 10 * 60;
+/**
+ * From the first failure of a pull. `patience` is a little less than the time between two passes. While the kubelet
+ * pulls again, the pod still shows the last failure, so only one that came `failing` later counts as another.
+ */
+const PULL_SECONDS = { patience: 270, failing: 120 };
 
 /** By the uids of their Jobs. */
-export function stuckTasks({ snapshot, declared, now }: PlanInput): Map<string, Cancel> {
-  const { maxPending, maxTaskDuration } = snapshot.caller;
-  const podsOf = groupBy(snapshot.pods, ({ job }) => job);
-  const decide = (item: JobItem): Cancel | undefined => {
+export function stuckTasks(input: PlanInput): Map<string, Cancel | Mark> {
+  const { snapshot, declared, now } = input;
+  const podsOf = groupBy(
+    snapshot.pods.toSorted((a, b) => a.created - b.created),
+    ({ job }) => job,
+  );
+  const decide = (item: JobItem): Cancel | Mark | undefined => {
     const pods = podsOf.get(item.uid) ?? [];
-    const isAtWork = pods.some(({ started, finished }) => started && !(finished && item.failedAttempts > 0));
-    if (!item.open || item.pinned || item.terminating || isAtWork || pods.some(({ pinned }) => pinned))
-      return undefined;
-    if (pods.some(({ zonesDiffer, created }) => zonesDiffer && now - created > ZONE_SECONDS)) {
-      return { action: 'cancel', item, why: 'zones-differ', reason: 'no node can mount all of its claims' };
-    }
-    // An evicted pod is gone, so each earlier attempt is taken to have used all of its time.
-    const earlier = item.failedAttempts > 0 ? item.failedAttempts * (maxPending + maxTaskDuration) : 0;
-    if (now - item.created <= earlier + maxPending) return undefined;
-    return {
-      action: 'cancel',
-      item,
-      why: 'waited-too-long',
-      reason: `it has not started within ${formatDuration(maxPending)}`,
-    };
+    if (item.pinned || item.terminating || pods.some(({ pinned }) => pinned)) return undefined;
+    const last = pods.at(-1);
+    // What becomes of a server's pod is the server's business.
+    const own = item.ofPaddock && !last?.terminating ? last : undefined;
+    if (!item.open) return own && noteEnd(item, own);
+    const stall = own && !own.finished ? stalled(item, own, now) : undefined;
+    return stall?.action === 'cancel' ? stall : (neverStarted(item, pods, input) ?? stall);
   };
   const decisions = declared.doubt ? [] : snapshot.jobs.flatMap((job) => decide(job) ?? []);
   return new Map(decisions.map((decision) => [decision.item.uid, decision]));
+}
+
+function neverStarted(item: JobItem, pods: readonly PodItem[], { snapshot, now }: PlanInput): Cancel | undefined {
+  const { maxPending, maxTaskDuration } = snapshot.caller;
+  if (pods.some(({ started, finished }) => started && !(finished && item.failedAttempts > 0))) return undefined;
+  const cancel = { action: 'cancel', item, trouble: pods.findLast(({ finished }) => !finished)?.trouble } as const;
+  if (pods.some(({ zonesDiffer, created }) => zonesDiffer && now - created > ZONE_SECONDS)) {
+    return { ...cancel, why: 'zones-differ', reason: 'no node can mount all of its claims' };
+  }
+  // An evicted pod is gone, so each earlier attempt is taken to have used all of its time.
+  const earlier = item.failedAttempts > 0 ? item.failedAttempts * (maxPending + maxTaskDuration) : 0;
+  if (now - item.created <= earlier + maxPending) return undefined;
+  return { ...cancel, why: 'waited-too-long', reason: `it has not started within ${formatDuration(maxPending)}` };
+}
+
+function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | undefined {
+  const { trouble, reportedAt = now } = pod;
+  if (trouble?.kind === 'out-of-memory') {
+    return { action: 'cancel', item, pod, reason: `${trouble.container} was killed for lack of memory` };
+  }
+  if (!trouble || !PULL_FAILURES.includes(trouble.reason ?? '')) return undefined;
+
+  const reason = `the image of ${trouble.container} cannot be pulled`;
+  const cancel = { action: 'cancel', item, pod, trouble, why: 'image-pull', reason } as const;
+  if (trouble.reason === 'InvalidImageName') return cancel;
+  const since = isAbout(item.noted, trouble) ? parseTime(item.noted?.since ?? '') : undefined;
+  if (since === undefined) {
+    const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
+    return { action: 'mark', item, marks, reason: `${reason}; it is failed if that lasts` };
+  }
+  const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || reportedAt - since >= PULL_SECONDS.failing;
+  return hasFailedAgain && now - since >= PULL_SECONDS.patience ? cancel : undefined;
+}
+
+/** The pod of a failed task goes with its node, which an autoscaler removes within minutes. */
+function noteEnd(item: JobItem, { trouble, finished }: PodItem): Mark | undefined {
+  if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return undefined;
+  const waited = isAbout(item.noted, trouble) && !trouble.ran && !trouble.reason ? item.noted : undefined;
+  const marks = { trouble: { ...trouble, ...waited, kind: trouble.kind } };
+  return { action: 'mark', item, marks, reason: `the cause of its failure is noted: ${trouble.kind}` };
+}
+
+function isAbout(noted: Trouble | undefined, { pod, container }: Trouble): boolean {
+  return noted?.pod === pod && noted.container === container;
 }

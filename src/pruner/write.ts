@@ -5,7 +5,6 @@ import { managedLabels } from '../core/labels.js';
 import { formatTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import { stopPatch } from '../kube/tasks.js';
 import type { Cancel, Delete, Mark } from './decision.js';
 import type { PassContext } from './context.js';
 import type { Item } from './snapshot.js';
@@ -27,16 +26,28 @@ export class Writer {
 
   private mark({ action, item, marks }: Mark): Promise<Outcome> {
     const { keys } = this.context;
-    const annotations = { [keys.unwantedSince]: marks.unwantedSince, [keys.expires]: marks.expires };
+    const annotations = {
+      [keys.unwantedSince]: marks.unwantedSince,
+      [keys.expires]: marks.expires,
+      [keys.trouble]: JSON.stringify(marks.trouble),
+    };
     // Taking a mark off is safe whatever has happened to the object, and must not fail because it is busy.
     const resourceVersion = action === 'mark' ? item.resourceVersion : undefined;
     return this.patch(item, { metadata: { resourceVersion, annotations } });
   }
 
-  private async cancel({ item, reason, why }: Cancel): Promise<Outcome> {
-    const { metadata, spec } = stopPatch(this.context.keys, why);
-    const outcome = await this.patch(item, { metadata: { ...metadata, resourceVersion: item.resourceVersion }, spec });
-    if (outcome === 'done') await this.record(item, 'Warning', 'WaitedTooLong', `Failed, because ${reason}`);
+  private async cancel({ item, reason, why, pod, trouble }: Cancel): Promise<Outcome> {
+    const { keys } = this.context;
+    const annotations = { [keys.stopped]: why, [keys.trouble]: trouble ? JSON.stringify(trouble) : null };
+    const { resourceVersion } = pod ?? item;
+    // A Job's deadline deletes its pod, and a pod's own leaves it. With the version, a pod that has just gone on is spared.
+    const outcome = await this.patch(pod ?? item, {
+      metadata: { resourceVersion, annotations: pod ? undefined : annotations },
+      spec: { activeDeadlineSeconds: 1 },
+    });
+    if (outcome !== 'done') return outcome;
+    if (pod) await this.patch(item, { metadata: { annotations }, spec: why && { backoffLimit: item.failedAttempts } });
+    await this.record(item, 'Warning', pod ? 'Stalled' : 'WaitedTooLong', `Failed, because ${reason}`);
     return outcome;
   }
 

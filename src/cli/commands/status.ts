@@ -49,10 +49,11 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
     const runs = report.runs.map((run) => runJson(run.caller.name, run.id, run.status));
     printJson({
       blockers,
+      networkPolicy: report.networkPolicy,
       syncing: report.syncing,
       strayPolicies: report.strayPolicies,
       runs,
-      schedules: report.schedules.map(({ nextAt, lastTick, activeTick, ...rest }) => ({
+      schedules: report.schedules.map(({ nextAt, lastTick, activeTick, lostNode: _node, ...rest }) => ({
         ...rest,
         nextAt: timeJson(nextAt),
         lastTick: tickJson(lastTick),

@@ -7,7 +7,7 @@ import { jobName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
 import type { Pod } from '../../kube/objects.js';
 import { isManaged } from '../../kube/ownership.js';
-import { containersOf, hasEnded, hasRun, isFinished, stopPatch } from '../../kube/tasks.js';
+import { containersOf, hasEnded, hasRun, isFinished } from '../../kube/tasks.js';
 import { namespaceMismatch } from '../right-cluster.js';
 import { definitionOf } from './definition.js';
 import type { TaskObjects } from './read.js';
@@ -95,7 +95,7 @@ async function forestall(
  * fails the Job too, unless its gate has just asked for another pod: the next round then stops the Job.
  */
 async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods }: TaskObjects): Promise<void> {
-  const { metadata } = stopPatch(keys, 'cancelled');
+  const metadata = { annotations: { [keys.stopped]: 'cancelled' } };
   const hasLogs = (pod: Pod): boolean => !isFinished(pod) && containersOf(pod).some(hasRun);
   const live = pods.filter(hasLogs);
   const isEnding = pods.some(({ status }) => status?.phase === 'Succeeded');

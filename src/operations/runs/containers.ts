@@ -4,6 +4,7 @@ import {
   CHECKOUT_CONTAINER,
   GATE_CONTAINER,
   SECRET_PREFIX,
+  SERVICE_PREFIX,
   STEP_PREFIX,
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
@@ -22,9 +23,17 @@ export function gateOf(pod: Pod | undefined): ContainerStatus | undefined {
   return containersOf(pod).find(({ name }) => name === GATE_CONTAINER);
 }
 
-/** `step 2`. */
-export function stepName({ name }: Pick<ContainerStatus, 'name'>): string {
-  return `step ${name.slice(STEP_PREFIX.length)}`;
+const NAMES: Readonly<Record<string, string>> = {
+  [GATE_CONTAINER]: 'the gate',
+  [CHECKOUT_CONTAINER]: 'the checkout',
+  [ARTIFACTS_CONTAINER]: 'the upload',
+};
+
+/** Such as `step 2` or `the service db`. */
+export function inWords(container: string): string {
+  if (container.startsWith(STEP_PREFIX)) return `step ${container.slice(STEP_PREFIX.length)}`;
+  if (container.startsWith(SERVICE_PREFIX)) return `the service ${container.slice(SERVICE_PREFIX.length)}`;
+  return NAMES[container] ?? `the container ${container}`;
 }
 
 /** The shared services that its gate waits for. */

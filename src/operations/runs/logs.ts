@@ -1,5 +1,5 @@
 // The logs of a run: its tasks side by side, and the steps of each in order.
-import { GATE_EXIT, STEP_PREFIX } from '../../core/containers.js';
+import { GATE_CONTAINER, GATE_EXIT, SERVICE_PREFIX, STEP_PREFIX } from '../../core/containers.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
 import type { ContainerStatus, Pod } from '../../kube/objects.js';
@@ -50,7 +50,9 @@ export class RunLogs {
       for (const [index, pod] of attempts.entries()) {
         // Where no step gets to run, the gate and the services are all that can say why.
         const withHelpers = !hasStarted(pod) && (isOver(task) || !this.options.follow);
-        const containers = containersOf(pod).filter((each) => hasRun(each) && (withHelpers || isWork(each)));
+        const containers = containersOf(pod).filter(
+          (each) => hasRun(each) && (withHelpers || isWork(each) || isFailedHelper(each)),
+        );
         if (containers.length > 0 && task.attempts !== undefined) {
           const heading = attemptName(task.attempts, index, attempts.length);
           this.once(task, pod.metadata.uid, () => this.sink.line(task.name, 'paddock', heading));
@@ -103,6 +105,11 @@ export class RunLogs {
       this.sink.lost(task, error);
     }
   }
+}
+
+/** A service is killed with every pod, so its exit code says nothing. */
+function isFailedHelper({ name, state }: ContainerStatus): boolean {
+  return !name.startsWith(SERVICE_PREFIX) && name !== GATE_CONTAINER && Boolean(state?.terminated?.exitCode);
 }
 
 /** An evicted pod is gone with its log, and the pods that remain then cannot all be numbered. */

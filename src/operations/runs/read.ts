@@ -6,17 +6,20 @@ import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { type Client, FEW } from '../../kube/client.js';
 import type { Workload } from '../../kube/kueue.js';
-import type { ApiObject, Event, Job, Pod } from '../../kube/objects.js';
+import type { ApiObject, Condition, Event, Job, Pod } from '../../kube/objects.js';
+import { readUnreadyNodes } from './nodes.js';
 import { readWorkloads } from './queue.js';
 
 export interface TaskObjects {
   readonly job: Job;
   /** Oldest first. Without retries, only the last can have run a step. */
   readonly pods: readonly Pod[];
-  /** Warnings about the Job and its pods, oldest first. */
+  /** Warnings about the Job and its pods, also those that are gone, oldest first. */
   readonly events: readonly Event[];
   /** Of its last pod, while that waits in Kueue. */
   readonly workload?: Workload;
+  /** The `Ready` condition of its last pod's node, where that is not true and may be read. */
+  readonly unreadyNode?: Condition;
 }
 
 export interface RunQuery {
@@ -26,9 +29,12 @@ export interface RunQuery {
   readonly id?: string;
   /** Reads the ticks of schedules instead, each as a task, oldest first. */
   readonly ofSchedules?: boolean;
-  /** Whether Events and Workloads are read too. They only improve the reasons. */
+  /** Whether Events, Workloads and Nodes are read too. They only improve the reasons. */
   readonly withReasons: boolean;
 }
+
+/** A pod's name is its Job's and a hyphen, cut to the first length, and then random letters. */
+const POD_NAME = { start: 58, random: 5 };
 
 export function runKey(namespace: string | undefined, id: string | undefined): string {
   return `${namespace}/${id}`;
@@ -47,17 +53,37 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
   const allPods = jobs.length > 0 ? await cluster.list(PODS, { namespace, labelSelector }) : [];
   const pods = groupBy(allPods.sort(oldestFirst), ({ metadata }) => metadata.ownerReferences?.[0]?.uid);
   const unsuccessful = jobs.filter(({ status }) => !status?.succeeded);
-  const [events, workloads] = withReasons
-    ? await Promise.all([warningsBeside(cluster, unsuccessful), readWorkloads(cluster, allPods)])
+  const [warnings, workloads, nodes] = withReasons
+    ? await Promise.all([
+        warningsBeside(cluster, unsuccessful),
+        readWorkloads(cluster, allPods),
+        readUnreadyNodes(cluster, allPods),
+      ])
     : [];
 
-  const tasks = jobs.map((job) => {
-    const own = pods.get(job.metadata.uid) ?? [];
-    const about = [job, ...own].flatMap(({ metadata }) => events?.get(metadata.uid) ?? []);
-    about.sort((a, b) => compareText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''));
-    return { job, pods: own, events: about, workload: workloads?.get(own.at(-1)?.metadata.uid) };
+  // By name, since a pod that is gone has left no uid.
+  const podEvents = groupBy(
+    [...(warnings?.values() ?? [])].flat().filter(({ involvedObject }) => involvedObject.kind === PODS.kind),
+    ({ involvedObject: { namespace: of, name } }) => runKey(of, name?.slice(0, -POD_NAME.random)),
+  );
+
+  const tasks = jobs.map((job): TaskObjects => {
+    const { uid, name, creationTimestamp } = job.metadata;
+    const own = pods.get(uid) ?? [];
+    const last = own.at(-1);
+    const ofPods = podEvents.get(runKey(job.metadata.namespace, `${name}-`.slice(0, POD_NAME.start))) ?? [];
+    // A Job of the same name may have come before this one.
+    const events = [...(warnings?.get(uid) ?? []), ...ofPods.filter((event) => timeOf(event) >= creationTimestamp)];
+    events.sort((a, b) => compareText(timeOf(a), timeOf(b)));
+    const [workload, unreadyNode] = [workloads?.get(last?.metadata.uid), nodes?.get(last?.spec.nodeName ?? '')];
+    return { job, pods: own, events, workload, unreadyNode };
   });
   return groupBy(tasks, ({ job: { metadata } }) => runKey(metadata.namespace, metadata.labels?.[idKey]));
+}
+
+/** The scheduler writes Events of the newer form, whose times have fractions of a second. */
+function timeOf({ lastTimestamp, series, eventTime }: Event): string {
+  return (lastTimestamp ?? series?.lastObservedTime ?? eventTime ?? '').replace(/\.\d+/, '');
 }
 
 export function oldestFirst(a: ApiObject, b: ApiObject): number {

@@ -4,10 +4,20 @@ import { GATE_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Job, Pod } from '../../kube/objects.js';
-import { endOf, hasEnded, hasStarted, hasSucceeded, isFinished } from '../../kube/tasks.js';
+import {
+  containersOf,
+  endOf,
+  hasEnded,
+  hasRetriesLeft,
+  hasStarted,
+  hasSucceeded,
+  isFinished,
+} from '../../kube/tasks.js';
+import { troubleOf } from '../../kube/trouble.js';
 import { gateOf } from './containers.js';
 import { oldSettings, whyNotAsDeclared } from './definition.js';
 import { whyFailed } from './failure.js';
+import { type LostNode, lostNodeOf, lostNodeReason } from './nodes.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
 import { type Times, timesOf } from './times.js';
@@ -34,6 +44,8 @@ export interface TaskStatus extends TaskNotes, Times {
   /** Set once it is certain that no step of it runs or ever will. */
   readonly endedAt?: number;
   readonly objects?: TaskObjects;
+  /** Also set where the task is over, but its Job still waits for the pod. */
+  readonly lostNode?: LostNode;
 }
 
 export interface RunStatus {
@@ -100,11 +112,12 @@ export function failTasks(status: RunStatus, why: (task: TaskStatus) => Reason |
 }
 
 export function observeTask(objects: TaskObjects, keys: LabelKeys, now: number): TaskStatus {
-  const task = taskStatus(objects, keys, now);
-  return { ...task, ...workOf(objects, keys), ...timesOf(task, keys, now) };
+  const lostNode = lostNodeOf(objects, now);
+  const task = taskStatus(objects, keys, now, lostNode);
+  return { ...task, lostNode, ...workOf(objects, keys), ...timesOf(task, keys, now) };
 }
 
-function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskStatus {
+function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode?: LostNode): TaskStatus {
   const { job, pods } = objects;
   const name = job.metadata.labels?.[keys.task] ?? job.metadata.name;
   const isAtWork = (pod: Pod): boolean => hasStarted(pod) && !isFinished(pod);
@@ -114,10 +127,17 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number): TaskSta
     const reason = whyFailed(objects, keys);
     return { name, state: reason.code === 'cancelled' ? 'cancelled' : 'failed', reason, endedAt, objects };
   }
-  const reason = whyWaiting(objects, keys);
+  // Neither the pod nor its Job ends by itself after a container that was killed for memory and has exited with 0.
+  const last = pods.at(-1);
+  const { kind, container } = (last && troubleOf(last)) ?? {};
+  const exit = containersOf(last).find((each) => each.name === container)?.state?.terminated;
+  if (kind === 'out-of-memory' && exit?.exitCode === 0 && !hasRetriesLeft(job)) {
+    const endedAt = parseTime(exit.finishedAt ?? '') ?? now;
+    return { name, state: 'failed', reason: whyFailed(objects, keys), endedAt, objects };
+  }
+  const reason = lostNode ? lostNodeReason(lostNode) : whyWaiting(objects, keys);
   if (pods.some(hasStarted)) return { name, state: 'running', reason, objects };
-  const expired =
-    gateOf(pods.at(-1))?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(job, keys), now, reason);
+  const expired = gateOf(last)?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(job, keys), now, reason);
   return { ...(expired || { name, state: 'waiting', reason }), objects };
 }
 
@@ -146,7 +166,8 @@ function summarize(tasks: readonly TaskStatus[]): RunStatus {
 
   const isTelling = ({ reason }: TaskStatus): boolean => reason !== undefined && reason.code !== 'starting';
   const failure = having('failed')[0] ?? having('cancelled')[0];
-  const hindered = [...having('running'), ...having('waiting')].find(isTelling);
+  const open = [...having('running'), ...having('waiting')];
+  const hindered = open.find(({ lostNode }) => lostNode) ?? open.find(isTelling);
   // What holds the run up comes first, since that can still be mended.
   const cause = reasonOf(hindered ?? failure ?? (state === 'running' ? undefined : having(first)[0]));
   const earlier = hindered && reasonOf(failure);

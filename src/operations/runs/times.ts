@@ -31,7 +31,7 @@ export function timesOf({ objects, state, reason, endedAt }: TaskStatus, keys: L
   const hasOnlyWaited =
     state === 'waiting' ||
     reason?.code === 'past-start-by' ||
-    job.metadata.annotations?.[keys.stopped] !== undefined ||
+    (job.metadata.annotations?.[keys.stopped] !== undefined && reason?.code !== 'image-pull') ||
     (pods.length > 0 && reason?.code !== 'evicted');
   return { createdAt, waited: hasOnlyWaited ? between(createdAt) : undefined };
 }

@@ -2,16 +2,16 @@
 import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
+import type { TextMap } from '../../core/text.js';
 import { isQueued } from '../../kube/kueue.js';
-import type { ContainerStatus, Event, Metadata, Pod } from '../../kube/objects.js';
+import type { ContainerStatus, Event, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
-import { gateOf, servicesUsedBy } from './containers.js';
+import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
+import { gateOf, inWords, servicesUsedBy } from './containers.js';
 import { whyQueued } from './queue.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
 
-const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull', 'InvalidImageName'];
-const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
 const MISSING_SECRET =
   /secret "[^"]+" not found|couldn't find key \S+ in Secret \S+|references non-existent secret key: \S+/;
 
@@ -24,7 +24,7 @@ export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: L
     return { code: 'evicted', detail: 'its pod is being deleted, and its node has yet to confirm that it has stopped' };
   }
   const isRetrying = pod?.status?.phase === 'Failed' && Boolean(job.spec.backoffLimit);
-  if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : stuckContainer(pod);
+  if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : whyStuck(troubleOf(pod));
   const live = pod && !isFinished(pod) ? pod : undefined;
   if (live && isQueued(live)) return whyQueued(live, workload);
   const cause = live ? whyPodWaits(live, events, keys) : refusal(events, pod);
@@ -32,9 +32,43 @@ export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: L
 }
 
 export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason | undefined {
-  // Events outlive their cause, so they count only until a container runs.
-  const complaint = containersOf(pod).some(hasRun) ? undefined : lastComplaint(events, pod);
-  return unscheduled(pod, keys) ?? stuckContainer(pod) ?? unhealthyService(pod) ?? complaint;
+  if (zonesDiffer(pod)) return ZONES_DIFFER;
+  return whyPending(troubleOf(pod), pod.metadata.labels, keys) ?? unhealthyService(pod) ?? lastComplaint(events, pod);
+}
+
+/** What a task was waiting for when the pruner stopped it, which has deleted its pod. */
+export function whyNeverStarted({ job, pods, events }: TaskObjects, keys: LabelKeys): Reason | undefined {
+  const labels = job.spec.template.metadata?.labels;
+  const noted = notedTrouble(job, keys);
+  // That a pod was refused is an old story once another has been made.
+  if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? downHelper(pods);
+  const last = events.findLast(
+    ({ involvedObject: { kind, name } }) => kind === 'Pod' && (!noted || name === noted.pod),
+  );
+  const ofEvent =
+    last?.reason === 'FailedScheduling' ? !noted && unscheduled(last.message, labels, keys) : last && complaintOf(last);
+  return whyPending(noted, labels, keys) ?? (ofEvent || downHelper(pods));
+}
+
+function whyPending(trouble: Trouble | undefined, labels: TextMap | undefined, keys: LabelKeys): Reason | undefined {
+  if (!trouble?.reason || trouble.container) return whyStuck(trouble);
+  if (trouble.reason === 'SchedulingGated') return { code: 'queued', detail: 'it has not been admitted' };
+  return unscheduled(trouble.message, labels, keys);
+}
+
+/** Why a pod that has a node does not go on. */
+export function whyStuck(trouble: Trouble | undefined): Reason | undefined {
+  if (!trouble?.container) return undefined;
+  const { kind, reason, message = '' } = trouble;
+  const who = inWords(trouble.container);
+  if (kind === 'out-of-memory') return { code: 'out-of-memory', detail: `${who} was killed` };
+  if (!reason) return undefined;
+  const secret = MISSING_SECRET.exec(message)?.[0];
+  if (secret) return { code: 'missing-secret', detail: secret };
+  return {
+    code: PULL_FAILURES.includes(reason) ? 'image-pull' : 'cannot-start',
+    detail: `${who}: ${message || reason}`,
+  };
 }
 
 function progressOf(pod: Pod, keys: LabelKeys): string {
@@ -42,18 +76,28 @@ function progressOf(pod: Pod, keys: LabelKeys): string {
   return services.length > 0 ? `its gate waits for the service ${services.join(', ')}` : 'its pod is starting';
 }
 
-/** The last thing that kept the task from starting, as the events tell it. They are gone after about an hour. */
-export function lastComplaint(events: readonly Event[], pod?: Pod): Reason | undefined {
-  const own = events.filter(({ involvedObject }) => !pod || involvedObject.uid === pod.metadata.uid);
-  return own.map(complaintOf).findLast((reason) => reason !== undefined);
+/**
+ * The last thing that kept the pod from going on, as the Events tell it. They outlive their cause, so one counts only
+ * while what it is about has not run. They are gone after about an hour.
+ */
+export function lastComplaint(events: readonly Event[], pod: Pod): Reason | undefined {
+  const ran = containersOf(pod).filter(hasRun);
+  const stands = (event: Event): boolean =>
+    event.involvedObject.uid === pod.metadata.uid && !ran.some(({ name }) => name === (containerOf(event) ?? name));
+  return events.filter(stands).map(complaintOf).findLast(Boolean);
 }
 
-function complaintOf({ reason, message = '' }: Event): Reason | undefined {
+function containerOf({ involvedObject }: Event): string | undefined {
+  return /\{(.*)\}/.exec(involvedObject.fieldPath ?? '')?.[1];
+}
+
+function complaintOf(event: Event): Reason | undefined {
+  const { reason, message = '' } = event;
   const secret = MISSING_SECRET.exec(message)?.[0];
   if (secret) return { code: 'missing-secret', detail: secret };
-  if (/^Failed to pull image|^Container image .* is not present/.test(message))
-    return { code: 'image-pull', detail: message };
-  if (reason === 'FailedCreate') return podRefusal(message);
+  const container = containerOf(event);
+  if (container && /^Failed to pull image|^Container image .* is not present/.test(message))
+    return { code: 'image-pull', detail: `${inWords(container)}: ${message}` };
   const isSetUp = reason === 'FailedMount' || reason === 'FailedAttachVolume' || reason === 'FailedCreatePodSandBox';
   return isSetUp ? { code: 'cannot-start', detail: message } : undefined;
 }
@@ -66,22 +110,19 @@ export function podRefusal(message: string): Reason {
 /** Why the Job could not make a pod since its last one. */
 function refusal(events: readonly Event[], last: Pod | undefined): Reason | undefined {
   const since = last?.metadata.creationTimestamp ?? '';
-  return lastComplaint(
-    events.filter(({ reason, lastTimestamp }) => reason === 'FailedCreate' && (lastTimestamp ?? '') >= since),
+  const event = events.findLast(
+    ({ reason, lastTimestamp }) => reason === 'FailedCreate' && (lastTimestamp ?? '') >= since,
   );
+  return event && podRefusal(event.message ?? '');
 }
 
-function unscheduled(pod: Pod, keys: LabelKeys): Reason | undefined {
-  const { metadata, status } = pod;
-  if (zonesDiffer(pod)) return ZONES_DIFFER;
-  const condition = status?.conditions?.find(({ type }) => type === 'PodScheduled');
-  if (condition?.status !== 'False') return undefined;
-  const message = (condition.message ?? '').replace(/ (no new claims to deallocate, )?preemption: .*/, '');
-  return (message.includes('anti-affinity') && heldLock(metadata, keys)) || { code: 'unschedulable', detail: message };
+function unscheduled(said: string | undefined, labels: TextMap | undefined, keys: LabelKeys): Reason {
+  const detail = (said ?? '').replace(/ (no new claims to deallocate, )?preemption: .*/, '');
+  return (detail.includes('anti-affinity') && heldLock(labels ?? {}, keys)) || { code: 'unschedulable', detail };
 }
 
 /** The scheduler does not say which term it is that keeps a pod out. */
-function heldLock({ labels = {} }: Metadata, keys: LabelKeys): Reason | undefined {
+function heldLock(labels: TextMap, keys: LabelKeys): Reason | undefined {
   const claim = labels[keys.workspace];
   const workspace = claim !== undefined && !isClaimName(claim) ? `another run holds the claim ${claim}` : undefined;
   if (labels[keys.volumeScope] === undefined)
@@ -90,25 +131,12 @@ function heldLock({ labels = {} }: Metadata, keys: LabelKeys): Reason | undefine
   return { code: 'scope-in-use', detail };
 }
 
-function stuckContainer(pod: Pod): Reason | undefined {
-  for (const { name, state } of containersOf(pod)) {
-    const { reason, message = '' } = state?.waiting ?? {};
-    if (reason === undefined || ON_ITS_WAY.includes(reason)) continue;
-    if (PULL_FAILURES.includes(reason)) return { code: 'image-pull', detail: message || `${name}: ${reason}` };
-    const secret = MISSING_SECRET.exec(message)?.[0];
-    return secret
-      ? { code: 'missing-secret', detail: secret }
-      : { code: 'cannot-start', detail: `${name}: ${message || reason}` };
-  }
-  return undefined;
-}
-
 function unhealthyService(pod: Pod): Reason | undefined {
   const service = containersOf(pod, SERVICE_PREFIX).find((each) => hasRun(each) && !each.started);
   return service && serviceReason(service);
 }
 
-export function serviceReason({ name, lastState }: ContainerStatus): Reason {
+export function serviceReason({ name, lastState }: Pick<ContainerStatus, 'name' | 'lastState'>): Reason {
   const exit = lastState?.terminated;
   const how = exit?.reason === 'OOMKilled' ? 'ran out of memory' : `exited with code ${exit?.exitCode}`;
   const detail = `${name.slice(SERVICE_PREFIX.length)} ${exit?.startedAt ? how : 'has not passed its health check'}`;

@@ -12,6 +12,7 @@ const CODES = [
   'fence-missing',
   'fence-drifted',
   'policies-not-enforced',
+  'node-unreachable',
   'proxy-lost',
   'pruner-rights',
   'pruner-failing',

@@ -11,7 +11,7 @@ import { prunerHealth, prunerRightBlockers } from './pruner.js';
 import { readSchedules, type ScheduleStatus } from './schedules.js';
 import { readServices, type ServiceStatus } from './services.js';
 import { type StatusQuery, takeSurvey } from './survey.js';
-import { enforcementBlockers, proxyBlockers } from './tasks.js';
+import { enforcementBlockers, nodeBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
 
 export interface StatusReport {
@@ -25,6 +25,7 @@ export interface StatusReport {
   readonly schedules: readonly ScheduleStatus[];
   readonly services: readonly ServiceStatus[];
   readonly prunerSuccess?: string;
+  readonly networkPolicy: 'enforced' | 'unenforced';
 }
 
 export async function readStatus(question: StatusQuery, fence: WantedFence): Promise<StatusReport> {
@@ -66,6 +67,7 @@ export async function readStatus(question: StatusQuery, fence: WantedFence): Pro
     ...found,
     pruner?.blockers,
     enforcementBlockers(survey),
+    nodeBlockers(survey, schedules ?? []),
     namespaceBlockers(survey),
     refusals,
   ].flatMap((some) => some ?? []);
@@ -78,5 +80,6 @@ export async function readStatus(question: StatusQuery, fence: WantedFence): Pro
     schedules: schedules ?? [],
     services: services ?? [],
     prunerSuccess: pruner?.lastSuccess,
+    networkPolicy: survey.installation.enforced ? 'enforced' : 'unenforced',
   };
 }

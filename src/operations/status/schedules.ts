@@ -3,6 +3,7 @@ import { CRON_JOBS } from '../../catalog/kinds.js';
 import { nextTick } from '../../config/next-tick.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
+import type { LostNode } from '../runs/nodes.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { isOver, observeTask, type TaskStatus } from '../runs/state.js';
 import type { Survey } from './survey.js';
@@ -18,6 +19,8 @@ export interface ScheduleStatus {
   readonly lastTick?: TaskStatus;
   /** The one that waits or runs. */
   readonly activeTick?: TaskStatus;
+  /** No tick follows while the pod of an earlier one is on this node. */
+  readonly lostNode?: LostNode;
 }
 
 export async function readSchedules({ cluster, installation, schedules, managed }: Survey): Promise<ScheduleStatus[]> {
@@ -35,15 +38,17 @@ export async function readSchedules({ cluster, installation, schedules, managed 
     const ticks = (allTicks.get(runKey(caller.namespace, name)) ?? []).map((tick) => observeTask(tick, keys, now));
     const { schedule, timeZone = timing.timeZone, suspend } = cronJob?.spec ?? timing;
     const since = parseTime(cronJob?.status?.lastScheduleTime ?? cronJob?.metadata.creationTimestamp ?? '') ?? now;
+    const lostNode = ticks.find((tick) => tick.lostNode)?.lostNode;
     return {
       caller: caller.name,
       name,
       state: cronJob ? (suspend ? 'suspended' : 'scheduled') : 'unsynced',
       schedule,
       timeZone,
-      nextAt: cronJob && !suspend ? nextTick(schedule, timeZone, now, since) : undefined,
+      nextAt: cronJob && !suspend && !lostNode ? nextTick(schedule, timeZone, now, since) : undefined,
       lastTick: ticks.findLast(isOver),
       activeTick: ticks.findLast((tick) => !isOver(tick)),
+      lostNode,
     };
   });
 }

@@ -1,4 +1,4 @@
-// Blockers that show only in tasks: a fence that is not enforced, and a proxy that has changed its address.
+// Blockers that show only in tasks: a fence that is not enforced, a node that does not answer, and a proxy that has changed its address.
 import pMap from 'p-map';
 import { SERVICES } from '../../catalog/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
@@ -8,7 +8,9 @@ import { compareText } from '../../core/text.js';
 import { FEW } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
 import { gateOf, servicesUsedBy } from '../runs/containers.js';
+import { nodeMend } from '../runs/nodes.js';
 import { type Blocker, someOf } from './blocker.js';
+import type { ScheduleStatus } from './schedules.js';
 import type { Survey } from './survey.js';
 
 /** A caller's latest gate counts, so that an old failure is no blocker once a later task has passed. */
@@ -32,9 +34,27 @@ export function enforcementBlockers({ installation, runs, commands }: Survey): B
   const [first] = failures;
   if (!first) return [];
   const callers = someOf([...new Set(failures.map(({ caller }) => caller.name))]);
-  const message = `tasks of ${callers} fail at the gate, since a forbidden connection succeeds; see that the network plugin enforces NetworkPolicies, and that deniedEgress covers the pod range`;
+  const message = `tasks of ${callers} fail at the gate, since a forbidden connection succeeds; see that the network plugin enforces NetworkPolicies, and that deniedEgress covers the pod range, or set networkPolicy: unenforced to run without a fence`;
   const next = commands.paddock('logs', `${first.caller.name}/${first.id}`, '--task', first.name);
   return [{ code: 'policies-not-enforced', message, next }];
+}
+
+export function nodeBlockers({ runs, commands }: Survey, schedules: readonly ScheduleStatus[]): Blocker[] {
+  const held = [
+    ...runs.flatMap(({ caller, id, status }) =>
+      status.tasks.flatMap(({ lostNode }) =>
+        lostNode ? { ...lostNode, effect: `${caller.name}/${id} cannot end` } : [],
+      ),
+    ),
+    ...schedules.flatMap(({ caller, name, lostNode }) =>
+      lostNode ? { ...lostNode, effect: `the schedule ${caller}/${name} does not tick` } : [],
+    ),
+  ];
+  return [...groupBy(held, ({ name }) => name)].map(([node, own]) => ({
+    code: 'node-unreachable',
+    message: `the node ${node} ${own[0]?.sign}, so ${someOf([...new Set(own.map(({ effect }) => effect))])}; ${nodeMend(node)}`,
+    next: `${commands.kubectl} describe node ${node}`,
+  }));
 }
 
 /** A step gets the addresses of its proxy and shared services when it starts, and a Service that is created again has another. */

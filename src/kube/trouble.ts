@@ -1,0 +1,95 @@
+// What is wrong with a task's pod, of the things that its Job does not record. The pruner notes it on the Job, so
+// that it outlasts the pod.
+import { SERVICE_PREFIX } from '../core/containers.js';
+import type { PrunerKeys } from '../core/labels.js';
+import { parseTime } from '../core/time.js';
+import type { ContainerStatus, Job, Pod } from './objects.js';
+import { containersOf, hasRun, isFinished } from './tasks.js';
+
+export interface Trouble {
+  /** `pending`: the pod waits for a node, or the container waits to start. */
+  readonly kind: 'pending' | 'out-of-memory' | 'node-restart' | 'timeout';
+  readonly pod: string;
+  readonly container?: string;
+  /** Of a timeout: the container was running, and not waiting to start. */
+  readonly ran?: boolean;
+  /** Why it waits, in the words of the scheduler or the kubelet. */
+  readonly reason?: string;
+  readonly message?: string;
+  /** Of a pull that fails: the ISO time of the first failure that the pruner knows of. */
+  readonly since?: string;
+}
+
+export const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull', 'InvalidImageName'];
+const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
+
+/** `noted` keeps what a container was waiting for, which the kubelet may drop at the timeout. */
+export function troubleOf(pod: Pod, noted?: Trouble): Trouble | undefined {
+  const { metadata, status } = pod;
+  const about = (kind: Trouble['kind'], at?: ContainerStatus): Trouble => ({
+    kind,
+    pod: metadata.name,
+    container: at?.name,
+  });
+  const killed = killedForMemory(pod);
+  if (killed) return about('out-of-memory', killed);
+
+  const containers = containersOf(pod);
+  // How containerd reports a container that it does not find again.
+  const lost = containers.findLast(
+    ({ state }) => state?.terminated?.exitCode === 255 && state.terminated.reason === 'Unknown',
+  );
+  if (lost && isFinished(pod)) return about('node-restart', lost);
+
+  const stuck = containers.find(({ state }) => state?.waiting?.reason && !ON_ITS_WAY.includes(state.waiting.reason));
+  const { reason, message } = stuck?.state?.waiting ?? {};
+  if (status?.reason === 'DeadlineExceeded') {
+    if (stuck) return { ...about('timeout', stuck), reason, message };
+    const waited =
+      noted?.pod === metadata.name && noted.reason && containers.find(({ name }) => name === noted.container);
+    if (waited && !hasRun(waited)) return { ...noted, kind: 'timeout' };
+    const at = whereTimedOut(pod);
+    return { ...about('timeout', at), ran: at && hasRun(at) };
+  }
+  if (isFinished(pod)) return undefined;
+  if (stuck) return { ...about('pending', stuck), reason, message };
+  const refusal = status?.conditions?.find((each) => each.type === 'PodScheduled' && each.status === 'False');
+  return { ...about('pending'), reason: refusal?.reason, message: refusal?.message };
+}
+
+/** The kubelet starts nothing after a container that was killed for memory, even where that has exited with 0. */
+function killedForMemory(pod: Pod): ContainerStatus | undefined {
+  return containersOf(pod).find(({ name, state }, index, all) => {
+    const { exitCode, reason, message } = state?.terminated ?? {};
+    if (name.startsWith(SERVICE_PREFIX)) return false;
+    if (exitCode === 137 && message?.trim() === 'out of memory') return true;
+    const next = all[index + 1];
+    return reason === 'OOMKilled' && (exitCode !== 0 || (next !== undefined && !hasRun(next)));
+  });
+}
+
+/** The last container that has run, or the next one where that had done its part in time. */
+function whereTimedOut(pod: Pod): ContainerStatus | undefined {
+  const containers = containersOf(pod);
+  const index = containers.findLastIndex(hasRun);
+  const last = containers[index];
+  if (!last) return containers[0];
+  const { exitCode, finishedAt = '' } = last.state?.terminated ?? {};
+  const deadline = (parseTime(pod.status?.startTime ?? '') ?? 0) + (pod.spec.activeDeadlineSeconds ?? 0);
+  const hadDone = last.name.startsWith(SERVICE_PREFIX)
+    ? !pod.spec.initContainers?.find(({ name }) => name === last.name)?.startupProbe
+    : exitCode === 0 && (parseTime(finishedAt) ?? Infinity) < deadline;
+  return (hadDone && containers[index + 1]) || last;
+}
+
+/** Whoever can write in the namespace can set the note, so only fields of the right type are taken. */
+export function notedTrouble({ metadata }: Job, keys: PrunerKeys): Trouble | undefined {
+  try {
+    const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? '') as Trouble;
+    const isText = (value: unknown): boolean => typeof value === 'string';
+    const { ran: _ran, ...texts } = note;
+    return note.kind && note.pod && Object.values(texts).every(isText) ? note : undefined;
+  } catch {
+    return undefined;
+  }
+}

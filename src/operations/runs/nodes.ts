@@ -1,0 +1,71 @@
+// A pod whose node has stopped answering. Only the node can report the pod's end, so its Job waits without limit.
+import pMap from 'p-map';
+import { formatDuration } from '../../core/duration.js';
+import { parseTime } from '../../core/time.js';
+import { unless } from '../../kube/api-error.js';
+import { type Client, FEW } from '../../kube/client.js';
+import type { Condition, Node, Pod } from '../../kube/objects.js';
+import { containersOf, holding, isFinished } from '../../kube/tasks.js';
+import { NODES } from '../doctor/objects.js';
+import type { TaskObjects } from './read.js';
+import type { Reason } from './reason.js';
+
+/** Up to so many nodes are read one by one, since a list holds all of the cluster's. */
+const MOST_SINGLE = 10;
+/** How long Kubernetes itself waits for a node before it evicts the pods. */
+const TOLERATION_SECONDS = 300;
+/** How late a node may be with stopping a pod. A kubelet that is pulling an image ends the pull first. */
+const SLACK_SECONDS = { evicted: 30, running: 120, pulling: 15 * 60 };
+
+export interface LostNode {
+  readonly name: string;
+  /** What shows it. It follows the node's name. */
+  readonly sign: string;
+  /** From when on it can no longer pass for a brief outage. */
+  readonly overdueAt: number;
+}
+
+/** The `Ready` conditions that are not true, by the node's name. The view role may read no node. */
+export async function readUnreadyNodes(cluster: Client, pods: readonly Pod[]): Promise<Map<string, Condition>> {
+  const names = [...new Set(pods.flatMap((pod) => (isFinished(pod) ? [] : (pod.spec.nodeName ?? []))))];
+  const unready = (node: Node | undefined): [string, Condition][] => {
+    const ready = node?.status?.conditions?.find(({ type }) => type === 'Ready');
+    return node && ready && ready.status !== 'True' ? [[node.metadata.name, ready]] : [];
+  };
+  const read =
+    names.length > MOST_SINGLE
+      ? cluster.listAs(NODES, {}, unready)
+      : pMap(names, async (name) => unready(await cluster.get(NODES, { name })), FEW);
+  return new Map((await read.catch(unless(403)))?.flat());
+}
+
+export function lostNodeOf({ job, pods, unreadyNode }: TaskObjects, now: number): LostNode | undefined {
+  const pod = pods.findLast((each) => !isFinished(each));
+  const name = pod?.spec.nodeName;
+  if (!pod || !name) return undefined;
+
+  const isRunning = containersOf(pod).some(({ state }) => state?.running);
+  const slack = isRunning ? SLACK_SECONDS.running : SLACK_SECONDS.pulling;
+  const isTainted = holding(pod, 'DisruptionTarget')?.reason === 'DeletionByTaintManager';
+  // A cancel shortens the pod's own deadline to a time that is long past.
+  const timeout = job.spec.template.spec.activeDeadlineSeconds ?? Infinity;
+  const time = (text = ''): number => parseTime(text) ?? Infinity;
+
+  const deleted = time(pod.metadata.deletionTimestamp) + (isTainted ? SLACK_SECONDS.evicted : slack);
+  const timedOut = time(pod.status?.startTime) + timeout + slack;
+  const overdueAt = Math.min(deleted, timedOut, time(unreadyNode?.lastTransitionTime) + TOLERATION_SECONDS);
+  const sign =
+    (unreadyNode && `has not been ready since ${unreadyNode.lastTransitionTime}`) ||
+    (now > deleted && 'has not confirmed the deletion of the pod') ||
+    (now > timedOut && `has not stopped the pod at its timeout of ${formatDuration(timeout)}`);
+  return sign ? { name, sign, overdueAt } : undefined;
+}
+
+/** A node that is only cut off may still be running the step, so it is never for Paddock to declare it gone. */
+export function nodeMend(name: string): string {
+  return `bring the node back, or make sure that its machine is off and run kubectl delete node ${name}`;
+}
+
+export function lostNodeReason({ name, sign }: LostNode): Reason {
+  return { code: 'node-unreachable', detail: `${name} ${sign}; ${nodeMend(name)}` };
+}
