@@ -4,6 +4,7 @@ import { count, printable } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
 import type { TaskStatus } from '../operations/runs/state.js';
 import { type Blocker, someOf } from '../operations/status/blocker.js';
+import type { LeftObject } from '../operations/status/left-behind.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
 import type { ServiceStatus } from '../operations/status/services.js';
@@ -15,7 +16,7 @@ import { type Cell, table } from './table.js';
 const MOST_BLOCKERS = 25;
 
 export function statusText(report: StatusReport, verifyLive: string): string {
-  const { callers, runs, schedules, services, blockers, syncing, strayPolicies, prunerSuccess } = report;
+  const { callers, runs, schedules, services, blockers, syncing, strayPolicies, leftBehind, prunerSuccess } = report;
   const claimRows = callers.flatMap(({ name, claims }) =>
     claims.map((claim) => [name, claim.name, claim.size ?? '-', claim.expires ?? '-']),
   );
@@ -45,6 +46,11 @@ export function statusText(report: StatusReport, verifyLive: string): string {
     services.length > 0 && table(['SERVICE', 'STATE', 'REASON'], services.map(serviceRow)),
     schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST TICK', ''], schedules.flatMap(scheduleRows)),
     runRows.length > 0 ? table(['RUN', 'STATE', 'REASON'], runRows) : 'No runs.',
+    leftBehind.objects.length > 0 && leftText(leftBehind.objects),
+    leftBehind.unlistedKinds.length > 0 &&
+      printable(
+        `Own objects that have left git were not looked for among ${someOf(leftBehind.unlistedKinds)}, which could not be listed.`,
+      ),
     prunerSuccess !== undefined && `The pruner last succeeded at ${printable(prunerSuccess)}.`,
     syncing.length > 0 && `Argo CD is still syncing ${printable(someOf(syncing))}.`,
     strayPolicies.length > 0 &&
@@ -81,6 +87,16 @@ function scheduleRows({ caller, name, state, timeZone, nextAt, lastTick, activeT
     [`${caller}/${name}`, state === 'scheduled' ? next : ['yellow', state], ...first],
     ...(second ? [['', '', ...second]] : []),
   ];
+}
+
+function leftText(objects: readonly LeftObject[]): string {
+  return [
+    paint('bold', 'These have left git, and stay with their data until you delete them:'),
+    ...objects.map(({ caller, kind, name, service, next }) => {
+      const what = service === null ? `the ${kind} ${name}` : `the claim of the service ${service}`;
+      return `- ${printable(`${caller}: ${what}`)}\n  ${paint('cyan', `$ ${next}`)}`;
+    }),
+  ].join('\n');
 }
 
 function shortName(resource: string): string {

@@ -17,7 +17,7 @@ function claimSpec({ storageClass }: Caller, size: string): k8s.PersistentVolume
   };
 }
 
-/** A claim of `keep`. It stays when it leaves git, until the pruner finds its keep time over. */
+/** A claim of `keep`. It stays when it leaves git, a task's until its keep time is over, a service's for good. */
 export class KeptClaim extends Construct {
   constructor(
     scope: Construct,
@@ -36,7 +36,7 @@ export class KeptClaim extends Construct {
           ...(service && { [naming.keys.service]: service }),
         },
         content: FOLDERS.shared.holds.keptClaim,
-        annotations: { [naming.keys.keepFor]: keepTime(caller.keepVolumes) },
+        annotations: { [naming.keys.keepFor]: keepTime(service ? 'forever' : caller.keepVolumes) },
       }),
       spec: claimSpec(caller, size),
     });

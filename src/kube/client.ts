@@ -58,7 +58,12 @@ export class Client {
   }
 
   version(): Promise<{ gitVersion: string }> {
-    return this.json({ call: { verb: 'get', kind: { apiVersion: '', kind: 'Info', plural: 'version' } } });
+    return this.getPath('version');
+  }
+
+  /** What the API server says of itself, at a path that names no resource. */
+  getPath<Shape>(path: string, accept?: string): Promise<Shape> {
+    return this.json({ call: { verb: 'get', kind: { apiVersion: '', kind: 'Info', plural: path } }, accept });
   }
 
   /** Undefined where there is none. */
@@ -113,9 +118,10 @@ export class Client {
   }
 
   /** A JSON merge patch. With `metadata.resourceVersion` in it, a changed object is a 409. */
-  async patch(kind: Kind, { namespace, name }: ObjectAddress, body: object): Promise<Metadata> {
+  async patch(kind: Kind, { namespace, name }: ObjectAddress, body: object, subresource?: 'status'): Promise<Metadata> {
     const accept = metadataOnly('PartialObjectMetadata');
-    const patched = await this.json<ApiObject>({ call: { verb: 'patch', kind, namespace, name }, body, accept });
+    const call = { verb: 'patch', kind, namespace, name, subresource } as const;
+    const patched = await this.json<ApiObject>({ call, body, accept });
     return withoutCopies(patched).metadata;
   }
 

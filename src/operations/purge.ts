@@ -19,6 +19,7 @@ import type { Clusters } from '../kube/kubeconfig.js';
 import type { ApiObject, Metadata } from '../kube/objects.js';
 import { isPinned } from '../kube/ownership.js';
 import { isFinished } from '../kube/tasks.js';
+import { findOwnObjects } from './own-objects.js';
 import { namespaceMismatch, rootMismatch } from './right-cluster.js';
 
 export interface Holding {
@@ -52,7 +53,7 @@ export async function inspectForPurge(
     );
   }
 
-  const holdings = await holdingsOf(clusters.cluster, name);
+  const holdings = await holdingsOf(clusters.cluster, installation, name);
   const pinned = [{ kind: NAMESPACES.kind, ...found }, ...holdings].find(({ metadata }) =>
     isPinned(metadata, installation.keys),
   );
@@ -105,7 +106,7 @@ async function doubtAboutGit(client: Client, installation: Installation, caller:
   );
 }
 
-async function holdingsOf(cluster: Client, namespace: string): Promise<Holding[]> {
+async function holdingsOf(cluster: Client, installation: Installation, namespace: string): Promise<Holding[]> {
   const holding = (kind: string, { metadata }: ApiObject, note?: string): Holding => ({ kind, metadata, note });
   const lists = await Promise.all([
     cluster.listAs(CLAIMS, { namespace }, (claim) =>
@@ -116,7 +117,10 @@ async function holdingsOf(cluster: Client, namespace: string): Promise<Holding[]
       (await cluster.listMetadata(kind, { namespace })).map((object) => holding(kind.kind, object)),
     ),
   ]);
-  return lists.flat();
+  const usual = lists.flat();
+  const { found } = await findOwnObjects(cluster, installation, namespace);
+  const others = found.filter(({ metadata }) => !usual.some((each) => each.metadata.uid === metadata.uid));
+  return [...others.map((own) => holding(own.kind.kind, own, 'an own object')), ...usual];
 }
 
 function refusal(why: string): FailureError {

@@ -15,6 +15,8 @@ import {
 import { evictions, type UnwantedClaim } from './eviction.js';
 import { type ClaimItem, keyOf, usedBy, workloadsOf } from './snapshot.js';
 
+const SERVICE_DATA = "it holds a service's data, which only a person deletes";
+
 export function planKeptClaims(input: PlanInput): Decision[] {
   const { snapshot, declared } = input;
   const used = usedBy(workloadsOf(snapshot));
@@ -24,8 +26,7 @@ export function planKeptClaims(input: PlanInput): Decision[] {
   for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
     const held = keepIfWanted(claim, used, input);
     decisions.set(claim, held ?? countDown(claim, input));
-    // A task's kept folder is a cache. A service's data cannot be made again, so it always gets its whole keep time.
-    if (!held && !claim.partOf) unwanted.push({ claim, since: unwantedSince(claim, input) });
+    if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
   }
 
   const expired = [...decisions].filter(([, { action }]) => action === 'delete').map(([claim]) => claim);
@@ -45,6 +46,8 @@ function keepIfWanted(claim: ClaimItem, used: ReadonlySet<string>, input: PlanIn
   const { snapshot, declared, now } = input;
   if (claim.terminating) return keep(claim, 'it is being deleted');
   const isMarked = claim.expires !== undefined || claim.unwantedSince !== undefined;
+  // A task's kept folder is a cache, but a service's data cannot be made again. Its keep time and expiry do not count.
+  if (claim.partOf?.sort === 'service') return isMarked ? unmark(claim, SERVICE_DATA) : keepWanted(claim, SERVICE_DATA);
   const keepFor = keepSeconds(claim, input);
   const expires = parseTime(claim.expires ?? '');
   const isMarkedByServer = snapshot.caller.hasServer && claim.unwantedSince === undefined && expires !== undefined;

@@ -50,10 +50,24 @@ test('Argo CD never deletes a claim among them', async () => {
   );
 });
 
+test.each([
+  { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' },
+  { apiVersion: 'serving.knative.dev/v1', kind: 'Service' },
+  core('Secret'),
+  {
+    apiVersion: 'external-secrets.io/v1',
+    kind: 'ExternalSecret',
+    spec: { dataFrom: [{ sourceRef: { generatorRef: {} } }] },
+  },
+])('nor a $kind of $apiVersion, which may hold data', async (own) => {
+  const { find } = await render(configWith({ own }));
+  expect(find(own.kind, 'own').metadata.annotations[OPTIONS]).toMatch(/^Prune=false,Delete=false,/);
+});
+
 test('nor any other object that asks to stay', async () => {
   const metadata = { annotations: { [OPTIONS]: 'Prune=false,Delete=false' } };
-  const { find } = await render(configWith({ db: { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster', metadata } }));
-  expect(find('Cluster').metadata.annotations).toEqual({
+  const { find } = await render(configWith({ notes: core('ConfigMap', { metadata }) }));
+  expect(find('ConfigMap', 'notes').metadata.annotations).toEqual({
     [OPTIONS]: 'Prune=false,Delete=false,SkipDryRunOnMissingResource=true',
     'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
   });

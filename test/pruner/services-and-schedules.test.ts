@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listed } from './support/manifests.js';
+import { iso, listed } from './support/manifests.js';
 import { HOUR, MINUTE, World } from './support/world.js';
 
 const SCHEDULE = listed('schedule-nightly', { kind: 'CronJob' });
@@ -31,7 +31,7 @@ test('a tick that cannot start is failed after maxPending, so that the next one 
   expect(await world.wait(MINUTE).pass()).toEqual(['cancel schedule-nightly-1']);
 });
 
-test('a service that has left git goes after the grace, and its data a whole keep time later', async () => {
+test('a service that has left git goes after the grace, and its data stays', async () => {
   const world = new World();
   const { make } = world;
   const labels = { service: 'db' };
@@ -43,10 +43,21 @@ test('a service that has left git goes after the grace, and its data a whole kee
   world.remove(make.sharedApplication());
   expect(await world.pass()).toEqual(['mark service-db', 'mark uses-db']);
   expect(await world.wait(10 * MINUTE).pass()).toEqual(['delete service-db', 'delete uses-db']);
-  expect(await world.pass()).toEqual(['mark keep--db']);
-  expect(await world.wait(23 * HOUR).pass()).toEqual([]);
-  expect(await world.wait(HOUR).pass()).toEqual(['delete keep--db']);
+  expect(await world.pass()).toEqual([]);
+  expect(await world.wait(10_000 * HOUR).pass()).toEqual([]);
 });
+
+test.each([{}, { server: 'true' }])(
+  "a service's claim loses an expiry that has come, in a namespace with %j",
+  async (notes) => {
+    const world = new World(notes);
+    const marks = { 'keep-for': '24h', 'unwanted-since': iso(world.time), expires: iso(world.time + 24 * HOUR) };
+    const claim = world.add(ofPaddock(world.make.keptClaim('keep--db', { labels: { service: 'db' }, notes: marks })));
+    expect(await world.wait(48 * HOUR).pass()).toEqual(['unmark keep--db']);
+    expect(claim.metadata.annotations).toEqual({ 'hk.dev/keep-for': '24h' });
+    expect(await world.wait(48 * HOUR).pass()).toEqual([]);
+  },
+);
 
 test("a caller's own objects are none of the pruner's business", async () => {
   const world = new World();

@@ -61,6 +61,8 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
       })),
       services: report.services.map(({ reason, ...rest }) => ({ ...rest, ...reasonJson(reason) })),
       callers: report.callers,
+      leftBehind: report.leftBehind.objects,
+      unlistedKinds: report.leftBehind.unlistedKinds,
       pruner: { lastSuccess: report.prunerSuccess ?? null },
     });
   } else {

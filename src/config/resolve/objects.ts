@@ -2,7 +2,8 @@
 import * as z from 'zod';
 import { NEVER_DELETED, SYNC_OPTIONS } from '../../argocd/sync.js';
 import { isClusterWide } from '../../catalog/cluster-wide.js';
-import { CLAIMS, groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { isDataless } from '../../catalog/dataless.js';
+import { groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
 import { isFields, type Fields } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { quote, sortedEntries } from '../../core/text.js';
@@ -105,8 +106,9 @@ function readObject(key: string, written: Fields, owner: Owner, place: Place): O
   if (namespace !== owner.namespace)
     place.at('metadata', 'namespace').report(`is not the namespace of ${owner.name}, where its objects go; remove it`);
   const { [SYNC_OPTIONS]: options, ...others } = annotations;
-  // A claim holds someone's files. Whether another kind does, only its author can say.
-  const isKept = options === NEVER_DELETED || typeOf(manifest) === CLAIMS.kind;
+  // An ExternalSecret with a generator owns the only copy of what that has made, such as a database's password.
+  const generates = pathsWhere((field) => field === 'generatorRef', body).length > 0;
+  const isKept = options === NEVER_DELETED || !isDataless(manifest) || generates;
   if (options !== undefined && options !== NEVER_DELETED)
     place.at('metadata', 'annotations', SYNC_OPTIONS).report(`can only be ${NEVER_DELETED}; write that, or remove it`);
   return { key, apiVersion, kind, name, labels, annotations: others, body, isKept };

@@ -5,6 +5,7 @@ import type { ObservedRun } from '../runs/state.js';
 import { argocdFindings } from './argocd.js';
 import { type Blocker, inMendingOrder } from './blocker.js';
 import { fenceBlockers, strayPolicies, type WantedFence } from './fence.js';
+import { type LeftBehind, readLeftBehind } from './left-behind.js';
 import { namespaceBlockers } from './namespaces.js';
 import { secretBlockers, storageBlockers, versionBlockers } from './needs.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
@@ -24,6 +25,7 @@ export interface StatusReport {
   readonly runs: readonly ObservedRun[];
   readonly schedules: readonly ScheduleStatus[];
   readonly services: readonly ServiceStatus[];
+  readonly leftBehind: LeftBehind;
   readonly prunerSuccess?: string;
   readonly networkPolicy: 'enforced' | 'unenforced';
 }
@@ -49,10 +51,11 @@ export async function readStatus(question: StatusQuery, fence: WantedFence): Pro
   const hasPlatform =
     !syncing.has(FOLDERS.platform.name) &&
     (survey.present.length > 0 || survey.namespaces.has(survey.installation.names.systemNamespace));
-  const [callers, schedules, services, strays, pruner, ...found] = await Promise.all([
+  const [callers, schedules, services, leftBehind, strays, pruner, ...found] = await Promise.all([
     readUsage(survey),
     readSchedules(survey).catch(unchecked('schedules')),
     readServices(survey).catch(unchecked('shared services')),
+    readLeftBehind(survey, argo !== undefined).catch(unchecked('what has left git')),
     strayPolicies(settled, fence).catch(unchecked('a part of the fence')),
     hasPlatform ? prunerHealth(survey).catch(unchecked("the pruner's passes")) : undefined,
     hasPlatform ? prunerRightBlockers(settled).catch(unchecked("the pruner's rights")) : undefined,
@@ -79,6 +82,7 @@ export async function readStatus(question: StatusQuery, fence: WantedFence): Pro
     runs: survey.runs,
     schedules: schedules ?? [],
     services: services ?? [],
+    leftBehind: leftBehind ?? { objects: [], unlistedKinds: [] },
     prunerSuccess: pruner?.lastSuccess,
     networkPolicy: survey.installation.enforced ? 'enforced' : 'unenforced',
   };

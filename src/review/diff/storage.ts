@@ -3,7 +3,7 @@ import { FOLDERS } from '../../catalog/folders.js';
 import { parseDuration } from '../../core/duration.js';
 import { textAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { annotationOf, type Manifest } from '../manifests/manifest.js';
+import { annotationOf, labelOf, type Manifest } from '../manifests/manifest.js';
 import { say, words } from '../phrase.js';
 import type { Change } from './change.js';
 import { describeEdit, type Edit, isUnder } from './edits.js';
@@ -17,6 +17,18 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   const size = textAt(manifest.body, 'spec', 'resources', 'requests', 'storage') ?? 'no size';
   const details = [say`${`${caller}/${manifest.name}`} (${size})`];
   if (!before) return [{ area: 'storage', effect: 'neutral', text: say`${KEPT_CLAIMS} are added`, details }];
+  const service = labelOf(manifest, keys.service);
+  if (!after && service !== undefined) {
+    const text = say`claims of services leave git, and stay with their data until someone deletes them; a new name or path starts empty`;
+    return [
+      {
+        area: 'storage',
+        effect: 'destroy',
+        text,
+        details: [say`${`${caller}/${service}`} (${size}): ${deleteCommand(manifest)}`],
+      },
+    ];
+  }
   if (!after) {
     // The pruner deletes no claim of a caller that has left.
     const ofCaller = namespace ? annotationOf(namespace, keys.keepFor) : 'forever';
@@ -29,9 +41,17 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   }
   return pair.edits.flatMap((edit): Change[] => {
     if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
-    const keepTime = isUnder(edit, 'metadata', 'annotations', keys.keepFor) ? keepTimeChange(edit) : undefined;
+    if (!isUnder(edit, 'metadata', 'annotations', keys.keepFor)) return editsNotInterpreted(pair, [edit]);
+    if (service !== undefined && edit.after === 'forever') {
+      return [{ area: 'storage', effect: 'neutral', text: say`claims of services no longer expire`, details }];
+    }
+    const keepTime = service === undefined ? keepTimeChange(edit) : undefined;
     return keepTime?.map((change) => ({ ...change, details })) ?? editsNotInterpreted(pair, [edit]);
   });
+}
+
+export function deleteCommand({ type, namespace = '', name }: Manifest): string {
+  return `kubectl delete --namespace ${namespace} ${type.toLowerCase()}/${name}`;
 }
 
 export function ignoredClaimEdit(edit: Edit, details: NonNullable<Change['details']>): Change {
@@ -54,6 +74,6 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
     was === Infinity
       ? say`, as do those that left git with a keep time of their own`
       : say`, except those that have left git already`;
-  const text = say`unused claims expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : ofThoseGone}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
+  const text = say`unused claims of tasks expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : ofThoseGone}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
   return [{ area: 'storage', effect: is < was ? 'destroy' : 'neutral', text }];
 }

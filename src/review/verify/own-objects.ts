@@ -5,7 +5,7 @@ import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
 import { at } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { hasKey, isEmptySecret, isProxyName } from '../manifests/added.js';
-import { labelsOf, type Manifest, TYPES } from '../manifests/manifest.js';
+import { labelsOf, type Manifest, syncOptionsOf, TYPES } from '../manifests/manifest.js';
 import { locate, type OutputNames } from '../manifests/output.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 
@@ -21,6 +21,31 @@ const FORBIDDEN: readonly (readonly [RegExp, string])[] = [
   [/\.kueue\.x-k8s\.io$/, 'can make Kueue run a task twice'],
   [/^Endpoints$|^EndpointSlice\./, "can lead traffic to another caller's pod"],
 ];
+
+/** The kinds that Argo CD may delete, by their groups. */
+const HOLD_NO_DATA = Object.entries({
+  '': 'ConfigMap Service',
+  autoscaling: 'HorizontalPodAutoscaler',
+  'bitnami.com': 'SealedSecret',
+  'cert-manager.io': 'Certificate Issuer',
+  'external-secrets.io': 'ExternalSecret SecretStore',
+  'gateway.networking.k8s.io': 'GRPCRoute HTTPRoute',
+  'kueue.x-k8s.io': 'LocalQueue',
+  'monitoring.coreos.com': 'PodMonitor PrometheusRule ServiceMonitor',
+  'networking.k8s.io': 'Ingress',
+  policy: 'PodDisruptionBudget',
+  'route.openshift.io': 'Route',
+  'secrets-store.csi.x-k8s.io': 'SecretProviderClass',
+}).flatMap(([group, kinds]) => kinds.split(' ').map((kind) => (group ? `${kind}.${group}` : kind)));
+
+export function mayHoldData({ type, body }: Manifest): boolean {
+  return !HOLD_NO_DATA.includes(type) || hasKey(body, /^generatorRef$/);
+}
+
+/** Whether Argo CD leaves it when its file goes, and when its Application does. */
+export function outlivesGit(manifest: Manifest): boolean {
+  return ['Prune=false', 'Delete=false'].every((option) => syncOptionsOf(manifest).includes(option));
+}
 
 /** Why the folder may hold no object of this kind. */
 export function kindRefusal(kind: TypeMeta): string | undefined {
@@ -48,6 +73,11 @@ export function ownObjectFlaws(manifest: Manifest, { keys }: OutputNames): strin
     type === TYPES.service &&
       at(body, 'spec', 'externalIPs') !== undefined &&
       'its externalIPs take those addresses over for every caller',
+    // The same is asked of every claim, wherever it is.
+    type !== TYPES.claim &&
+      mayHoldData(manifest) &&
+      !outlivesGit(manifest) &&
+      'it may hold data and lacks the sync options Prune=false,Delete=false, so Argo CD deletes it when it leaves git',
     ...[...labelsOf(manifest).keys()].map(
       (key) => key.startsWith(domain) && key !== keys.managed && `its label ${key} is one of Paddock's`,
     ),

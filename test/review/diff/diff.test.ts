@@ -84,7 +84,7 @@ describe('a change to the config', () => {
       'a shorter keep time',
       ana({ keepVolumes: '1h' }),
       [
-        /^destroy storage \[ana\] unused claims expire sooner, except those that have left git already: keepVolumes goes from 24h to 1h: ana\/keep-fetch-cache/,
+        /^destroy storage \[ana\] unused claims of tasks expire sooner, except those that have left git already: keepVolumes goes from 24h to 1h: ana\/keep-fetch-cache/,
       ],
     ],
     [

@@ -36,7 +36,12 @@ test('a new service is one widening, and one that leaves takes its claim out of 
     ),
   );
   expect(undoing(more)).toEqual(
-    like(/^destroy storage .* kept claims leave git/, /^destroy run .* services leave git/),
+    like(
+      new RegExp(
+        `^destroy storage .* stay with their data .*: ana/mq .*: kubectl delete --namespace ${ANA} persistentvolumeclaim/keep--mq-q-\\w+$`,
+      ),
+      /^destroy run .* services leave git/,
+    ),
   );
 });
 
@@ -83,6 +88,51 @@ test('an own claim that leaves git stays on the cluster', () => {
   expect(undoing(({ ana }) => (ana.objects.data = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' }))).toContainEqual(
     expect.stringMatching(/^destroy storage .* stay on the cluster .* persistentvolumeclaim\/data$/),
   );
+});
+
+const withDatabase = ({ ana }) => (ana.objects.db = { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' });
+const unprotected = () =>
+  edited(
+    'Cluster',
+    'db',
+    ({ metadata }) =>
+      void (metadata.annotations = { 'argocd.argoproj.io/sync-options': 'SkipDryRunOnMissingResource=true' }),
+    lastingTree(withDatabase),
+  );
+
+test('so does an object that may hold data, also when its caller leaves', () => {
+  const stays = expect.stringMatching(
+    `^destroy storage .* stay on the cluster .*: kubectl delete --namespace ${ANA} cluster.postgresql.cnpg.io/db$`,
+  );
+  expect(undoing(withDatabase)).toContainEqual(stays);
+  const tree = lastingTree(withDatabase);
+  expect(
+    changesBetween(
+      tree,
+      tree.filter(({ path }) => !path.includes(ANA)),
+    ),
+  ).toContainEqual(stays);
+});
+
+test('unless it was never protected on the cluster; to gain that protection is no widening', () => {
+  expect(changesBetween(unprotected(), usualTree())).toContainEqual(
+    expect.stringMatching(/^destroy storage .* Argo CD deletes them .*: Cluster db$/),
+  );
+  expect(changesBetween(unprotected(), lastingTree(withDatabase))).toEqual(
+    like(/^neutral .* protection against deletion is added: Cluster db$/),
+  );
+});
+
+test("a service's claim loses its keep time, and keepVolumes does not reach it", () => {
+  const earlier = edited(
+    'PersistentVolumeClaim',
+    '^keep--db',
+    ({ metadata }) => void (metadata.annotations['paddock.dev/keep-for'] = '24h'),
+  );
+  expect(changesBetween(earlier, usualTree())).toEqual(
+    like(/^neutral storage .* claims of services no longer expire: ana\/keep--db/),
+  );
+  expect(after(({ ana }) => (ana.keepVolumes = '1h')).join()).not.toContain('keep--db');
 });
 
 test('a project that stops admitting a kind breaks a guarantee in the files of a caller that did not change', () => {

@@ -241,19 +241,27 @@ describe("a caller's own object", () => {
     return [...edited('AppProject', 'objects', admit), fileOf(`objects/${ANA}/object-x.yaml`, JSON.stringify(object))];
   }
 
+  const syncing = (options) => ({ metadata: { annotations: { 'argocd.argoproj.io/sync-options': options } } });
+  const STAYING = syncing('Prune=false,Delete=false');
+
+  test.each([
+    ['postgresql.cnpg.io/v1', 'Cluster', {}],
+    ['postgresql.cnpg.io/v1', 'Cluster', syncing('Prune=false')],
+    ['postgresql.cnpg.io/v1', 'Cluster', syncing('Delete=false')],
+    ['v1', 'Secret', {}],
+    ['external-secrets.io/v1', 'ExternalSecret', { spec: { dataFrom: [{ sourceRef: { generatorRef: {} } }] } }],
+  ])('of the kind %s %s with %j could lose data', (apiVersion, kind, fields) => {
+    expect(verified(withObject(apiVersion, kind, fields)).broken).toEqual([
+      expect.stringMatching(/^delivery: it may hold data/),
+    ]);
+  });
+
   test.each([
     ['v1', 'Service', { spec: { selector: { a: 'b' } } }],
-    ['v1', 'Secret', {}],
-    [
-      'v1',
-      'PersistentVolumeClaim',
-      {
-        metadata: { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' } },
-        spec: { resources: { requests: { storage: '1Ti' } } },
-      },
-    ],
+    ['v1', 'Secret', STAYING],
+    ['v1', 'PersistentVolumeClaim', { ...STAYING, spec: { resources: { requests: { storage: '1Ti' } } } }],
     ['networking.k8s.io/v1', 'Ingress', {}],
-    ['postgresql.cnpg.io/v1', 'Cluster', { spec: { image: 'a' } }],
+    ['postgresql.cnpg.io/v1', 'Cluster', { ...STAYING, spec: { image: 'a' } }],
   ])('of the kind %s %s is an exception', (apiVersion, kind, fields) => {
     const { broken, exceptions } = verified(withObject(apiVersion, kind, fields));
     expect(broken).toEqual([]);
