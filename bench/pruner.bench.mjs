@@ -1,12 +1,13 @@
 // Passes of the pruner, with its own account, on a real API server in a lab of its own. Needs root.
 // Each caller has two declared runs and a declared kept claim, and every tenth also has an orphaned Job.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import pMap from 'p-map';
 import { parseAllDocuments } from 'yaml';
 
@@ -21,6 +22,8 @@ const { namespaceName } = lib('core/names.js');
 const ISSUER = 'https://login.example.com';
 const ARGO = new ArgoNames('paddock-');
 const PADDOCK = join(PROJECT, 'lib/cli/main.js');
+const SETS = [ARGO.of('callers'), ARGO.of('shared'), ARGO.of('runs')];
+const UP_TO_DATE = { status: { conditions: [{ type: 'ResourcesUpToDate', status: 'True' }] } };
 const PASSES = {
   'CronJob, marking': ['pruner.js'],
   'CronJob, deleting': ['pruner.js'],
@@ -53,7 +56,7 @@ async function measure(folder) {
     made = size;
     await untilJobsHavePods(cluster);
     for (const [name, program] of Object.entries(PASSES)) {
-      const { seconds, megabytes, summary } = pass(folder, program);
+      const { seconds, megabytes, summary } = await whileAnswering(cluster, pass(folder, program));
       console.log(`| ${size} | ${name} | ${seconds.toFixed(1)} | ${megabytes} | ${summary} |`);
     }
   }
@@ -78,10 +81,21 @@ async function install(cluster, folder) {
   writeFileSync(join(folder, 'peak.js'), "process.on('exit', () => console.error(process.resourceUsage().maxRSS));");
 
   await addApplication(cluster, ARGO.root, 'argocd', []);
-  const status = JSON.stringify({ status: { conditions: [{ type: 'ResourcesUpToDate', status: 'True' }] } });
-  for (const name of [ARGO.of('callers'), ARGO.of('shared'), ARGO.of('runs')]) {
-    await cluster.create(kinds.APPLICATION_SETS, 'argocd', { metadata: { name } });
-    kubectl('patch', 'applicationset', name, '-n', 'argocd', '--subresource=status', '--type=merge', '-p', status);
+  for (const name of SETS) await cluster.create(kinds.APPLICATION_SETS, 'argocd', { metadata: { name } });
+  await answer(cluster);
+}
+
+function answer(cluster) {
+  const confirm = (name) => cluster.patch(kinds.APPLICATION_SETS, { namespace: 'argocd', name }, UP_TO_DATE, 'status');
+  return Promise.all(SETS.map(confirm));
+}
+
+/** Stands in for the ApplicationSet controller, so that the time is the pruner's and not that of Argo CD's polling. */
+async function whileAnswering(cluster, work) {
+  for (;;) {
+    const result = await Promise.race([work, sleep(500)]);
+    if (result) return result;
+    await answer(cluster);
   }
 }
 
@@ -134,7 +148,7 @@ async function untilJobsHavePods(cluster) {
 }
 
 /** In a mount namespace of its own, where the token is at the path that a pod has it. */
-function pass(folder, program) {
+async function pass(folder, program) {
   const account = '/var/run/secrets/kubernetes.io/serviceaccount';
   const mount = `mount -t tmpfs none /var/run && mkdir -p ${account} && cp token ca.crt ${account}`;
   const server = new URL(kubectl('config', 'view', '-o', 'jsonpath={.clusters[0].cluster.server}'));
@@ -146,9 +160,8 @@ function pass(folder, program) {
   };
   const command = ['--mount', 'sh', '-c', `${mount} && exec "$0" -r ./peak.js "$@"`, process.execPath, ...program];
   const began = performance.now();
-  const { status, stdout, stderr } = spawnSync('unshare', command, { cwd: folder, env, encoding: 'utf8' });
+  const { stdout, stderr } = await promisify(execFile)('unshare', command, { cwd: folder, env });
   const seconds = (performance.now() - began) / 1000;
-  if (status !== 0) throw new Error(`The pass exited with ${status}:\n${stdout}${stderr}`);
   const summary = stdout.trim().split('\n').at(-1).replace(/^.*: /, '');
-  return { seconds, megabytes: Math.round((Number(stderr) * 1024) / 1e6), summary };
+  return { seconds, megabytes: Math.round((Number(stderr.trim().split('\n').at(-1)) * 1024) / 1e6), summary };
 }

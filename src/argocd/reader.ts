@@ -39,10 +39,12 @@ export class ApplicationReader {
         : [],
     );
     const after = await this.readHealth();
-    const health = { troubles: after.troubles, generated: new Set([...before.generated, ...after.generated]) };
+    const generated = new Set([...before.generated, ...after.generated]);
+    // An answer that came during the list says nothing of its first pages.
+    const health = { troubles: after.troubles, generated, unanswered: before.unanswered };
     const byNamespace = groupBy(listed.flat(), ({ destination }) => destination);
     // An Application with a wrong destination must count as missing, not as one that has left git.
-    for (const { name } of listed.flat()) health.generated.add(name);
+    for (const { name } of listed.flat()) generated.add(name);
     return { health, viewOf: (name) => ({ health, applications: byName(byNamespace.get(name) ?? []) }) };
   }
 

@@ -1,4 +1,5 @@
 // What the pruner's manifests and its program agree on: its files, its settings, and what it may delete.
+import { watchedSets } from '../argocd/health.js';
 import type { Installation } from '../config/model.js';
 import { groupBy } from '../core/group.js';
 import * as kinds from './kinds.js';
@@ -20,33 +21,45 @@ export interface RbacRule {
   readonly apiGroups: string[];
   readonly resources: string[];
   readonly verbs: string[];
+  readonly resourceNames?: string[];
 }
 
 export type PrunerRights = Record<
-  'callerNamespace' | 'cluster' | 'systemNamespace' | 'ownLease' | 'argocdNamespace',
+  'callerNamespace' | 'serverNamespace' | 'cluster' | 'systemNamespace' | 'argocdNamespace',
   RbacRule[]
 >;
 
 /** Every right that the pruner uses, by where it has it. */
-export function prunerRights(): PrunerRights {
+export function prunerRights({ names, argocd }: Installation): PrunerRights {
   const rules = (verbs: string[], ...over: readonly kinds.Kind[]): RbacRule[] =>
     [...groupBy(over, kinds.groupOf)].map(([group, own]) => ({
       apiGroups: [group],
       resources: own.map(({ plural }) => plural),
       verbs,
     }));
+  const only = (resourceNames: string[], all: readonly RbacRule[]): RbacRule[] =>
+    all.map((rule) => ({ ...rule, resourceNames }));
+  // `patch` is for the marks.
+  const prune = ['list', 'patch', 'delete'];
+  const setStatus = { ...kinds.APPLICATION_SETS, plural: `${kinds.APPLICATION_SETS.plural}/status` };
   return {
     callerNamespace: [
-      // `patch` is for the marks.
-      ...rules(['list', 'patch', 'delete'], ...PRUNED_KINDS),
+      ...rules(prune, ...PRUNED_KINDS.filter((kind) => kind !== kinds.SECRETS)),
       ...rules(['list'], kinds.QUOTAS),
       ...rules(['create'], kinds.EVENTS),
     ],
+    // To list Secrets is to read them, and only a server's runs have any.
+    serverNamespace: rules(prune, kinds.SECRETS),
     cluster: rules(['get', 'list'], kinds.NAMESPACES),
-    systemNamespace: rules(['create'], kinds.LEASES),
-    // In the system namespace, and only on the Lease with the pruner's name.
-    ownLease: rules(['get', 'patch'], kinds.LEASES),
-    argocdNamespace: [...rules(['get', 'list'], kinds.APPLICATIONS), ...rules(['get'], kinds.APPLICATION_SETS)],
+    systemNamespace: [
+      ...rules(['create'], kinds.LEASES),
+      ...only([names.pruner], rules(['get', 'patch'], kinds.LEASES)),
+    ],
+    argocdNamespace: [
+      ...rules(['get', 'list'], kinds.APPLICATIONS),
+      ...rules(['get'], kinds.APPLICATION_SETS),
+      ...only(watchedSets(argocd.names), rules(['patch'], setStatus)),
+    ],
   };
 }
 

@@ -7,7 +7,7 @@ import { count, printable } from '../core/text.js';
 import { type PassOptions, runPass } from '../pruner/pass.js';
 import { type ActionWord, countsOf, type Report } from '../pruner/report.js';
 import { EXIT, type ExitCode } from './exit-codes.js';
-import { type Colour, paint, print, printJson } from './print.js';
+import { type Colour, paint, print, printError, printJson } from './print.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 const COLOURS: Record<ActionWord, Colour> = {
@@ -29,7 +29,9 @@ export async function prunePass(
   for (const signal of SIGNALS) process.once(signal, interrupt);
 
   const holder = `${hostname()}-${randomBytes(4).toString('hex')}`;
-  const report = await runPass({ ...options, holder, signal: interrupted.signal });
+  const onWait = (): void =>
+    printError('Waiting for the ApplicationSet controller, which reads git every three minutes.');
+  const report = await runPass({ ...options, holder, signal: interrupted.signal, onWait });
   if (format === 'json') printJson(jsonOf(report));
   else printText(report);
   return countsOf(report).fail > 0 ? EXIT.finding : EXIT.fine;

@@ -11,7 +11,7 @@ export class PrunerAccess extends Construct {
   constructor(scope: Construct, id: string, installation: Installation) {
     super(scope, id);
     const { names, argocd } = installation;
-    const rights = prunerRights();
+    const rights = prunerRights(installation);
     const account = { name: names.pruner, namespace: names.systemNamespace };
     const toPruner = subjects({ kind: 'ServiceAccount', ...account });
 
@@ -36,6 +36,12 @@ export class PrunerAccess extends Construct {
       rules: rights.callerNamespace,
     });
 
+    // Only the namespaces of callers with a server bind this one.
+    addObject(this, 'secrets', k8s.KubeClusterRole, {
+      metadata: metadata(installation, { name: names.prunerSecrets }),
+      rules: rights.serverNamespace,
+    });
+
     const namespaces = metadata(installation, { name: names.prunerNamespaces });
     addObject(this, 'namespaces', k8s.KubeClusterRole, { metadata: namespaces, rules: rights.cluster });
     addObject(this, 'namespaces-binding', k8s.KubeClusterRoleBinding, {
@@ -44,10 +50,7 @@ export class PrunerAccess extends Construct {
       subjects: toPruner,
     });
 
-    grantIn(names.systemNamespace, [
-      ...rights.systemNamespace,
-      ...rights.ownLease.map((rule) => ({ ...rule, resourceNames: [names.pruner] })),
-    ]);
+    grantIn(names.systemNamespace, rights.systemNamespace);
     if (argocd.inCluster) grantIn(argocd.namespace, rights.argocdNamespace);
   }
 }

@@ -118,6 +118,8 @@ export class ObjectNames extends PrunerNames {
   readonly debugRole: string;
   /** The ClusterRole and its binding that let the pruner find the callers' namespaces. */
   readonly prunerNamespaces: string;
+  /** The ClusterRole that lets the pruner remove Secrets, and its RoleBinding where a caller has a `server`. */
+  readonly prunerSecrets: string;
   readonly canary: string;
   /** The Service through which a gate finds the canary. */
   readonly canaryService: string;
@@ -134,6 +136,7 @@ export class ObjectNames extends PrunerNames {
     this.viewRole = `${name}-view`;
     this.debugRole = `${name}-debug`;
     this.prunerNamespaces = `${name}-pruner-namespaces`;
+    this.prunerSecrets = `${name}-pruner-secrets`;
     this.canary = `${name}-canary`;
     this.canaryService = `${name}-gate-canary`;
   }

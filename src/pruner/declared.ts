@@ -1,4 +1,5 @@
 // What git declares in one namespace, as far as Argo CD's Applications tell.
+import { SET_LAG_SECONDS } from '../argocd/health.js';
 import type { ArgoView } from '../argocd/reader.js';
 import type { RefusedClaim } from '../argocd/summary.js';
 import { NETWORK_POLICIES } from '../catalog/kinds.js';
@@ -20,9 +21,6 @@ export interface Declared {
   readonly refusals: readonly RefusedClaim[];
   hasRun(run: string): boolean;
 }
-
-/** The ApplicationSets poll git each on its own, by default every three minutes. */
-const SET_LAG_SECONDS = 5 * 60;
 
 export function declaredIn(
   namespace: string,

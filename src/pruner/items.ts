@@ -21,6 +21,9 @@ import {
   type WorkloadItem,
 } from './snapshot.js';
 
+/** The one container of the Jobs that `paddock run cancel` makes. */
+const PLACEHOLDER = 'cancelled';
+
 export function callerNamespaceOf({ metadata }: ApiObject, keys: PrunerKeys): NamespaceItem {
   const { annotations = {} } = metadata;
   return {
@@ -47,6 +50,7 @@ export function itemOf(kind: Kind, { metadata }: ApiObject, keys: PrunerKeys): I
     run: metadata.labels?.[keys.run] || undefined,
     partOf: kind === PODS ? undefined : partOf(metadata.labels ?? {}, keys),
     unwantedSince: metadata.annotations?.[keys.unwantedSince],
+    synced: syncedBy(metadata) !== undefined,
     owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? [],
   };
 }
@@ -88,6 +92,7 @@ export function jobOf(job: Job, keys: PrunerKeys): JobItem {
     failedAttempts,
     ofPaddock,
     noted: notedTrouble(job, keys),
+    placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === undefined,
   };
 }
 

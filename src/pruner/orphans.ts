@@ -40,7 +40,9 @@ export function planOrphans(input: PlanInput): Decision[] {
   const afterWorkloads = ({ run }: Item): string | false | undefined =>
     workloads.get(run)?.some(stays) && 'it goes after the Jobs, Deployments and pods of its run';
 
-  decide([...snapshot.jobs, ...snapshot.deployments], () => false);
+  // Placeholders go first: without the Jobs that Argo CD has synced, their run would seem not to have arrived.
+  const placeholdersFirst = snapshot.jobs.toSorted((a, b) => Number(b.placeholder) - Number(a.placeholder));
+  decide([...placeholdersFirst, ...snapshot.deployments], () => false);
   // A pod whose Job is there goes with it.
   decide(
     snapshot.pods.filter(({ job }) => !jobs.has(job ?? '')),
@@ -118,8 +120,12 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
 
 /** Why a run's objects must stay, if there is a reason. */
 function whyAlive(run: string, { snapshot, declared, now }: PlanInput): string | undefined {
-  const { caller, leases, pods } = snapshot;
+  const { caller, jobs, leases, pods } = snapshot;
   if (declared.hasRun(run)) return 'git declares its run';
+  // Its commit may wait for a review or for Argo CD, and nothing says for how long.
+  const own = jobs.filter((job) => job.run === run);
+  if (own.some(({ placeholder }) => placeholder) && !own.some(({ synced }) => synced))
+    return 'its run was cancelled before Argo CD synced it, and may still arrive';
   if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return 'the Lease of its run is fresh';
   const isAtWork = (pod: PodItem): boolean =>
     pod.run === run && !pod.finished && now - pod.created < caller.maxTaskDuration;

@@ -1,15 +1,17 @@
-// One pass: take the Lease, look, plan, act.
+// One pass: take the Lease, look, plan, wait until the view is proved fresh, act.
 import pMap from 'p-map';
+import { type ArgoHealth, type Trouble, watchedSets } from '../argocd/health.js';
 import { ApplicationReader, type ArgoView, withoutApplications } from '../argocd/reader.js';
-import { APPLICATIONS, LEASES, NAMESPACES } from '../catalog/kinds.js';
+import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../catalog/kinds.js';
 import type { PassSettings } from '../catalog/pruner.js';
 import { messageOf } from '../core/errors.js';
-import type { Client } from '../kube/client.js';
+import type { Client, ObjectAddress } from '../kube/client.js';
 import { type Decision, keep } from './decision.js';
 import { declaredIn } from './declared.js';
 import { execute } from './execute.js';
 import { PrunerLease } from './lease.js';
 import { deletionsBeyond, planNamespace } from './plan.js';
+import { ask, untilAnswered } from './question.js';
 import { readCaller, readCallers, readSnapshot, withQuotas } from './read-cluster.js';
 import { type Action, actionOf, type Report } from './report.js';
 import { type PassContext, contextOf } from './context.js';
@@ -26,6 +28,20 @@ export interface PassOptions {
   /** Ends the pass early. */
   readonly signal: AbortSignal;
   readonly leaseSeconds?: number;
+  /** Called when the pass begins to wait for the ApplicationSet controller, which can take minutes. */
+  readonly onWait?: () => void;
+}
+
+/** What one reading of Argo CD says, and what follows from it in each namespace. */
+interface Plans {
+  readonly health: ArgoHealth;
+  readonly plans: readonly Plan[];
+}
+
+interface Plan {
+  readonly snapshot: Snapshot;
+  readonly view: ArgoView;
+  readonly decisions: readonly Decision[];
 }
 
 /**
@@ -58,52 +74,72 @@ export async function runPass(options: PassOptions): Promise<Report> {
   }
 }
 
+/** Whether the decision is right only if git lacks the object. */
+function restsOnGit(decision: Decision): boolean {
+  return decision.action === 'delete' || (decision.action === 'mark' && Boolean(decision.marks.unwantedSince));
+}
+
+/** A stuck task is stuck whatever git says, and others wait for its place. */
+function isUrgent(decision: Decision): boolean {
+  return decision.action === 'cancel' || (decision.action === 'mark' && !restsOnGit(decision));
+}
+
 class Pass {
   private readonly cluster: Client;
+  private readonly argocd: Client | Error;
   private readonly reader: ApplicationReader | Error;
+  private readonly onWait?: () => void;
   /** What concerns a whole namespace, or the whole pass. */
   private readonly notes: Action[] = [];
+  /** Why the view cannot be proved fresh. */
+  private unasked?: Trouble;
 
   constructor(
-    { cluster, argocd }: PassOptions,
+    { cluster, argocd, onWait }: PassOptions,
     private readonly context: PassContext,
     private readonly signal: AbortSignal,
     private readonly lease?: PrunerLease,
   ) {
     this.cluster = cluster.until(signal);
-    this.reader = argocd instanceof Error ? argocd : new ApplicationReader(argocd.until(signal), context);
+    this.argocd = argocd instanceof Error ? argocd : argocd.until(signal);
+    this.reader = this.argocd instanceof Error ? this.argocd : new ApplicationReader(this.argocd, context);
+    this.onWait = onWait;
   }
 
   async run(): Promise<Report> {
     const { maxDeletes, dryRun } = this.context;
     const callers = (await readCallers(this.cluster, this.context)).filter((caller) => this.isOfThisCluster(caller));
+    // Every pass asks, so that `status` and later passes can tell how long the controller has been silent.
+    if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), ask);
     const snapshots = await this.eachOf(callers, (caller) => readSnapshot(this.cluster, this.context, caller));
-    // Applications are read last, so that no object of a snapshot is newer than their list.
-    const viewOf = await this.readApplications();
-    const plans = await this.eachOf(
-      snapshots.map((snapshot) => ({ namespace: snapshot.caller.namespace, snapshot })),
-      async ({ namespace, snapshot }) => ({ namespace, decisions: await this.plan(snapshot, viewOf(namespace)) }),
-    );
+    let { health, plans } = await this.planAll(snapshots);
+
+    const done: Action[] = [];
+    if (!dryRun && health.unanswered.length > 0 && plans.some(({ decisions }) => decisions.some(restsOnGit))) {
+      const early = new Set(plans.flatMap(({ decisions }) => decisions.filter(isUrgent).map(({ item }) => item.uid)));
+      done.push(...(await this.actOn(plans, (decision) => (isUrgent(decision) ? decision : undefined))));
+      this.onWait?.();
+      await this.withSets(health.unanswered, (argocd, address) => untilAnswered(argocd, address, this.signal));
+      ({ health, plans } = await this.planAll(plans.map(({ snapshot }) => snapshot)));
+      plans = plans.map((plan) => ({ ...plan, decisions: plan.decisions.filter(({ item }) => !early.has(item.uid)) }));
+    }
+    for (const { kind, name, problem } of health.troubles) {
+      const reason = `it ${problem}, so nothing is deleted`;
+      this.notes.push({ action: 'fail', kind, namespace: this.context.argocdNamespace, name, reason });
+    }
 
     const beyond = deletionsBeyond(
       maxDeletes,
       plans.flatMap(({ decisions }) => decisions),
     );
-    const done = await pMap(
-      plans,
-      ({ namespace, decisions }) => {
-        const allowed = decisions.map((decision) =>
-          beyond.has(decision) ? keep(decision.item, `it is due, but maxDeletes is ${maxDeletes}`) : decision,
-        );
-        return this.act(allowed, namespace, viewOf(namespace));
-      },
-      { concurrency: CONCURRENCY },
-    );
+    const capped = (decision: Decision): Decision =>
+      beyond.has(decision) ? keep(decision.item, `it is due, but maxDeletes is ${maxDeletes}`) : decision;
+    done.push(...(await this.actOn(plans, capped)));
     if (this.signal.aborted) {
       const { systemNamespace: namespace, pruner: name } = this.context.names;
       this.notes.push({ action: 'fail', kind: LEASES.kind, namespace, name, reason: messageOf(this.signal.reason) });
     }
-    return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done.flat(), ...this.notes] };
+    return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done, ...this.notes] };
   }
 
   /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
@@ -138,28 +174,75 @@ class Pass {
     return results.flatMap((result) => result);
   }
 
-  private async readApplications(): Promise<(namespace: string) => ArgoView> {
-    const { argocdNamespace: namespace, argoNames } = this.context;
+  /** A failure here is trouble like any other: the pass goes on, to clear the marks. */
+  private async withSets(
+    names: readonly string[],
+    work: (argocd: Client, address: ObjectAddress) => Promise<void>,
+  ): Promise<void> {
+    const { argocd } = this;
+    if (argocd instanceof Error) return;
+    for (const name of names) {
+      try {
+        await work(argocd, { namespace: this.context.argocdNamespace, name });
+      } catch (error) {
+        this.signal.throwIfAborted();
+        const problem = `cannot be asked whether it is up to date (${messageOf(error)})`;
+        this.unasked = { kind: APPLICATION_SETS.kind, name, problem };
+        return;
+      }
+    }
+  }
+
+  /** Applications are read after the snapshots, so that no object of a snapshot is newer than their list. */
+  private async planAll(snapshots: readonly Snapshot[]): Promise<Plans> {
+    const { health, viewOf } = await this.readApplications();
+    const plans = await this.eachOf(
+      snapshots.map((snapshot) => ({ namespace: snapshot.caller.namespace, snapshot })),
+      async ({ namespace, snapshot }) => {
+        const view = viewOf(namespace);
+        return { snapshot, view, decisions: await this.plan(snapshot, view) };
+      },
+    );
+    return { health, plans };
+  }
+
+  private async readApplications(): ReturnType<ApplicationReader['readAll']> {
+    const inTrouble = (trouble: Trouble): ReturnType<typeof withoutApplications> =>
+      withoutApplications({ troubles: [trouble], generated: new Set(), unanswered: [] });
+    if (this.unasked) return inTrouble(this.unasked);
     const read = this.reader instanceof Error ? Promise.reject(this.reader) : this.reader.readAll();
-    const { health, viewOf } = await read.catch((error: unknown) => {
+    return read.catch((error: unknown) => {
       this.signal.throwIfAborted();
       const problem = `cannot be read (${messageOf(error)})`;
-      return withoutApplications({
-        troubles: [{ kind: APPLICATIONS.kind, name: argoNames.root, problem }],
-        generated: new Set(),
-      });
+      return inTrouble({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
     });
-    for (const { kind, name, problem } of health.troubles) {
-      this.notes.push({ action: 'fail', kind, namespace, name, reason: `it ${problem}, so nothing is deleted` });
-    }
-    return viewOf;
   }
 
   private async plan(seen: Snapshot, view: ArgoView): Promise<Decision[]> {
     const now = this.cluster.now();
-    const declared = declaredIn(seen.caller.namespace, view, this.context, now);
+    let declared = declaredIn(seen.caller.namespace, view, this.context, now);
+    if (seen.secretsRefusal) {
+      // A caller that left git before it had the binding for Secrets never gets it, and must not fail every pass.
+      if (!declared.callerHasLeft) throw seen.secretsRefusal;
+      declared = { ...declared, doubt: declared.doubt ?? 'its caller has left git, and its Secrets cannot be listed' };
+    }
     const snapshot = declared.refusals.length > 0 ? await withQuotas(this.cluster, seen) : seen;
     return planNamespace({ snapshot, declared, graceSeconds: this.context.graceSeconds, now });
+  }
+
+  /** `choose` may replace a decision, or leave it out. */
+  private async actOn(plans: readonly Plan[], choose: (decision: Decision) => Decision | undefined): Promise<Action[]> {
+    const done = await pMap(
+      plans,
+      ({ snapshot, view, decisions }) =>
+        this.act(
+          decisions.flatMap((decision) => choose(decision) ?? []),
+          snapshot.caller.namespace,
+          view,
+        ),
+      { concurrency: CONCURRENCY },
+    );
+    return done.flat();
   }
 
   private async act(decisions: readonly Decision[], namespace: string, view: ArgoView): Promise<Action[]> {

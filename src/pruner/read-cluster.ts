@@ -1,6 +1,7 @@
 import * as kinds from '../catalog/kinds.js';
 import { PRUNED_KINDS } from '../catalog/pruner.js';
 import { isCallerNamespace } from '../core/names.js';
+import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import type { ApiObject } from '../kube/objects.js';
 import { callerNamespaceOf, claimOf, deploymentOf, itemOf, jobOf, leaseOf, podOf } from './items.js';
@@ -39,13 +40,23 @@ function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext):
   return isOurs && !deletionTimestamp ? callerNamespaceOf(namespace, keys) : undefined;
 }
 
-/** Throws unless every list is complete. */
+/** Throws unless every list is complete, except where that of Secrets is refused. */
 export async function readSnapshot(cluster: Client, { keys }: PassContext, caller: NamespaceItem): Promise<Snapshot> {
   const all = { namespace: caller.namespace };
   const ofRuns = { ...all, labelSelector: keys.run };
-  // No selector means "of a run or of a proxy". No proxy has a Secret, so other Secrets are not even listed.
-  const listItems = async (kind: kinds.Kind): Promise<Item[]> =>
-    (await cluster.listMetadata(kind, kind === kinds.SECRETS ? ofRuns : all)).map((found) => itemOf(kind, found, keys));
+  // No selector means "of a run or of a proxy".
+  const listItems = async (kind: kinds.Kind, options = all): Promise<Item[]> =>
+    (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
+  let secretsRefusal: Error | undefined;
+  // Only a server's runs have Secrets.
+  const listSecrets = async (): Promise<Item[]> =>
+    caller.hasServer
+      ? listItems(kinds.SECRETS, ofRuns).catch((error: Error) => {
+          if (!hasStatus(error, 403)) throw error;
+          secretsRefusal = error;
+          return [];
+        })
+      : [];
 
   // Pods are listed before Jobs, so a pod whose Job is not listed has really lost it.
   const pods = await cluster.listAs(kinds.PODS, all, (pod) => podOf(pod, keys));
@@ -55,9 +66,22 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
     cluster.listAs(kinds.CLAIMS, all, (claim) => claimOf(claim, keys)),
     cluster.listAs(kinds.LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
     listItems(kinds.NETWORK_POLICIES),
-    ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map(listItems),
+    ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map((kind) =>
+      kind === kinds.SECRETS ? listSecrets() : listItems(kind),
+    ),
   ]);
-  return { caller, pods, jobs, deployments, claims, leases, policies, others: others.flat(), quotas: [] };
+  return {
+    caller,
+    pods,
+    jobs,
+    deployments,
+    claims,
+    leases,
+    policies,
+    others: others.flat(),
+    secretsRefusal,
+    quotas: [],
+  };
 }
 
 /** Only an eviction needs them, so they are not read with every snapshot. */

@@ -16,6 +16,8 @@ export interface Item extends Version {
   /** The proxy, shared service or schedule that it is a part of. */
   readonly partOf?: { readonly sort: 'proxy' | 'service' | 'schedule'; readonly name: string };
   readonly unwantedSince?: string;
+  /** Argo CD has applied it. */
+  readonly synced: boolean;
   /** The uids of the objects whose deletion takes this one along. */
   readonly owners: readonly string[];
 }
@@ -46,6 +48,8 @@ export interface JobItem extends WorkloadItem {
   /** It is not a server's. */
   readonly ofPaddock: boolean;
   readonly noted?: Trouble;
+  /** A cancel made it to take the name of a task's Job, and Argo CD has not adopted it. */
+  readonly placeholder: boolean;
 }
 
 export interface ClaimItem extends Item {
@@ -85,6 +89,8 @@ export interface Snapshot {
   /** Of the remaining pruned kinds, such as Services. */
   readonly others: readonly Item[];
   readonly policies: readonly Item[];
+  /** Set where the caller has a server, and `others` lacks its Secrets. */
+  readonly secretsRefusal?: Error;
   /** The limits of each ResourceQuota. */
   readonly quotas: readonly TextMap[];
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { iso, setCondition } from './support/manifests.js';
-import { HOUR, NAMESPACE, START, World } from './support/world.js';
+import { iso, listed, setCondition } from './support/manifests.js';
+import { HOUR, MINUTE, NAMESPACE, START, World } from './support/world.js';
 
 /** All that is needed for a deletion and a cancellation in the next pass. */
 async function due(notes = {}) {
@@ -39,6 +39,42 @@ test.each<[string, string, (world) => unknown]>([
   breakIt(world);
   expect(await world.pass()).toEqual(['unmark orphan', 'unmark cache', `fail ${name}`]);
   expect((await world.report()).actions.at(-1).reason).toContain(problem);
+});
+
+const UNANSWERED = ['fail hk-callers', 'fail hk-shared', 'fail hk-runs'];
+
+test('with the ApplicationSet controller just stopped, a stuck task is failed, the marks go, and nothing else', async () => {
+  const world = await due();
+  world.setControllerIsUp = false;
+  expect(await world.pass()).toEqual(['cancel stuck', 'unmark orphan', 'unmark cache', ...UNANSWERED]);
+  expect((await world.report({ dryRun: true })).actions.at(-1).reason).toContain('ApplicationSet controller running?');
+
+  world.setControllerIsUp = true;
+  expect(await world.pass()).toEqual(['mark orphan', 'mark cache']);
+});
+
+test('nor is anything marked meanwhile', async () => {
+  const world = new World();
+  world.add(world.make.job('orphan', { run: 'gone' }));
+  world.setControllerIsUp = false;
+  expect(await world.pass()).toEqual(UNANSWERED);
+});
+
+test('a pass with nothing to do waits for no answer, and the next one reports that none has come', async () => {
+  const world = new World();
+  world.setControllerIsUp = false;
+  expect(await world.pass()).toEqual([]);
+  expect(await world.wait(6 * MINUTE).pass()).toEqual(UNANSWERED);
+});
+
+test('what the controller brings with its answer is not deleted', async () => {
+  const world = await due();
+  world.setControllerIsUp = false;
+  world.onWait = () => {
+    world.add(world.make.runApplication('gone'), world.make.sharedApplication([listed('cache')]));
+    world.setControllerIsUp = true;
+  };
+  expect(await world.pass()).toEqual(['cancel stuck', 'unmark orphan', 'unmark cache']);
 });
 
 test("trouble clears neither a server's expiry nor one that was put off", async () => {

@@ -11,7 +11,7 @@ async function twoPasses(world, settings = {}) {
 }
 
 test('orphans go after the grace period, in order, and a policy only after the last pod', async () => {
-  const world = new World();
+  const world = new World({ server: 'true', 'max-task-duration': '0s' });
   const { make } = world;
   world.add(make.policy('policy', { run }), make.claim('workspace', { run }), make.secret('secret', { run }));
   world.add(make.configMap('map', { run }), make.service('service', { run }), make.pod('pod', { run }));
@@ -83,6 +83,34 @@ test('a run is declared while its ApplicationSet lists its Application', async (
   expect(await twoPasses(world)).toEqual([]);
 });
 
+/** A Job as `paddock run cancel` makes it, before or after Argo CD has adopted it. */
+function placeholder({ make }, name, { adopted = false } = {}) {
+  const job = make.job(name, { run, notes: { stopped: 'cancelled' } });
+  job.spec.activeDeadlineSeconds = 1;
+  job.spec.template.spec.containers[0].name = 'cancelled';
+  if (adopted) job.metadata.annotations['argocd.argoproj.io/tracking-id'] = `hk-run-gone:batch/Job:x/${name}`;
+  return job;
+}
+
+test('a cancel holds for a run that Argo CD has never synced, however long it takes to arrive', async () => {
+  const world = new World();
+  world.add(placeholder(world, 'build'), placeholder(world, 'deploy'));
+  expect([await world.pass(), await world.wait(10_000 * HOUR).pass()]).toEqual([[], []]);
+});
+
+test('once a cancelled run has come and gone, its placeholders go, those that were never adopted first', async () => {
+  const world = new World();
+  world.add(placeholder(world, 'build', { adopted: true }), placeholder(world, 'deploy'));
+  expect(await twoPasses(world, { maxDeletes: 1 })).toEqual(['delete deploy']);
+  expect(await world.pass()).toEqual(['delete build']);
+});
+
+test("without a server, Secrets are none of the pruner's business", async () => {
+  const world = new World();
+  world.add(world.make.secret('secret', { run }));
+  expect((await world.report()).actions).toEqual([]);
+});
+
 test('the same run id in another namespace keeps nothing alive', async () => {
   const world = new World();
   world.add(world.make.job('job', { run }), world.makeIn('hk-ffffffffffffffff').runApplication(run));
@@ -139,7 +167,7 @@ test('a pinned pod holds its Job, and what would go after them', async () => {
 });
 
 test("an orphan that another run's pod mounts stays", async () => {
-  const world = new World();
+  const world = new World({ server: 'true' });
   world.add(world.make.secret('secret', { run }), world.make.claim('claim', { run }));
   world.add(
     world.make.runApplication('live'),

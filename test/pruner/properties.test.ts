@@ -90,6 +90,7 @@ function objection(object, world, given) {
   if (metadata.namespace !== NAMESPACE) return 'foreign namespace';
   if (given.isUnwell) return 'Argo CD is unwell';
   if (isPinned(object)) return 'pinned';
+  if (kind === 'Secret' && !given.server) return 'not a Secret of a server';
   if (here.some((each) => isPinned(each) && each.metadata.ownerReferences?.[0].uid === metadata.uid))
     return 'pinned pod';
   if (kind === 'PersistentVolumeClaim') {

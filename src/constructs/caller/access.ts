@@ -24,7 +24,10 @@ export class Bindings extends Construct {
     const pruner: Subject = { kind: 'ServiceAccount', name: names.pruner, namespace: names.systemNamespace };
     bind(names.pruner, names.pruner, pruner, prunerAccess);
 
-    if (caller.server) bind(names.runs, caller.runRole ?? names.runs, caller.server, access);
+    if (caller.server) {
+      bind(names.prunerSecrets, names.prunerSecrets, pruner, prunerAccess);
+      bind(names.runs, caller.runRole ?? names.runs, caller.server, access);
+    }
 
     for (const { name, role, subject } of caller.access) {
       const clusterRole = role === 'view' ? names.viewRole : role === 'debug' ? names.debugRole : role;

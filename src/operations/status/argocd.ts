@@ -1,5 +1,5 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
-import { type ArgoHealth, readArgoHealth } from '../../argocd/health.js';
+import { type ArgoHealth, isOverdue, readArgoHealth } from '../../argocd/health.js';
 import type { SetFolder } from '../../argocd/names.js';
 import type { Application, ApplicationSet } from '../../argocd/objects.js';
 import { ALL_FOLDERS, FOLDERS } from '../../catalog/folders.js';
@@ -106,6 +106,7 @@ function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey)
     }
     if (writesToDeleted(set))
       return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, survey);
+    if (isOverdue(set, survey.argocd.now())) return restartBlocker('it has left the pruner without an answer', survey);
     if (set.metadata.deletionTimestamp || set.status?.conditions?.length) {
       const next = `${survey.commands.argocdKubectl} describe applicationset ${name}`;
       return { code: 'application-error', message, next };

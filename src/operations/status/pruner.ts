@@ -2,6 +2,7 @@
 import pMap from 'p-map';
 import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../catalog/kinds.js';
 import { prunerRights, type RbacRule } from '../../catalog/pruner.js';
+import type { Caller } from '../../config/model.js';
 import { formatDuration } from '../../core/duration.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
@@ -18,6 +19,7 @@ interface Right {
   readonly verb: string;
   readonly group: string;
   readonly resource: string;
+  readonly subresource?: string;
   readonly namespace?: string;
   readonly name?: string;
 }
@@ -27,15 +29,15 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   const { names, argocd } = installation;
   const user = `system:serviceaccount:${names.systemNamespace}:${names.pruner}`;
   const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${names.systemNamespace}`];
-  const rights = prunerRights();
+  const rights = prunerRights(installation);
   const wanted = [
     ...expand(rights.cluster),
     ...expand(rights.systemNamespace, names.systemNamespace),
-    ...expand(rights.ownLease, names.systemNamespace, names.pruner),
     ...expand(argocd.inCluster ? rights.argocdNamespace : [], argocd.namespace),
-    // All callers bind one role. So the first shows that it is whole, and one right shows each other binding.
-    ...present.flatMap(({ namespace }, index) =>
-      expand(rights.callerNamespace, namespace).slice(0, index === 0 ? undefined : 1),
+    ...inEach(present, rights.callerNamespace),
+    ...inEach(
+      present.filter(({ server }) => server),
+      rights.serverNamespace,
     ),
   ];
   const reviews = await pMap(
@@ -49,16 +51,29 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   return [{ code: 'pruner-rights', message: `the pruner lacks the right to ${someOf(lacking)}`, next }];
 }
 
-function expand(rules: readonly RbacRule[], namespace?: string, name?: string): Right[] {
-  return rules.flatMap(({ apiGroups, resources, verbs }) =>
+/** The callers bind one role. So the first shows that it is whole, and one right shows each other binding. */
+function inEach(callers: readonly Caller[], rules: readonly RbacRule[]): Right[] {
+  return callers.flatMap(({ namespace }, index) => expand(rules, namespace).slice(0, index === 0 ? undefined : 1));
+}
+
+function expand(rules: readonly RbacRule[], namespace?: string): Right[] {
+  return rules.flatMap(({ apiGroups, resources, verbs, resourceNames = [undefined] }) =>
     apiGroups.flatMap((group) =>
-      resources.flatMap((resource) => verbs.map((verb) => ({ verb, group, resource, namespace, name }))),
+      resources.flatMap((path) => {
+        const [resource = '', subresource] = path.split('/');
+        return verbs.flatMap((verb) =>
+          resourceNames.map((name) => ({ verb, group, resource, subresource, namespace, name })),
+        );
+      }),
     ),
   );
 }
 
-function wordsOf({ verb, group, resource, namespace, name }: Right): string {
-  return `${verb} ${resource}${group && `.${group}`}${name ? `/${name}` : ''}${namespace ? ` -n ${namespace}` : ''}`;
+function wordsOf({ verb, group, resource, subresource, namespace, name }: Right): string {
+  const target = `${resource}${group && `.${group}`}${name ? `/${name}` : ''}`;
+  return [verb, target, subresource && `--subresource ${subresource}`, namespace && `-n ${namespace}`]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export async function prunerHealth(survey: Survey): Promise<{ lastSuccess?: string; blockers: Blocker[] }> {

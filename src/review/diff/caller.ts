@@ -38,9 +38,10 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const isSaidElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
     location.part === 'callers' && (added || (removed && type !== TYPES.account));
   const own = pairs.filter((pair) => !isForeign(pair) && !isSaidElsewhere(pair));
+  const prunerBindings = [installation.names.pruner, installation.names.prunerSecrets];
   const bindings = ({ manifests }: CallerOutput): Manifest[] =>
     ofType(manifests, TYPES.roleBinding).filter(
-      (binding) => !misplacement(binding, installation) && !(removed && binding.name === installation.names.pruner),
+      (binding) => !misplacement(binding, installation) && !(removed && prunerBindings.includes(binding.name)),
     );
   const otherPolicies = (side: CallerOutput): Policy[] => policiesOf(side).filter((policy) => !linkOf(policy, keys));
 

@@ -6,7 +6,7 @@ import { plain } from '../phrase.js';
 import { type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';
 import type { Finding } from './findings.js';
-import { describeGrant, EVERYONE, granted, isPruner, verifyRoles } from './rights.js';
+import { describeGrant, EVERYONE, granted, isPruner, mayPrunerHave, verifyRoles } from './rights.js';
 import type { Fleet } from './scope.js';
 
 /** What Kubernetes and kubeadm give to everyone. */
@@ -47,6 +47,8 @@ interface Grant {
   readonly held: readonly Right[];
   /** Whether the role is one of Paddock's. */
   readonly isOwnRole: boolean;
+  /** Whether it is one of the pruner's in a caller's namespace, which outlive a caller that has left git. */
+  readonly isPruners: boolean;
   /** A caller whose `access` or `server` names the subject. */
   readonly namedBy: string | undefined;
 }
@@ -67,15 +69,19 @@ export function verifyLiveRights(manifests: readonly Manifest[], scope: LiveScop
     ),
   );
 
+  const namespaces = new Map(ofType(manifests, TYPES.namespace).map((each) => [each.name, each]));
+
   const grantsOf = (binding: Binding): Grant[] => {
     const { manifest, roleKind: kind, role: name } = binding;
     const role = roles.get(identityOf({ kind, name, namespace: kind === 'Role' ? manifest.namespace : undefined }));
     const isOwnRole = ownRoles.some((own) => own === role);
+    const suitsPruner = isOwnRole && mayPrunerHave(name, namespaces.get(manifest.namespace ?? ''), output.installation);
     return binding.subjects
       .filter((subject) => !declared.has(keyOf(binding, subject)))
       .map((subject) => {
         const held = beyond(rightsOf(role), PUBLIC);
-        return { binding, subject, held, isOwnRole, namedBy: named.get(formatSubject(subject)) };
+        const isPruners = suitsPruner && isPruner(subject, output.installation);
+        return { binding, subject, held, isOwnRole, isPruners, namedBy: named.get(formatSubject(subject)) };
       });
   };
   return [
@@ -95,14 +101,13 @@ function keyOf({ manifest, roleKind, role }: Binding, subject: Grantee): string 
 }
 
 function judge(grant: Grant, { output: { installation }, fleet, argocdNamespace }: LiveScope): Finding[] {
-  const { binding, subject, held, isOwnRole, namedBy } = grant;
+  const { binding, subject, held, isOwnRole, isPruners, namedBy } = grant;
   const { namespace, place } = binding.manifest;
-  const { systemNamespace, pruner } = installation.names;
+  const { systemNamespace } = installation.names;
   const breach = (why: string, caller?: string): Finding[] => [{ ...granted(binding, subject, why), caller }];
 
   const home = fleet.ownerOf(namespace);
-  // The pruner's binding outlives a caller that has left git.
-  if (home && isOwnRole && binding.role === pruner && isPruner(subject, installation)) return [];
+  if (home && isPruners) return [];
   if (home || namespace === systemNamespace || isOwnRole) return breach(', and git lacks that', home);
   if (held.length === 0) return [];
 

@@ -27,13 +27,19 @@ const PRUNER = {
   inCallers: [
     ...rights(
       'list patch delete',
-      'configmaps persistentvolumeclaims pods secrets services deployments.apps jobs.batch leases.coordination.k8s.io networkpolicies.networking.k8s.io',
+      'configmaps persistentvolumeclaims pods services deployments.apps jobs.batch leases.coordination.k8s.io networkpolicies.networking.k8s.io',
     ),
     ...rights('list', 'resourcequotas'),
     ...rights('create', 'events'),
   ],
+  withServer: rights('list patch delete', 'secrets'),
   inCluster: rights('get list', 'namespaces'),
-  inArgocd: [...rights('get list', 'applications.argoproj.io'), ...rights('get', 'applicationsets.argoproj.io')],
+  inArgocd: [
+    ...rights('get list', 'applications.argoproj.io'),
+    ...rights('get', 'applicationsets.argoproj.io'),
+    // Only the status: whoever can patch an ApplicationSet itself can deploy anything.
+    ...rights('patch', 'applicationsets/status.argoproj.io'),
+  ],
   inSystem: (lease: string): Right[] => [
     ...rights('create', 'leases.coordination.k8s.io'),
     ...rights('get patch', 'leases.coordination.k8s.io').map((right) => ({ ...right, name: lease })),
@@ -55,6 +61,7 @@ function ceilingOf({ type, name, namespace }: Manifest, { names }: OutputNames):
     [names.debugRole, DEBUG],
     [names.runs, SERVER],
     [names.pruner, PRUNER.inCallers],
+    [names.prunerSecrets, PRUNER.withServer],
     [names.prunerNamespaces, PRUNER.inCluster],
   ]);
   return ceilings.get(name) ?? [];
@@ -98,6 +105,11 @@ export function isPruner(subject: Grantee, { names }: OutputNames): boolean {
   return formatSubject(subject) === formatSubject(accountSubject(names.systemNamespace, names.pruner));
 }
 
+/** Whether the pruner needs that ClusterRole in a caller's namespace. */
+export function mayPrunerHave(role: string, namespace: Manifest | undefined, { names, keys }: OutputNames): boolean {
+  return role === names.pruner || (role === names.prunerSecrets && annotationOf(namespace, keys.server) === 'true');
+}
+
 export function describeGrant({ manifest, roleKind, role }: Binding, subject: Grantee): string {
   const where =
     manifest.type === TYPES.clusterRoleBinding ? 'the whole cluster' : (manifest.namespace ?? 'this namespace');
@@ -133,7 +145,10 @@ function judgeNamed(
 ): Finding[] | undefined {
   const { names, keys } = installation;
   const holder = formatSubject(subject);
-  if (name === names.pruner) return role === names.pruner && isPruner(subject, installation) ? [] : undefined;
+  if (name === names.pruner || name === names.prunerSecrets)
+    return role === name && isPruner(subject, installation) && mayPrunerHave(role, caller.namespaceObject, installation)
+      ? []
+      : undefined;
   if (name === names.runs) {
     if (annotationOf(caller.namespaceObject, keys.server) !== 'true') return undefined;
     const reach =

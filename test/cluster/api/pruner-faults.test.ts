@@ -80,14 +80,14 @@ test('after an incomplete list nothing in that namespace goes, while the others 
 test('retries end, and a Job that cannot be deleted holds the rest of its run but no other', async () => {
   const ns = await stage.caller();
   create(ns.job('job', { run: 'a', suspend: true }));
-  create(ns.secret('secret', { run: 'a' }), ns.service('other', { run: 'b' }));
+  create(ns.configMap('map', { run: 'a' }), ns.service('other', { run: 'b' }));
   await ns.settled();
   await stage.pass();
   const isTheJob = ({ method, path }) => method === 'DELETE' && path.endsWith('/jobs/job');
   const proxy = await failing(500, isTheJob);
   expect((await stage.pass({ proxy: proxy.url })).sort()).toEqual(['delete other', 'fail job']);
   expect(proxy.seen.filter(isTheJob)).toHaveLength(5);
-  expect(ns.present()).toEqual(['job', 'secret']);
+  expect(ns.present()).toEqual(['job', 'map']);
 });
 
 test('nothing is deleted that cannot be recorded', async () => {
@@ -114,6 +114,15 @@ test('with Applications that cannot be listed, marks are cleared and nothing is 
   create(ns.keptClaim('cache', EXPIRED));
   const proxy = await failing(503, ({ path }) => path.endsWith('/applications'));
   expect(await stage.pass({ proxy: proxy.url })).toEqual(['unmark cache', 'fail faults-root']);
+});
+
+test('a pruner that may not ask the ApplicationSets deletes nothing, and names the right', async () => {
+  const ns = await stage.caller();
+  create(ns.keptClaim('cache', EXPIRED));
+  const proxy = await failing(403, ({ path }) => path.endsWith('/status'));
+  const report = await stage.report({ proxy: proxy.url });
+  expect(summaryOf(report)).toEqual(['unmark cache', 'fail faults-callers']);
+  expect(report.actions.at(-1).reason).toContain('patch applicationsets.argoproj.io/status');
 });
 
 test('a refusal names the missing right', async () => {

@@ -160,8 +160,9 @@ test('after a kill at any write, later passes finish the work, and no deletion l
     create(ns.service(service, { run }));
 
     let writes = 0;
-    const proxy = await stage.proxy(async ({ method, ask }) => {
-      if (method === 'GET' || ++writes < fatal) return undefined;
+    const proxy = await stage.proxy(async ({ method, path, ask }) => {
+      // A question to an ApplicationSet changes nothing in a namespace.
+      if (method === 'GET' || path.endsWith('/status') || ++writes < fatal) return undefined;
       await ask();
       pruner.child.kill('SIGKILL');
       return 'handled';

@@ -51,7 +51,7 @@ test("the quota's refusal of a declared claim evicts the oldest spare claim, and
 });
 
 test('orphans go in order, each with an Event, and a policy only after the last pod', async () => {
-  const ns = await stage.caller();
+  const ns = await stage.caller({ ...SERVER, maxTaskDuration: '1s' });
   const run = 'gone';
   const job = create(ns.job('job', { run, claim: 'workspace' }), ns.deployment('deployment', { run }));
   create(ns.claim('workspace', { run }), ns.policy('policy', { run }), ns.service('service', { run }));
@@ -132,7 +132,7 @@ test('namespaces of a longer prefix, without the label, or terminating are not e
 });
 
 test("--dry-run only reads, and no pass prints a Secret's value or is sent its data", async () => {
-  const ns = await stage.caller();
+  const ns = await stage.caller(SERVER);
   // `apply` copies the value into an annotation, which is metadata.
   kubectl(['apply', '-f', '-'], JSON.stringify(ns.secret('applied', { run: 'live' })));
   create(ns.runApplication('live'), ns.secret('secret', { run: 'gone' }), ns.keptClaim('cache', { notes: EXPIRED }));
@@ -173,6 +173,19 @@ test('the command writes nothing with pruner.dryRun set, or where --argocd-conte
   expect(get(ns.namespace, 'pvc', 'cache').metadata.annotations).toEqual({ 'rules.dev/expires': EXPIRED.expires });
 });
 
+test("without its binding for a server's Secrets a pass fails, unless that caller has left git", async () => {
+  const ns = await stage.caller(SERVER);
+  create(ns.configMap('map', { run: 'gone' }));
+  kubectl(['delete', 'rolebinding', 'rules-pruner-secrets', '-n', ns.namespace]);
+  await eventually(async () =>
+    expect((await stage.report({ dryRun: true })).actions).toMatchObject([
+      { action: 'fail', reason: expect.stringContaining('lacks the right to list secrets') },
+    ]),
+  );
+  kubectl(['delete', 'application', ns.callerApplication().metadata.name, '-n', 'argocd']);
+  expect((await stage.report()).actions).toMatchObject([{ action: 'keep', name: 'map' }]);
+});
+
 test('maxDeletes caps a pass, and the next one goes on', async () => {
   const ns = await stage.caller();
   create(...['a', 'b', 'c'].map((name) => ns.keptClaim(name, { notes: EXPIRED })));
@@ -181,13 +194,17 @@ test('maxDeletes caps a pass, and the next one goes on', async () => {
   expect(await stage.pass({ maxDeletes: 2 })).toHaveLength(1);
 });
 
-test("the pruner's account has no rights beyond callers' namespaces, its Lease and reading Argo CD", async () => {
-  const { namespace } = await stage.caller();
+test("the pruner's account has no rights beyond callers' namespaces, its Lease and asking Argo CD", async () => {
+  const [{ namespace }, served] = [await stage.caller(), await stage.caller(SERVER)];
   const account = '--as=system:serviceaccount:rules-system:rules-pruner';
   const may = (line) => tryKubectl(['auth', 'can-i', account, ...line.split(' ')]).stdout.trim() === 'yes';
-  const allowed = [`list secrets -n ${namespace}`, 'patch leases/rules-pruner -n rules-system'];
+  const allowed = [
+    `list secrets -n ${served.namespace}`,
+    'patch leases/rules-pruner -n rules-system',
+    'patch applicationsets.argoproj.io/rules-runs --subresource=status -n argocd',
+  ];
   const refused = [
-    ...['argocd', 'kube-system', 'default', 'rules-system'].flatMap((other) => [
+    ...[namespace, 'argocd', 'kube-system', 'default', 'rules-system'].flatMap((other) => [
       `list secrets -n ${other}`,
       `get secrets -n ${other}`,
     ]),
@@ -195,6 +212,8 @@ test("the pruner's account has no rights beyond callers' namespaces, its Lease a
     'delete namespaces',
     'patch namespaces',
     'patch applications.argoproj.io -n argocd',
+    'patch applicationsets.argoproj.io/rules-runs -n argocd',
+    'patch applicationsets.argoproj.io/other --subresource=status -n argocd',
     'patch leases/other -n rules-system',
     `create pods -n ${namespace}`,
     `delete resourcequotas -n ${namespace}`,

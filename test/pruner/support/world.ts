@@ -24,6 +24,10 @@ export class World {
   objects = [];
   /** Called with each object just before the pruner deletes it. */
   onDelete = (_object) => {};
+  /** While it is down, the pruner's questions stay open. */
+  setControllerIsUp = true;
+  /** Called when a pass begins to wait for that controller. */
+  onWait = () => void this.wait(6 * MINUTE);
   readonly make = this.makeIn(NAMESPACE);
   private serial = 0;
   private frozen = new Set();
@@ -79,13 +83,25 @@ export class World {
   report(settings = {}) {
     const client = this.client();
     const { signal } = new AbortController();
-    return runPass({ cluster: client, argocd: client, settings: { ...SETTINGS, ...settings }, holder: 'me', signal });
+    return runPass({
+      cluster: client,
+      argocd: client,
+      settings: { ...SETTINGS, ...settings },
+      holder: 'me',
+      signal,
+      onWait: this.onWait,
+    });
   }
 
   /** One pass. Gives `action name` for all that it did not just keep, in order. */
   async pass(settings = {}) {
     const { actions } = await this.report(settings);
     return actions.filter(({ action }) => action !== 'keep').map(({ action, name }) => `${action} ${name}`);
+  }
+
+  private reconcile(set) {
+    if (!this.setControllerIsUp) return;
+    for (const condition of set?.status.conditions ?? []) condition.message = 'As Argo CD puts it';
   }
 
   /** What the garbage collector does after a deletion. */
@@ -106,7 +122,10 @@ export class World {
     const client = {
       until: () => client,
       now: () => this.time,
-      get: async (kind, address) => find(kind, address),
+      get: async (kind, address) => {
+        if (kind.kind === 'ApplicationSet') this.reconcile(find(kind, address));
+        return find(kind, address);
+      },
       listMetadata: list,
       listAs: async (kind, options, pick) => (await list(kind, options)).map(pick),
       create: async ({ kind }, namespace, { metadata, spec }) =>
@@ -127,7 +146,7 @@ export class World {
 function merge(target, patch) {
   for (const [key, value] of Object.entries(patch)) {
     if (value === null) delete target[key];
-    else if (typeof value === 'object') merge((target[key] ??= {}), value);
+    else if (typeof value === 'object' && !Array.isArray(value)) merge((target[key] ??= {}), value);
     else if (value !== undefined) target[key] = value;
   }
 }

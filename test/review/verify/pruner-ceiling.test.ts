@@ -8,9 +8,9 @@ import { fileOf } from '../support/manifests.js';
 vi.mock('../../../src/catalog/pruner.js', async (original) => {
   const catalog = await original();
   const readSecrets = { apiGroups: [''], resources: ['secrets'], verbs: ['get'] };
-  const prunerRights = () =>
+  const prunerRights = (installation) =>
     Object.fromEntries(
-      Object.entries(catalog.prunerRights()).map(([where, rules]) => [where, [...rules, readSecrets]]),
+      Object.entries(catalog.prunerRights(installation)).map(([where, rules]) => [where, [...rules, readSecrets]]),
     );
   return { ...catalog, prunerRights };
 });
@@ -23,8 +23,8 @@ test("a right that slips into the generator's table breaks the guarantee, in eac
     .map(({ rule }) => rule.replace(/ rules.*/, ''));
   expect(roles).toEqual([
     'ClusterRole paddock-pruner',
+    'ClusterRole paddock-pruner-secrets',
     'ClusterRole paddock-pruner-namespaces',
-    'Role paddock-pruner',
     'Role paddock-pruner',
     'Role paddock-pruner',
   ]);

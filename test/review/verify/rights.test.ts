@@ -6,6 +6,7 @@ import { brokenAfter } from '../support/review.js';
 const LEVEL = 'pod-security.kubernetes.io/enforce';
 const EVE = { kind: 'User', name: 'eve' };
 const BOBS_ACCOUNT = { kind: 'ServiceAccount', name: 'acme-task', namespace: BOB };
+const PRUNER = { kind: 'ServiceAccount', name: 'acme-pruner', namespace: 'acme-system' };
 const access = (change) => own('RoleBinding', 'access-ana', change);
 const role = (name, change) => edit('platform', 'ClusterRole', `^acme-${name}$`, change);
 const grant = (name, apiGroups, resources, verbs) =>
@@ -100,6 +101,23 @@ test.each([
   ['deleting policies in debug', grant('debug', ['networking.k8s.io'], ['networkpolicies'], ['delete']), /^rights/],
   ['a wildcard', grant('view', ['*'], ['pods'], ['get']), /^rights/],
   ['more for the pruner in the whole cluster', grant('pruner-namespaces', [''], ['secrets'], ['get']), /^rights/],
+  [
+    "Secrets for the pruner in every caller's namespace",
+    grant('pruner', [''], ['secrets'], ['list']),
+    /^rights: .*list on secrets/,
+  ],
+  [
+    "the pruner's binding for Secrets with no server",
+    add(`callers/${ANA}/x.yaml`, binding(ANA, 'acme-pruner-secrets', 'acme-pruner-secrets', PRUNER)),
+    /^rights: .*acme-pruner has the ClusterRole acme-pruner-secrets/,
+  ],
+  [
+    'ApplicationSets that the pruner can rewrite',
+    edit('platform', 'Role', '', ({ rules }) =>
+      rules.push({ apiGroups: ['argoproj.io'], resources: ['applicationsets'], verbs: ['patch'] }),
+    ),
+    /^rights: .*patch on applicationsets.argoproj.io /,
+  ],
   [
     'an aggregated role',
     role('view', (object) => (object.aggregationRule = { clusterRoleSelectors: [{}] })),
