@@ -37,13 +37,14 @@ export function taskOf(service: SharedService): Task {
   return {
     ...service,
     steps: [{ ...service, when: 'success', workingDir: '/' }],
-    retries: { onEviction: 0, onFailure: 0 },
+    retries: { onEviction: 0, onFailure: 0, onAny: 0 },
     timeout: Infinity,
     depth: 0,
     needs: [],
     services: [],
     uses: [],
     inherited: [],
+    handedOn: [],
     scratch: [],
   };
 }

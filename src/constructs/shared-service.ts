@@ -13,7 +13,7 @@ import { gate, networkFields, podSecurity } from './run/pod-fields.js';
 import type { TaskProps } from './run/props.js';
 import { RUNNER_VOLUMES, toolsContainer } from './run/runner.js';
 import { SecretFiles } from './run/secret-files.js';
-import { healthProbe, serviceContainer } from './run/services.js';
+import { hasShellLine, healthProbe, serviceContainer } from './run/services.js';
 import { keptMounts, keptVolumes } from './run/volumes.js';
 
 /** Time for a database to write out what it holds. */
@@ -52,7 +52,7 @@ function podTemplate(service: SharedService, props: TaskProps): k8s.PodTemplateS
   // A new disk has `lost+found` at its top, and databases refuse a folder that is not empty.
   const data = keptMounts(task).map((mount) => ({ ...mount, subPath: 'data' }));
   const container = serviceContainer(service, props, [...data, ...secrets.mountsFor(service)]);
-  const withTools = secrets.containers.length > 0;
+  const withTools = secrets.containers.length > 0 || hasShellLine(service);
   return {
     // With any value in the network label, the ingress policy no longer lets the namespace's other pods in.
     metadata: podMetadata(base, { [keys.service]: service.name, [keys.network]: 'service', ...networkLabels(props) }),

@@ -2,6 +2,7 @@
 
 export const GATE_CONTAINER = 'gate';
 export const TOOLS_CONTAINER = 'tools';
+export const WORKSPACE_CONTAINER = 'workspace';
 export const CHECKOUT_CONTAINER = 'checkout';
 export const SECRET_PREFIX = 'secret-';
 export const UNCHANGED_CONTAINER = 'unchanged';
@@ -15,6 +16,8 @@ export const CANARY_PORT = 61_837;
 export const PROXY_PORT = 3128;
 export const WORKSPACE = '/workspace';
 export const TOOLS_FOLDER = '/.paddock';
+/** In a workspace claim of the user's: what the run that had it last keeps there for its later tasks. */
+export const RUNS_FOLDER = '.paddock-run';
 
 /**
  * Termination messages. Where a task goes on after a failure, the container that has failed exits with 0 and says so,
@@ -24,6 +27,7 @@ export const MESSAGES = {
   /** The code follows. */
   failed: 'exited with code ',
   skipped: 'skipped',
+  outOfMemory: 'out of memory',
   /** Of `unchanged`: the steps are skipped. */
   unchanged: 'unchanged',
 } as const;

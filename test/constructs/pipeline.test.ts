@@ -26,8 +26,8 @@ async function podsOf(tasks, ana = {}) {
 
 test('a task that uses none of this has no container or volume for it', async () => {
   const spec = await pod({ cmds: ['true', { run: 'false', env: { A: 'b' } }] });
-  expect(spec.initContainers.map(({ name }) => name)).toEqual(['gate', 'step-1', 'step-2']);
-  expect(spec.volumes.map(({ name }) => name)).toEqual(['workspace']);
+  expect(spec.initContainers.map(({ name }) => name)).toEqual(['gate', 'tools', 'step-1', 'step-2']);
+  expect(spec.volumes.map(({ name }) => name)).toEqual(['workspace', 'tools', 'state']);
 });
 
 test('each credential is in the container that needs it, and in no other', async () => {
@@ -81,9 +81,13 @@ test.each([
   [{ command: ['/app', '$(HOME)'] }, ['/app', '$$(HOME)']],
   [{ run: '#!/bin/sh\nfalse\n' }, ['/bin/sh', '-ec', '#!/bin/sh\nfalse\n']],
   [{ run: '#!/usr/bin/env bash\nfalse\n' }, ['/usr/bin/env', 'bash', '-ec', '#!/usr/bin/env bash\nfalse\n']],
+  [{ run: '#!/bin/busybox sh\nfalse' }, ['/bin/busybox', 'sh', '-ec', '#!/bin/busybox sh\nfalse']],
+  [{ run: '#!/usr/bin/env -S bash -u\nx' }, ['/usr/bin/env', 'bash', '-u', '-ec', '#!/usr/bin/env -S bash -u\nx']],
+  [{ run: '#! /bin/sh -\nx' }, ['/bin/sh', '-ec', '#! /bin/sh -\nx']],
+  [{ run: '#!/usr/bin/env python3\nx' }, ['#!/usr/bin/env python3\nx']],
   [{ run: 'true', env: { PATH: '/opt' } }, ['/bin/sh', '-ec', 'true']],
 ])('the step %j is started as %j', async (step, command) => {
-  expect(named(await pod({ cmds: [step] }), 'step-1').command).toEqual(command);
+  expect(named(await pod({ cmds: [step] }), 'step-1').args).toEqual(command);
 });
 
 describe('a matrix', () => {
@@ -109,15 +113,47 @@ describe('a matrix', () => {
   });
 });
 
-test('a task sees the folders below /workspace that its needs keep, and takes their lock', async () => {
+describe('the folders that needs keep', () => {
   const keep = [{ path: 'node_modules' }, { path: '/cache' }];
-  const pods = await podsOf({ a: { ...TASK, keep }, b: { ...TASK, needs: ['a'] }, c: { ...TASK, needs: ['b'] } });
-  expect(named(pods.c, 'step-1').volumeMounts.map(({ mountPath }) => mountPath)).toEqual([
-    '/workspace',
-    '/workspace/node_modules',
-  ]);
-  expect(pods.c.volumes[1].persistentVolumeClaim.claimName).toMatch(/^keep-a-workspace-node-modules-/);
-  expect(pods.c.affinity.podAntiAffinity).toEqual(pods.a.affinity.podAntiAffinity);
+  const seenAt = (spec, path) => named(spec, 'step-1').volumeMounts.find(({ mountPath }) => mountPath === path);
+  const handedOn = (spec) => named(spec, 'done').args[2];
+
+  test("reach later tasks as a copy on the run's claim, without the lock", async () => {
+    const pods = await podsOf({ a: { ...TASK, keep }, b: { ...TASK, needs: ['a'] }, c: { ...TASK, needs: ['b'] } });
+    expect(named(pods.a, 'done').args).toEqual(['hand-on', '/folders/1', expect.any(String), 'succeed', 'a']);
+    expect(seenAt(pods.c, '/workspace/node_modules')).toMatchObject({ name: 'workspace', subPath: handedOn(pods.a) });
+    expect(seenAt(pods.c, '/cache')).toBeUndefined();
+    expect(JSON.stringify(pods.c.volumes)).not.toContain('keep-');
+    expect([pods.a, pods.c].map(({ affinity }) => 'podAntiAffinity' in affinity)).toEqual([true, false]);
+  });
+
+  test('stay apart where different tasks need them, and are merged where one needs both', async () => {
+    const tasks = {
+      ...Object.fromEntries(['a', 'b'].map((name) => [name, { ...TASK, keep }])),
+      'after-a': { ...TASK, needs: ['a'] },
+      'after-b': { ...TASK, needs: ['b'] },
+      both: { ...TASK, needs: ['a', 'b'] },
+    };
+    const pods = await podsOf(tasks);
+    const [ofA, ofB, ofBoth] = ['after-a', 'after-b', 'both'].map(
+      (name) => seenAt(pods[name], '/workspace/node_modules').subPath,
+    );
+    expect([ofA, ofB]).toEqual([handedOn(pods.a), handedOn(pods.b)]);
+    expect(new Set([ofA, ofB, ofBoth]).size).toBe(3);
+    expect(named(pods.both, 'workspace').args.join(' ')).toBe(
+      `need a need b merge ${ofA} /folders/0 merge ${ofB} /folders/0`,
+    );
+    expect(load(configWith(tasks)).warnings).toEqual([]);
+  });
+
+  test.each([
+    ['2Gi', '3Gi'],
+    ['10Gi', '10Gi'],
+  ])("of %s make the run's claim %s, within maxVolumeSize", async (size, storage) => {
+    const tasks = { a: { ...TASK, keep: [{ path: 'out', size }] }, b: { ...TASK, needs: ['a'] } };
+    const { find } = await render(configWith(tasks));
+    expect(find('PersistentVolumeClaim', 'workspace-.*').spec.resources.requests).toEqual({ storage });
+  });
 });
 
 test("skipIfUnchanged goes by the task's definition, and not by its ref or its timeout", async () => {
@@ -152,6 +188,7 @@ test('allowPrivilegeEscalation: false reaches steps and services', async () => {
   const task = { services: { db: { image: 'db:1', args: ['-c', 'fsync=off'] } } };
   const spec = await pod(task, { allowPrivilegeEscalation: false });
   expect(spec.initContainers.map(({ securityContext }) => securityContext.allowPrivilegeEscalation)).toEqual([
+    false,
     false,
     false,
     false,
@@ -235,7 +272,30 @@ test("the quota check counts a pool's overhead and the largest step", () => {
   ]);
 });
 
-test('a variable that a shell would drop or set is named', () => {
-  const { warnings } = load(configWith(runOf({ env: { 'a.b': '1', IFS: ':', FINE: '1' } }).tasks));
-  expect(warnings.map(({ message }) => message.split(':')[0]).sort()).toEqual(['tasks.go.env.IFS', 'tasks.go.env.a.b']);
+test.each([
+  [{ env: { 'discovery.type': '1' } }, 'start the program in the line as env discovery.type=VALUE PROGRAM'],
+  [{ secrets: [{ env: 'a-b', secret: 's', key: 'k' }] }, 'sh drops a-b'],
+  [{ services: { db: { image: 'db:1', cmd: 'db', env: { 'a.b': '1' } } } }, 'sh drops a.b'],
+  [{ env: { IFS: ':' } }, 'a shell sets IFS itself'],
+  [{ env: { PATH: '/opt${PATH:+:$PATH}' } }, 'only $NAME and ${NAME} are filled in'],
+  [{ services: { db: { image: 'db:1', env: { PATH: '/opt:$PATH' } } } }, 'write the whole value, or add cmd'],
+  [{ retries: { onEviction: 2, onFailure: 1 } }, 'a Job has one counter for all causes'],
+])('%j would not arrive as meant, and is refused', (task, message) => {
+  expect(problemsOf(configWith(runOf(task).tasks))).toEqual([expect.stringContaining(message)]);
+});
+
+test.each([
+  [{ env: { 'a.b': '1' }, cmds: [{ command: ['app'] }, '#!/bin/bash\napp', '#!/bin/perl\n1'] }],
+  [{ services: { search: { image: 'search:1', env: { 'discovery.type': 'single-node' } } } }],
+])('%j reaches its program, and passes', (task) => {
+  expect(load(configWith(runOf(task).tasks)).warnings).toEqual([]);
+});
+
+test("a value that names its own variable builds on the task's and the image's, and any other is text", async () => {
+  const spec = await pod({
+    env: { PATH: '/task:$PATH', PRICE: '5 $EURO' },
+    cmds: [{ run: 'true', env: { PATH: '~/bin:${PATH}' } }],
+  });
+  expect(named(spec, 'step-1').command).toContain('expand=PATH=$HOME/bin:/task:$PATH');
+  expect(variables(named(spec, 'step-1'))).toEqual({ PRICE: '5 $EURO' });
 });

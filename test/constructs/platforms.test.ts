@@ -219,7 +219,11 @@ describe('on every cluster', () => {
     expect(find('Job', 'job-one-.*').spec.template.spec.affinity).toEqual(
       find('Job', 'job-two-.*').spec.template.spec.affinity,
     );
-    expect(find('Job', 'job-one-.*').spec.template.spec.initContainers.at(-1).volumeMounts).toHaveLength(1);
+    expect(
+      find('Job', 'job-one-.*')
+        .spec.template.spec.initContainers.at(-1)
+        .volumeMounts.map(({ name }) => name),
+    ).toEqual(['workspace', 'tools', 'state']);
   });
 
   test("a proxy's address has brackets where IPv6 is the primary family", async () => {

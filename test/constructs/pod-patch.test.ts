@@ -27,13 +27,13 @@ test("reaches each of a caller's pods in the pool, and none of the platform's", 
 test('gives a CA bundle to every container, and leaves the gate as it was', async () => {
   const task = { cmds: ['true', { run: 'true', env: { SSL_CERT_DIR: '/own' } }] };
   const [plain, { spec }] = [await podOf(task, { main: mainWith() }), await podOf(task, { main: mainWith(...BUNDLE) })];
-  const [gate, first, second] = spec.initContainers;
+  const [gate, tools, first, second] = spec.initContainers;
   expect(gate).toEqual(plain.spec.initContainers[0]);
   expect(spec.volumes).toEqual([
     ...plain.spec.volumes,
     { name: 'patch-ca', configMap: { name: 'ca', defaultMode: 292 } },
   ]);
-  for (const { volumeMounts } of [first, second, ...spec.containers])
+  for (const { volumeMounts } of [tools, first, second, ...spec.containers])
     expect(volumeMounts).toContainEqual({ name: 'patch-ca', mountPath: '/etc/ca' });
   expect([first.env, second.env]).toEqual(['/etc/ca', '/own'].map((value) => [{ name: 'SSL_CERT_DIR', value }]));
 });

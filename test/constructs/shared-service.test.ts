@@ -13,8 +13,8 @@ const variables = ({ env = [] }) => Object.fromEntries(env.map(({ name, value })
 test('is one gated pod that is replaced, never doubled, and has no deadline and no token', async () => {
   const { spec } = (await render(configWith({ healthcheck: 'pg_isready' }))).find('Deployment', 'service-db');
   expect(spec).toMatchObject({ replicas: 1, strategy: { type: 'Recreate' } });
-  expect(spec.template.spec.initContainers.map(({ name }) => name)).toEqual(['gate']);
-  expect(spec.template.spec.containers[0].readinessProbe.exec.command).toContain('pg_isready');
+  expect(spec.template.spec.initContainers.map(({ name }) => name)).toEqual(['gate', 'tools']);
+  expect(spec.template.spec.containers[0].readinessProbe.exec.command.at(-1)).toMatch(/; pg_isready$/);
   expect(spec.template.spec.automountServiceAccountToken).toBe(false);
   expect(spec.template.spec).not.toHaveProperty('activeDeadlineSeconds');
 });
@@ -56,7 +56,7 @@ test('a task that uses it gets its address past any proxy, and waits for it in t
   const runs = { job: runOf({ uses: ['db'], network: { allow: ['example.com'] } }) };
   const { metadata, spec } = (await render(configWith({}, { runs }))).find('Job').spec.template;
   expect(metadata.labels['paddock.dev/uses-db']).toBe('true');
-  expect(variables(spec.initContainers[1])).toMatchObject({
+  expect(variables(spec.initContainers.at(-1))).toMatchObject({
     DB_HOST: '$(SERVICE_DB_SERVICE_HOST)',
     no_proxy: 'localhost,127.0.0.1,$(SERVICE_DB_SERVICE_HOST)',
   });

@@ -46,7 +46,7 @@ export function rerunId(id: string, now: number): string {
 function timeToLastStart({ caller, tasks }: Run): number {
   const [lastStart, lastEnd]: [number[], number[]] = [[], []];
   for (const { depth, timeout, retries } of tasks) {
-    const end = (1 + retries.onEviction + retries.onFailure) * (caller.maxPending + timeout);
+    const end = (1 + retries.onEviction + retries.onFailure + retries.onAny) * (caller.maxPending + timeout);
     lastStart[depth] = Math.max(lastStart[depth] ?? 0, end - timeout);
     lastEnd[depth] = Math.max(lastEnd[depth] ?? 0, end);
   }

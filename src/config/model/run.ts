@@ -14,7 +14,7 @@ export interface Run {
   readonly volumeScope: string;
   /** Sorted by name. */
   readonly tasks: readonly Task[];
-  /** The claim that the run brings along to carry /workspace between its tasks. */
+  /** The claim that the run brings along to carry /workspace and copies of kept folders between its tasks. */
   readonly ownClaim?: { readonly name: string; readonly size: string };
   /** Of a schedule. */
   readonly timing?: Timing;
@@ -65,6 +65,15 @@ export interface KeptVolume {
   readonly size: string;
 }
 
+/** A folder below /workspace that a task's `needs`, or theirs, keep. Copies are folders on the run's claim. */
+export interface Inherited {
+  readonly path: string;
+  /** The copy that is mounted there. Unset where the task keeps that path itself. */
+  readonly copy?: string;
+  /** The copies whose files are put there before the steps, in this order. */
+  readonly merged: readonly string[];
+}
+
 export type When = 'success' | 'failure' | 'always';
 
 /** With what its task gives to all steps. It has `run` or `command`. */
@@ -100,13 +109,14 @@ export interface Task extends Process {
   readonly steps: readonly [Step, ...Step[]];
   readonly checkout?: Checkout;
   readonly artifacts?: Artifacts;
-  readonly retries: { readonly onEviction: number; readonly onFailure: number };
+  readonly retries: { readonly onEviction: number; readonly onFailure: number; readonly onAny: number };
   /** `files` are from /workspace. `definition` is a digest of all else that decides what the steps make. */
   readonly skipIfUnchanged?: { readonly files: readonly string[]; readonly definition: string };
   readonly shm?: string;
   readonly scratch: readonly { readonly path: string; readonly size: string }[];
-  /** The folders below /workspace that its `needs` keep. */
-  readonly inherited: readonly KeptVolume[];
+  readonly inherited: readonly Inherited[];
+  /** Its kept folders that a later task gets, each with the name of its copy on the run's claim. */
+  readonly handedOn: readonly { readonly path: string; readonly copy: string }[];
   readonly timeout: number;
   readonly pool?: Pool;
   readonly account?: string;

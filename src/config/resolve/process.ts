@@ -1,4 +1,5 @@
 // The variables, secrets and resources of a task, a step or a service, within its caller's limits.
+import { hasOtherExpansion, isExpanded, withEarlier } from '../../core/shell.js';
 import type { TextMap } from '../../core/text.js';
 import type { Process } from '../model.js';
 import type { Place } from '../place.js';
@@ -31,7 +32,10 @@ export function resolveProcess(input: ProcessInput, context: TaskContext, place:
   for (const [index, secret] of secrets.entries()) checkSource(secret, context, place.at('secrets', index));
   const taken = new Set([...Object.keys(env ?? {}), ...secrets.map((secret) => secret.env ?? secret.path)]);
   return {
-    env: taken.size === 0 ? (below?.env ?? {}) : { ...without(below?.env ?? {}, taken), ...env },
+    env:
+      taken.size === 0
+        ? (below?.env ?? {})
+        : { ...without(below?.env ?? {}, taken), ...builtOn(below?.env ?? {}, env ?? {}) },
     secrets: [...(below?.secrets.filter((secret) => !taken.has(secret.env ?? secret.path)) ?? []), ...secrets],
     resources,
     user,
@@ -57,15 +61,38 @@ function checkSource(
     place.at('env').report("a provider's value needs a name of letters, digits and _; choose one");
 }
 
-/** A step with `command` passes through a shell too, where it has secrets or a `when`. */
-export function warnOfShellNames({ env = {}, secrets = [] }: ProcessInput, place: Place): void {
-  const check = (name: string | undefined, here: Place): void => {
-    if (name === undefined) return;
-    if (!SHELL_NAME.test(name))
-      here.warn(`many shells drop ${name}, since it is no name to them; use letters, digits and _`);
+function builtOn(below: TextMap, env: TextMap): TextMap {
+  const built = Object.entries(env).map(([name, typed]): [string, string] => {
+    // Few programs expand ~ when they search the PATH.
+    const value = name === 'PATH' ? typed.replace(/(?<=^|:)~(?=[/:]|$)/g, () => '$HOME') : typed;
+    return [name, Object.hasOwn(below, name) ? withEarlier(name, value, below[name] ?? '') : value];
+  });
+  return Object.fromEntries(built);
+}
+
+/** Refuses the variables that would not arrive as meant. `startedBy` is the last of them that stands before the program. */
+export function checkVariables(
+  { env = {}, secrets = [] }: ProcessInput,
+  startedBy: 'entry point' | 'runner' | 'shell',
+  place: Place,
+): void {
+  const checkName = (name: string | undefined, here: Place): void => {
+    if (name === undefined || startedBy === 'entry point') return;
     if (SET_BY_SHELLS.includes(name))
-      here.warn(`the shell sets ${name} itself, so a step may not get this value; set it in the step`);
+      here.report(`a shell sets ${name} itself when it starts; set it in the shell line`);
+    if (startedBy === 'shell' && !SHELL_NAME.test(name))
+      here.report(
+        `sh drops ${name}, which is no name to it; start the program in the line as env ${name}=VALUE PROGRAM`,
+      );
   };
-  for (const name of Object.keys(env)) check(name, place.at('env', name));
-  for (const [index, secret] of secrets.entries()) check(secret.env, place.at('secrets', index, 'env'));
+  for (const [index, secret] of secrets.entries()) checkName(secret.env, place.at('secrets', index, 'env'));
+  for (const [name, value] of Object.entries(builtOn({}, env))) {
+    const here = place.at('env', name);
+    checkName(name, here);
+    if (!isExpanded(name, value)) continue;
+    if (startedBy === 'entry point')
+      here.report("builds on the image's variables, which needs a cmd; write the whole value, or add cmd");
+    else if (hasOtherExpansion(value))
+      here.report('only $NAME and ${NAME} are filled in; write it with those, or set it in the shell line');
+  }
 }

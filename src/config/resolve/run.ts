@@ -51,9 +51,8 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
   const linked = new Set(
     Object.entries(input.tasks).flatMap(([name, { needs }]) => (needs?.length ? [name, ...needs] : [])),
   );
-  const ownClaim =
-    !workspace && linked.size > 0 ? { name: workspaceClaimName(id), size: caller.volumeSize } : undefined;
-  if (ownClaim) checkVolumeSize(ownClaim.size, caller, place.at('tasks'));
+  const claim = !workspace && linked.size > 0 ? workspaceClaimName(id) : undefined;
+  if (claim) checkVolumeSize(caller.volumeSize, caller, place.at('tasks'));
 
   const expanded = expandTasks(input.tasks, place.at('tasks'));
   const namesOf = (written: string): string[] => expanded.get(written)?.map(([name]) => name) ?? [];
@@ -70,13 +69,15 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
         ),
         matrixOf: name === written ? undefined : written,
         depth: depths.get(written) ?? 0,
-        workspace: workspace ?? (ownClaim && linked.has(written) ? { claim: ownClaim.name } : undefined),
+        workspace: workspace ?? (claim && linked.has(written) ? { claim, subPath: 'workspace' } : undefined),
       };
     }),
   );
   const placeOf = ({ name, matrixOf }: Pick<Task, 'name' | 'matrixOf'>): Place => place.at('tasks', matrixOf ?? name);
   checkCheckouts(resolved, placeOf);
-  const tasks = withInherited(resolved, placeOf).sort((a, b) => compareText(a.name, b.name));
+  const { tasks, size } = withInherited(resolved, caller);
+  tasks.sort((a, b) => compareText(a.name, b.name));
+  const ownClaim = claim ? { name: claim, size } : undefined;
   return { caller, id, file: place.source.file, definition, startBy, volumeScope, tasks, ownClaim };
 }
 

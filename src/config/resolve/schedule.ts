@@ -47,7 +47,7 @@ export function resolveSchedule(
     file: place.source.file,
     definition,
     volumeScope,
-    tasks: [{ ...task, depth: 0, inherited: [] }],
+    tasks: [{ ...task, depth: 0, inherited: [], handedOn: [] }],
     timing: { schedule, timeZone, suspend, history },
   };
 }

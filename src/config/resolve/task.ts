@@ -4,6 +4,7 @@ import { WORKSPACE } from '../../core/containers.js';
 import { formatDuration } from '../../core/duration.js';
 import { keptClaimName } from '../../core/names.js';
 import { millisOf } from '../../core/quantity.js';
+import { isForeignScript, shellIn } from '../../core/shell.js';
 import { compareText, sortedEntries } from '../../core/text.js';
 import { describeNetwork, excessOver } from '../hosts.js';
 import type {
@@ -25,7 +26,7 @@ import type { ServiceInput } from '../schema/services.js';
 import { suggest } from '../suggest.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
-import { resolveProcess, warnOfShellNames } from './process.js';
+import { checkVariables, resolveProcess } from './process.js';
 import { checkProxyReach } from './proxy-reach.js';
 import { withoutDefaultDevices } from './resources.js';
 import { DEFAULT_POOL } from './settings.js';
@@ -42,7 +43,7 @@ export function resolveTask(
   context: TaskContext,
   volumeScope: string,
   place: Place,
-): Omit<Task, 'depth' | 'inherited'> {
+): Omit<Task, 'depth' | 'inherited' | 'handedOn'> {
   const { caller } = context;
   const { timeout = caller.maxTaskDuration, account } = input;
   if (timeout > caller.maxTaskDuration) {
@@ -61,7 +62,7 @@ export function resolveTask(
     Step,
     ...Step[],
   ];
-  warnOfShellNames(input, place);
+  checkVariables(input, input.cmds.some(dropsOddNames) ? 'shell' : 'runner', place);
   const network = resolveNetwork(input.network, context, place.at('network'));
   if (network === 'none' && steps.some(({ secrets }) => secrets.some(({ provider }) => provider))) {
     place
@@ -78,7 +79,7 @@ export function resolveTask(
     steps,
     checkout: resolveCheckout(input, caller, network, place.at('checkout')),
     artifacts: resolveArtifacts(input, caller, network, place.at('artifacts')),
-    retries: { onEviction: 0, onFailure: 0, ...input.retries },
+    retries: { onEviction: 0, onFailure: 0, onAny: 0, ...input.retries },
     skipIfUnchanged: input.skipIfUnchanged && { files: input.skipIfUnchanged, definition: whatItMakes(input) },
     shm: input.shm,
     scratch: sortedEntries(input.scratch ?? {}).map(([path, size]) => ({ path: posix.resolve(WORKSPACE, path), size })),
@@ -135,10 +136,15 @@ function whatItMakes(task: TaskInput): string {
   return definitionDigest({ ...made, source });
 }
 
+/** Of the shells, only bash is known to pass a name such as `a.b` on. */
+function dropsOddNames({ run }: StepInput): boolean {
+  return run !== undefined && !isForeignScript(run) && !shellIn(run)?.some((word) => word.endsWith('bash'));
+}
+
 function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {
   const [input, place] = [task.cmds[index] as StepInput, taskPlace.at('cmds', index)];
   const { run, command, when = 'success', workingDir = WORKSPACE } = input;
-  warnOfShellNames(input, place);
+  checkVariables(input, dropsOddNames(input) ? 'shell' : 'runner', place);
   const variable = task.matrix && [...(run ?? command?.join(' ') ?? '').matchAll(MATRIX_VALUE)][0]?.[1];
   if (variable) place.report(`a value of the matrix is filled into images only; read the variable $${variable}`);
   const named = input.image ? place : taskPlace.at('image');
@@ -150,7 +156,7 @@ export function resolveService(name: string, input: ServiceInput, context: TaskC
   const { installation, caller } = context;
   const { cmd, args, ports = [], healthcheck } = input;
   const image = permittedImage(input.image, installation, caller, place.at('image'));
-  if (cmd !== undefined) warnOfShellNames(input, place);
+  checkVariables(input, cmd === undefined ? 'entry point' : 'shell', place);
   for (const [index, { provider }] of (input.secrets ?? []).entries()) {
     if (provider) place.at('secrets', index, 'provider').report('is for steps only; give a service a Secret');
   }

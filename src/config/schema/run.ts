@@ -57,7 +57,11 @@ const matrix = mapOf(
 const retries = object({
   onEviction: integer(0, 10).optional().describe('New attempts after the pod was evicted or lost with its node; 0'),
   onFailure: integer(0, 10).optional().describe('New attempts after any other failure; 0'),
-});
+  onAny: integer(0, 10).optional().describe('New attempts after either, counted together; 0'),
+}).refine(
+  (counts) => Object.values(counts).filter(Boolean).length <= 1,
+  'has more than one count, but a Job has one counter for all causes; keep one, or write onAny for both causes',
+);
 
 const task = object({
   image: imageTemplate.describe('The image of its steps'),

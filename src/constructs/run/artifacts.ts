@@ -47,7 +47,7 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
       ...(isWrapped ? throughRunner(ARTIFACTS_CONTAINER, [`when=${artifacts.when}`], command) : { command }),
       env: [...environment({ env: { HOME: '/tmp' }, secrets }, props, {}), ...region, ...(run.timing ? [TICK] : [])],
       ...likeTheSteps(props),
-      volumeMounts: [...folderMounts(task), ...(isWrapped ? RUNNER_MOUNTS : [])],
+      volumeMounts: [...folderMounts(props), ...(isWrapped ? RUNNER_MOUNTS : [])],
     },
   ];
 }

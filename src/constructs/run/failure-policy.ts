@@ -26,20 +26,24 @@ export function failurePolicy({
   run,
   task,
 }: TaskProps): Pick<k8s.JobSpec, 'backoffLimit' | 'podFailurePolicy'> {
-  const { onEviction, onFailure } = task.retries;
-  const whenEvicted = onEviction > 0 ? 'Count' : 'FailJob';
+  const { onEviction, onFailure, onAny } = task.retries;
+  const [afterEviction, afterFailure] = [onEviction + onAny > 0, onFailure + onAny > 0];
+  const whenEvicted = afterEviction ? 'Count' : 'FailJob';
   const rules = [
     // No step has run, so another pod may come. Meanwhile its share of the quota is free, which a proxy or a service may need.
     (enforced || task.uses.length > 0) && onGate('Ignore', GATE_EXIT.helperNotReady),
     onCondition(whenEvicted, 'DisruptionTarget'),
     // How Kueue marks a pod that it preempts.
     run.caller.queue !== undefined && onCondition(whenEvicted, 'TerminationTarget'),
-    onFailure === 0 && ON_EXIT_CODE,
+    !afterFailure && ON_EXIT_CODE,
     // Any other pod that had a node: one that timed out, ran out of memory or was deleted.
-    onFailure === 0 && onEviction > 0 && onCondition('FailJob', 'PodScheduled'),
-    onFailure > 0 &&
+    !afterFailure && afterEviction && onCondition('FailJob', 'PodScheduled'),
+    afterFailure &&
       hasGate(enforced, run, task) &&
-      onGate('FailJob', GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced),
+      onGate('FailJob', GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced, GATE_EXIT.noDns),
   ];
-  return { backoffLimit: onEviction + onFailure, podFailurePolicy: { rules: rules.filter((rule) => rule !== false) } };
+  return {
+    backoffLimit: onEviction + onFailure + onAny,
+    podFailurePolicy: { rules: rules.filter((rule) => rule !== false) },
+  };
 }

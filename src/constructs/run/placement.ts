@@ -4,7 +4,7 @@ import { localQueueName, volumeScopeLabel, workspaceLabel } from '../../core/nam
 import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { proxyOf, type TaskProps } from './props.js';
-import { keptFolders, laterClaims } from './volumes.js';
+import { isOnUsersClaim, laterClaims } from './volumes.js';
 
 export function runLabels({ installation: { keys }, run, task }: TaskProps): TextMap {
   // The pruner would take a Job with a run's label, and no run in git, for an orphan.
@@ -37,7 +37,7 @@ export function affinity(props: TaskProps): k8s.Affinity | undefined {
   const [workspace, scope] = [workspaceLabels(props), scopeLabels(props)];
   if (!workspace && !scope) return undefined;
   // No other run can mount a run's own claim.
-  const locks = [scope, props.run.ownClaim ? undefined : workspace].filter((labels) => labels !== undefined);
+  const locks = [scope, isOnUsersClaim(props) ? workspace : undefined].filter((labels) => labels !== undefined);
   const otherRuns = props.run.timing
     ? undefined
     : [{ key: props.installation.keys.run, operator: 'NotIn', values: [props.run.id] }];
@@ -72,7 +72,7 @@ function workspaceLabels({ installation: { keys }, task }: TaskProps): TextMap |
 
 function scopeLabels({ installation: { keys }, run, task }: TaskProps): TextMap | undefined {
   // A disk is attached to the node of a pod that only names it, too.
-  return keptFolders(task).length + laterClaims(task, run).length > 0
+  return task.keep.length + laterClaims(task, run).length > 0
     ? { [keys.volumeScope]: volumeScopeLabel(run.volumeScope) }
     : undefined;
 }

@@ -6,6 +6,7 @@ import { type Awaited, gateContainer } from '../pod/gate.js';
 import { SECCOMP } from '../pod/security.js';
 import { userOf } from './process.js';
 import { addressVariable, proxyOf, serviceHostVariable, type TaskProps } from './props.js';
+import { isOnUsersClaim } from './volumes.js';
 
 export function networkFields(props: TaskProps): Pick<k8s.PodSpec, 'enableServiceLinks' | 'dnsConfig'> {
   const { task } = props;
@@ -56,7 +57,7 @@ function claimOwnership(props: TaskProps): k8s.PodSecurityContext {
   if (props.installation.cluster.userIds === 'assigned') return {};
   const user = userOf(task, props);
   // An existing claim holds someone's files, whose group is changed only where the task could not write otherwise.
-  const isForeign = task.workspace !== undefined && props.run.ownClaim === undefined;
+  const isForeign = isOnUsersClaim(props);
   if (isForeign && (user === undefined || user.uid === 0)) return {};
   return { fsGroup: isForeign ? (user?.gid ?? user?.uid) : 1000, fsGroupChangePolicy: 'OnRootMismatch' };
 }

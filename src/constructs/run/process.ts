@@ -2,7 +2,8 @@
 import type { Process, User } from '../../config/model.js';
 import { withoutDefaultDevices, withoutDevices } from '../../config/resolve/resources.js';
 import { ifAny } from '../../core/if-any.js';
-import type { TextMap } from '../../core/text.js';
+import { isExpanded } from '../../core/shell.js';
+import { sortedEntries, type TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { RESTRICTED } from '../pod/security.js';
 import { requirements } from '../quantities.js';
@@ -48,6 +49,21 @@ export function securityOf(process: Process, props: TaskProps): k8s.SecurityCont
     ...(!allowPrivilegeEscalation && { allowPrivilegeEscalation }),
   };
   return { ...(podSecurity === 'restricted' ? RESTRICTED : baseline), runAsUser: user?.uid, runAsGroup: user?.gid };
+}
+
+/**
+ * The variables that the runner sets, and the rest. Only it can read what the image has for a value to build on. And
+ * the image's libraries may not fit the runner's own, so it preloads them for the program alone.
+ */
+export function leftToRunner(all: TextMap): { options: string[]; env: TextMap } {
+  const options: string[] = [];
+  const env: [string, string][] = [];
+  for (const [name, value] of sortedEntries(all)) {
+    if (isExpanded(name, value)) options.push(`expand=${name}=${value}`);
+    else if (name === 'LD_PRELOAD' && value !== '') options.push(`preload=${value}`);
+    else env.push([name, value]);
+  }
+  return { options, env: Object.fromEntries(env) };
 }
 
 /** A container's program is looked up in its own PATH. */

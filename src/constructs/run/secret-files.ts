@@ -4,14 +4,14 @@ import type { SecretUse } from '../../config/schema/process.js';
 import type { Provider } from '../../config/schema/transfers.js';
 import { SECRET_PREFIX, TOOLS_FOLDER } from '../../core/containers.js';
 import { digest } from '../../core/names.js';
+import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { helperSecurity } from '../pod/security.js';
 import { environment } from './environment.js';
 import { likeTheSteps, securityOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX } from './runner-script.js';
-import { RUNNER_MOUNTS, throughRunner, TOOLS_MOUNT } from './runner.js';
+import { BUSYBOX, RUNNER_MOUNTS, throughRunner, TOOLS_MOUNT } from './runner.js';
 
 const FILE = 'value';
 const FOLDER = `${TOOLS_FOLDER}-secrets`;
@@ -71,11 +71,13 @@ export class SecretFiles {
       projected: { sources: [{ serviceAccountToken: { audience, expirationSeconds: TOKEN_SECONDS, path: FILE } }] },
     });
     const name = this.nextName();
-    const program = typeof command === 'string' ? [...shellCommand(command), provider] : command.map(literal);
+    const isLine = typeof command === 'string';
+    const program = isLine ? [...shellCommand(command), provider] : command.map(literal);
+    const options = [...(isLine ? ['shell'] : []), `save=${fileIn(volume)}`, `mask=${TOKEN_FILE}`];
     this.containers.push({
       name,
       image,
-      ...throughRunner(name, [`save=${fileIn(volume)}`, `mask=${TOKEN_FILE}`], [...program, literal(key)]),
+      ...throughRunner(name, options, [...program, literal(key)]),
       env: environment({ env: env ?? {}, secrets: [] }, this.props, { HOME: '/tmp', PADDOCK_TOKEN_FILE: TOKEN_FILE }),
       resources: likeTheSteps(this.props).resources,
       securityContext: { ...helperSecurity(installation), readOnlyRootFilesystem: undefined },
@@ -91,12 +93,11 @@ export class SecretFiles {
     const securityContext = securityOf(process, this.props);
     const name = volumeName('copy', source, mode, process.image, JSON.stringify(process.user ?? null));
     if (this.add({ name, emptyDir: { medium: 'Memory' } })) {
-      const busybox = BUSYBOX.join(' ');
-      const script = `${busybox} cp ${fileIn(source)} ${fileIn(name)}\n${busybox} chmod ${mode} ${fileIn(name)}`;
       this.containers.push({
         name: this.nextName(),
         image: process.image,
-        command: shellCommand(script, [...BUSYBOX, 'sh']),
+        command: [...shellCommand(podScript('secret-copy.sh'), [...BUSYBOX, 'sh']), 'copy'],
+        args: [fileIn(source), fileIn(name), mode, ...BUSYBOX],
         resources: likeTheSteps(this.props).resources,
         securityContext,
         volumeMounts: [TOOLS_MOUNT, mountAt(source, true), mountAt(name)],

@@ -16,12 +16,13 @@ import { failurePolicy } from './failure-policy.js';
 import { affinity, podLabels, runLabels } from './placement.js';
 import { gate, networkFields, podSecurity } from './pod-fields.js';
 import type { TaskProps } from './props.js';
-import { RUNNER_VOLUMES, toolsContainer, usesRunner } from './runner.js';
+import { RUNNER_VOLUMES, toolsContainer } from './runner.js';
 import { SecretFiles } from './secret-files.js';
 import { serviceContainers } from './services.js';
 import { stepContainers } from './steps.js';
 import { unchangedContainer } from './unchanged.js';
 import { volumes } from './volumes.js';
+import { workspaceContainer } from './workspace.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 
@@ -65,7 +66,6 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
   const services = serviceContainers(props, secrets);
   const steps = stepContainers(props, secrets);
   const lastStep = steps.at(-1) as k8s.Container;
-  const withRunner = usesRunner(task);
   return {
     metadata: podMetadata(base, podLabels(props), {
       [DEFAULT_CONTAINER]: lastStep.name,
@@ -89,7 +89,8 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
       // Init containers run in order and stop at the first failure, as steps must.
       initContainers: [
         ...gate(props),
-        ...(withRunner ? [toolsContainer(props)] : []),
+        ...workspaceContainer(props),
+        toolsContainer(props),
         ...checkoutContainer(props),
         ...secrets.containers,
         ...unchangedContainer(props),
@@ -97,13 +98,8 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
         ...steps,
         ...artifactsContainer(props),
       ],
-      containers: [doneContainer(props, lastStep)],
-      volumes: [
-        ...volumes(task, run),
-        ...secrets.volumes,
-        ...checkoutVolumes(props),
-        ...(withRunner ? RUNNER_VOLUMES : []),
-      ],
+      containers: [doneContainer(props)],
+      volumes: [...volumes(props), ...secrets.volumes, ...checkoutVolumes(props), ...RUNNER_VOLUMES],
     },
   };
 }

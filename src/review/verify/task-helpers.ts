@@ -8,7 +8,13 @@ import { containersOf, type ManifestPod, variableOf } from '../network/workloads
 
 const TOOLS = names.TOOLS_FOLDER;
 const RUNNER = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh', `${TOOLS}/step`];
-const IN_BUSYBOX = [names.GATE_CONTAINER, names.TOOLS_CONTAINER, names.UNCHANGED_CONTAINER, names.DONE_CONTAINER];
+const IN_BUSYBOX = [
+  names.GATE_CONTAINER,
+  names.TOOLS_CONTAINER,
+  names.WORKSPACE_CONTAINER,
+  names.UNCHANGED_CONTAINER,
+  names.DONE_CONTAINER,
+];
 const RCLONE_FLAG =
   /^--(?:filter=.*|s3-provider=\w+|s3-env-auth|s3-no-check-bucket|no-check-dest|config=|verbose|stats-one-line)$/s;
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;

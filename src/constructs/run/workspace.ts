@@ -1,0 +1,58 @@
+// The container that checks a task's `needs` and readies its folders, before anything else works in them.
+import { posix } from 'node:path';
+import { WORKSPACE, WORKSPACE_CONTAINER } from '../../core/containers.js';
+import { podScript } from '../../core/scripts.js';
+import type { k8s } from '../k8s.js';
+import { literal, shellCommand } from '../pod/literal.js';
+import { likeTheSteps, userOf } from './process.js';
+import type { TaskProps } from './props.js';
+import { folderMounts, isOnUsersClaim, withRunFolder, secretPaths, sideBySide, workspaceMount } from './volumes.js';
+
+export function workspaceContainer(props: TaskProps): k8s.Container[] {
+  const { installation, task } = props;
+  const { variable, mount } = withRunFolder(props);
+  const [user, isShared] = [userOf(task, props), isOnUsersClaim(props)];
+  // The first is the workspace, which `mount` holds.
+  const { mounts, folderOf } = sideBySide(folderMounts(props).slice(1));
+  const workspace = posix.join(mount.mountPath, isShared ? '' : (workspaceMount(task).subPath ?? ''));
+  const at = (path: string): string => (path === WORKSPACE ? workspace : folderOf(path));
+  // Where the user is the image's, this container runs as root, and cannot know whom to give a folder.
+  const parents = parentsOf(props).flatMap(([top, parent]) => ['mkdir', user ? '755' : '777', `${at(top)}/${parent}`]);
+  // Made here and not by the kubelet, /workspace is the user's, and the checkout can give it an ordinary mode.
+  const makesWorkspace = !isShared && (parents.length > 0 || (task.checkout && user?.uid));
+  const actions = [
+    ...(isShared ? ['shared'] : []),
+    ...task.needs.flatMap((needed) => ['need', needed]),
+    ...(isShared ? ['take'] : []),
+    ...task.inherited.flatMap(({ path, merged }) => merged.flatMap((copy) => ['merge', copy, at(path)])),
+    ...(makesWorkspace ? ['mkdir', '2777', workspace] : []),
+    ...parents,
+  ];
+  if (actions.length === 0) return [];
+  return [
+    {
+      name: WORKSPACE_CONTAINER,
+      image: installation.images.busybox,
+      command: [...shellCommand(podScript('folders.sh') + podScript('workspace.sh')), WORKSPACE_CONTAINER],
+      args: actions.map(literal),
+      env: [variable],
+      ...likeTheSteps(props),
+      volumeMounts: [mount, ...mounts],
+    },
+  ];
+}
+
+/** The folders between a mount and the volume that it lies in, outermost first: that volume's path, and theirs from there. */
+function parentsOf(props: TaskProps): [top: string, parent: string][] {
+  const tops = folderMounts(props).map(({ mountPath }) => mountPath);
+  const parents = new Map<string, [string, string]>();
+  for (const path of [...tops, ...secretPaths(props.task)]) {
+    const [top] = tops.filter((each) => path.startsWith(`${each}/`)).sort((a, b) => b.length - a.length);
+    const names = top ? posix.relative(top, path).split('/') : [];
+    for (let count = 1; top && count < names.length; count++) {
+      const parent = names.slice(0, count).join('/');
+      parents.set(`${top}/${parent}`, [top, parent]);
+    }
+  }
+  return [...parents.values()];
+}

@@ -1,0 +1,22 @@
+# shellcheck shell=busybox
+# unchanged.sh PATH...
+# `skipIfUnchanged`. STAMPS has a line for each kept folder's stamp, which holds the digest of DEFINITION and of the
+# paths at the task's last success. STATE is the folder of the runner.
+IFS=$'\n'
+set -f
+is_same=1
+if find -L "$@" -type f ! -name .paddock-inputs -exec sha256sum {} + >"$STATE/inputs.list"; then
+  { echo "$DEFINITION"; sort "$STATE/inputs.list"; } | sha256sum >"$STATE/inputs"
+  for stamp in $STAMPS; do cmp -s "$STATE/inputs" "$stamp" || is_same=''; done
+else
+  is_same=''
+  echo 'a file of skipIfUnchanged cannot be read, so the steps run'
+fi
+# The stamps go before a step runs, and `done` writes them, so an attempt that fails or is stopped leaves none.
+if [ -z "$is_same" ]; then
+  for stamp in $STAMPS; do rm -f "$stamp"; done
+  exit
+fi
+echo 'the files and the task are as at its last success, so the steps are skipped'
+touch "$STATE/unchanged"
+echo unchanged >"${PADDOCK_TERMINATION_LOG:-/dev/termination-log}"

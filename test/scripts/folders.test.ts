@@ -1,0 +1,120 @@
+// The scripts that ready a task's folders, compare its inputs and end it.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, mkdirSync, readlinkSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { podScript } from '../../src/core/scripts.js';
+import { workspace } from '../support/workspace.js';
+
+function pod(files = {}) {
+  const folder = workspace({ message: '', ...files });
+  for (const name of ['bin', 'claim', 'state', 'kept', 'other']) mkdirSync(folder.path(name), { recursive: true });
+  const busybox = execFileSync('sh', ['-c', 'command -v busybox'], { encoding: 'utf8' }).trim();
+  execFileSync(busybox, ['--install', '-s', folder.path('bin')]);
+  const script =
+    (...names) =>
+    (args, env = {}) => {
+      folder.write({ message: '' });
+      const { status } = spawnSync(busybox, ['sh', '-ec', names.map(podScript).join(''), 'name', ...args], {
+        cwd: folder.root,
+        env: {
+          PATH: folder.path('bin'),
+          PADDOCK_TERMINATION_LOG: 'message',
+          RUN_FOLDER: 'claim',
+          STATE: 'state',
+          ...env,
+        },
+      });
+      return [status, folder.read('message').trim()];
+    };
+  const [before, done] = [script('folders.sh', 'workspace.sh'), script('folders.sh', 'done.sh')];
+  return { folder, before, done, unchanged: script('unchanged.sh') };
+}
+
+const PASSED = [0, ''];
+
+test('a task starts only once each of its needs has succeeded', () => {
+  const { folder, before, done } = pod();
+  const needs = ['need', 'build', 'need', 'scan'];
+  expect(done(['succeed', 'build'])).toEqual(PASSED);
+  expect(before(needs)).toEqual([1, expect.stringMatching(/^it needs scan, which has not succeeded/)]);
+
+  folder.write({ 'state/failed': '3 step-2\n' });
+  expect(done(['succeed', 'scan'])).toEqual([3, 'step-2']);
+  expect(before(needs)[0]).toBe(1);
+
+  folder.write({ 'state/failed': null });
+  done(['succeed', 'scan']);
+  expect(before(needs)).toEqual(PASSED);
+});
+
+test("a copy has a kept folder's files as they are, and nothing of the claim's or of an earlier attempt", () => {
+  const files = { 'a b/c': '1', '.bin/tool': '2', '..odd': '3', '-r': '4' };
+  const { folder, done } = pod({
+    ...Object.fromEntries(Object.entries(files).map(([name, text]) => [`kept/${name}`, text])),
+    'kept/lost+found/x': '',
+    'kept/.paddock-inputs': '',
+    'claim/copy/stale': '',
+  });
+  symlinkSync('nowhere', folder.path('kept/link'));
+  chmodSync(folder.path('kept/.bin/tool'), 0o750);
+  utimesSync(folder.path('kept/a b/c'), 1000, 1000);
+
+  expect(done(['hand-on', 'kept', 'copy'])).toEqual(PASSED);
+  expect(folder.files('claim/copy')).toEqual(files);
+  expect(readlinkSync(folder.path('claim/copy/link'))).toBe('nowhere');
+  expect(statSync(folder.path('claim/copy/.bin/tool')).mode & 0o777).toBe(0o750);
+  expect(statSync(folder.path('claim/copy/a b/c')).mtimeMs).toBe(1_000_000);
+});
+
+test('a task whose copy fails has not succeeded', () => {
+  const { folder, done } = pod({ 'kept/file': '1' });
+  expect(done(['hand-on', 'kept', 'no/such/folder', 'succeed', 'build'])).toEqual([
+    1,
+    expect.stringContaining('copied'),
+  ]);
+  expect(existsSync(folder.path('claim/succeeded-build'))).toBe(false);
+});
+
+test("a merge has every need's files, the later need's where both have one, and no stamp", () => {
+  const { folder, before } = pod({
+    'claim/one/sub/a': 'one',
+    'claim/one/both': 'one',
+    'claim/two/sub/b': 'two',
+    'claim/two/both': 'two',
+    'kept/.paddock-inputs': 'old',
+  });
+  expect(before(['merge', 'one', 'kept', 'merge', 'two', 'kept'])).toEqual(PASSED);
+  expect(folder.files('kept')).toEqual({ 'sub/a': 'one', 'sub/b': 'two', both: 'two' });
+});
+
+test('a run fails where another has had their shared claim between its tasks', () => {
+  const { folder, before, done } = pod();
+  const task = (run, name, ...needs) => {
+    const env = { RUN_FOLDER: `claim/runs/${run}` };
+    const began = before(['shared', ...needs.flatMap((need) => ['need', need]), 'take'], env);
+    return began[0] === 0 ? done(['succeed', name], env) : began;
+  };
+  expect([task('a', 'one'), task('a', 'two', 'one'), task('b', 'one')]).toEqual([PASSED, PASSED, PASSED]);
+  expect(task('a', 'three', 'two')).toEqual([1, expect.stringContaining('another run has used the workspace claim')]);
+  expect(task('b', 'two', 'one')).toEqual(PASSED);
+  expect(Object.keys(folder.files('claim/runs'))).toEqual(['b/succeeded-one', 'b/succeeded-two']);
+});
+
+test('steps are skipped only after a success with the same files and definition', () => {
+  const { folder, unchanged, done } = pod({ lock: '1' });
+  const attempt = (DEFINITION, succeeds = true) => {
+    folder.write({ state: null }).write({ 'state/new': '' });
+    const [, message] = unchanged(['lock'], { DEFINITION, STAMPS: 'kept/.paddock-inputs' });
+    if (succeeds) done(['stamp', 'kept']);
+    return message === 'unchanged';
+  };
+  expect([attempt('a'), attempt('a'), attempt('b', false), attempt('a'), attempt('a')]).toEqual([
+    false,
+    true,
+    false,
+    false,
+    true,
+  ]);
+  folder.write({ lock: '2' });
+  expect(attempt('a')).toBe(false);
+});
