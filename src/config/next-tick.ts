@@ -2,7 +2,7 @@
 // an hour that summer time skips.
 import { parseDuration } from '../core/duration.js';
 import type { Place } from './place.js';
-import { cronFields } from './schema/schedule.js';
+import { cronFields, needsBothDays } from './schema/schedule.js';
 
 const NAMED: Readonly<Record<string, string>> = {
   '@hourly': '0 * * * *',
@@ -15,8 +15,6 @@ const NAMED: Readonly<Record<string, string>> = {
 };
 /** Kubernetes looks no further either. */
 const HORIZON = 5 * 366 * 86_400;
-/** A star with a step above 1 restricts its field. */
-const ANY_DAY = /(^|,)[*?][\w-]*(\/\+?0*1)?(,|$)/;
 
 /** Gives the zone's wall clock at a time, as the UTC fields of a Date. */
 export function clockOf(timeZone: string): (seconds: number) => Date {
@@ -35,8 +33,7 @@ export function nextTick(schedule: string, timeZone: string, now: number, since:
   }
   const line = NAMED[schedule] ?? schedule;
   const [minutes = [], hours = [], days = [], months = [], weekdays = []] = cronFields(line) ?? [];
-  // Where both fields of the day restrict it, either is enough.
-  const needsBoth = line.split(' ').some((field, index) => (index === 2 || index === 4) && ANY_DAY.test(field));
+  const needsBoth = needsBothDays(line);
   const isDay = (date: Date): boolean => {
     const fits = [days.includes(date.getUTCDate()), weekdays.includes(date.getUTCDay())];
     return months.includes(date.getUTCMonth() + 1) && (needsBoth ? fits.every(Boolean) : fits.some(Boolean));
