@@ -64,11 +64,22 @@ test.each([
   ).toEqual([]);
 });
 
-test('a role in the wrong case is accepted with a warning', () => {
-  const access = { a: { user: 'a', role: 'View' }, b: { user: 'b', role: 'view' }, c: { user: 'c', role: 'Auditor' } };
-  expect(load(configOf({ ana: { access } })).warnings.map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^access.a.role: View grants nothing .* did you mean view\?$/),
-  ]);
+test.each([
+  ['View', 'view'],
+  ['veiw', 'view'],
+  ['viewer', 'view'],
+  ['debugger', 'debug'],
+  ['debgu', 'debug'],
+  ['Admin', 'admin'],
+  ['view', undefined],
+  ['edit', undefined],
+  ['Auditor', undefined],
+  ['developer', undefined],
+  ['log-viewer', undefined],
+])('the role %s is refused as a slip for %s', (role, meant) => {
+  expect(problemsOf(configOf({ ana: { access: { a: { user: 'a', role } } } }))).toEqual(
+    meant ? [expect.stringContaining(`access.a.role: ${role} would grant nothing; did you mean ${meant}?`)] : [],
+  );
 });
 
 test.each([

@@ -3,9 +3,11 @@ import { sortedEntries } from '../../core/text.js';
 import type { Access, Subject } from '../model.js';
 import type { Place } from '../place.js';
 import { objectName } from '../schema/names.js';
+import { nearest } from '../suggest.js';
 import type { Layers } from './layers.js';
 
-const WELL_KNOWN_ROLES = ['view', 'debug', 'edit', 'admin', 'cluster-admin'];
+const OWN_ROLES = ['view', 'debug'];
+const WELL_KNOWN_ROLES = [...OWN_ROLES, 'edit', 'admin', 'cluster-admin'];
 
 export function resolveAccess({ merged, at }: Layers): Access[] {
   return sortedEntries(merged.access ?? {}).flatMap(([name, { user, group, serviceAccount, role }]) => {
@@ -23,19 +25,29 @@ export function resolveAccess({ merged, at }: Layers): Access[] {
       );
     }
     if (role === undefined) at('access', name, 'role').report("is missing; write view, debug or a ClusterRole's name");
-    else warnOfCase(role, at('access', name, 'role'));
+    else refuseNearMiss(role, at('access', name, 'role'));
     return subject && role !== undefined ? [{ name, subject, role }] : [];
   });
 }
 
 /** A binding to a ClusterRole that does not exist is valid, and grants nothing. */
+function refuseNearMiss(role: string, place: Place): void {
+  if (WELL_KNOWN_ROLES.includes(role)) return;
+  const stem = role.toLowerCase().replace(/(g?er|g?ing)?s?$/, '');
+  const meant =
+    WELL_KNOWN_ROLES.find((known) => known === role.toLowerCase()) ??
+    OWN_ROLES.find((own) => own === stem) ??
+    nearest(role, OWN_ROLES);
+  if (meant)
+    place.report(
+      `${role} would grant nothing; did you mean ${meant}? A ClusterRole of your own needs a name less like that`,
+    );
+}
+
 export function warnOfCase(role: string, place: Place): void {
   const meant = role.toLowerCase();
-  if (meant !== role && WELL_KNOWN_ROLES.includes(meant)) {
-    place.warn(
-      `${role} grants nothing unless your cluster has a ClusterRole of just that name; did you mean ${meant}?`,
-    );
-  }
+  if (meant !== role && WELL_KNOWN_ROLES.includes(meant))
+    place.report(`${role} would grant nothing; did you mean ${meant}?`);
 }
 
 export function resolveServer({ merged: { server }, at }: Layers): Subject | undefined {
