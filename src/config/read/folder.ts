@@ -1,6 +1,6 @@
 // Finds the files of a config folder and reads them.
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { basename, isAbsolute, join } from 'node:path';
 import { decode } from '../../core/decode.js';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
 import { compareText } from '../../core/text.js';
@@ -8,22 +8,12 @@ import { LIMITS } from '../limits.js';
 import { Place, type Problems, type Written } from '../place.js';
 import { parse, valueAt } from '../schema/issues.js';
 import { Refusal, scalar } from '../schema/shapes.js';
-import { nearest } from '../suggest.js';
 import { withoutOtherCallers } from './other-callers.js';
 import { YamlSource } from './source.js';
-
-const CONFIG_FILE = /^(.+)\.(?:ya?ml|json)$/i;
-/** Hidden files, and what editors, patches and merges leave behind. */
-const LEFTOVER = /^[.#]|^~\$|~$|\.(bak|orig|rej|swp|swo|tmp|old|save)$|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$/;
+import { CONFIG_FILE, LEFTOVER, unreadFile, unreadFolder } from './unread.js';
 
 /** Meant as config, by all signs. Passing over it would take a caller or a run out of git by a slip of the finger. */
 const MISNAMED = /\.(ya?ml|json)\.txt$|\.(yam|ymal|yalm|yamll|jsn)$|[^.](ya?ml|json)$|^[a-z][-\w]*$/;
-const READ = ['callers', 'runs', 'schedules'];
-/** Files and folders that people expect to be read beside paddock.yaml, and where their content belongs. */
-const NOT_READ = new Map([
-  ...READ.map((folder) => [folder, `split it into ${folder}/`] as const),
-  ...['defaults', 'profiles', 'pools'].map((key) => [key, `move it under ${key} in paddock.yaml`] as const),
-]);
 
 export const basePath = scalar(['string'], (text) =>
   isAbsolute(text) || /[\\\0]/.test(text)
@@ -68,6 +58,8 @@ export class ConfigFolder {
     readonly only?: ReadonlySet<string>,
     /** The folder that was asked for, and each that `baseOf` has found from there. */
     readonly roots: string[] = [root],
+    /** Those that were read, in any of these folders. */
+    readonly files = new Set<string>(),
   ) {}
 
   mainFile(): string {
@@ -75,20 +67,11 @@ export class ConfigFolder {
     const main = files.find(({ name }) => name === 'paddock');
     if (!main)
       throw InputError.at(this.root, 'holds no paddock.yaml; name the folder with --config, or run paddock init');
-    const reportStray = (meant: string, file: string, message: string): void =>
-      // Released versions accept such names beside paddock.yaml.
-      meant === 'schedules' ? this.problems.warn(`${file}:1:1`, message) : this.report(file, message);
-    for (const folder of folders.filter((name) => !READ.includes(name))) {
-      // Only a warning, since such a folder may hold a repository's own notes and templates.
-      for (const name of NOT_READ.has(folder) ? this.configNames(folder) : []) {
-        this.problems.warn(`${join(this.root, folder, name)}:1:1`, `this file is not read; ${NOT_READ.get(folder)}`);
-      }
-      const meant = nearest(folder, READ);
-      if (meant) reportStray(meant, join(this.root, folder), `this folder would not be read; did you mean ${meant}?`);
-    }
-    for (const { name, file } of files) {
-      if (NOT_READ.has(name)) reportStray(name, file, `this file would not be read; ${NOT_READ.get(name)}`);
-    }
+    const unread = [
+      ...folders.map((name) => [join(this.root, name), unreadFolder(this.root, name)] as const),
+      ...files.map(({ name, file }) => [file, unreadFile(basename(file), name)] as const),
+    ];
+    for (const [path, why] of unread) if (why) this.report(path, why);
     return main.file;
   }
 
@@ -105,7 +88,7 @@ export class ConfigFolder {
         place.report(`the folders extend each other in a circle: ${[...this.roots, root].join(', ')}; remove this key`);
       } else {
         this.roots.push(root);
-        return new ConfigFolder(root, this.problems, this.overlay, this.only, this.roots);
+        return new ConfigFolder(root, this.problems, this.overlay, this.only, this.roots, this.files);
       }
     }
     throw new InputError(this.problems.list());
@@ -125,6 +108,7 @@ export class ConfigFolder {
 
   /** Undefined where the file cannot be read or parsed, which is then reported. */
   read(file: string): Written | undefined {
+    this.files.add(file);
     try {
       const text = this.overlay.get(file) ?? readText(file);
       const source = new YamlSource(file, text);
@@ -162,12 +146,6 @@ export class ConfigFolder {
       `${file}:1:1`,
       `with this file the config's aliases stand for more than ${LIMITS.copiedValues} values; share settings through profiles, or split it by cluster`,
     );
-  }
-
-  private configNames(folder: string): string[] {
-    return [...this.entries(join(this.root, folder)).keys()]
-      .filter((name) => CONFIG_FILE.test(name) && !LEFTOVER.test(name))
-      .sort();
   }
 
   private flatFiles(folder: string, form: string, only?: ReadonlySet<string>): ConfigFile[] {
