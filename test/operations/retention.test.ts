@@ -17,15 +17,21 @@ test('a run goes once it ended more than maxAge ago, however it ended', () => {
 
 test('beyond maxRuns the succeeded go first, then the failed, then those that never started, the oldest of each first', () => {
   const runs = [
-    ended('never', 'failed', 900, 'past-start-by'),
+    ended('never', 'failed', 4900, 'past-start-by'),
     ended('cancelled', 'cancelled', 500, 'cancelled'),
-    ended('failed', 'failed', 800, 'step-failed'),
+    ended('failed', 'failed', 4800, 'step-failed'),
     ended('newer', 'succeeded', 1),
     ended('older', 'succeeded', 2),
   ];
-  expect(retired(runs, 1000, 0)).toEqual(['older', 'newer', 'failed', 'cancelled', 'never']);
-  expect(retired(runs, 1000, 4)).toEqual(['older']);
-  expect(retired(runs, 850, 4)).toEqual(['never']);
+  expect(retired(runs, 5000, 0)).toEqual(['older', 'newer', 'failed', 'cancelled', 'never']);
+  expect(retired(runs, 5000, 4)).toEqual(['older']);
+  expect(retired(runs, 4850, 4)).toEqual(['never']);
+});
+
+test('maxRuns takes no run within an hour of its failure, and maxAge does', () => {
+  const runs = [ended('just', 'failed', 1), ended('lately', 'failed', 3600), ended('earlier', 'failed', 3601)];
+  expect(retired(runs, 5000, 0)).toEqual(['earlier']);
+  expect(retired(runs, 60, 0)).toEqual(['earlier', 'lately']);
 });
 
 test('a run that has not ended always stays, and no more go than the age and the cap ask for', () => {
@@ -40,7 +46,10 @@ test('a run that has not ended always stays, and no more go than the age and the
       const open = runs.filter((run) => run.status.endedAt === undefined);
       const young = runs.filter((run) => run.status.endedAt >= NOW - maxAge);
       expect(open.filter(({ id }) => going.includes(id))).toEqual([]);
-      expect(runs.length - going.length).toBe(Math.max(open.length, Math.min(maxRuns, open.length + young.length)));
+      const fresh = young.filter(({ status }) => status.state === 'failed' && status.endedAt >= NOW - 3600);
+      expect(runs.length - going.length).toBe(
+        Math.max(open.length + fresh.length, Math.min(maxRuns, open.length + young.length)),
+      );
     }),
     { seed: 6 },
   );

@@ -1,6 +1,7 @@
 // Saves what is known of a run before it leaves git, after which the pruner deletes its Jobs and logs.
 import { closeSync, copyFileSync, existsSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import { FailureError } from '../../core/errors.js';
 import { formatTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
 import type { Pod } from '../../kube/objects.js';
@@ -41,11 +42,23 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
   const sink: LogSink = {
     line: (_task, helper, text) => writeFileSync(file, `${helper ? `[${helper}] ` : ''}${text}\n`),
     doubt: (name, note) => void sink.line(name, 'paddock', note),
+    withheld: (pod, container, excuse) => {
+      if (isGoneForGood(pod, excuse)) return;
+      const { namespace, name } = pod.metadata;
+      throw new FailureError(
+        `the kubelet gives no log of ${container} just now (${excuse}); if it never does, give the log up with kubectl -n ${namespace} delete pod ${name}`,
+      );
+    },
     lost: (_task, error) => {
       throw error;
     },
   };
   await RunLogs.soFar(cluster, sink, [task]).finally(() => closeSync(file));
+}
+
+/** Any other excuse may pass, as when the container runtime restarts. */
+function isGoneForGood(pod: Pod, excuse: string): boolean {
+  return pod.status?.reason === 'Evicted' || excuse.includes('no such file or directory');
 }
 
 function podJson(pod: Pod): object {

@@ -11,9 +11,14 @@ export interface Candidate {
 
 export interface Retirement<Of> {
   readonly retired: readonly { readonly run: Of; readonly reason: string }[];
-  /** How many runs stay. Above `maxRuns` only where all of them are running or may still start. */
+  /** How many runs stay. Above `maxRuns` only by those that have not ended, and those that have just failed. */
   readonly left: number;
+  /** How many of them are running or may still start. */
+  readonly open: number;
 }
+
+/** For someone to read the logs of a failure, however many runs follow it. */
+const FRESH_SECONDS = 3600;
 
 export function planRetirement<Of extends Candidate>(
   runs: readonly Of[],
@@ -26,12 +31,15 @@ export function planRetirement<Of extends Candidate>(
     .sort((a, b) => rank(a) - rank(b) || endOf(a) - endOf(b) || compareText(a.id, b.id));
   const isOld = (run: Of): boolean => now - endOf(run) > maxAge;
   const old = ended.filter(isOld);
-  const surplus = ended.filter((run) => !isOld(run)).slice(0, Math.max(runs.length - old.length - maxRuns, 0));
+  const isFreshFailure = (run: Of): boolean => run.status.state === 'failed' && now - endOf(run) <= FRESH_SECONDS;
+  const surplus = ended
+    .filter((run) => !isOld(run) && !isFreshFailure(run))
+    .slice(0, Math.max(runs.length - old.length - maxRuns, 0));
   const retired = [
     ...old.map((run) => ({ run, reason: `it ended more than ${formatDuration(maxAge)} ago` })),
     ...surplus.map((run) => ({ run, reason: `its caller has more than ${maxRuns} runs` })),
   ];
-  return { retired, left: runs.length - retired.length };
+  return { retired, left: runs.length - retired.length, open: runs.length - ended.length };
 }
 
 /** The less a run has to tell, the sooner it goes. */

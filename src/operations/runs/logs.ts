@@ -13,6 +13,8 @@ export interface LogSink {
   /** `helper` names a container that is no step. */
   line(task: string, helper: string | undefined, text: string): void | Promise<void>;
   lost(task: string, error: Error): void;
+  /** Hears first where the kubelet answers with an excuse in place of a log, or of its rest. */
+  withheld?(pod: Pod, container: string, excuse: string): void;
   /** For a log that may lack its start. */
   doubt(task: string, note: string): void;
 }
@@ -95,6 +97,7 @@ export class RunLogs {
       const extent = await readLog(request, (line, isFromKubelet) => {
         if (!isFromKubelet) return this.sink.line(task, isStep ? undefined : container, line);
         hasLog = false;
+        this.sink.withheld?.(pod, container, line);
         return this.sink.line(task, 'paddock', `the kubelet gives no log of ${container}: ${line}`);
       });
       const note = isStep && hasLog && rotationNote(status, extent);
