@@ -22,22 +22,31 @@ const env = {
 const git = (...args) => execFileSync('git', args, { env, stdio: 'pipe' });
 const paddock = (...args) => measure(process.execPath, [PADDOCK, ...args], join(scratch, 'printed'));
 
+function commit() {
+  git('add', '--all');
+  git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'Change');
+}
+
 function enterFleet(size) {
   process.chdir(mkdtempSync(join(scratch, 'fleet-')));
   writeFleet('config', size);
   paddock('synth');
+  git('init', '--initial-branch', 'main');
+  commit();
 }
 
+/** Each round starts in a clean checkout. */
 function runAdd(layout, size) {
   enterFleet(size);
   const rounds = Array.from({ length: ROUNDS }, (_, round) => {
     const add = paddock('run', 'add', `c${5000 + round}/added`, ...TASK);
     const whole = paddock('synth');
     match(readFileSync(join(scratch, 'printed'), 'utf8'), / 0 added, 0 changed, 0 removed/);
+    commit();
     return [add, whole];
   });
   const [add, whole] = [0, 1].map((side) => summary(rounds.map((round) => round[side])));
-  const ratio = (add.median / whole.median).toFixed(2);
+  const ratio = (add.median / whole.median).toFixed(3);
   console.log(`10000 callers ${layout}: run add ${add.text}; synth ${whole.text}; ratio ${ratio}; same bytes`);
 }
 
@@ -68,9 +77,6 @@ async function pushAtOnce(callers, run = TASK) {
 
 async function pushes() {
   enterFleet({ callers: 100, runs: 300 });
-  git('init', '--initial-branch', 'main');
-  git('add', '--all');
-  git('commit', '--quiet', '--message', 'Start');
   const [withNeeds, task] = [join(scratch, 'needs.json'), { image: 'busybox:1', cmds: ['true'] }];
   writeFileSync(withNeeds, JSON.stringify({ tasks: { build: task, test: { ...task, needs: ['build'] } } }));
   const cases = {

@@ -1,11 +1,19 @@
-// The last step of every command that edits the config.
+// The first step of every command that writes, and the last of those that edit the config.
 import { existsSync } from 'node:fs';
 import { writeOverlay } from '../config/edit/write.js';
 import type { Overlay } from '../config/read/folder.js';
 import { printable } from '../core/text.js';
+import { lockOutput } from '../output/lock.js';
+import type { FolderOptions } from './options.js';
 import { type OutputPlan, writeOutput } from './output-plan.js';
 import { planCounts } from './plan-report.js';
-import { paint } from './print.js';
+import { paint, printError } from './print.js';
+
+/** Until the process ends. It comes before the config is read, since a plan holds only while no one else writes. */
+export function holdLock({ out }: FolderOptions): void {
+  const release = lockOutput(out, () => process.stderr.isTTY && printError('waiting for another paddock command'));
+  process.once('exit', release);
+}
 
 /**
  * Writes an overlay and the output that was planned for it, and gives the lines that say so. The config goes first:

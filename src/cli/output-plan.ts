@@ -3,20 +3,22 @@ import { synthesize } from '../charts/synthesize.js';
 import type { RunAddress } from '../config/edit/arguments.js';
 import { type FolderConfig, loadConfig } from '../config/load.js';
 import type { Overlay } from '../config/read/folder.js';
-import type { Problem } from '../core/errors.js';
+import { InputError, type Problem } from '../core/errors.js';
+import { repositoryOf } from '../core/git.js';
+import { behindLinks, refuseIgnored } from '../output/ignored.js';
 import { refuseOverlap } from '../output/location.js';
-import { type FilePlan, planFiles } from '../output/plan.js';
+import { type FilePlan, type OutputFile, planFiles } from '../output/plan.js';
 import { type OutputFolder, scanOutput } from '../output/scan.js';
-import { stamp } from '../output/stamp.js';
 import { applyPlan } from '../output/write.js';
+import { refuseAnotherInstallation, unreadByArgocd } from '../output/wrong-folder.js';
 import type { FolderOptions } from './options.js';
 import { planNewRun } from './partial-plan.js';
 import { strayMessage } from './plan-report.js';
 import { printWarning } from './print.js';
-import { ofAnotherInstallation, unreadByArgocd } from './wrong-folder.js';
 
 export interface Rendered {
   readonly config: FolderConfig;
+  readonly files: readonly OutputFile[];
   readonly existing: OutputFolder;
   readonly plan: FilePlan;
 }
@@ -24,8 +26,6 @@ export interface Rendered {
 export interface OutputPlan extends Rendered {
   /** About the config and the folder. They are printed already. */
   readonly warnings: readonly Problem[];
-  /** Before the config was read. */
-  readonly startedAt: number;
 }
 
 /**
@@ -33,17 +33,22 @@ export interface OutputPlan extends Rendered {
  * the result may hold no more than that run's caller.
  */
 export async function planOutput(options: FolderOptions, overlay?: Overlay, newRun?: RunAddress): Promise<OutputPlan> {
-  const startedAt = Date.now();
   refuseOverlap(options.config, options.out, '--out');
-  const { config, existing, plan } =
-    (overlay && newRun && planNewRun(options, overlay, newRun)) ?? planWhole(options, overlay);
-  const warnings = [
-    ...config.warnings,
-    ...unreadByArgocd(options.out, config.installation.argocd.path),
-    ...ofAnotherInstallation(plan, existing),
-  ];
+  const rendered = (overlay && newRun && (await planNewRun(options, overlay, newRun))) ?? planWhole(options, overlay);
+  const { config, files, existing, plan } = rendered;
+  const unread = unreadByArgocd(options.out, config.installation.argocd.path);
+  refuseAnotherInstallation(plan, existing, unread.length > 0 ? config.installation.argocd.path : undefined);
+  // Outside a repository the folder is a preview. An edit needs more, since the true output would stay behind.
+  if (unread.length > 0 && (overlay || repositoryOf(options.out))) throw new InputError(unread);
+  const written = [...(overlay ?? [])].flatMap(([file, text]) => (text === null ? [] : file));
+  refuseIgnored([
+    ...behindLinks(new Set([...config.files, ...written])),
+    { folder: options.out, paths: files.map(({ path }) => path) },
+  ]);
+
+  const warnings = [...config.warnings, ...unread];
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
-  return { config, existing, plan, warnings, startedAt };
+  return { ...rendered, warnings };
 }
 
 function planWhole(options: FolderOptions, overlay?: Overlay): Rendered {
@@ -51,11 +56,10 @@ function planWhole(options: FolderOptions, overlay?: Overlay): Rendered {
   for (const base of config.folders.slice(1)) refuseOverlap(base, options.out, '--out');
   const files = synthesize(config);
   const existing = scanOutput(options.out);
-  return { config, existing, plan: planFiles(files, existing) };
+  return { config, files, existing, plan: planFiles(files, existing) };
 }
 
-export function writeOutput({ plan, existing, startedAt }: OutputPlan): void {
+export function writeOutput({ plan, existing }: OutputPlan): void {
   applyPlan(plan, existing);
-  stamp(existing.root, startedAt);
   for (const path of plan.strays) printWarning(strayMessage(existing.root, path));
 }

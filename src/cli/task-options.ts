@@ -23,7 +23,10 @@ export function addTaskOptions(command: Command, what: 'run' | 'schedule'): Comm
     .addOption(new Option('--image <image>', 'run the command in this image').conflicts('file'))
     .option('--file <file>', `take the ${what} from this file`)
     .option('--env <name=value>', 'set a variable in every task; may be repeated; it is written to git', repeated)
-    .option('--ref <ref>', 'the branch, tag or commit of every checkout')
+    .option(
+      '--ref <ref>',
+      'the branch, tag or commit to check out; among several repositories, only for those without a ref',
+    )
     .addOption(configOption())
     .addOption(outOption());
 }

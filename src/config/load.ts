@@ -26,6 +26,8 @@ interface MainFile extends Written {
 export interface FolderConfig extends Config {
   /** The config folder, and then those that it extends. */
   readonly folders: readonly string[];
+  /** All that were read. */
+  readonly files: ReadonlySet<string>;
 }
 
 /**
@@ -35,7 +37,7 @@ export interface FolderConfig extends Config {
 export function loadConfig(root: string, overlay?: Overlay, only?: ReadonlySet<string>): FolderConfig {
   const problems = new Problems();
   const folder = new ConfigFolder(root, problems, overlay, only);
-  return { ...readConfig(folder, problems, root), folders: folder.roots };
+  return { ...readConfig(folder, problems, root), folders: folder.roots, files: folder.files };
 }
 
 /** A config that holds this caller with its runs, if there is one, at about the cost of reading those. */

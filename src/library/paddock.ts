@@ -9,10 +9,13 @@ import { renderCharts } from '../charts/render.js';
 import { type FolderConfig, loadConfig } from '../config/load.js';
 import { configFromProps } from '../config/props.js';
 import { InputError } from '../core/errors.js';
+import { behindLinks, refuseIgnored } from '../output/ignored.js';
 import { refuseOverlap } from '../output/location.js';
+import { lockOutput } from '../output/lock.js';
 import { planFiles } from '../output/plan.js';
 import { scanOutput } from '../output/scan.js';
 import { applyPlan } from '../output/write.js';
+import { refuseAnotherInstallation } from '../output/wrong-folder.js';
 import { addedTo, manifestOf, misplacedObjects } from './added-objects.js';
 import type { PaddockProps } from './props.js';
 
@@ -44,7 +47,7 @@ export class Paddock extends Construct {
   readonly callers: readonly PaddockCaller[];
   /** What `paddock synth` would warn of in the config. */
   readonly warnings: readonly string[];
-  private readonly configFolders: readonly string[];
+  private readonly source?: Pick<FolderConfig, 'folders' | 'files'>;
   private readonly charts: readonly FolderChart[];
   private readonly byName: ReadonlyMap<string, PaddockCaller>;
 
@@ -58,7 +61,7 @@ export class Paddock extends Construct {
   constructor(scope: Construct, id: string, props: PaddockProps) {
     super(scope, id);
     const config = loaded.get(props) ?? configFromProps(this.node.path, props);
-    this.configFolders = loaded.get(props)?.folders ?? [];
+    this.source = loaded.get(props);
     const callers = new Construct(this, 'callers');
     this.charts = [
       ...chartsOf(config, { common: this, caller: () => callers }, (folder) => addedTo(this.charts, folder)),
@@ -77,17 +80,26 @@ export class Paddock extends Construct {
   /**
    * Writes the output folder as `paddock synth` does, with all that was changed or added.
    *
-   * @throws an Error that lists every failed validation of the app; nothing is written then
+   * @throws an Error that lists every failed validation of the app, or that says why the folder is refused; nothing is
+   * written then
    */
   write(folder: string): void {
-    for (const config of this.configFolders) refuseOverlap(config, folder, folder);
+    for (const config of this.source?.folders ?? []) refuseOverlap(config, folder, folder);
     // As cdk8s does for each chart, but once.
     const problems = this.node.root.node
       .findAll()
       .flatMap(({ node }) => node.validate().map((message) => ({ place: node.path, message })));
     if (problems.length > 0) throw new InputError(problems);
     const files = renderCharts(this.charts, manifestOf);
-    const existing = scanOutput(folder);
-    applyPlan(planFiles(files, existing), existing);
+    const release = lockOutput(folder);
+    try {
+      const existing = scanOutput(folder);
+      const plan = planFiles(files, existing);
+      refuseAnotherInstallation(plan, existing);
+      refuseIgnored([...behindLinks(this.source?.files ?? []), { folder, paths: files.map(({ path }) => path) }]);
+      applyPlan(plan, existing);
+    } finally {
+      release();
+    }
   }
 }

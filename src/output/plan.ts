@@ -20,7 +20,7 @@ export interface FilePlan {
   readonly unchanged: number;
   /** Not generated, yet Argo CD would act on them. Synth leaves them, and check fails on them. */
   readonly strays: readonly string[];
-  /** Temporary files and folders of other synths, which may have been killed. */
+  /** Temporary files and folders of a synth that was killed. */
   readonly temporaries: readonly string[];
 }
 

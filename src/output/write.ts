@@ -1,16 +1,18 @@
 import { mkdirSync, rmdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { codeOf, FailureError, messageOf } from '../core/errors.js';
 import { groupBy } from '../core/group.js';
 import type { FilePlan, OutputFile } from './plan.js';
 import type { OutputFolder } from './scan.js';
-import { isAbandoned, writeWhole, writeWholeFolder } from './temporary.js';
+import { writeWhole, writeWholeFolder } from './temporary.js';
 
-/** Writes before it removes, so that a synth that is stopped has lost nothing. The next one does the rest. */
+/**
+ * For the holder of the lock. Writes before it removes, so that a synth that is stopped has lost nothing. The next one
+ * does the rest.
+ */
 export function applyPlan(plan: FilePlan, { root, entries }: OutputFolder): void {
   try {
-    const abandoned = plan.temporaries.filter((path) => isAbandoned(basename(path)));
-    for (const path of abandoned) rmSync(join(root, path), { recursive: true, force: true });
+    for (const path of plan.temporaries) rmSync(join(root, path), { recursive: true, force: true });
     mkdirSync(root, { recursive: true });
     const groups = groupBy([...plan.added, ...plan.changed], ({ path }) => newFolderOf(path, entries));
     for (const [folder, files] of groups) writeFiles(root, folder, files);
@@ -33,7 +35,7 @@ function newFolderOf(path: string, entries: OutputFolder['entries']): string {
 /** A new folder appears at once, so that no caller is ever on disk without its policies. */
 function writeFiles(root: string, newFolder: string, files: readonly OutputFile[]): void {
   const inside = ({ path, text }: OutputFile): [string, string] => [path.slice(newFolder.length + 1), text];
-  if (newFolder !== '' && writeWholeFolder(join(root, newFolder), files.map(inside))) return;
+  if (newFolder !== '') return writeWholeFolder(join(root, newFolder), files.map(inside));
   for (const { path, text } of files) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeWhole(join(root, path), text);

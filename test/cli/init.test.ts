@@ -34,6 +34,11 @@ describe('init', () => {
     for (const step of stdout.match(/(?<=^ {2}paddock )(caller|run) add .*/gm)) {
       expect(space.paddock(...step.split(' '))).toMatchObject({ status: 0 });
     }
+    const [limits] = space.objects().find(({ kind }) => kind === 'LimitRange').spec.limits;
+    expect([limits.defaultRequest['ephemeral-storage'], limits.default['ephemeral-storage']]).toEqual([
+      '256Mi',
+      '10Gi',
+    ]);
     expect(space.read('config/runs/ana/hello.yaml')).toMatch(
       /^# yaml-language-server: \$schema=..\/..\/schemas\/run.json\n/,
     );
@@ -51,7 +56,7 @@ describe('init', () => {
     const space = workspace();
     init(space);
     const text = space.read('config/paddock.yaml').replace(/^( *)# (?= *[\w.]+:( |$))/gm, '$1');
-    expect(parse(text)).toMatchObject({ networkPolicy: 'enforced', profiles: { ci: {} }, pools: { default: {} } });
+    expect(parse(text)).toMatchObject({ networkPolicy: 'unenforced', profiles: { ci: {} }, pools: { default: {} } });
     space.write({ 'config/paddock.yaml': text, 'config/callers/ci.yaml': 'subject: ci\nprofiles: [ci]\n' });
     expect(space.paddock('synth')).toMatchObject({ status: 0, stderr: '' });
   });

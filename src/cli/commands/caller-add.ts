@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { callerNamed } from '../../config/edit/arguments.js';
 import { addCaller, type NewCaller } from '../../config/edit/callers.js';
 import { loadConfig } from '../../config/load.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption, repeated } from '../options.js';
 import { planOutput } from '../output-plan.js';
@@ -27,6 +27,7 @@ export function define(command: Command): void {
 }
 
 async function callerAdd(name: string, options: FolderOptions & NewCaller): Promise<ExitCode> {
+  holdLock(options);
   const overlay = addCaller(options.config, loadConfig(options.config), name, options);
   const output = await planOutput(options, overlay);
   for (const line of applyEdit(overlay, output)) print(line);

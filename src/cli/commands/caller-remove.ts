@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { callerNamed } from '../../config/edit/arguments.js';
 import { removeCaller } from '../../config/edit/callers.js';
 import { loadConfig } from '../../config/load.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption } from '../options.js';
 import { planOutput } from '../output-plan.js';
@@ -18,6 +18,7 @@ export function define(command: Command): void {
 }
 
 async function callerRemove(name: string, options: FolderOptions): Promise<ExitCode> {
+  holdLock(options);
   const config = loadConfig(options.config);
   const caller = callerNamed(config, name);
   const overlay = removeCaller(options.config, config, caller);

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { InputError, orNothing, type Problem } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
-import type { Warn } from '../../review/git/history.js';
 import { changesBeyondRuns } from '../../review/git/only-runs.js';
 import { readOutput } from '../../review/manifests/output.js';
 import { readFolder } from '../../review/manifests/tree.js';
@@ -12,7 +11,7 @@ import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
 import { planOutput } from '../output-plan.js';
 import { isStale, planCounts, planJson, planLines, strayMessage } from '../plan-report.js';
-import { paint, print, printJson, printWarning } from '../print.js';
+import { paint, print, printJson } from '../print.js';
 
 interface CheckOptions extends FolderOptions, FormatOptions {
   readonly base?: string;
@@ -31,10 +30,8 @@ export function define(command: Command): void {
 }
 
 async function check(options: CheckOptions): Promise<ExitCode> {
-  const gateWarnings: Problem[] = [];
-  const beyondRuns = gate(options, (warning) => gateWarnings.push(warning));
+  const beyondRuns = gate(options);
   const { plan, warnings } = await planOutput(options);
-  for (const { place, message } of gateWarnings) printWarning(`${place} ${message}`);
   const isCurrent = !isStale(plan) && plan.strays.length === 0;
   const prove = (): Finding[] => verify(readOutput(readFolder(options.out), options.out));
   // A stale folder fails the check anyway, and synth mends one that is missing or holds a merge conflict.
@@ -47,7 +44,7 @@ async function check(options: CheckOptions): Promise<ExitCode> {
       ...planJson(plan),
       ...(findings && guaranteesJson(findings)),
       beyondRuns,
-      warnings: [...warnings, ...gateWarnings],
+      warnings,
     });
   } else {
     const out = printable(options.out);
@@ -62,11 +59,11 @@ async function check(options: CheckOptions): Promise<ExitCode> {
 }
 
 /** An unset variable in a script gives an empty flag, which must not turn the gate off. */
-function gate({ base, onlyRunsOf, config, out }: CheckOptions, warn: Warn): Problem[] | undefined {
+function gate({ base, onlyRunsOf, config, out }: CheckOptions): Problem[] | undefined {
   if (base === undefined && onlyRunsOf === undefined) return undefined;
   if (!base) throw InputError.at('--base', 'is missing or empty; with --only-runs-of, name the commit to compare with');
   if (!onlyRunsOf) throw InputError.at('--only-runs-of', 'is missing or empty; with --base, name the caller');
-  return changesBeyondRuns({ base, caller: onlyRunsOf, config, out }, warn);
+  return changesBeyondRuns({ base, caller: onlyRunsOf, config, out });
 }
 
 function printGate(beyondRuns: readonly Problem[], caller: string): void {

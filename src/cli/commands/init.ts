@@ -7,9 +7,11 @@ import { writeOverlay } from '../../config/edit/write.js';
 import { PLATFORMS } from '../../config/platforms.js';
 import { readText } from '../../config/read/folder.js';
 import { InputError } from '../../core/errors.js';
+import { repositoryOf } from '../../core/git.js';
 import { printable } from '../../core/text.js';
-import { pathFrom, repositoryOf } from '../../output/location.js';
-import { applyEdit } from '../edit.js';
+import { behindLinks, refuseIgnored } from '../../output/ignored.js';
+import { pathFrom } from '../../output/location.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption } from '../options.js';
 import { type OutputPlan, planOutput } from '../output-plan.js';
@@ -44,6 +46,7 @@ export function define(command: Command): void {
 }
 
 async function init(options: InitOptions): Promise<ExitCode> {
+  holdLock(options);
   const { config, out, name, revision, platform, repoUrl: repoURL } = options;
   const top = repositoryOf('.') ?? '.';
   const path = pathFrom(top, out);
@@ -58,6 +61,7 @@ async function init(options: InitOptions): Promise<ExitCode> {
     for (const line of applyEdit(missing, await planFirstOutput(options, missing))) print(line);
   } else {
     if (platform) printWarning(`the config is kept as it is; set platform: ${platform} there`);
+    refuseIgnored(behindLinks(missing.keys()));
     writeOverlay(missing);
     for (const file of missing.keys()) print(paint('green', 'added   ') + printable(file));
   }

@@ -13,7 +13,7 @@ import { planRetirement } from '../../operations/retention/plan.js';
 import { observeRuns } from '../../operations/retention/read.js';
 import type { ObservedRun } from '../../operations/runs/state.js';
 import { pathFrom } from '../../output/location.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples, outOption, withReportOptions, type FolderOptions, type ReportOptions } from '../options.js';
 import { planOutput } from '../output-plan.js';
@@ -40,6 +40,7 @@ export function define(command: Command): void {
 async function retire(options: RetireOptions): Promise<ExitCode> {
   const { archive, dryRun = false } = options;
   if (archive !== undefined) refuseMisplaced(archive, options);
+  if (!dryRun) holdLock(options);
   const config = loadConfig(options.config);
   const clusters = await connect(options);
   const observed = await withProgress('reading the runs', () => observeRuns(clusters, config));
@@ -65,7 +66,7 @@ async function retire(options: RetireOptions): Promise<ExitCode> {
   }));
   const unsaved = [...errors].map(([{ caller, id }, error]) => ({ caller: caller.name, id, error }));
   const overCap = plans
-    .map(({ caller, left }) => ({ caller: caller.name, runs: left, maxRuns: caller.retention.maxRuns }))
+    .map(({ caller, open }) => ({ caller: caller.name, runs: open, maxRuns: caller.retention.maxRuns }))
     .filter(({ runs, maxRuns }) => runs > maxRuns);
   const kept = config.runs.length - retired.length;
 
@@ -75,6 +76,12 @@ async function retire(options: RetireOptions): Promise<ExitCode> {
     const verb = dryRun ? 'would retire' : 'retired';
     for (const { caller, id, state, reason } of retired) print(`${verb} ${caller}/${id} (${state}): ${reason}`);
     print(`${verb} ${count(retired.length, 'run')}, leaving ${kept}`);
+    for (const { caller, left, open } of plans) {
+      if (left > Math.max(open, caller.retention.maxRuns))
+        print(
+          `${caller.name} keeps ${count(left - open, 'run')} that failed within the last hour, in spite of its maxRuns`,
+        );
+    }
   }
   // Users' copies of paddock-push know these findings by their words, in the last line.
   for (const { caller, id, error } of unsaved) printError(`${caller}/${id} stays, as it could not be saved: ${error}`);

@@ -1,17 +1,19 @@
 import { type Command, Option } from 'commander';
 import { callerNamed, parseArgument, parseRunAddress } from '../../config/edit/arguments.js';
+import { refuseCheckoutWithoutRef } from '../../config/edit/run-text.js';
 import { addRun } from '../../config/edit/runs.js';
 import { loadCaller } from '../../config/load.js';
 import { image, positiveDuration } from '../../config/schema/values.js';
 import { InputError } from '../../core/errors.js';
 import { formatTime } from '../../core/time.js';
 import { selfTestRun } from '../../operations/self-test/run.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples } from '../options.js';
 import { planOutput } from '../output-plan.js';
 import { print, printWarning } from '../print.js';
 import { addTaskOptions, changesOf, type TaskOptions, textOf } from '../task-options.js';
+import { refuseUsedId } from '../used-id.js';
 
 interface RunAddOptions extends TaskOptions {
   readonly selfTest?: boolean;
@@ -38,6 +40,7 @@ export function define(command: Command): void {
 }
 
 async function runAdd(address: string, command: readonly string[], options: RunAddOptions): Promise<ExitCode> {
+  holdLock(options);
   const { caller, id } = parseRunAddress(address);
   const run = {
     caller,
@@ -48,7 +51,9 @@ async function runAdd(address: string, command: readonly string[], options: RunA
     startWithin: parseArgument(positiveDuration.optional(), '--start-within', options.startWithin),
   };
   const overlay = addRun(options.config, run, Date.now() / 1000);
+  if (run.ref === undefined) refuseCheckoutWithoutRef(run.origin ?? '', run.text);
   const output = await planOutput(options, overlay, run);
+  refuseUsedId(run, output);
   for (const line of applyEdit(overlay, output)) print(line);
   const startBy = output.config.runs.find((added) => overlay.has(added.file))?.startBy ?? 0;
   print(`${address} runs once this is pushed. No task of it starts after ${formatTime(startBy)}.`);

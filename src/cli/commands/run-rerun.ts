@@ -7,11 +7,12 @@ import { readText } from '../../config/read/folder.js';
 import { dnsLabel } from '../../config/schema/names.js';
 import { suggest } from '../../config/suggest.js';
 import { InputError } from '../../core/errors.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption } from '../options.js';
 import { planOutput } from '../output-plan.js';
 import { print } from '../print.js';
+import { refuseUsedId } from '../used-id.js';
 
 interface RerunOptions extends FolderOptions {
   readonly id?: string;
@@ -31,6 +32,7 @@ export function define(command: Command): void {
 }
 
 async function rerun(address: string, options: RerunOptions): Promise<ExitCode> {
+  holdLock(options);
   const { caller, id: earlier } = parseRunAddress(address);
   const files = filesOf(options.config, 'run', caller);
   const origin = files.get(earlier);
@@ -48,7 +50,10 @@ async function rerun(address: string, options: RerunOptions): Promise<ExitCode> 
     { caller, id, origin, text: readText(origin), variables: new Map(), isRerun: true },
     now,
   );
-  for (const line of applyEdit(overlay, await planOutput(options, overlay, { caller, id }))) print(line);
+  const output = await planOutput(options, overlay, { caller, id });
+  // An id that is made of the time is new.
+  if (options.id !== undefined) refuseUsedId({ caller, id }, output);
+  for (const line of applyEdit(overlay, output)) print(line);
   print(`${caller}/${id} runs once this is pushed.`);
   return EXIT.fine;
 }

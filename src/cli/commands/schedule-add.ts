@@ -3,7 +3,7 @@ import { parseArgument, parseRunAddress } from '../../config/edit/arguments.js';
 import { addSchedule } from '../../config/edit/schedules.js';
 import { schedule, timeZone } from '../../config/schema/schedule.js';
 import { InputError } from '../../core/errors.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples } from '../options.js';
 import { planOutput } from '../output-plan.js';
@@ -36,6 +36,7 @@ async function scheduleAdd(
   command: readonly string[],
   options: ScheduleAddOptions,
 ): Promise<ExitCode> {
+  holdLock(options);
   const timing = {
     schedule: parseArgument(schedule.optional(), '--schedule', options.schedule),
     timeZone: parseArgument(timeZone.optional(), '--time-zone', options.timeZone),

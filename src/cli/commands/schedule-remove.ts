@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { parseRunAddress } from '../../config/edit/arguments.js';
 import { removeSchedule } from '../../config/edit/schedules.js';
-import { applyEdit } from '../edit.js';
+import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption } from '../options.js';
 import { planOutput } from '../output-plan.js';
@@ -17,6 +17,7 @@ export function define(command: Command): void {
 }
 
 async function scheduleRemove(address: string, options: FolderOptions): Promise<ExitCode> {
+  holdLock(options);
   const overlay = removeSchedule(options.config, parseRunAddress(address, 'schedule'));
   for (const line of applyEdit(overlay, await planOutput(options, overlay))) print(line);
   print(`Once this is pushed, ${address} goes with its ticks and their logs. One that is running is ended.`);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { count, printable } from '../../core/text.js';
+import { holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
 import { planOutput, writeOutput } from '../output-plan.js';
@@ -16,6 +17,7 @@ export function define(command: Command): void {
 }
 
 async function synth(options: FolderOptions & FormatOptions): Promise<ExitCode> {
+  holdLock(options);
   const output = await planOutput(options);
   writeOutput(output);
 

@@ -2,12 +2,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, Pair, parseAllDocuments, Scalar, YAMLMap } from 'yaml';
 import { InputError } from '../../core/errors.js';
+import { parseRepository } from '../../core/repositories.js';
 import { YamlSource } from '../read/source.js';
 
 export interface TaskChanges {
   /** For every task. */
   readonly variables: ReadonlyMap<string, string>;
-  /** For every checkout. */
+  /** For every checkout. Where they name several repositories, only for those without a ref. */
   readonly ref?: string;
 }
 
@@ -27,12 +28,7 @@ export function changeRunText(file: string, text: string, { keys, variables, ref
   // A schedule's one task stands at the top.
   const tasks: Tasks = before.task ? { task: before.task } : { ...before.tasks };
   const parent: unknown = before.task ? document.contents : document.get('tasks');
-  if (ref !== undefined && !Object.values(tasks).some(({ checkout }) => checkout)) {
-    throw InputError.at(
-      '--ref',
-      `would do nothing, as no task of the ${before.task ? 'schedule' : 'run'} has a checkout; remove it`,
-    );
-  }
+  const takingRef = ref === undefined ? [] : tasksTakingRef(tasks, before.task ? 'schedule' : 'run');
   const setIn = (name: string, section: 'env' | 'checkout', values: ReadonlyMap<string, string>): void => {
     const earlier = tasks[name]?.[section] || {};
     tasks[name] = { ...tasks[name], [section]: { ...earlier, ...Object.fromEntries(values) } };
@@ -41,15 +37,47 @@ export function changeRunText(file: string, text: string, { keys, variables, ref
     const map = ownMap(node, section);
     for (const [key, value] of [...inherited, ...values]) map?.set(key, quoted(value));
   };
-  for (const [name, { checkout }] of Object.entries(tasks)) {
+  for (const name of Object.keys(tasks)) {
     if (variables.size > 0) setIn(name, 'env', variables);
-    if (checkout && ref !== undefined) setIn(name, 'checkout', new Map([['ref', ref]]));
+    if (ref !== undefined && takingRef.includes(name)) setIn(name, 'checkout', new Map([['ref', ref]]));
   }
 
   const changed = document.toString({ lineWidth: 0 });
   const meant = { ...before, ...(before.task ? tasks : { tasks }), ...Object.fromEntries(top) };
   if (isDeepStrictEqual(new YamlSource(file, changed).value(), meant)) return changed;
   throw InputError.at(file, 'cannot be changed without changing its meaning; write its tasks out, without anchors');
+}
+
+function tasksTakingRef(tasks: Tasks, kind: 'run' | 'schedule'): string[] {
+  const checkouts = Object.entries(tasks).flatMap(([name, { checkout }]) => (checkout ? { name, checkout } : []));
+  const repositories = checkouts.map(({ checkout }) => checkout.repo ?? '');
+  // A matrix can make several of one text.
+  const isOne = new Set(repositories.map(repositoryName)).size === 1 && !repositories.join().includes('${{');
+  const taking = checkouts.filter(({ checkout }) => isOne || !checkout.ref).map(({ name }) => name);
+  if (taking.length > 0) return taking;
+  const why =
+    checkouts.length === 0
+      ? `no task of the ${kind} has a checkout; remove it`
+      : `the ${kind} names several repositories, each with a ref of its own; remove the ref that it is to set`;
+  throw InputError.at('--ref', `would do nothing, as ${why}`);
+}
+
+/** The same over HTTPS and ssh, and with or without `.git`. */
+function repositoryName(url: string): string {
+  const parsed = parseRepository(url);
+  return parsed ? `${parsed.host}/${parsed.path.replace(/^\/|(\.git)?\/?$/g, '')}` : url;
+}
+
+/** For a valid run. It would test the default branch, while a pipeline that submits it means a commit of its own. */
+export function refuseCheckoutWithoutRef(file: string, text: string): void {
+  const source = new YamlSource(file, text);
+  const problems = Object.entries((source.value() as { readonly tasks: Tasks }).tasks)
+    .filter(([, { checkout }]) => checkout && !checkout.ref)
+    .map(([name]) => ({
+      place: source.locate(['tasks', name, 'checkout']),
+      message: `tasks.${name}.checkout: has no ref; name the commit with --ref, or the default branch with --ref HEAD`,
+    }));
+  if (problems.length > 0) throw new InputError(problems);
 }
 
 function quoted(text: string): Scalar {

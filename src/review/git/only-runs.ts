@@ -11,7 +11,7 @@ import { labelOf, type Manifest, readManifests, TYPES } from '../manifests/manif
 import { findCaller, inPart, locate, readOutput } from '../manifests/output.js';
 import { readFolder, type Tree } from '../manifests/tree.js';
 import { podsIn } from '../network/workloads.js';
-import { runHistory, type Warn } from './history.js';
+import { runHistory } from './history.js';
 import { renamedRuns } from './renamed-runs.js';
 import { MODES, type PathChange, Repository } from './repository.js';
 
@@ -28,7 +28,7 @@ const RUN_FILE = /^([a-z0-9][^/]*)\.(?:ya?ml|json)$/i;
  * What the working tree changes since `base`, beyond adding and removing runs of the caller. It relies on `check` to
  * show that the output is what the config gives.
  */
-export function changesBeyondRuns({ base, caller, config, out }: GateOptions, warn: Warn): Problem[] {
+export function changesBeyondRuns({ base, caller, config, out }: GateOptions): Problem[] {
   const repository = Repository.around(out);
   if (!(repository instanceof Repository)) throw InputError.at('--base', `needs a git repository: ${repository.cause}`);
   const commit = repository.commit(base);
@@ -46,7 +46,8 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions, wa
   const runs = runChanges(changes, runsPath, repository.tree(commit, runsPath, base));
   const [{ namespace }, { keys }] = [before, output.installation];
   const existingRuns = runsOf(before);
-  const wasInGit = runHistory(repository, commit, outPath, warn);
+  // What the history cannot show does not pass.
+  const wasInGit = runHistory(repository, commit, outPath, (doubt) => problems.push(doubt));
   const renamed = renamedRuns(
     [...existingRuns].filter(([id]) => runs.removed.has(id)),
     [...runs.added].map((id) => [id, manifestsIn(join(out, FOLDERS.runs.name, namespace, id))]),

@@ -1,30 +1,53 @@
-// Runs that come back under another id. Their Jobs are compared, since a run file can say the same in many ways.
+// Runs that come back under another id.
 import { SYNC_WAVE } from '../../argocd/sync.js';
-import { canonical, fieldsAt } from '../../core/fields.js';
+import { canonical, fieldsAt, textAt } from '../../core/fields.js';
+import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { workspaceClaimName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
 import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { podOf } from '../network/workloads.js';
 
 type Runs = readonly (readonly [id: string, objects: readonly Manifest[]])[];
 
-/** The ids of the added runs that do just what a removed one did. */
-export function renamedRuns(removed: Runs, added: Runs, keys: LabelKeys): string[] {
-  const gone = new Set(removed.map(([id, objects]) => workOf(id, objects, keys)));
-  return added.filter(([id, objects]) => gone.has(workOf(id, objects, keys))).map(([id]) => id);
+interface Work {
+  readonly id: string;
+  /** The tasks' names, order and start. */
+  readonly outline: string;
+  /** The digest of the run's file, which knows nothing of its id. */
+  readonly definition?: string;
+  /** As JSON, without the names of the run's own objects. */
+  readonly pods: string;
 }
 
-/** Leaves out all that is made from the id: names, labels, the affinities that select on them, and the workspace. */
-function workOf(id: string, objects: readonly Manifest[], keys: LabelKeys): string {
-  const tasks = ofType(objects, TYPES.job).map((job) => {
-    const pod = podOf(job);
-    return canonical([
-      labelOf(job, keys.task),
-      [SYNC_WAVE, keys.startBy].map((key) => annotationOf(job, key)),
-      pod?.labels.get(keys.network),
-      { ...fieldsAt(pod?.spec), affinity: undefined },
-    ]);
-  });
-  return tasks.sort(compareText).join().replaceAll(workspaceClaimName(id), '');
+/**
+ * The ids of the added runs that do just what a removed one did. Where their files differ, their Jobs are compared,
+ * since a file can say the same in many ways.
+ */
+export function renamedRuns(removed: Runs, added: Runs, keys: LabelKeys): string[] {
+  const [gone = [], come = []] = [removed, added].map((runs) => runs.map(([id, objects]) => workOf(id, objects, keys)));
+  const alike = groupBy(gone, ({ outline }) => outline);
+  return come.filter((run) => alike.get(run.outline)?.some((old) => isSameWork(old, run))).map(({ id }) => id);
+}
+
+function isSameWork(a: Work, b: Work): boolean {
+  if (a.definition !== undefined && a.definition === b.definition) return true;
+  // An id is a whole value, or a folder in a path. Both go from both, since a task may mention either by chance.
+  const withoutIds = ({ pods }: Work): string =>
+    pods.replace(/(?<=["/])[^"/]+(?=["/])/g, (part) => (part === a.id || part === b.id ? '' : part));
+  return withoutIds(a) === withoutIds(b);
+}
+
+function workOf(id: string, objects: readonly Manifest[], keys: LabelKeys): Work {
+  const taskOf = (job: Manifest): string => labelOf(job, keys.task) ?? '';
+  const jobs = ofType(objects, TYPES.job).toSorted((a, b) => compareText(taskOf(a), taskOf(b)));
+  // The affinities select on labels that are made from the id.
+  const pods = jobs
+    .map(podOf)
+    .map((pod) => [pod?.labels.get(keys.network), { ...fieldsAt(pod?.spec), affinity: undefined }]);
+  return {
+    id,
+    outline: canonical(jobs.map((job) => [taskOf(job), annotationOf(job, SYNC_WAVE), annotationOf(job, keys.startBy)])),
+    definition: textAt(jobs[0]?.body, 'spec', 'template', 'metadata', 'annotations', keys.definition),
+    pods: objects.reduce((text, { name }) => text.replaceAll(name, ''), canonical(pods)),
+  };
 }

@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { FailureError, InputError } from '../../core/errors.js';
+import { InputError } from '../../core/errors.js';
+import { git, realPath, recordsOf, runGit } from '../../core/git.js';
 import { compareText, quote } from '../../core/text.js';
 import type { Tree } from '../manifests/tree.js';
 
@@ -15,17 +15,6 @@ export interface PathChange {
 
 export const MODES = { absent: '000000', plain: '100644', executable: '100755', submodule: '160000' } as const;
 
-function run(folder: string, args: readonly string[], input = ''): { ok: boolean; output: Buffer; error: string } {
-  const options = { cwd: folder, input, env: { ...process.env, LC_ALL: 'C' }, maxBuffer: 2 ** 31 - 1 };
-  const { status, stdout, stderr, error } = spawnSync('git', ['--literal-pathspecs', ...args], options);
-  return { ok: status === 0, output: stdout, error: error?.message ?? stderr.toString().trim() };
-}
-
-/** Resolves the links of a path's folders, as git does for the top of a repository. */
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
-}
-
 export class Repository {
   private constructor(readonly root: string) {}
 
@@ -33,8 +22,8 @@ export class Repository {
   static around(path: string): Repository | { readonly cause: string } {
     let folder = dirname(resolve(path));
     while (!existsSync(folder)) folder = dirname(folder);
-    const { ok, output, error } = run(folder, ['rev-parse', '--show-toplevel']);
-    return ok ? new Repository(realpathSync(output.toString().replace(/\n$/, ''))) : { cause: error };
+    const { status, output, error } = runGit(folder, ['rev-parse', '--show-toplevel']);
+    return status === 0 ? new Repository(realpathSync(output.toString().replace(/\n$/, ''))) : { cause: error };
   }
 
   /** A path as git names it. Its last part is taken as it is, though it be a link. */
@@ -45,15 +34,15 @@ export class Repository {
 
   findCommit(ref: string): string | undefined {
     const verify = ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`];
-    const { ok, output, error } = run(this.root, ['-c', 'core.warnAmbiguousRefs=true', ...verify]);
+    const { status, output, error } = runGit(this.root, ['-c', 'core.warnAmbiguousRefs=true', ...verify]);
     // Git prefers a tag, so whoever may push one called origin/main would choose the base of their own change.
-    if (ok && error.includes('is ambiguous')) {
+    if (status === 0 && error.includes('is ambiguous')) {
       throw InputError.at(
         '--base',
         `${quote(ref)} names more than one ref; write it in full, such as refs/remotes/origin/main`,
       );
     }
-    return ok ? output.toString().trim() : undefined;
+    return status === 0 ? output.toString().trim() : undefined;
   }
 
   commit(ref: string): string {
@@ -66,13 +55,13 @@ export class Repository {
   }
 
   isShallow(): boolean {
-    return this.git(['rev-parse', '--is-shallow-repository']).toString().trim() === 'true';
+    return git(this.root, ['rev-parse', '--is-shallow-repository']).toString().trim() === 'true';
   }
 
   /** The paths below a folder that a commit, or any of its ancestors, added, changed or removed. */
   pathsEverIn(commit: string, folder: string): string[] {
     // Without --full-history, git passes over a merged branch on which a file came and went.
-    const commits = this.git(['rev-list', '--full-history', commit, '--', `${folder}/`]).toString();
+    const commits = git(this.root, ['rev-list', '--full-history', commit, '--', `${folder}/`]).toString();
     const flags = ['--stdin', '-r', '-z', '--root', '--name-only', '--no-commit-id', '--no-renames'];
     return this.records(['diff-tree', ...flags, '--', `${folder}/`], commits).map((path) =>
       path.slice(folder.length + 1),
@@ -119,7 +108,7 @@ export class Repository {
   }
 
   private blobs(ids: readonly string[]): Map<string, Buffer> {
-    const output = this.git(['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''));
+    const output = git(this.root, ['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''));
     const blobs = new Map<string, Buffer>();
     for (let offset = 0; offset < output.length;) {
       const start = output.indexOf('\n', offset) + 1;
@@ -132,12 +121,6 @@ export class Repository {
   }
 
   private records(args: readonly string[], input?: string): string[] {
-    return this.git(args, input).toString().split('\0').slice(0, -1);
-  }
-
-  private git(args: readonly string[], input?: string): Buffer {
-    const { ok, output, error } = run(this.root, args, input);
-    if (!ok) throw new FailureError(`git ${args[0]} failed: ${error}`);
-    return output;
+    return recordsOf(git(this.root, args, input));
   }
 }

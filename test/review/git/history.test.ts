@@ -57,6 +57,6 @@ test('a clone that is too shallow to know says so, in each form', () => {
   const cause = expect.stringContaining('too little history in this shallow clone');
   const diff = (format) => clone.paddock('diff', '--base', 'HEAD~1', '--format', format);
   expect(diff('markdown')).toEqual({ status: 0, stdout: cause, stderr: cause });
-  for (const { stdout } of [diff('json'), clone.paddock(...GATE, '--format', 'json')])
-    expect(JSON.parse(stdout).warnings).toContainEqual({ place: '--base', message: cause });
+  expect(JSON.parse(diff('json').stdout).warnings).toContainEqual({ place: '--base', message: cause });
+  expect(clone.paddock(...GATE)).toMatchObject({ status: 1, stdout: cause });
 });

@@ -13,7 +13,7 @@ function proposal() {
 }
 
 const objections = (repo, caller = 'ana') =>
-  changesBeyondRuns({ base: 'main', caller, config: repo.path('config'), out: repo.path('dist') }, () => {}).map(
+  changesBeyondRuns({ base: 'main', caller, config: repo.path('config'), out: repo.path('dist') }).map(
     ({ place, message }) => `${place} ${message}`,
   );
 const gate = (repo, caller = 'ana') => repo.paddock('check', '--base', 'main', '--only-runs-of', caller);
@@ -181,6 +181,28 @@ describe('beside a new run, the gate refuses', () => {
     repo.edit(`runs/${ANA}/next`, 'Job', '', (job) => (job.spec.backoffLimit = 9));
     expect(gate(repo.commit()).status).toBe(1);
   });
+});
+
+test.each([
+  ['as it is', ''],
+  ['with a default written out', 'volumeScope: default\n'],
+])('the gate refuses a run with artifacts and kept folders that is renamed %s', (_how, more) => {
+  const tasks = {
+    old: task({ keep: [{ path: '/workspace/cache' }] }),
+    new: task({ needs: ['old'], artifacts: { paths: ['old'] } }),
+  };
+  const repo = repository()
+    .write({ 'config/runs/ana/old.yaml': { tasks } })
+    .setCaller('ana', { artifactStore: { url: 's3://bucket' } })
+    .commit();
+  repo.git('checkout', '-q', '-b', 'proposal');
+  repo.write({
+    'config/runs/ana/new.yaml': repo.read('config/runs/ana/old.yaml') + more,
+    'config/runs/ana/old.yaml': null,
+  });
+  expect(objections(repo.synth())).toEqual([expect.stringContaining('new.yaml is a renamed run')]);
+  repo.configure('runs/ana/new.yaml', (run) => (run.tasks.new.cmds = ['id']));
+  expect(objections(repo)).toEqual([]);
 });
 
 test('a caller cannot bring itself', () => {

@@ -1,11 +1,13 @@
-// Signs that `--out` is not the folder that this config belongs to. Each may be meant, so they are warnings.
+// Signs that an output folder is not the one that this config belongs to.
+import { join } from 'node:path';
+import { quote } from 'shlex';
 import { parseAllDocuments } from 'yaml';
 import { BOOTSTRAP_FILE, FOLDERS } from '../catalog/folders.js';
-import type { Problem } from '../core/errors.js';
-import { count } from '../core/text.js';
-import { pathFrom, repositoryOf } from '../output/location.js';
-import type { FilePlan } from '../output/plan.js';
-import type { OutputFolder } from '../output/scan.js';
+import { InputError, type Problem } from '../core/errors.js';
+import { repositoryOf } from '../core/git.js';
+import { pathFrom } from './location.js';
+import type { FilePlan } from './plan.js';
+import type { OutputFolder } from './scan.js';
 
 /** The fields of an Application that tell one installation's output from another's. */
 const IDENTITY = [
@@ -23,24 +25,26 @@ export function unreadByArgocd(out: string, argocdPath: string): Problem[] {
   const isRead = top
     ? pathFrom(top, out) === argocdPath
     : argocdPath === '.' || `/${pathFrom('/', out)}`.endsWith(`/${argocdPath}`);
-  const message = `is not where Argo CD reads this config's output, since argocd.path is ${argocdPath}; change that, or --out`;
+  const message = `is not where Argo CD reads this config's output, since argocd.path is ${argocdPath}; name that folder with --out, or change argocd.path`;
   return isRead ? [] : [{ place: out, message }];
 }
 
-export function ofAnotherInstallation({ changed, removed }: FilePlan, existing: OutputFolder): Problem[] {
+/** `ownPath` is the config's `argocd.path`, where that is known to be another folder. */
+export function refuseAnotherInstallation({ changed }: FilePlan, existing: OutputFolder, ownPath?: string): void {
   for (const { path, text } of changed) {
     if (path !== BOOTSTRAP_FILE && !path.startsWith(`${FOLDERS.argocd.name}/`)) continue;
     const [before, after] = [existing.read(path), text].map(identityIn);
     const index = before && after ? before.findIndex((value, at) => value !== after[at]) : -1;
     if (index < 0) continue;
-    const runs = removed.filter((file) => file.path.startsWith(`${FOLDERS.runs.name}/`));
-    const message =
-      `looks like another cluster's output: ${path} has ${before?.[index]} as ${IDENTITY[index]}, and this config gives ` +
-      `${after?.[index]}. Synth replaces it, and removes ${count(runs.length, 'file')} of runs; unless that is meant, ` +
-      'restore the folder from git, and check --config and --out';
-    return [{ place: existing.root, message }];
+    const marks = [BOOTSTRAP_FILE, FOLDERS.argocd.name].map((name) => quote(join(existing.root, name)));
+    throw InputError.at(
+      existing.root,
+      `holds another installation's output: ${path} has ${before?.[index]} as ${IDENTITY[index]}, and this config gives ` +
+        `${after?.[index]}; ${ownPath ? `name its own folder, ${ownPath}, with --out` : 'check --config and --out'}. ` +
+        "To change this installation's name, repository, branch, path or destination on purpose, " +
+        `run rm -r ${marks.join(' ')}, and synthesize again`,
+    );
   }
-  return [];
 }
 
 function identityIn(text: string): string[] | undefined {
