@@ -15,9 +15,9 @@ argocd:
 # One of eks, gke, aks, openshift and k3s. `paddock doctor` says which settings the cluster needs.
 # platform: eks
 
-# State this if the cluster's network plugin enforces NetworkPolicies: without that, no fence holds.
-# Every task then checks it before it starts, and can use `network: none` or an allow list.
-# networkPolicy: enforced
+# Every task first checks that the network plugin enforces NetworkPolicies, and fails if it does not. This turns the
+# check off, for a cluster without such a plugin. No fence holds there.
+# networkPolicy: unenforced
 
 # Groups of nodes. Tasks run in the pool named default, unless they name another.
 # pools:
@@ -26,17 +26,17 @@ argocd:
 
 # Settings of every caller. A profile, and then the caller's own file in callers/, can change each of them.
 defaults:
-  allowPrivilegeEscalation: false
   quota:
     requests.cpu: 4
     requests.memory: 8Gi
-    # A run with `needs` holds a claim of 1Gi until it is retired. This is room for the 20 runs that retention leaves,
-    # as many again until the next `paddock retire`, and 10Gi of kept folders.
-    requests.storage: 50Gi
+    # A run with `needs` holds a claim until it is retired: 1Gi, and the size of the kept folders that it hands on. This
+    # is room for 2Gi in the 20 runs that retention leaves and as many again, and for 20Gi of kept folders.
+    requests.storage: 100Gi
     persistentvolumeclaims: 50
   defaultResources:
-    requests: { cpu: 100m, memory: 256Mi }
-    limits: { memory: 2Gi }
+    # Without a limit for ephemeral storage, one task could fill its node's disk. Its request would default to the limit.
+    requests: { cpu: 100m, memory: 256Mi, ephemeral-storage: 256Mi }
+    limits: { memory: 2Gi, ephemeral-storage: 10Gi }
   # issuer: https://login.example.com
   # maxRunningTasks: 2
   # maxTaskDuration: 1h

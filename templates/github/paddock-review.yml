@@ -1,5 +1,5 @@
 # Runs `paddock check` on the result of merging each pull request, for each line of .github/paddock-folders, and keeps
-# one comment that says what the change means.
+# one comment that says what the change means. It also fails where the change would run a Job again.
 # Make "check" a required status, and require branches to be up to date or use a merge queue: two pull requests
 # that each pass can fail together.
 name: Paddock review
@@ -73,10 +73,13 @@ jobs:
               if (count > 8) print "    and " count - 8 " more, in the log of the job"
               if (count > 0) print ""
             }' "$RUNNER_TEMP/stderr" >>"$report"
-            if ! paddock diff --base "$(git rev-parse HEAD^1)" --out "$out" --format markdown >>"$report"; then
+            if ! paddock diff --base "$(git rev-parse HEAD^1)" --config "$config" --out "$out" --fail-on rerun \
+              --format markdown >"$RUNNER_TEMP/diff.md"; then
               status=1
-              echo "## The change could not be read" >>"$report"
+              [[ -s $RUNNER_TEMP/diff.md ]] || echo '## The change could not be read' >"$RUNNER_TEMP/diff.md"
+              echo "::error::The change to $out would run Jobs again, or cannot be judged. The job's summary says which."
             fi
+            cat "$RUNNER_TEMP/diff.md" >>"$report"
           done 3<<<"$folders"
           cat "$report" >>"$GITHUB_STEP_SUMMARY"
           # One folder's report always fits into a comment. Those of several may not.

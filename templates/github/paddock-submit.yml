@@ -1,4 +1,5 @@
 # Called from a team's own repository, it opens a pull request here that adds one run. paddock-merge.yml merges that.
+# It succeeds once the run is on the branch, and fails if the pull request is refused, closed or never looked at.
 # The token is the team's own, and may write this repository's contents and pull requests. Its account is the author.
 # A private repository must allow others to call its workflows, under Settings, Actions, Access.
 name: Paddock submit
@@ -19,7 +20,7 @@ on:
         type: string
         required: true
       ref:
-        description: The branch, tag or commit of every checkout
+        description: The branch, tag or commit to check out; needed unless each checkout of the file has a ref
         type: string
       env:
         description: NAME=VALUE for every task, one a line; it is written to git
@@ -45,14 +46,16 @@ defaults:
 jobs:
   submit:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 60
     permissions:
       contents: read
     outputs:
       url: ${{ steps.submit.outputs.url }}
     steps:
+      # Only all of the history shows that the run's id is new.
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0
           repository: ${{ inputs.repository }}
           token: ${{ secrets.token }}
       - uses: actions/checkout@v5
@@ -103,3 +106,30 @@ jobs:
           url=$(gh api --method POST "repos/$REPOSITORY/pulls" --jq .html_url --raw-field "title=Run $RUN" \
             --raw-field "head=$branch" --raw-field "base=$(git branch --show-current)" --raw-field "body=Submits $commit")
           echo "url=$url" >>"$GITHUB_OUTPUT"
+      - name: Wait for the merge
+        id: outcome
+        env:
+          GH_TOKEN: ${{ secrets.token }}
+          REPOSITORY: ${{ inputs.repository }}
+          URL: ${{ steps.submit.outputs.url }}
+          # Of ten seconds each: a little longer than the merge job may take.
+          ROUNDS: '200'
+        run: |
+          fail() { echo "::error::$1 $URL" && exit 1; }
+          refusals='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("Not merged: "))) | .body'
+          branch=$(git branch --show-current)
+          # A request that fails is made again in the next round.
+          for ((round = 0; round < ROUNDS; round++)); do
+            state=$(gh api "repos/$REPOSITORY/pulls/${URL##*/}" --jq 'if .merged then "merged" else .state end') || state=''
+            refusal=$(gh api --paginate "repos/$REPOSITORY/issues/${URL##*/}/comments" --jq "$refusals") || refusal=''
+            # The merge is a push, of which the pull request learns a moment later.
+            if [[ $state == merged ]] ||
+              { git fetch --quiet origin "refs/heads/$branch" && git merge-base --is-ancestor HEAD FETCH_HEAD; }; then
+              echo "Merged: $URL"
+              exit 0
+            fi
+            [[ -z $refusal ]] || fail "${refusal%%$'\n'*}"
+            [[ $state != closed ]] || fail 'Not merged: the pull request was closed.'
+            sleep 10
+          done
+          fail 'Not merged in time; see whether the workflow "Paddock merge" ran. The pull request is still open.'

@@ -195,28 +195,70 @@ test("leaves a checkout with someone's work in it alone", async () => {
   expect(pushed()).toEqual(['Start']);
 });
 
-test('the retire workflow hands its secret to retire as a kubeconfig, and fails without one', async () => {
-  const { space, server, env, hook, pushed } = checkout();
-  const workflow = parse(readFileSync(join(PROJECT, 'templates/github/paddock-retire.yml'), 'utf8'));
-  const { run } = workflow.jobs.retire.steps.find(({ id }) => id === 'retire');
-  const step = (KUBECONFIG_TEXT) =>
-    start(space.root, ['bash', '-eo', 'pipefail', '-c', run], {
-      ...env,
-      KUBECONFIG_TEXT,
-      RUNNER_TEMP: server.root,
-      PADDOCK_BRANCH: 'main',
-    }).ended;
+test('pushes no run whose output an ignore rule keeps from git', async () => {
+  const { push, pushed } = checkout({ '.gitignore': 'one/\n' });
+  expect(await push(...ADD)).toMatchObject({ status: 2, stderr: expect.stringContaining('the rule one/ keeps dist/') });
+  expect(pushed()).toEqual(['Start']);
+});
 
-  expect(await step('')).toMatchObject({ status: 1, stdout: expect.stringContaining('PADDOCK_KUBECONFIG') });
-  hook('bin/paddock', '[ "$1" != retire ] || cp "$KUBECONFIG" config/seen.txt');
-  expect(await step('kind: $Config')).toMatchObject({ status: 0 });
-  expect([space.read('config/seen.txt'), pushed()]).toEqual(['kind: $Config\n', ['Retire finished runs', 'Start']]);
+test('a shallow clone gets its history, and so takes a new id and refuses that of a retired run', async () => {
+  const { server, env, git, push, pushed } = checkout({ 'config/runs/ana/one.yaml': RUN });
+  expect(await push('git', 'rm', '-q', 'config/runs/ana/one.yaml')).toMatchObject({ status: 0 });
+  git('clone', '-q', '--depth=1', `file://${server.path('git')}`, server.path('clone'));
+  const add = (id) => start(server.path('clone'), ['bash', SCRIPT, id, ...ADD.with(3, id)], env).ended;
+  expect(await add('ana/one')).toMatchObject({ status: 2, stderr: expect.stringContaining('was in git before, as') });
+  expect(await add('ana/two')).toMatchObject({ status: 0 });
+  expect(pushed()).toEqual(['ana/two', 'Submit', 'Start']);
+});
 
-  space.write({ '.github/paddock-folders': 'config,dist,down\nconfig,dist,arn:aws:eks:eu,hub\n' });
-  hook('bin/paddock', '[ "$1" != retire ] || { [ "$7" != down ] && echo "$@" >config/seen.txt; }');
-  expect(await step('kind: Config')).toMatchObject({ status: 1 });
-  expect(space.read('config/seen.txt')).toBe(
-    'retire --config config --out dist --context arn:aws:eks:eu --argocd-context hub\n',
-  );
-  expect(pushed()).toHaveLength(3);
+describe('the retire workflow', () => {
+  const { steps } = parse(readFileSync(join(PROJECT, 'templates/github/paddock-retire.yml'), 'utf8')).jobs.retire;
+
+  /** `retire` stands in for that command, which needs a cluster. */
+  function runner(retire, files) {
+    const made = checkout({ 'config/runs/ana/old.yaml': RUN, 'config/runs/ana/young.yaml': RUN, ...files });
+    const { space, server, env, hook } = made;
+    hook('bin/paddock', `[ "$1" = retire ] || exec '${process.execPath}' '${PADDOCK}' "$@"\n${retire}`);
+    const step = (name, KUBECONFIG_TEXT = 'kind: $Config') =>
+      start(space.root, ['bash', '-eo', 'pipefail', '-c', steps.find(({ id }) => id === name).run], {
+        ...env,
+        KUBECONFIG_TEXT,
+        RUNNER_TEMP: server.root,
+        PADDOCK_BRANCH: 'main',
+      }).ended;
+    return { ...made, step };
+  }
+
+  test('pushes after the upload, and only the removal of what was saved', async () => {
+    const { space, server, step, pushed } = runner(
+      'mkdir -p "$7"; cp "$KUBECONFIG" "$7/seen"; mv config/runs/ana/old.yaml "$7"; paddock synth',
+    );
+    expect(await step('save', '')).toMatchObject({ status: 1, stdout: expect.stringContaining('PADDOCK_KUBECONFIG') });
+    expect(await step('save')).toMatchObject({ status: 0 });
+    expect(server.files('archive')).toEqual({ 'config/old.yaml': RUN, 'config/seen': 'kind: $Config\n' });
+    expect(pushed()).toEqual(['Start']);
+    const [upload, push] = steps.slice(-2);
+    expect([upload.with.path, upload.if, push.id, push.if]).toEqual([
+      '${{ runner.temp }}/archive',
+      undefined,
+      'retire',
+      undefined,
+    ]);
+
+    expect(await step('retire')).toMatchObject({ status: 0 });
+    expect(pushed()).toEqual(['Retire finished runs', 'Start']);
+    expect([Object.keys(space.files('config/runs')), space.paddock('check').status]).toEqual([['ana/young.yaml'], 0]);
+  });
+
+  test('fails for a cluster that is down, after it has served the others', async () => {
+    const { server, step, pushed } = runner(
+      '[ "$9" != down ] && echo "$@" >"$RUNNER_TEMP/seen" && rm config/runs/ana/old.yaml',
+      { '.github/paddock-folders': 'config,dist,down\nconfig,dist,arn:aws:eks:eu,hub\n' },
+    );
+    expect([(await step('save')).status, (await step('retire')).status]).toEqual([0, 1]);
+    expect(server.read('seen')).toMatch(
+      /^retire --config config --out dist .* --context arn:aws:eks:eu --argocd-context hub\n$/,
+    );
+    expect(pushed()).toEqual(['Retire finished runs', 'Start']);
+  });
 });

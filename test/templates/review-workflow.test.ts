@@ -90,17 +90,19 @@ test('the report holds the change of the pull request, and not what the base gai
   expect(runner.read('summary')).toBe(report);
 });
 
-test('enough history is fetched to tell that a run returns', () => {
+test('a run that returns fails the job, for which enough history is fetched', () => {
   const origin = repository().write({ 'config/runs/bob': null }).synth().commit();
-  const { report } = runStep(
+  const { status, report } = runStep(
     'review',
     mergeResult((repo) => repo.git('revert', '--no-edit', 'HEAD'), origin),
   );
   expect(report).toMatch(/runs return that were in git before.*`bob\/hello`/);
+  expect([status, report.includes('could not be read')]).toEqual([1, false]);
 });
 
 test("synth's warnings are in the report as code, though nothing changes", () => {
   const origin = repository()
+    .write({ dist: null })
     .configure('paddock.yaml', ({ argocd }) => (argocd.destination = { name: 'other' }))
     .commit();
   const { report } = runStep(

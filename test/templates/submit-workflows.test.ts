@@ -16,9 +16,13 @@ const workflows = Object.fromEntries(
 );
 const [ANAS_TEAM, BOS_TEAM] = ['11', '22'];
 
-/** Keeps each request. For a new pull request it makes the ref that GitHub would. */
+/** Answers questions from files, and keeps each other request. For a new pull request it makes the ref that GitHub would. */
 const GH = `#!/usr/bin/env bash
 set -eu
+if [[ $2 != --method ]]; then
+  if [[ $2 == --paginate ]]; then exec jq -r "$5" "$SERVER/comments.json"; fi
+  exec jq -r "$4" "$SERVER/pull.json"
+fi
 printf '%s\\n' "$@" >"$SERVER/request"
 [[ $4 == repos/acme/gitops/pulls ]] || exit 0
 git --git-dir "$SERVER/git" update-ref refs/pull/7/head "refs/heads/$(sed -n 's/^head=//p' "$SERVER/request")"
@@ -52,15 +56,33 @@ function github() {
     return made;
   };
   const step = (name, checkout, env) => {
-    const { run } = workflows[name].jobs[name].steps.find(({ id }) => id === name);
+    const { run } = Object.values(workflows)
+      .flatMap(({ jobs }) => Object.values(jobs)[0].steps)
+      .find(({ id }) => id === name);
     const runner = { RUNNER_TEMP: workspace().root, GITHUB_OUTPUT: server.path('output') };
     const all = { ...withPaddockOnPath(server), ...runner, SERVER: server.root, GITHUB_REPOSITORY: 'acme/gitops' };
     return start(checkout.root, ['bash', '-eo', 'pipefail', '-c', run], { ...all, ...env }).ended;
   };
 
+  let submitter;
   const submit = (inputs = {}) => {
     const usual = { REPOSITORY: 'acme/gitops', RUN: 'ana/one', FILE: 'my run.yaml', CONFIG: 'eu/config' };
-    return step('submit', clone().write({ '.paddock-source/my run.yaml': RUN }), { ...usual, ...inputs });
+    submitter = clone().write({ '.paddock-source/my run.yaml': RUN });
+    return step('submit', submitter, { ...usual, ...inputs });
+  };
+  /** `meanwhile` is a shell line that takes the place of each pause. */
+  const outcome = (pull, comments, meanwhile = '') => {
+    server.write({
+      'pull.json': JSON.stringify(pull),
+      'comments.json': JSON.stringify(comments),
+      'bin/sleep': `#!/bin/sh\n${meanwhile}\n`,
+    });
+    chmodSync(server.path('bin/sleep'), 0o755);
+    return step('outcome', submitter, {
+      REPOSITORY: 'acme/gitops',
+      URL: 'https://github.example.com/acme/gitops/pull/7',
+      ROUNDS: '3',
+    });
   };
   /** A pull request that was made by hand. */
   const propose = (edit, ref = 'refs/pull/7/head') => {
@@ -73,7 +95,7 @@ function github() {
     const COMMIT = remote('rev-parse', 'refs/pull/7/head');
     return step('merge', clone(), { NUMBER: '7', AUTHOR: ANAS_TEAM, BODY: COMMIT, COMMIT, BRANCH: 'main', ...event });
   };
-  return { server, remote, clone, submit, propose, merge };
+  return { server, remote, clone, submit, outcome, propose, merge };
 }
 
 test('no expression reaches a shell, and the merge checks out nothing of the pull request', () => {
@@ -123,6 +145,22 @@ test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }]])('no pull request is ope
   const { server, remote, submit } = github();
   expect((await submit(inputs)).status).not.toBe(0);
   expect([server.read('request'), remote('branch', '--format=%(refname:short)')]).toEqual(['', 'main']);
+});
+
+test('the submit workflow ends with what became of its pull request', async () => {
+  const { submit, outcome } = github();
+  await submit();
+  const open = { state: 'open', merged: false };
+  const by = (login) => [{ user: { login }, body: 'Not merged: it has a symbolic link.' }];
+  const failure = (text) => ({ status: 1, stdout: expect.stringContaining(`::error::Not merged${text}`) });
+
+  expect(await outcome(open, by('github-actions[bot]'))).toMatchObject(failure(': it has a symbolic link.'));
+  expect(await outcome({ ...open, state: 'closed' }, [])).toMatchObject(failure(': the pull request was closed.'));
+  expect(await outcome(open, by('someone'))).toMatchObject(failure(' in time'));
+  expect(await outcome({ state: 'closed', merged: true }, [])).toMatchObject({ status: 0 });
+  // The API gives no usable answer, and the merge's push comes in a pause.
+  const push = 'git --git-dir "$SERVER/git" update-ref refs/heads/main refs/pull/7/head';
+  expect(await outcome('down', 'down', push)).toMatchObject({ status: 0 });
 });
 
 describe('a pull request stays open, with the reason,', () => {
