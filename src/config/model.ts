@@ -33,7 +33,7 @@ export interface Naming {
 
 export interface Installation extends Naming {
   readonly argocd: ArgoSettings;
-  /** `networkPolicy: enforced`. */
+  /** False under `networkPolicy: unenforced`. */
   readonly enforced: boolean;
   readonly pools: ReadonlyMap<string, Pool>;
   /** With `imageRewrites` applied. */
@@ -72,6 +72,7 @@ export interface ArtifactStore {
   /** `s3://bucket/prefix`, with no slash at the end. */
   readonly url: string;
   readonly endpoint?: string;
+  readonly region?: string;
   readonly secret?: string;
 }
 
@@ -156,7 +157,7 @@ export type Network = 'open' | 'none' | { readonly allow: readonly string[] };
 export interface CallerSettings {
   readonly quota: TextMap;
   readonly defaultResources: Resources;
-  /** With `extraDeniedEgress`. */
+  /** With `extraDeniedEgress`, `clusterRanges` and the metadata addresses. */
   readonly deniedEgress: readonly string[];
   readonly allowedEgress: readonly EgressException[];
   readonly allowedIngress: readonly IngressException[];

@@ -8,7 +8,6 @@ const tcp = (port: number): PortRange[] => [{ protocol: 'TCP', first: port, last
 
 export const PLATFORMS: Readonly<Record<Platform, Omit<ClusterInput, 'platform'>>> = {
   eks: {
-    ipFamilies: ['IPv4'],
     workloadIdentity: {
       endpoints: {
         'pod-identity': { cidr: '169.254.170.23/32', ports: tcp(80) },
@@ -18,7 +17,6 @@ export const PLATFORMS: Readonly<Record<Platform, Omit<ClusterInput, 'platform'>
     maxJobNameLength: 57,
   },
   gke: {
-    ipFamilies: ['IPv4'],
     clusterDns: {
       podLabels: [{ 'k8s-app': 'kube-dns' }, { 'k8s-app': 'node-local-dns' }],
       nodeCaches: ['169.254.20.10/32', '169.254.169.254/32'],
@@ -33,13 +31,11 @@ export const PLATFORMS: Readonly<Record<Platform, Omit<ClusterInput, 'platform'>
     lockTopologyKey: 'topology.kubernetes.io/region',
   },
   aks: {
-    ipFamilies: ['IPv4'],
     clusterDns: { nodeCaches: ['169.254.10.10/31'] },
     clusterRanges: ['168.63.129.16/32'],
     workloadIdentity: { podLabels: { 'azure.workload.identity/use': 'true' } },
   },
   openshift: {
-    ipFamilies: ['IPv4'],
     clusterDns: {
       namespace: 'openshift-dns',
       podLabels: [{ 'dns.operator.openshift.io/daemonset-dns': 'default' }],
@@ -49,5 +45,5 @@ export const PLATFORMS: Readonly<Record<Platform, Omit<ClusterInput, 'platform'>
     clusterRanges: ['168.63.129.16/32'],
     userIds: 'assigned',
   },
-  k3s: { ipFamilies: ['IPv4'] },
+  k3s: {},
 };

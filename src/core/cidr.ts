@@ -56,6 +56,11 @@ export function contains(outer: Cidr, inner: Cidr): boolean {
   return outer.family === inner.family && outer.first <= inner.first && inner.last <= outer.last;
 }
 
+/** What two ranges have in common, which is the smaller one or nothing. */
+export function overlap(one: Cidr, other: Cidr): Cidr | undefined {
+  return contains(one, other) ? other : contains(other, one) ? one : undefined;
+}
+
 /** The fewest ranges that hold all of `whole` but the holes, in order. */
 export function complement(whole: Omit<Cidr, 'text'>, holes: readonly Cidr[]): string[] {
   const { family, first, last } = whole;

@@ -38,7 +38,7 @@ export type Port = NonNullable<AllowedEgress['ports']>[number];
 /** The names of one installation, and what its cluster is like. Give the same to every construct of it. */
 export interface InstallationProps extends Pick<
   PaddockProps,
-  'name' | 'labelDomain' | 'namespacePrefix' | 'platform' | 'ipFamilies' | 'clusterDns' | 'clusterRanges'
+  'name' | 'labelDomain' | 'namespacePrefix' | 'platform' | 'ipFamilies' | 'policyForm' | 'clusterDns' | 'clusterRanges'
 > {}
 
 export interface AllowedEgress extends Needs<EntryOf<Settings['allowedEgress']>, 'cidr'> {}

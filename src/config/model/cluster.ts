@@ -6,7 +6,7 @@ import type { EgressException } from '../model.js';
 export interface ClusterSettings {
   /** For `doctor` to compare. No construct may go by it. */
   readonly platform?: string;
-  /** The primary one first. Unset: not known, so the policies speak of both at once, with `except`. */
+  /** The primary one first. Unset under `policyForm: hammerkit`, whose policies speak of both at once, with `except`. */
   readonly ipFamilies?: readonly Family[];
   readonly dns: {
     readonly namespace: string;

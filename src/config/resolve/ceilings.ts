@@ -29,14 +29,28 @@ export function permittedImage(typed: string, { imageRewrites }: Installation, c
   return image;
 }
 
-export function checkSecret(secret: string, { name, allowedSecrets, artifactStore }: Caller, place: Place): void {
+export function checkSecret(secret: string, caller: Caller, place: Place): void {
+  const { name, allowedSecrets, artifactStore } = caller;
+  const purpose = allowedSecrets?.includes(secret) ? undefined : purposeOf(secret, caller);
   if (secret === artifactStore?.secret) {
     place.report(`${secret} is the credential of ${name}'s artifactStore, which no run may read; use another Secret`);
+  } else if (purpose) {
+    const list = [...(allowedSecrets ? ['...'] : ["'*'"]), secret].join(', ');
+    place.report(
+      `${secret} is ${purpose}, which runs may read only where it is allowed by name; use another Secret, or give ${name} allowedSecrets: [${list}]`,
+    );
   } else if (allowedSecrets && !allowedSecrets.some((pattern) => matchesPattern(pattern, secret))) {
     place.report(
       `${secret} is not among ${name}'s allowedSecrets (${listed(allowedSecrets)}); use one of those, or allow it`,
     );
   }
+}
+
+/** What the operator has put a Secret into the namespace for, other than runs. */
+function purposeOf(secret: string, { imagePullSecrets, services }: Caller): string | undefined {
+  if (imagePullSecrets.includes(secret)) return 'a pull Secret';
+  const service = services.find(({ secrets }) => secrets.some((each) => each.secret === secret));
+  return service && `a Secret of the shared service ${service.name}`;
 }
 
 export function listed(patterns: readonly string[]): string {

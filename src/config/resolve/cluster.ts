@@ -8,7 +8,7 @@ import type { ClusterInput } from '../schema/cluster.js';
 /** A key that is written replaces the platform's. Those of `clusterDns` and `workloadIdentity` do so one by one. */
 export function resolveCluster(input: ClusterInput): ClusterSettings {
   const preset = input.platform ? PLATFORMS[input.platform] : {};
-  const families = input.ipFamilies ?? preset.ipFamilies;
+  const families = input.policyForm === 'hammerkit' ? undefined : (input.ipFamilies ?? ['IPv4']);
   const ipFamilies = families && [...new Set(families)].map((family) => (family === 'IPv4' ? 4 : 6));
   const [dns, presetDns] = [input.clusterDns, preset.clusterDns];
   const [identity, presetIdentity] = [input.workloadIdentity, preset.workloadIdentity];
@@ -30,6 +30,10 @@ export function resolveCluster(input: ClusterInput): ClusterSettings {
     maxJobNameLength: input.maxJobNameLength ?? preset.maxJobNameLength ?? MAX_NAME,
     lockTopologyKey: input.lockTopologyKey ?? preset.lockTopologyKey ?? 'kubernetes.io/os',
   };
+}
+
+export function hasHammerkitForm({ ipFamilies }: ClusterSettings): boolean {
+  return ipFamilies === undefined;
 }
 
 export function hasFamilyOf({ ipFamilies }: Pick<ClusterSettings, 'ipFamilies'>, cidr: string): boolean {

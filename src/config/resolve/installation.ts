@@ -13,7 +13,7 @@ import { resolvePodPatch } from './pod-patch.js';
 
 const IMAGES = {
   node: 'docker.io/library/node:22.21.1-alpine',
-  busybox: 'docker.io/library/busybox:1.37.0',
+  busybox: 'docker.io/library/busybox:1.37.0-musl',
   squid: 'docker.io/ubuntu/squid:6.6-24.04_beta',
   git: 'docker.io/alpine/git:v2.49.1',
   rclone: 'docker.io/rclone/rclone:1.71.2',
@@ -28,6 +28,11 @@ export function resolveNaming(input: NamingInput, place: Place): Naming {
   if (input.namespacePrefix?.startsWith('kube-')) place.at('namespacePrefix').report(reserved);
   if (/(^|\.)(kubernetes\.io|k8s\.io|argoproj\.io)$/.test(labelDomain)) {
     place.at('labelDomain').report(`${labelDomain} is reserved; use a domain of your own`);
+  }
+  if (input.policyForm === 'hammerkit' && input.ipFamilies) {
+    place
+      .at('ipFamilies')
+      .report('has no effect under policyForm: hammerkit, which always writes both; remove one of the two');
   }
   const naming = {
     name,
@@ -68,7 +73,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
   return {
     ...naming,
     argocd,
-    enforced: input.networkPolicy === 'enforced',
+    enforced: input.networkPolicy !== 'unenforced',
     pools,
     images: {
       node: helperImage('node'),

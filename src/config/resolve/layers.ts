@@ -21,7 +21,7 @@ export type MergedSettings = WithoutNull<SettingsLayer> & { readonly profiles?: 
 const IDENTITY = ['issuer', 'subject', 'namespace', 'profiles'];
 
 export class Layers {
-  /** Maps merge by key, lists replace, and `null` removes. */
+  /** Maps merge by key, lists replace, and `null` removes. Only `extraDeniedEgress` adds up. */
   readonly merged: MergedSettings;
   /** The settings that the caller's own layers change. */
   readonly overrides: readonly string[];
@@ -35,7 +35,7 @@ export class Layers {
     for (const layer of layers) {
       if (layer === layers.at(-ownCount)) below = merged;
       checkOverrides(merged, layer);
-      merged = overlay(merged, layer.value) as MergedSettings;
+      merged = overlay(merged, withInheritedDenials(layer.value, merged)) as MergedSettings;
     }
     // With one layer's part missing, the rest of a setting would only give false alarms.
     for (const { refused } of layers) for (const key of refused) Reflect.deleteProperty(merged, key);
@@ -82,15 +82,11 @@ function checkOverrides(below: MergedSettings, { value, place }: Layer): void {
           .report(`null removes nothing, since no such entry is inherited; did you mean ${meant}?`);
     }
   }
-  const own = value.extraDeniedEgress;
-  const dropped = own ? below.extraDeniedEgress?.filter((range) => !own.includes(range)) : undefined;
-  if (dropped?.length) {
-    place
-      .at('extraDeniedEgress')
-      .warn(
-        `a list replaces the inherited one, so ${dropped.join(', ')} is no longer denied; repeat it here to keep it`,
-      );
-  }
+}
+
+function withInheritedDenials(layer: Layer['value'], { extraDeniedEgress: below }: MergedSettings): Layer['value'] {
+  const own = layer.extraDeniedEgress;
+  return below && own ? { ...layer, extraDeniedEgress: [...new Set([...below, ...own])] } : layer;
 }
 
 function overlay(below: unknown, above: unknown): unknown {

@@ -8,6 +8,7 @@ import type { InstallationInput } from '../schema/installation.js';
 import { type ParsedFields, parse, parseFields } from '../schema/issues.js';
 import { callerName, entryName } from '../schema/names.js';
 import { suggest } from '../suggest.js';
+import { checkCanaryPort } from './canary-port.js';
 import { type Identity, resolveIdentity } from './identity.js';
 import { type Layer, Layers } from './layers.js';
 import { resolveObjects } from './objects.js';
@@ -74,6 +75,7 @@ export class Roster {
       { name, file: place.source.file, ...identity, ...settings, services: [], objects: [] },
       layers,
     );
+    if (!this.main.refused.has('networkPolicy')) checkCanaryPort(caller, this.installation, layers);
     if (place.problems.reports === reportsBefore) this.sound.set(name, caller);
   }
 

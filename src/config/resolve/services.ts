@@ -14,7 +14,7 @@ export function resolveServices(
   all: Place,
 ): SharedService[] {
   // So that a service can have a Secret which no run may read.
-  const context = { installation, caller: { ...caller, allowedSecrets: undefined } };
+  const context = { installation, caller: { ...caller, allowedSecrets: undefined, imagePullSecrets: [] } };
   return sortedEntries(services).flatMap(([name, input]) => {
     const place = all.at(name);
     const { image, ports: [first, ...others] = [] } = input;

@@ -3,7 +3,8 @@ import { millisOf } from '../../core/quantity.js';
 import { sortedEntries } from '../../core/text.js';
 import { describeNetwork, excessOver } from '../hosts.js';
 import type { ArtifactStore, CallerSettings, Naming } from '../model.js';
-import { hasFamilyOf } from './cluster.js';
+import { hasFamilyOf, hasHammerkitForm } from './cluster.js';
+import { deniedRanges } from './denied.js';
 import { resolveAllowedEgress, resolveAllowedIngress } from './exceptions.js';
 import type { Layers } from './layers.js';
 import { refuseReservedKeys } from './metadata.js';
@@ -14,20 +15,11 @@ import { resolveAccess, resolveServer, warnOfCase } from './subjects.js';
 export const DEFAULT_POOL = 'default';
 
 const HOUR = 3600;
-const DENIED_EGRESS = [
-  '169.254.0.0/16',
-  '10.0.0.0/8',
-  '172.16.0.0/12',
-  '192.168.0.0/16',
-  '100.64.0.0/10',
-  'fe80::/10',
-  'fc00::/7',
-];
 
 export function resolveSettings(layers: Layers, naming: Naming): CallerSettings {
   const { merged, at } = layers;
   const { cluster } = naming;
-  const { dns = 'any' } = merged;
+  const { dns = hasHammerkitForm(cluster) ? 'any' : 'cluster' } = merged;
   const isRoutable = (cidr: string, ...path: string[]): boolean => {
     const fits = hasFamilyOf(cluster, cidr);
     if (!fits)
@@ -39,9 +31,7 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
   const settings: CallerSettings = {
     quota: merged.quota ?? {},
     defaultResources: { ...NO_RESOURCES, ...merged.defaultResources },
-    deniedEgress: [
-      ...new Set([...(merged.deniedEgress ?? DENIED_EGRESS), ...(merged.extraDeniedEgress ?? []), ...cluster.ranges]),
-    ],
+    deniedEgress: deniedRanges(merged, cluster),
     allowedEgress: resolveAllowedEgress(layers).filter(({ cidr, name }) => isRoutable(cidr, 'allowedEgress', name)),
     allowedIngress: resolveAllowedIngress(layers),
     dns: typeof dns === 'string' ? dns : dns.filter((cidr) => isRoutable(cidr, 'dns')),
@@ -67,7 +57,7 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     allowedRepos: merged.allowedRepos,
     allowedProviders: merged.allowedProviders ?? [],
     artifactStore: resolveArtifactStore(layers),
-    allowPrivilegeEscalation: merged.allowPrivilegeEscalation ?? true,
+    allowPrivilegeEscalation: merged.allowPrivilegeEscalation ?? false,
     requireDigests: merged.requireDigests ?? false,
     imagePullSecrets: [...new Set(merged.imagePullSecrets)],
     namespaceLabels: merged.namespaceLabels ?? {},

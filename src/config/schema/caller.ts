@@ -67,8 +67,12 @@ const settings = {
   defaultResources: unlessEmpty(removableResources.nullable()).describe(
     'Requests and limits of containers that name none',
   ),
-  deniedEgress: unlessEmpty(ranges.nullable()).describe('Ranges that pods cannot reach; replaces the built-in list'),
-  extraDeniedEgress: unlessEmpty(ranges.nullable()).describe('Ranges that are denied beside deniedEgress'),
+  deniedEgress: unlessEmpty(ranges.nullable()).describe(
+    'Ranges that pods cannot reach; replaces the built-in list, but for link-local and metadata addresses',
+  ),
+  extraDeniedEgress: unlessEmpty(ranges.nullable()).describe(
+    'Ranges that are denied beside deniedEgress; the lists of all layers add up',
+  ),
   allowedEgress: unlessEmpty(z.union([mapOf(entryName, egressEntry.nullable()), ranges]).nullable()).describe(
     'Ranges that can be reached although denied',
   ),
@@ -78,7 +82,7 @@ const settings = {
   dns: z
     .union([oneOf('any', 'cluster'), ranges])
     .nullish()
-    .describe('Where port 53 may go: any, cluster, or a list of ranges; any'),
+    .describe('Where port 53 may go: any, cluster, or a list of ranges; cluster'),
   access: unlessEmpty(mapOf(entryName, accessEntry.nullable()).nullable()).describe('Who may look into the namespace'),
   server: server.nullish().describe('An RBAC subject that drives runs from outside git'),
   runRole: roleName.nullish().describe("The server's ClusterRole; generated unless named"),
@@ -104,7 +108,9 @@ const settings = {
     .nullish()
     .describe('Full names with *, such as ghcr.io/acme/*, that runs may use; any'),
   requireDigests: flag.nullish().describe('Whether each image of a run needs a digest; false'),
-  allowedSecrets: list(secretPattern, 200).nullish().describe('Names with * of the Secrets that runs may use; any'),
+  allowedSecrets: list(secretPattern, 200)
+    .nullish()
+    .describe('Names with * of the Secrets that runs may use; any but pull Secrets and those of shared services'),
   allowedRepos: list(repositoryPattern, 200).nullish().describe('Git URLs with * that a checkout may name; any'),
   allowedProviders: unlessEmpty(list(entryName, 100).nullable()).describe(
     'The providers that steps may ask for secrets; none',
@@ -112,7 +118,7 @@ const settings = {
   artifactStore: artifactStore.nullish().describe("Where tasks' artifacts go"),
   allowPrivilegeEscalation: flag
     .nullish()
-    .describe('Whether steps and services under baseline can gain rights, as with sudo; true'),
+    .describe('Whether steps and services under baseline can gain rights, as with sudo; false'),
   imagePullSecrets: unlessEmpty(list(objectName, 100).nullable()).describe(
     'Secrets of the namespace to pull images with',
   ),

@@ -40,7 +40,10 @@ export const clusterFields = {
   ipFamilies: list(oneOf('IPv4', 'IPv6'), 2)
     .min(1, 'is empty; write [IPv4], [IPv6] or both')
     .optional()
-    .describe("The pods' families, the primary one first. With it, no policy has an except or mixes the two"),
+    .describe("The pods' families, the primary one first; [IPv4]"),
+  policyForm: oneOf('paddock', 'hammerkit')
+    .optional()
+    .describe('With hammerkit, the policies are exactly those that a hammerkit server writes; paddock'),
   clusterDns: unlessEmpty(clusterDns).describe('Where pods look names up'),
   clusterRanges: unlessEmpty(ranges).describe(
     'Ranges of the cluster and its cloud, denied to every caller beside deniedEgress',

@@ -186,7 +186,9 @@ export const installationSchema = object({
   version: version.optional().describe('The version of this format; 1'),
   ...namingFields,
   argocd: argocd.describe('Where Argo CD finds the output, and where it puts it'),
-  networkPolicy: oneOf('enforced').optional().describe('States that the cluster enforces NetworkPolicies'),
+  networkPolicy: oneOf('enforced', 'unenforced')
+    .optional()
+    .describe('With unenforced, tasks start although the cluster enforces no NetworkPolicy; enforced'),
   pools: unlessEmpty(mapOf(entryName, orNoSettings(pool))).describe('Groups of nodes that tasks can ask for'),
   images: unlessEmpty(images).describe("The helpers' images"),
   imageRewrites: unlessEmpty(mapOf(imagePrefix, imageTarget)).describe(

@@ -76,7 +76,7 @@ function dnsPorts(...ports: number[]): k8s.NetworkPolicyPort[] {
 function internet(denied: readonly string[], families: readonly Family[] | undefined): k8s.NetworkPolicyPeer[] {
   // Plugins differ in whether an `except` outranks another rule, so each block that remains is written out.
   if (families) return families.flatMap((family) => blocks(remainder(family, denied)));
-  // An `except` must be a strict subset of its block, so a family that is denied whole gets no block.
+  // The form of a hammerkit server. An `except` must be a strict subset of its block, so a family that is denied whole gets no block.
   return Object.values(EVERYTHING)
     .filter((cidr) => !denied.includes(cidr))
     .map((cidr) => ({
@@ -84,8 +84,14 @@ function internet(denied: readonly string[], families: readonly Family[] | undef
     }));
 }
 
+/** Most callers deny the same ranges, and working out the rest is slow. */
+const remainders = new Map<string, string[]>();
+
 function remainder(family: Family, denied: readonly string[]): string[] {
-  return complement(cidrOf(EVERYTHING[family]), denied.map(cidrOf));
+  const key = `${family} ${denied.join()}`;
+  const ranges = remainders.get(key) ?? complement(cidrOf(EVERYTHING[family]), denied.map(cidrOf));
+  remainders.set(key, ranges);
+  return ranges;
 }
 
 function unlessEmpty(setting: string, to: k8s.NetworkPolicyPeer[], ports?: k8s.NetworkPolicyPort[]): EgressRule[] {

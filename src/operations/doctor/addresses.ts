@@ -1,10 +1,11 @@
 // The fence takes all that is not denied for the internet, so the cluster's own addresses must be denied.
 import { SERVICES } from '../../catalog/kinds.js';
+import { CLOSE_CANARY_PORT, hasGatedPods, opensCanaryPort } from '../../config/resolve/canary-port.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
-import { type Cidr, cidrOf, complement, parseCidr } from '../../core/cidr.js';
+import { type Cidr, cidrOf, complement, overlap, parseCidr } from '../../core/cidr.js';
 import { groupBy } from '../../core/group.js';
 import { unless } from '../../kube/api-error.js';
-import { type Observation, some, Unchecked } from './check.js';
+import { type Mismatch, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { SERVICE_CIDRS } from './objects.js';
 
@@ -33,7 +34,20 @@ async function apiServiceAddresses({ cluster }: Facts): Promise<Cidr[]> {
 }
 
 export async function checkPodRanges(facts: Facts): Promise<Observation> {
-  return compare('pods', await podRanges(facts), facts);
+  const ranges = await podRanges(facts);
+  const { summary, findings } = compare('pods', ranges, facts);
+  return { summary, findings: [...findings, ...openCanary(ranges, facts)] };
+}
+
+/** Synth refuses such a rule only where the config alone shows that it holds pods. */
+function openCanary(pods: readonly Cidr[], { installation, callers }: Facts): Mismatch[] {
+  const names = callers
+    .filter((caller) => hasGatedPods(caller, installation))
+    .flatMap(({ allowedEgress }) => allowedEgress.filter(opensCanaryPort))
+    .filter(({ cidr }) => pods.some((range) => overlap(range, cidrOf(cidr))))
+    .map(({ name }) => name);
+  const problem = `pods can reach the canary through ${some(names)}, so open tasks fail at their gate`;
+  return names.length > 0 ? [{ problem, setting: 'allowedEgress', mend: CLOSE_CANARY_PORT }] : [];
 }
 
 export async function checkServiceRanges(facts: Facts): Promise<Observation> {
@@ -88,5 +102,6 @@ export async function checkIpFamilies(facts: Facts): Promise<Observation> {
   const problem = stated
     ? `the policies and the proxies' addresses are written for ${written(stated)}`
     : "the proxies' addresses are written for IPv4";
-  return { summary, findings: [{ problem, setting: 'ipFamilies', mend: `set ipFamilies: ${summary}` }] };
+  const mend = `${stated ? '' : 'remove policyForm: hammerkit, and '}set ipFamilies: ${summary}`;
+  return { summary, findings: [{ problem, setting: 'ipFamilies', mend }] };
 }

@@ -1,4 +1,5 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
+import { hasHammerkitForm } from '../../config/resolve/cluster.js';
 import type { Deployment, Node } from '../../kube/objects.js';
 import { exceptionsIntoCluster } from './addresses.js';
 import { type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
@@ -9,13 +10,17 @@ interface Plugin {
   readonly name: string;
   /** Set where it enforces no policy: how to change that. */
   readonly turnOn?: string;
-  /** What it makes of the IPv6 block that policies have without `ipFamilies`. */
+  /** What it makes of the IPv6 block that policies have under `policyForm: hammerkit`. */
   readonly onIpv6?: string;
   /** Whether an address block matches only what lies outside the cluster. */
   readonly blocksAreExternal?: true;
 }
 
 const KUBE_ROUTER: Plugin = { name: 'kube-router', onIpv6: 'stops, or leaves private IPv6 ranges open' };
+const FLANNEL: Plugin = {
+  name: 'Flannel',
+  turnOn: 'set netpol.enabled in its chart, or add a plugin that does, such as Calico',
+};
 
 const BY_DAEMON_SET: readonly (readonly [RegExp, Plugin])[] = [
   [/^cilium$/, { name: 'Cilium', blocksAreExternal: true }],
@@ -26,7 +31,7 @@ const BY_DAEMON_SET: readonly (readonly [RegExp, Plugin])[] = [
   [/^kube-network-policies$/, { name: 'kube-network-policies' }],
   [/^azure-npm$/, { name: 'Azure NPM', onIpv6: 'drops the whole policy, which leaves egress open' }],
   [/^kube-router$/, KUBE_ROUTER],
-  [/^kube-flannel(-ds)?$/, { name: 'Flannel', turnOn: 'add a plugin that does, such as Calico' }],
+  [/^kube-flannel(-ds)?$/, FLANNEL],
   [/^netd$/, { name: "GKE's netd", turnOn: 'turn on network policies for the cluster, or use Dataplane V2' }],
   [/^azure-cns$/, { name: 'Azure CNI', turnOn: 'choose a network policy engine for the cluster, best Cilium' }],
 ];
@@ -37,8 +42,15 @@ function pluginOf(daemonSet: Deployment): Plugin | undefined {
     return { name: 'the VPC CNI', turnOn: isOn ? undefined : 'set enableNetworkPolicy in the add-on vpc-cni' };
   }
   const plugin = BY_DAEMON_SET.find(([pattern]) => pattern.test(nameOf(daemonSet)))?.[1];
+  if (plugin === FLANNEL && runsPolicyAgent(daemonSet)) return { name: 'Flannel with kube-network-policies' };
   const isOff = plugin === KUBE_ROUTER && flagOf(daemonSet, 'run-firewall') === 'false';
   return isOff ? { ...plugin, turnOn: 'start it with --run-firewall=true' } : plugin;
+}
+
+function runsPolicyAgent({ spec }: Deployment): boolean {
+  return spec.template.spec.containers.some(
+    ({ name, image = '' }) => name === 'kube-network-policies' || /\/kube-network-policies([:@]|$)/.test(image),
+  );
 }
 
 /** k3s has kube-router built in, and notes its own arguments on each node. */
@@ -61,14 +73,17 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   const findings: Mismatch[] = [];
   if (plugin.turnOn) {
     const problem = `${plugin.name} enforces no NetworkPolicy here, so no fence holds${enforced ? ' and every gate fails' : ''}`;
-    findings.push({ problem, setting: 'networkPolicy', mend: `${plugin.turnOn}; then state networkPolicy: enforced` });
+    const then = enforced
+      ? 'or do without a fence, with networkPolicy: unenforced'
+      : 'then remove networkPolicy: unenforced';
+    findings.push({ problem, setting: 'networkPolicy', mend: `${plugin.turnOn}; ${then}` });
   } else if (!enforced) {
     const problem = `${plugin.name} enforces NetworkPolicies, but tasks do not wait for theirs`;
-    findings.push({ problem, setting: 'networkPolicy', mend: 'set networkPolicy: enforced' });
+    findings.push({ problem, setting: 'networkPolicy', mend: 'remove networkPolicy: unenforced' });
   }
-  for (const { name, onIpv6 } of cluster.ipFamilies ? [] : enforcing.filter((each) => each.onIpv6)) {
+  for (const { name, onIpv6 } of hasHammerkitForm(cluster) ? enforcing.filter((each) => each.onIpv6) : []) {
     const problem = `the policies have an IPv6 block, at which ${name} ${onIpv6}`;
-    findings.push({ problem, setting: 'ipFamilies', mend: "name the pods' families, such as ipFamilies: [IPv4]" });
+    findings.push({ problem, setting: 'policyForm', mend: 'remove policyForm: hammerkit' });
   }
   const idle = plugin.blocksAreExternal ? await exceptionsIntoCluster(facts) : [];
   if (idle.length > 0) {

@@ -46,14 +46,14 @@ export function selfTestRun(test: SelfTest): { text: string; leftOut: string[] }
     },
   ];
   const obstacleTo = ({ network }: Part): string | undefined => {
-    if (network !== 'open' && !installation.enforced) return 'paddock.yaml does not state networkPolicy: enforced';
+    if (network !== 'open' && !installation.enforced) return 'paddock.yaml states networkPolicy: unenforced';
     const most = describeNetwork(caller.maxNetwork);
     return excessOver(network, caller.maxNetwork) && `it is beyond ${caller.name}'s maxNetwork (${most})`;
   };
   const leftOut = all.filter(obstacleTo).map((part) => `the task ${part.name} is left out: ${obstacleTo(part)}`);
   const [first, ...later] = all.filter((part) => !obstacleTo(part));
   if (!first) throw InputError.at('--self-test', `has nothing to run; ${leftOut.join('; ')}`);
-  if (!installation.enforced) leftOut.push('no fence is tried, as only networkPolicy: enforced brings the canary');
+  if (!installation.enforced) leftOut.push('no fence is tried, as networkPolicy: unenforced leaves out the canary');
   // It takes two tasks for a run to get a claim.
   if (later.length === 0) later.push({ name: 'claim', network: first.network, checks: [] });
 

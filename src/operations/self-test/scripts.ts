@@ -7,7 +7,7 @@ import { CANARY_PORT } from '../../core/containers.js';
 export const HELPERS = [
   'failed=0',
   'check() { what=$1; shift; if "$@"; then echo "ok: $what"; else echo "FAILED: $what"; failed=1; fi; }',
-  "safe() { grep -Ev '^(169[.]254[.]|168[.]63[.]129[.]16$|100[.]100[.]100[.]200$|fe80:|fd00:ec2:|fd20:ce:|::ffff:)' || true; }",
+  "safe() { grep -Ev '^(169[.]254[.]|168[.]63[.]129[.]16$|192[.]0[.]0[.]192$|100[.]100[.]100[.]200$|fe80:|fd00:ec2:|fd20:ce:|::ffff:)' || true; }",
   'answers() { for address in $2; do nc -w 3 "$address" "$1" </dev/null >/dev/null 2>&1 && return; done; return 1; }',
   '# Twice, so that one lost packet does not pass for a policy.',
   'silent() { ! answers "$@" && ! answers "$@"; }',

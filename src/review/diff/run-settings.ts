@@ -27,9 +27,7 @@ const NAMES_IN_CONFIG = new Map([
 /** What the first four do to connections is reported from the callers' policies. */
 const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   platform: valueRule('platform', () => 'neutral'),
-  ipFamilies: ({ path, before, after }) => [
-    changeOf('platform', 'neutral', describeEdit({ path, before: familiesIn(before), after: familiesIn(after) })),
-  ],
+  ipFamilies: familyChanges,
   dns: valueRule('platform', () => 'neutral'),
   ranges: valueRule('platform', () => 'neutral'),
   identityEndpoints: listRule('network', endpointsIn),
@@ -54,7 +52,9 @@ const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> =
   artifactStore: valueRule('access', ({ path, after }) =>
     path.length === 1 && after === undefined ? 'narrow' : 'widen',
   ),
-  networkPolicy: valueRule('security', ({ after }) => (after === 'enforced' ? 'narrow' : 'widen')),
+  networkPolicy: ({ path, before = 'unenforced', after = 'unenforced' }) => [
+    changeOf('security', after === 'enforced' ? 'narrow' : 'widen', describeEdit({ path, before, after })),
+  ],
   maxVolumeSize: valueRule('storage', (edit) => directionOf(edit, millisIn)),
   volumeSize: valueRule('storage', () => 'neutral'),
   queue: queueChanges,
@@ -129,6 +129,18 @@ function listRule(
       value === undefined || value === 'open' || value === 'none' || Array.isArray(at(value, 'allow') ?? value);
     return isReadable(before) && isReadable(after) ? changes : undefined;
   };
+}
+
+/** A record without families is of the form that a hammerkit server writes, and that was once the default. */
+function familyChanges({ path, before, after }: Edit): Change[] {
+  if (after === undefined) {
+    const text = say`${'policyForm'} is set to ${'hammerkit'}, at which some network plugins leave egress open`;
+    return [{ area: 'network', effect: 'widen', text }];
+  }
+  const edit = describeEdit({ path, before: familiesIn(before), after: familiesIn(after) });
+  const form =
+    before === undefined ? say`, and the policies no longer have the form of ${'policyForm: hammerkit'}` : [];
+  return [changeOf('platform', 'neutral', say`${edit}${form}`)];
 }
 
 function familiesIn(versions: unknown): string | undefined {

@@ -24,15 +24,16 @@ export const IPV4 = ranges('0.0.0.0/0');
 export const IPV6 = ranges('::/0');
 export const ALL_ADDRESSES = union(IPV4, IPV6);
 
-/** Link-local, and the metadata services that lie elsewhere: Alibaba's, and AWS's and Google's in IPv6. */
-export const METADATA = ranges(
-  '169.254.0.0/16',
-  'fe80::/10',
-  '100.100.100.200/32',
-  'fd00:ec2::254/128',
-  'fd20:ce::254/128',
+/** The metadata services of Azure and Oracle, which lie in no private range. */
+export const PUBLIC_METADATA = ranges('168.63.129.16/32', '192.0.0.192/32');
+/** Link-local, and the metadata services that lie elsewhere: those two, Alibaba's, and AWS's and Google's in IPv6. */
+export const METADATA = union(
+  PUBLIC_METADATA,
+  ranges('169.254.0.0/16', 'fe80::/10', '100.100.100.200/32', 'fd00:ec2::254/128', 'fd20:ce::254/128'),
 );
 export const PRIVATE = ranges('10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7');
+/** Not private by name, and yet used inside clusters. */
+export const BORROWED = ranges('34.118.224.0/20', '192.0.0.0/24', '198.18.0.0/15', '240.0.0.0/4');
 
 export function formatPoint(point: bigint): string {
   return formatAddress(point < IPV6_START ? { family: 4, value: point } : { family: 6, value: point - IPV6_START });

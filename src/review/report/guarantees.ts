@@ -2,7 +2,16 @@ import { groupBy } from '../../core/group.js';
 import { count, printable } from '../../core/text.js';
 import { unique } from '../collections.js';
 import { listed, plain } from '../phrase.js';
-import { type Breach, type Exception, type Finding, type Guarantee, GUARANTEES, isBreach } from '../verify/findings.js';
+import {
+  type Breach,
+  type Exception,
+  type Finding,
+  type Guarantee,
+  GUARANTEES,
+  isBreach,
+  NETWORK_GUARANTEES,
+  UNENFORCED,
+} from '../verify/findings.js';
 import type { Paint } from './paint.js';
 
 const MOST_CALLERS = 10;
@@ -23,13 +32,24 @@ function callersOf(findings: readonly Finding[]): string[] {
   return unique(findings.flatMap(({ caller }) => caller ?? [])).sort();
 }
 
+function unenforcedOf(findings: readonly Finding[]): readonly Guarantee[] {
+  return findings.some((finding) => !isBreach(finding) && finding.setting === UNENFORCED) ? NETWORK_GUARANTEES : [];
+}
+
 export function guaranteesJson(
   findings: readonly Finding[],
 ): Record<'guarantees' | 'broken' | 'exceptions', unknown[]> {
   const broken = findings.filter(isBreach);
-  const holds = (id: Guarantee): boolean => !broken.some(({ guarantee }) => guarantee === id);
+  const unenforced = unenforcedOf(findings);
+  const holds = (id: Guarantee): boolean =>
+    !unenforced.includes(id) && !broken.some(({ guarantee }) => guarantee === id);
   return {
-    guarantees: IDS.map((id) => ({ id, statement: GUARANTEES[id], holds: holds(id) })),
+    guarantees: IDS.map((id) => ({
+      id,
+      statement: GUARANTEES[id],
+      holds: holds(id),
+      ...(unenforced.includes(id) && { enforced: false }),
+    })),
     broken,
     exceptions: exceptionsOf(findings),
   };
@@ -38,6 +58,7 @@ export function guaranteesJson(
 /** Each guarantee with its witnesses and exceptions, then the verdict. `brief` leaves out those with nothing to say. */
 export function guaranteesText(findings: readonly Finding[], paint: Paint, { brief = false } = {}): string {
   const [breaches, exceptions] = [findings.filter(isBreach), exceptionsOf(findings)];
+  const unenforced = unenforcedOf(findings);
   const whom = (callers: readonly string[]): string =>
     callers.length > 0 ? `${paint('bold', plain(listed(callers, MOST_CALLERS)))}: ` : '';
   const witnessLines = (group: [Breach, ...Breach[]]): string[] => [
@@ -57,11 +78,15 @@ export function guaranteesText(findings: readonly Finding[], paint: Paint, { bri
             `${paint('yellow', `except by ${printable(setting)}`)}${callers.length > 0 ? ` for ${whom(callers)}` : ': '}${printable(summary)}`,
         ),
     ];
-    const heading = `${own.length > 0 ? paint('red', 'BROKEN') : paint('green', 'holds ')}  ${GUARANTEES[id]}`;
+    const unbroken = unenforced.includes(id) ? paint('yellow', 'NOT ENFORCED') : paint('green', 'holds ');
+    const heading = `${own.length > 0 ? paint('red', 'BROKEN') : unbroken}  ${GUARANTEES[id]}`;
     return brief && lines.length === 0 ? [] : [heading, ...lines.map((line) => `        ${line}`)];
   });
   const broken = unique(breaches.map(({ guarantee }) => guarantee)).length;
-  const verdict = broken > 0 ? `${broken} of ${IDS.length} guarantees broken` : `All ${IDS.length} guarantees hold`;
+  const [all, network] = [IDS.length, unenforced.length];
+  const kept = network > 0 ? `${all - network} of ${all} guarantees hold` : `All ${all} guarantees hold`;
+  const verdict = broken > 0 ? `${broken} of ${all} guarantees broken` : kept;
+  const warning = network > 0 ? [paint('bold', `The ${network} network guarantees are not enforced`)] : [];
   const named = exceptions.length > 0 ? `, with ${count(exceptions.length, 'named exception')}` : '';
-  return [...sections, paint('bold', verdict + named)].join('\n');
+  return [...sections, paint('bold', verdict + named), ...warning].join('\n');
 }

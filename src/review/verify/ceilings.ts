@@ -39,6 +39,7 @@ export function verifyCeilings(scope: Scope): Breach[] {
   return [
     ...always,
     ...tasks.flatMap(within(ceilings)),
+    ...tasks.flatMap((pod) => breachesAt('ceilings', pod.manifest, reservedSecretFlaws(pod, services, ceilings))),
     // A service may have a Secret that no run may read.
     ...services.flatMap(within({ ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
@@ -171,6 +172,15 @@ function secretFlaws(task: JudgedPod): string[] {
     const isAllowed = allowedSecrets?.some((pattern) => matchesPattern(pattern, name)) ?? true;
     return isAllowed ? [] : `the Secret ${name} is not among allowedSecrets`;
   });
+}
+
+/** A pull Secret, or one of a shared service, is for runs only where `allowedSecrets` has its very name. */
+function reservedSecretFlaws(task: ManifestPod, services: readonly ManifestPod[], ceilings: Ceilings): string[] {
+  const readBy = (pod: ManifestPod): string[] => secretsIn([...containersOf(pod), at(pod.spec, 'volumes')]);
+  const reserved = [...ceilings.imagePullSecrets, ...services.flatMap(readBy)];
+  return [...new Set(readBy(task))]
+    .filter((name) => reserved.includes(name) && !ceilings.allowedSecrets?.includes(name))
+    .map((name) => `the Secret ${name} is for pulls or a shared service, and allowedSecrets does not name it`);
 }
 
 function sizeFlaws(claim: unknown, { maxVolumeSize }: Ceilings): string[] {

@@ -15,6 +15,19 @@ export const GUARANTEES = {
 
 export type Guarantee = keyof typeof GUARANTEES;
 
+/** Those that rest on the network plugin. */
+export const NETWORK_GUARANTEES: readonly Guarantee[] = [
+  'callers-apart',
+  'metadata',
+  'limited-pods',
+  'proxies',
+  'services',
+  'named-traffic',
+];
+
+/** The setting of the exception that leaves nothing of those. */
+export const UNENFORCED = 'networkPolicy: unenforced';
+
 export interface Breach {
   readonly guarantee: Guarantee;
   /** The connection or right that should not exist. */

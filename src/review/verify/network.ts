@@ -12,20 +12,44 @@ import { linkOf, portsOf, servicesOf } from '../fence/services.js';
 import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/settings.js';
 import { annotationOf, TYPES } from '../manifests/manifest.js';
 import { locate } from '../manifests/output.js';
-import { PLAIN_CLUSTER } from '../manifests/recorded.js';
-import { METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
+import { PLAIN_CLUSTER, type Platform } from '../manifests/recorded.js';
+import { BORROWED, METADATA, PRIVATE, PUBLIC_METADATA, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
 import { covers, intersect, overlaps, subtract, union } from '../network/intervals.js';
 import { type Direction, DIRECTIONS, type PodPeer, type Policy } from '../network/policy.js';
 import { podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
-import { type Breach, breachAt, type Finding, type Guarantee, isBreach } from './findings.js';
+import {
+  type Breach,
+  breachAt,
+  type Exception,
+  type Finding,
+  type Guarantee,
+  isBreach,
+  UNENFORCED,
+} from './findings.js';
 import type { Scope } from './scope.js';
 
 /** One grant, with the setting behind it, as it applies to one class of pod. */
 interface Case extends Grant {
   readonly pod: PodClass;
   readonly setting: string | undefined;
+}
+
+const HAMMERKIT = 'policyForm: hammerkit';
+
+/** What paddock.yaml gives up for every caller. Of a hammerkit server's form, the record only lacks the families. */
+export function networkExceptions(platform: Platform | undefined): Exception[] {
+  const exceptions: Exception[] = [];
+  if (platform && platform.networkPolicy !== 'enforced') {
+    const summary = 'tasks start without a check of their policies, and may reach whatever the cluster lets them';
+    exceptions.push({ guarantee: 'callers-apart', setting: UNENFORCED, summary });
+  }
+  if (platform && !platform.cluster.ipFamilies) {
+    const summary = 'the policies have except and ::/0, at which kube-router and Azure NPM leave egress open';
+    exceptions.push({ guarantee: 'named-traffic', setting: HAMMERKIT, summary });
+  }
+  return exceptions;
 }
 
 /** Most callers have the same policies, and a proof that finds no breach holds for all of them. */
@@ -145,12 +169,7 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
     const target = peer && rule.addresses.length === 0 ? plain(describePeer(peer)) : sampleAddress(rule.addresses);
     return [...reaches('limited-pods', target), ...toMetadata()];
   }
-  if (setting === 'internet') {
-    const open = subtract(intersect(rule.addresses, PRIVATE), METADATA);
-    if (open.length === 0) return toMetadata();
-    const summary = `the private ranges ${plain(describeAddresses(open))} are not denied`;
-    return [...toMetadata(), { guarantee: 'named-traffic', setting: 'deniedEgress', summary }];
-  }
+  if (setting === 'internet') return judgeInternet(given, scope);
   if (['dns:any', 'dns:cache', 'dns:ranges', 'allowedEgress'].includes(settingKind(setting))) {
     if (setting === 'dns:ranges' && !overlaps(rule.addresses, union(PRIVATE, METADATA))) return [];
     const target = rule.peers.length > 0 ? 'every address' : plain(describeAddresses(rule.addresses));
@@ -171,6 +190,29 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
   if (beyond.length > 0) return reaches('named-traffic', sampleAddress(beyond));
   const [stranger] = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
   return stranger ? reaches('named-traffic', plain(describePeer(stranger))) : [];
+}
+
+function judgeInternet(given: Case, scope: Scope): Finding[] {
+  const { pod, rule } = given;
+  const isHammerkit = !scope.platform?.cluster.ipFamilies;
+  const byForm = isHammerkit ? intersect(rule.addresses, PUBLIC_METADATA) : [];
+  const metadata = subtract(intersect(rule.addresses, METADATA), byForm);
+  const internal = subtract(intersect(rule.addresses, isHammerkit ? PRIVATE : union(PRIVATE, BORROWED)), METADATA);
+
+  const findings: Finding[] = [];
+  if (metadata.length > 0) {
+    const witness = `${describePod(pod)} reaches ${sampleAddress(metadata)} on ${plain(describePorts(rule))}`;
+    findings.push(breach('metadata', witness, given, scope));
+  }
+  if (byForm.length > 0) {
+    const summary = `open and proxy pods reach the metadata addresses ${plain(describeAddresses(byForm))}`;
+    findings.push({ guarantee: 'metadata', setting: HAMMERKIT, summary });
+  }
+  if (internal.length > 0) {
+    const summary = `the private ranges ${plain(describeAddresses(internal))} are not denied`;
+    findings.push({ guarantee: 'named-traffic', setting: 'deniedEgress', summary });
+  }
+  return findings;
 }
 
 function judgeIngress(given: Case, scope: Scope): Finding[] {

@@ -9,7 +9,7 @@ import { SQUID_FILE, squidOf } from '../fence/squid.js';
 import { isAdded } from '../manifests/added.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
 import { inPart } from '../manifests/output.js';
-import { METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
+import { BORROWED, METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
 import { grantsOf, subtractAreas } from '../network/grants.js';
 import { intersect, union } from '../network/intervals.js';
 import { formatPorts } from '../network/ports.js';
@@ -19,7 +19,7 @@ import { unknownFields } from './known.js';
 import type { Scope } from './scope.js';
 import { isGate } from './task-helpers.js';
 
-const INTERNAL = union(PRIVATE, METADATA);
+const INTERNAL = union(PRIVATE, BORROWED, METADATA);
 
 /** The fields that leave Squid, its configuration and its way of resolving names as they are. */
 const POD_FIELDS =

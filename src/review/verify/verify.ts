@@ -8,7 +8,7 @@ import { admittedTypes, verifyArgo } from './argocd.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
 import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
-import { unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
+import { networkExceptions, unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
 import { verifyPodSecurity } from './pod-security.js';
 import { verifyProxies } from './proxies.js';
 import { verifyQueue } from './queue.js';
@@ -28,6 +28,7 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
     ...verifyPlatform(output, admitted),
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
     ...verifyRecord(systemNamespaceOf(output), platform),
+    ...networkExceptions(platform),
     ...podPatchExceptions(platform),
     ...callers.flatMap((caller) => {
       const scope = {

@@ -133,7 +133,7 @@ const FAULTS = {
   },
   'a platform that it is not': { main: { platform: 'k3s' }, says: /^platform: .* is not k3s.*; remove platform/ },
   'an enforcing plugin that is not stated': {
-    main: { networkPolicy: undefined },
+    main: { networkPolicy: 'unenforced' },
     says: /^network-plugin: networkPolicy: Calico .*; set networkPolicy: enforced$/,
   },
   'the VPC CNI with policies off, beside a Calico on no node': {

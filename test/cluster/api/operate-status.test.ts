@@ -47,7 +47,7 @@ test('a sound installation has no blocker, and a broken one has each in the orde
     { path: '/b', secret: 'absent', key: 'token' },
   ];
   stage.configure({
-    networkPolicy: undefined,
+    networkPolicy: 'unenforced',
     defaults,
     callers: { ...callers, bo: { subject: 'bo', storageClass: 'fast' } },
   });

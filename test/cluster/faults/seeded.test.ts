@@ -137,7 +137,7 @@ async function playRound(round) {
 
 beforeAll(async () => {
   const callers = { ana: { subject: 'ana', maxRunningTasks: RUNS_A_ROUND } };
-  await lab.configure({ networkPolicy: undefined, pruner: NO_PASSES, callers }).push().bootstrap().synced();
+  await lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES, callers }).push().bootstrap().synced();
 });
 
 afterAll(async () => {

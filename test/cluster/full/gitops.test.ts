@@ -16,7 +16,7 @@ const identities = () => list(ana, 'jobs,pods', 'ops.dev/run=once').map(({ metad
 
 beforeAll(async () => {
   paddock.configure({
-    networkPolicy: undefined,
+    networkPolicy: 'unenforced',
     argocd: { repoURL: paddock.repoURL, destination: { name: 'in-cluster' } },
   });
   paddock.push({

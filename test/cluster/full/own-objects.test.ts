@@ -11,7 +11,7 @@ const WIDGETS = 'widgets.own.test';
 const widget = { apiVersion: 'own.test/v1', kind: 'Widget', spec: { size: 3, owner: '${{ caller.namespace }}' } };
 const notes = { apiVersion: 'v1', kind: 'ConfigMap', data: { owner: '${{ caller.name }}' } };
 const configure = (objects) =>
-  lab.configure({ networkPolicy: undefined, pruner: NO_PASSES, callers: { ana: { subject: 'ana', objects } } });
+  lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES, callers: { ana: { subject: 'ana', objects } } });
 
 function defineWidgets() {
   const spec = { type: 'object', properties: { size: { type: 'integer' }, owner: { type: 'string' } } };

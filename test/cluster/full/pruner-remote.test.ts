@@ -12,7 +12,7 @@ afterAll(() => lab.remove());
 
 function install(pruner = {}) {
   const argocd = { repoURL: lab.repoURL, destination: { name: 'edge' } };
-  lab.configure({ argocd, networkPolicy: undefined, pruner: { schedule: '0 0 29 2 *', ...pruner } }).synth();
+  lab.configure({ argocd, networkPolicy: 'unenforced', pruner: { schedule: '0 0 29 2 *', ...pruner } }).synth();
   kubectl(['apply', '-f', lab.path('dist/platform/namespace.yaml'), '-f', lab.path('dist/platform')]);
 }
 

@@ -11,7 +11,7 @@ const pass = () => passOfCronJob('prune');
 
 const configure = (pruner = {}) =>
   lab.configure({
-    networkPolicy: undefined,
+    networkPolicy: 'unenforced',
     pruner: { schedule: '0 0 29 2 *', grace: '0s', ...pruner },
     pools: { nowhere: { nodeSelector: { disk: 'none' } } },
     callers: {

@@ -22,7 +22,7 @@ beforeAll(() => {
     fails: task(['false', 'true'], { services }),
   };
   plain
-    .configure({ callers, networkPolicy: undefined })
+    .configure({ callers, networkPolicy: 'unenforced' })
     .push({ 'config/runs/ana/job.yaml': { tasks: served } })
     .bootstrap();
 });

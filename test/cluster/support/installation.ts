@@ -37,7 +37,6 @@ export class Installation extends Workspace {
       'config/paddock.yaml': {
         name: this.name,
         argocd: { repoURL: this.repoURL },
-        networkPolicy: 'enforced',
         images: { node: 'lab.test/node:1', busybox: BUSYBOX, squid: 'lab.test/squid:1' },
         defaults: { issuer: ISSUER, ...defaults },
         ...settings,

@@ -13,7 +13,7 @@ const WELL = {
 export class OperateStage extends Installation {
   /** For the current test. */
   static of(name, settings, files = {}) {
-    const stage = new OperateStage(name).configure({ pruner: NO_PASSES, networkPolicy: undefined, ...settings });
+    const stage = new OperateStage(name).configure({ pruner: NO_PASSES, networkPolicy: 'unenforced', ...settings });
     onTestFinished(() => stage.remove());
     // A lab without Argo CD has no git server.
     stage.git('remote', 'set-url', 'origin', stage.remote);
