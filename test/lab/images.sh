@@ -24,6 +24,16 @@ busybox_rootfs() {
   for applet in $("$1/bin/busybox" --list); do [[ $applet == busybox ]] || ln -s busybox "$1/bin/$applet"; done
 }
 
+# Debian 12's sh is a dash without pipefail. Its images have bash beside it; not all others do.
+import_dash_images() {
+  local root=$DIR/rootfs/dash
+  busybox_rootfs "$root"
+  rm "$root/bin/sh" && copy_program /bin/dash "$root" /bin/sh
+  import_image lab.test/dash:1 "$root"
+  copy_program /bin/bash "$root" /bin/bash
+  import_image lab.test/debian:1 "$root"
+}
+
 import_base_images() {
   busybox_rootfs "$DIR/rootfs/busybox"
   import_image lab.test/pause:1 "$DIR/rootfs/busybox" '["/bin/sh","-c","trap exit TERM; sleep 2147483647 & wait"]'
@@ -31,6 +41,7 @@ import_base_images() {
   busybox_rootfs "$DIR/rootfs/node"
   copy_program "$(node -p process.execPath)" "$DIR/rootfs/node" /usr/local/bin/node
   import_image lab.test/node:1 "$DIR/rootfs/node"
+  import_dash_images
   busybox_rootfs "$DIR/rootfs/squid"
   for program in /usr/sbin/squid /usr/lib/squid/unlinkd; do copy_program $program "$DIR/rootfs/squid" $program; done
   cp -rL --parents /usr/share/squid/{mime.conf,icons,errors/templates} "$DIR/rootfs/squid"

@@ -18,6 +18,7 @@ const RUNS = {
   abandoned: ['sleep 3000', { onFailure: 2 }, 'patient'],
   flaky: ['[ $attempt -gt 1 ]', { onFailure: 1 }],
   broken: ['exit 3', { onFailure: 1 }],
+  either: [`${HANGS_ONCE}; exit 3`, { onAny: 2 }],
   'only-evictions': ['exit 3', { onEviction: 1 }],
 };
 
@@ -82,6 +83,11 @@ describe.concurrent('retries', () => {
   test('onFailure does not', async () => {
     evict(ana, await hanging('only-failures'));
     expect(await outcome('only-failures')).toEqual({ status: 1, attempts: 1, reasonCode: 'evicted' });
+  });
+
+  test('onAny counts evictions and failures together', async () => {
+    evict(ana, await hanging('either'));
+    expect(await outcome('either')).toEqual({ status: 1, attempts: 3, reasonCode: 'step-failed' });
   });
 
   test('onFailure starts a failed task again, and logs and status show both attempts', async () => {

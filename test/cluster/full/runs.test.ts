@@ -154,7 +154,7 @@ test('a task ends at its timeout', async () => {
   expect({ succeeded, reason: pod.status.reason, logs }).toEqual({
     succeeded: false,
     reason: 'DeadlineExceeded',
-    logs: { gate: '', 'step-1': 'began\n' },
+    logs: { gate: '', tools: '', 'step-1': 'began\n' },
   });
 });
 
@@ -178,7 +178,7 @@ test('six queued runs with services all finish under a quota that fits two', asy
 
 test('a failed task stops its later steps and the tasks that need it, however often Argo CD tries again', async () => {
   const { succeeded, logs } = await paddock.ended(misc, 'broken', 'build');
-  expect([succeeded, Object.keys(logs)]).toEqual([false, ['gate', 'step-1']]);
+  expect([succeeded, Object.keys(logs)]).toEqual([false, ['gate', 'tools', 'step-1']]);
 
   await eventually(() => {
     const { status } = paddock.applications().find(({ spec }) => spec.source.path.endsWith('/broken'));

@@ -40,7 +40,11 @@ const ENV = {
   LD_LIBRARY_PATH: '/opt/tool/lib',
   LC_ALL: 'tr_TR.UTF-8',
 };
-const PRINT_ENV = { command: ['/usr/local/bin/node', '-p', 'JSON.stringify(process.env)'], image: 'lab.test/node:1' };
+const PRINT_ENV = {
+  env: { 'discovery.type': 'single-node' },
+  command: ['/usr/local/bin/node', '-p', 'JSON.stringify(process.env)'],
+  image: 'lab.test/node:1',
+};
 const KEY_FILE = { path: '/keys/deploy', secret: 'values', key: 'LINES' };
 const MODES = 'echo modes=$(stat -Lc %a /keys/deploy /keys/plain); echo digest=$(sha256sum </keys/deploy | cut -c -64)';
 const keyModes = task(MODES, {
@@ -222,14 +226,8 @@ test('a step has variables, secrets, a folder and resources of its own, and its 
 test('a step starts whatever its variables hold, and gets them, masked or not', async () => {
   const { logs } = await succeeded(baseline, 'env');
   expect([logs['step-1'], logs['step-3']]).toEqual(['/opt/tool/bin\n', '/opt/tool/bin\n']);
-  expect(JSON.parse(logs['step-2'])).toMatchObject(ENV);
-  expect(JSON.parse(logs['step-4'])).toEqual({
-    ...JSON.parse(logs['step-2']),
-    PLAIN: '***',
-    // As every shell sets them.
-    PWD: '/workspace',
-    SHLVL: '1',
-  });
+  expect(JSON.parse(logs['step-2'])).toMatchObject({ ...ENV, ...PRINT_ENV.env });
+  expect(JSON.parse(logs['step-4'])).toEqual({ ...JSON.parse(logs['step-2']), PLAIN: '***' });
 });
 
 test("a masked step's LD_PRELOAD is loaded into the step alone", async () => {
