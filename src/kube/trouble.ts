@@ -1,19 +1,21 @@
-// What is wrong with a task's pod, of the things that its Job does not record. The pruner notes it on the Job, so
-// that it outlasts the pod.
-import { SERVICE_PREFIX } from '../core/containers.js';
+// What is wrong with a task's pod. Its Job records little of that, so the pruner notes it there, where it outlasts
+// the pod.
+import { DONE_CONTAINER, MESSAGES, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX } from '../core/containers.js';
 import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
-import type { ContainerStatus, Job, Pod } from './objects.js';
-import { containersOf, hasRun, isFinished } from './tasks.js';
+import { STOPPED_BY_KUEUE } from './kueue.js';
+import type { ContainerState, ContainerStatus, Job, Pod } from './objects.js';
+import { containersOf, hasRun, holding, isFinished } from './tasks.js';
 
 export interface Trouble {
   /** `pending`: the pod waits for a node, or the container waits to start. */
-  readonly kind: 'pending' | 'out-of-memory' | 'node-restart' | 'timeout';
+  readonly kind: 'pending' | 'out-of-memory' | 'node-restart' | 'timeout' | 'exit';
   readonly pod: string;
   readonly container?: string;
   /** Of a timeout: the container was running, and not waiting to start. */
   readonly ran?: boolean;
-  /** Why it waits, in the words of the scheduler or the kubelet. */
+  readonly exitCode?: number;
+  /** Why it waits or has ended, in the words of the scheduler or the kubelet. */
   readonly reason?: string;
   readonly message?: string;
   /** Of a pull that fails: the ISO time of the first failure that the pruner knows of. */
@@ -51,7 +53,7 @@ export function troubleOf(pod: Pod, noted?: Trouble): Trouble | undefined {
     const at = whereTimedOut(pod);
     return { ...about('timeout', at), ran: at && hasRun(at) };
   }
-  if (isFinished(pod)) return undefined;
+  if (isFinished(pod)) return failedContainer(pod);
   if (stuck) return { ...about('pending', stuck), reason, message };
   const refusal = status?.conditions?.find((each) => each.type === 'PodScheduled' && each.status === 'False');
   return { ...about('pending'), reason: refusal?.reason, message: refusal?.message };
@@ -66,6 +68,34 @@ function killedForMemory(pod: Pod): ContainerStatus | undefined {
     const next = all[index + 1];
     return reason === 'OOMKilled' && (exitCode !== 0 || (next !== undefined && !hasRun(next)));
   });
+}
+
+/** The first that has failed. A service is killed with every pod, and so is any container of a pod that is evicted. */
+function failedContainer(pod: Pod): Trouble | undefined {
+  if (pod.status?.reason === 'Evicted' || holding(pod, 'DisruptionTarget', STOPPED_BY_KUEUE)) return undefined;
+  const exitOf = (container?: ContainerStatus): ContainerState['terminated'] => container?.state?.terminated;
+  const containers = containersOf(pod).filter(
+    (each) => !each.name.startsWith(SERVICE_PREFIX) && exitOf(each)?.containerID,
+  );
+  const failed = containers.find((each) => exitOf(each)?.exitCode);
+  const exit = exitOf(failed);
+  if (!failed || !exit) return undefined;
+
+  // Where the task went on after a failure, `done` names the container that it came from.
+  const origin =
+    (failed.name === DONE_CONTAINER && containers.find(({ name }) => name === exit.message?.trim())) || failed;
+  const { reason, message = '' } = exitOf(origin) ?? {};
+  // A step or a secret's provider can write any message, and the runner's only repeats the code.
+  const isOwn = reason === 'StartError' || ![STEP_PREFIX, SECRET_PREFIX].some((start) => origin.name.startsWith(start));
+  const said = isOwn && !message.startsWith(MESSAGES.failed) ? message.trim() : undefined;
+  return {
+    kind: 'exit',
+    pod: pod.metadata.name,
+    container: origin.name,
+    exitCode: exit.exitCode,
+    reason,
+    message: said,
+  };
 }
 
 /** The last container that has run, or the next one where that had done its part in time. */
@@ -87,8 +117,8 @@ export function notedTrouble({ metadata }: Job, keys: PrunerKeys): Trouble | und
   try {
     const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? '') as Trouble;
     const isText = (value: unknown): boolean => typeof value === 'string';
-    const { ran: _ran, ...texts } = note;
-    return note.kind && note.pod && Object.values(texts).every(isText) ? note : undefined;
+    const { ran: _ran, exitCode = 0, ...texts } = note;
+    return note.kind && note.pod && Number.isInteger(exitCode) && Object.values(texts).every(isText) ? note : undefined;
   } catch {
     return undefined;
   }

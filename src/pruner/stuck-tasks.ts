@@ -1,4 +1,5 @@
 // Tasks that will never start or go on, and would hold their place in the quota.
+import { GATE_CONTAINER, GATE_EXIT } from '../core/containers.js';
 import { formatDuration } from '../core/duration.js';
 import { groupBy } from '../core/group.js';
 import { formatTime, parseTime } from '../core/time.js';
@@ -70,9 +71,11 @@ function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | unde
 /** The pod of a failed task goes with its node, which an autoscaler removes within minutes. */
 function noteEnd(item: JobItem, { trouble, finished }: PodItem): Mark | undefined {
   if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return undefined;
+  // Such a pod has only made way for another.
+  if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return undefined;
   const waited = isAbout(item.noted, trouble) && !trouble.ran && !trouble.reason ? item.noted : undefined;
   const marks = { trouble: { ...trouble, ...waited, kind: trouble.kind } };
-  return { action: 'mark', item, marks, reason: `the cause of its failure is noted: ${trouble.kind}` };
+  return { action: 'mark', item, marks, reason: 'the cause of its failure is noted' };
 }
 
 function isAbout(noted: Trouble | undefined, { pod, container }: Trouble): boolean {

@@ -18,8 +18,8 @@ const suite = (name, ...more) => ({
 export default defineConfig({
   test: {
     // Files mostly wait, each on an installation of its own, so more of them run at once than there are cores.
-    // Those of `api` wait least.
-    maxWorkers: process.argv.includes('--project=api') ? 3 : 5,
+    // Those of `api` wait least, and each of `faults` disturbs the whole lab.
+    maxWorkers: process.argv.includes('--project=faults') ? 1 : process.argv.includes('--project=api') ? 3 : 5,
     sequence: { sequencer: LongFirst },
     reporters: ['verbose'],
     projects: [

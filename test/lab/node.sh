@@ -48,12 +48,10 @@ clusterDNS: [10.96.0.10]
 clusterDomain: cluster.local
 resolvConf: ""
 YAML
-  start containerd containerd --config "$DIR/node/containerd.toml"
-  until_ok 30 ctr version
+  start_node_program containerd
   import_base_images
   start scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
-  start kubelet kubelet --config "$DIR/node/kubelet.yaml" --kubeconfig "$KUBECONFIG" \
-    --hostname-override lab --node-ip $NODE_IP
+  start_node_program kubelet
   start kube-proxy kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override lab --cluster-cidr 10.244.0.0/16 \
     --conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0 --oom-score-adj 0
   until_ok 90 kubectl wait --for=condition=Ready node/lab --timeout=1s
@@ -74,6 +72,26 @@ YAML
   elif [[ ${LAB_POLICY_DELAY:-0} != never ]]; then
     start enforce-policies "$HERE/enforce-policies" "https://$NODE_IP:6443" "$DIR/pki/apiserver.crt" "$(cut -d, -f1 "$DIR/pki/tokens.csv")"
   fi
+}
+
+start_node_program() { # kubelet or containerd
+  [[ ! -f $DIR/node/$1.pid ]] || return 0
+  local flags=(--config "$DIR/node/containerd.toml")
+  if [[ $1 == kubelet ]]; then
+    flags=(--config "$DIR/node/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override lab --node-ip "$NODE_IP")
+  fi
+  start "$1" setsid "$1" "${flags[@]}"
+  echo $! >"$DIR/node/$1.pid"
+  until_ok 30 ctr version
+}
+
+# Containers go on running without either.
+stop_node_program() {
+  [[ -f $DIR/node/$1.pid ]] || return 0
+  local pid; pid=$(cat "$DIR/node/$1.pid")
+  kill -KILL "$pid"
+  until_ok 30 test ! -e "/proc/$pid/exe"
+  rm "$DIR/node/$1.pid"
 }
 
 # Claims bind to these on first use. A released volume is not used again.

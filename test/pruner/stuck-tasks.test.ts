@@ -85,3 +85,94 @@ test('a retry that never starts is failed once all attempts have had their time'
   expect(await world.wait(5 * HOUR).pass()).toEqual([]);
   expect(await world.wait(1).pass()).toEqual(['cancel job']);
 });
+
+const done = { name: 'step-1', state: { terminated: { exitCode: 0, startedAt: iso(START), finishedAt: iso(START) } } };
+const waits = (reason) => ({ name: 'step-2', state: { waiting: { reason, message: 'no such image' } } });
+const noteOf = (world) => JSON.parse(world.find('Job', 'job').metadata.annotations['hk.dev/trouble']);
+
+/** A task of Paddock's own with retries. `report` is the kubelet writing its pod's status. */
+function underWay(initContainerStatuses, status = {}) {
+  const world = waiting({}, { phase: 'Pending', initContainerStatuses, ...status });
+  const [job, pod] = [world.find('Job', 'job'), world.find('Pod', 'pod')];
+  job.metadata.labels['app.kubernetes.io/managed-by'] = 'paddock';
+  job.spec.backoffLimit = 2;
+  const report = (second = undefined) => {
+    pod.metadata.managedFields = [{ manager: 'kubelet', subresource: 'status', time: iso(world.time) }];
+    if (second) pod.status.initContainerStatuses[1] = second;
+  };
+  report();
+  return { world, job, pod, report };
+}
+
+test.each([
+  ['a run', () => {}],
+  [
+    'a schedule',
+    ({ metadata }) => {
+      delete metadata.labels['hk.dev/run'];
+      metadata.labels['hk.dev/schedule'] = 'nightly';
+    },
+  ],
+])('a task of %s whose pull keeps failing is ended by the second pass, and keeps its pod', async (_of, relabel) => {
+  const { world, job, pod, report } = underWay([done, waits('ErrImagePull')]);
+  relabel(job);
+  world.add(world.make.sharedApplication([{ kind: 'CronJob', name: 'schedule-nightly' }]));
+  expect(await world.pass()).toEqual(['mark job']);
+  world.wait(150);
+  report(waits('ImagePullBackOff'));
+  expect(await world.pass()).toEqual([]);
+
+  expect(await world.wait(150).pass()).toEqual(['cancel job']);
+  expect([pod.spec.activeDeadlineSeconds, job.spec.activeDeadlineSeconds, job.spec.backoffLimit]).toEqual([
+    1,
+    undefined,
+    0,
+  ]);
+  expect(job.metadata.annotations['hk.dev/stopped']).toBe('image-pull');
+  expect(noteOf(world)).toMatchObject({ container: 'step-2', message: 'no such image' });
+});
+
+test('a slow pull is left alone, also after it has failed briefly', async () => {
+  const { world, report } = underWay([done, waits('PodInitializing')]);
+  expect(await world.wait(1200).pass()).toEqual([]);
+  report(waits('ErrImagePull'));
+  expect(await world.pass()).toEqual(['mark job']);
+  world.wait(45);
+  report(waits('ImagePullBackOff'));
+  expect(await world.wait(1200).pass()).toEqual([]);
+});
+
+test("a later step's pull does not inherit the time of an earlier one's", async () => {
+  const { world, report } = underWay([done, waits('ErrImagePull')]);
+  await world.pass();
+  world.wait(600);
+  report({ ...waits('ErrImagePull'), name: 'step-3' });
+  expect(await world.pass()).toEqual(['mark job']);
+  expect(await world.pass()).toEqual([]);
+});
+
+test('a name that is no image is ended at once', async () => {
+  expect(await underWay([done, waits('InvalidImageName')]).world.pass()).toEqual(['cancel job']);
+});
+
+test("a server's pod, and one with the keep mark, are left alone", async () => {
+  const [served, pinned] = [1, 2].map(() => underWay([done, waits('InvalidImageName')]));
+  delete served.job.metadata.labels['app.kubernetes.io/managed-by'];
+  pinned.pod.metadata.labels['hk.dev/keep'] = 'true';
+  expect([await served.world.pass(), await pinned.world.pass()]).toEqual([[], []]);
+});
+
+test('a pod that hangs after a kill for memory is ended, and the retries stay', async () => {
+  const killed = { name: 'step-1', state: { terminated: { ...done.state.terminated, reason: 'OOMKilled' } } };
+  const { world, job, pod } = underWay([killed, waits('PodInitializing')]);
+  expect(await world.pass()).toEqual(['cancel job']);
+  expect([pod.spec.activeDeadlineSeconds, job.spec.backoffLimit, job.metadata.annotations]).toEqual([1, 2, {}]);
+});
+
+test('a timeout is noted on the Job once', async () => {
+  const stopped = { name: 'step-1', state: { terminated: { exitCode: 137, startedAt: iso(START) } } };
+  const { world, job } = underWay([stopped], { phase: 'Failed', reason: 'DeadlineExceeded' });
+  job.status = { failed: 3, conditions: [{ type: 'Failed', status: 'True' }] };
+  expect([await world.pass(), await world.pass()]).toEqual([['mark job'], []]);
+  expect(noteOf(world)).toEqual({ kind: 'timeout', pod: 'pod', container: 'step-1', ran: true });
+});

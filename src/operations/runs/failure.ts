@@ -5,7 +5,6 @@ import {
   DONE_CONTAINER,
   GATE_CONTAINER,
   GATE_EXIT,
-  MESSAGES,
   SECRET_PREFIX,
   SERVICE_PREFIX,
   STEP_PREFIX,
@@ -14,10 +13,11 @@ import { formatDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import { STOPPED_BY_KUEUE } from '../../kube/kueue.js';
-import type { ContainerState, ContainerStatus, Event, Job, Pod } from '../../kube/objects.js';
+import type { Event, Job, Pod } from '../../kube/objects.js';
 import { containersOf, endOf, hasStarted, holding } from '../../kube/tasks.js';
 import { notedTrouble, type Trouble, troubleOf } from '../../kube/trouble.js';
 import { gateOf, inWords } from './containers.js';
+import { closedGate } from './gate.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, type ReasonCode, reasonText } from './reason.js';
 import { lastComplaint, serviceReason, whyNeverStarted, whyStuck, ZONES_DIFFER } from './waiting.js';
@@ -50,14 +50,10 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
     );
   }
   const trouble = troubleOf(pod, noted);
-  if (trouble?.kind === 'out-of-memory') return ending(trouble, job) ?? unknown(pod);
-  return (
-    eviction(pod, job) ??
-    closedGate(gate) ??
-    (trouble && ending(trouble, job, pod, events)) ??
-    failedStep(pod) ??
-    unknown(pod)
-  );
+  const cause = trouble && ending(trouble, job, pod, events);
+  if (cause?.code === 'out-of-memory') return cause;
+  const unknown: Reason = { code: 'unknown', detail: pod.status?.message ?? 'its pod gives no reason' };
+  return eviction(pod, job) ?? closedGate(gate) ?? cause ?? unknown;
 }
 
 /** `record` is what the Job controller wrote when a rule of the Job's podFailurePolicy matched. */
@@ -75,12 +71,9 @@ function recordedExit(record: string): Reason {
     const detail = 'its pod is gone: deleted or lost, unless its timeout or memory limit had ended it before';
     return { code: 'evicted', detail };
   }
-  const exitCode = Number(code);
-  const exited = `${inWords(name)} had exited with code ${code}`;
-  if (exitCode === 255)
-    return { code: 'unknown', detail: `its pod is gone; either its node had restarted, or ${exited}` };
-  const reason = name === GATE_CONTAINER ? closedGate({ exitCode }) : exitReason(name, exitCode);
-  return reason ?? { code: 'unknown', detail: `its pod is gone; ${exited}` };
+  if (code !== '255') return exitReason({ container: name, exitCode: Number(code) });
+  const detail = `its pod is gone; either its node had restarted, or ${inWords(name)} had exited with code 255`;
+  return { code: 'unknown', detail };
 }
 
 function eviction(pod: Pod, job: Job): Reason | undefined {
@@ -93,28 +86,11 @@ function eviction(pod: Pod, job: Job): Reason | undefined {
   return { code: 'evicted', detail: status?.message ?? disruption?.message ?? 'its pod was deleted' };
 }
 
-export function closedGate(exit: ContainerState['terminated']): Reason | undefined {
-  const { exitCode, message = '' } = exit ?? {};
-  if (exitCode === GATE_EXIT.pastStartBy) {
-    return { code: 'past-start-by', detail: `its turn came after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };
-  }
-  if (exitCode === GATE_EXIT.noDns) {
-    return {
-      code: 'no-dns',
-      detail: message || 'no name resolves; unless DNS is down, set clusterDns in paddock.yaml',
-    };
-  }
-  if (exitCode !== GATE_EXIT.policiesNotEnforced) return undefined;
-  const detail =
-    message.replace(/^network policies are not enforced: /, '') ||
-    'a forbidden connection still worked; to run without a fence, set networkPolicy: unenforced';
-  return { code: 'policies-not-enforced', detail };
-}
-
 /** The pod and its Events add to the trouble, while they are there. */
 function ending(trouble: Trouble, job: Job, pod?: Pod, events: readonly Event[] = []): Reason | undefined {
   const { kind, container = '', ran } = trouble;
   const who = inWords(container);
+  if (kind === 'exit') return exitReason(trouble);
   if (kind === 'out-of-memory') return whyStuck(trouble);
   if (kind === 'node-restart') {
     return { code: 'node-restarted', detail: `its node or the node's container runtime restarted during ${who}` };
@@ -132,40 +108,18 @@ function ending(trouble: Trouble, job: Job, pod?: Pod, events: readonly Event[] 
     : { code: 'timeout', detail: `${container ? `${who} had not` : 'nothing had'} started after ${limit}` };
 }
 
-function failedStep(pod: Pod): Reason | undefined {
-  const hasFailed = ({ name, state }: ContainerStatus): boolean =>
-    name !== GATE_CONTAINER &&
-    !name.startsWith(SERVICE_PREFIX) &&
-    Boolean(state?.terminated?.exitCode && state.terminated.containerID);
-  const { name, state } = containersOf(pod).find(hasFailed) ?? {};
-  if (name === undefined || !state?.terminated) return undefined;
-  const { exitCode, reason, message = '' } = state.terminated;
-  if (reason === 'StartError') return { code: 'cannot-start', detail: `${inWords(name)}: ${message}` };
-  // Where the task went on after a failure, `done` names the container that it came from.
-  const origin = name === DONE_CONTAINER ? containersOf(pod).find((each) => each.name === message.trim()) : undefined;
-  const said = origin ? (origin.state?.terminated?.message ?? '') : message;
-  return (
-    exitReason(origin?.name ?? name, exitCode, said.startsWith(MESSAGES.failed) ? '' : said.trim()) ?? {
-      code: 'cannot-start',
-      detail: said.trim() || `${inWords(name)} exited with code ${exitCode}`,
-    }
-  );
-}
-
-/** `said` is its termination message, which counts only where Paddock's own script has written it. */
-function exitReason(name: string, exitCode: number, said = ''): Reason | undefined {
-  const exited = (who: string): string => `${who} exited with code ${exitCode}`;
-  const own = (code: ReasonCode, who: string): Reason => ({ code, detail: said || exited(who) });
-  if (name.startsWith(STEP_PREFIX)) return { code: 'step-failed', detail: exited(inWords(name)) };
-  if (name.startsWith(SECRET_PREFIX)) return { code: 'secret-failed', detail: exited(name) };
-  if (name === CHECKOUT_CONTAINER) return own('checkout-failed', 'git');
-  if (name === ARTIFACTS_CONTAINER) return own('upload-failed', 'rclone');
-  return name === DONE_CONTAINER ? own(said ? 'handover-failed' : 'step-failed', 'a step') : undefined;
-}
-
-function unknown(pod: Pod): Reason {
-  const gateExit = gateOf(pod)?.state?.terminated?.exitCode;
-  const detail =
-    pod.status?.message ?? (gateExit ? `the gate exited with code ${gateExit}` : 'its pod gives no reason');
-  return { code: 'unknown', detail };
+function exitReason({ container = '', exitCode = 0, reason, message }: Omit<Trouble, 'kind' | 'pod'>): Reason {
+  const exited = (code: ReasonCode, who = inWords(container)): Reason => ({
+    code,
+    detail: message || `${who} exited with code ${exitCode}`,
+  });
+  if (reason === 'StartError') return { code: 'cannot-start', detail: `${inWords(container)}: ${message}` };
+  if (container === GATE_CONTAINER) return closedGate({ exitCode, message }) ?? exited('unknown');
+  if (container.startsWith(STEP_PREFIX)) return exited('step-failed');
+  if (container.startsWith(SECRET_PREFIX)) return exited('secret-failed', container);
+  if (container.startsWith(SERVICE_PREFIX)) return exited('unknown');
+  if (container === CHECKOUT_CONTAINER) return exited('checkout-failed', 'git');
+  if (container === ARTIFACTS_CONTAINER) return exited('upload-failed', 'rclone');
+  if (container === DONE_CONTAINER) return message ? exited('handover-failed') : exited('step-failed', 'a step');
+  return exited('cannot-start');
 }

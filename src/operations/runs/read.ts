@@ -1,12 +1,14 @@
 // Reads the objects of runs, with no more rights than the view role has.
 import pMap from 'p-map';
 import { EVENTS, JOBS, PODS } from '../../catalog/kinds.js';
+import { GATE_EXIT } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { type Client, FEW } from '../../kube/client.js';
 import type { Workload } from '../../kube/kueue.js';
 import type { ApiObject, Condition, Event, Job, Pod } from '../../kube/objects.js';
+import { gateOf, servicesUsedBy } from './containers.js';
 import { readUnreadyNodes } from './nodes.js';
 import { readWorkloads } from './queue.js';
 
@@ -20,6 +22,8 @@ export interface TaskObjects {
   readonly workload?: Workload;
   /** The `Ready` condition of its last pod's node, where that is not true and may be read. */
   readonly unreadyNode?: Condition;
+  /** The pods of its proxy and shared services, once a gate has waited for one in vain. */
+  readonly helpers?: readonly Pod[];
 }
 
 export interface RunQuery {
@@ -29,7 +33,7 @@ export interface RunQuery {
   readonly id?: string;
   /** Reads the ticks of schedules instead, each as a task, oldest first. */
   readonly ofSchedules?: boolean;
-  /** Whether Events, Workloads and Nodes are read too. They only improve the reasons. */
+  /** Whether Events, Workloads, Nodes and helpers are read too. They only improve the reasons. */
   readonly withReasons: boolean;
 }
 
@@ -53,11 +57,12 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
   const allPods = jobs.length > 0 ? await cluster.list(PODS, { namespace, labelSelector }) : [];
   const pods = groupBy(allPods.sort(oldestFirst), ({ metadata }) => metadata.ownerReferences?.[0]?.uid);
   const unsuccessful = jobs.filter(({ status }) => !status?.succeeded);
-  const [warnings, workloads, nodes] = withReasons
+  const [warnings, workloads, nodes, helperPods] = withReasons
     ? await Promise.all([
         warningsBeside(cluster, unsuccessful),
         readWorkloads(cluster, allPods),
         readUnreadyNodes(cluster, allPods),
+        readHelpers(cluster, allPods, keys),
       ])
     : [];
 
@@ -76,9 +81,23 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
     const events = [...(warnings?.get(uid) ?? []), ...ofPods.filter((event) => timeOf(event) >= creationTimestamp)];
     events.sort((a, b) => compareText(timeOf(a), timeOf(b)));
     const [workload, unreadyNode] = [workloads?.get(last?.metadata.uid), nodes?.get(last?.spec.nodeName ?? '')];
-    return { job, pods: own, events, workload, unreadyNode };
+    const helpers = last && helperPods?.filter((helper) => serves(helper, last, keys));
+    return { job, pods: own, events, workload, unreadyNode, helpers };
   });
   return groupBy(tasks, ({ job: { metadata } }) => runKey(metadata.namespace, metadata.labels?.[idKey]));
+}
+
+async function readHelpers(cluster: Client, pods: readonly Pod[], keys: LabelKeys): Promise<Pod[]> {
+  const waited = pods.filter((pod) => gateOf(pod)?.state?.terminated?.exitCode === GATE_EXIT.helperNotReady);
+  const namespaces = new Set(waited.map(({ metadata }) => metadata.namespace));
+  const labelSelector = `${keys.managed}=true,!${keys.run},!${keys.schedule}`;
+  return (await pMap(namespaces, (namespace) => cluster.list(PODS, { namespace, labelSelector }), FEW)).flat();
+}
+
+function serves({ metadata: { namespace, labels = {} } }: Pod, task: Pod, keys: LabelKeys): boolean {
+  const isItsProxy = labels[keys.network] === 'proxy' && labels[keys.proxy] === task.metadata.labels?.[keys.proxy];
+  const isItsService = servicesUsedBy(task, keys).includes(labels[keys.service] ?? '');
+  return namespace === task.metadata.namespace && (isItsProxy || isItsService);
 }
 
 /** The scheduler writes Events of the newer form, whose times have fractions of a second. */

@@ -8,9 +8,10 @@ import type { ContainerStatus, Event, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
 import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
 import { gateOf, inWords, servicesUsedBy } from './containers.js';
+import { closedHelperGate } from './gate.js';
 import { whyQueued } from './queue.js';
 import type { TaskObjects } from './read.js';
-import type { Reason } from './reason.js';
+import { type Reason, reasonText } from './reason.js';
 
 const MISSING_SECRET =
   /secret "[^"]+" not found|couldn't find key \S+ in Secret \S+|references non-existent secret key: \S+/;
@@ -18,7 +19,8 @@ const MISSING_SECRET =
 export const ZONES_DIFFER: Reason = { code: 'zones-differ', detail: 'no node can mount all of its claims' };
 
 /** Undefined for a task whose steps are running. */
-export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: LabelKeys): Reason | undefined {
+export function whyWaiting(objects: TaskObjects, keys: LabelKeys): Reason | undefined {
+  const { job, pods, events, workload } = objects;
   const pod = pods.at(-1);
   if (pod?.metadata.deletionTimestamp && !isFinished(pod)) {
     return { code: 'evicted', detail: 'its pod is being deleted, and its node has yet to confirm that it has stopped' };
@@ -28,7 +30,9 @@ export function whyWaiting({ job, pods, events, workload }: TaskObjects, keys: L
   const live = pod && !isFinished(pod) ? pod : undefined;
   if (live && isQueued(live)) return whyQueued(live, workload);
   const cause = live ? whyPodWaits(live, events, keys) : refusal(events, pod);
-  return cause ?? downHelper(pods) ?? { code: 'starting', detail: live ? progressOf(live, keys) : 'it has no pod yet' };
+  return (
+    cause ?? downHelper(objects) ?? { code: 'starting', detail: live ? progressOf(live, keys) : 'it has no pod yet' }
+  );
 }
 
 export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason | undefined {
@@ -37,17 +41,18 @@ export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys)
 }
 
 /** What a task was waiting for when the pruner stopped it, which has deleted its pod. */
-export function whyNeverStarted({ job, pods, events }: TaskObjects, keys: LabelKeys): Reason | undefined {
+export function whyNeverStarted(objects: TaskObjects, keys: LabelKeys): Reason | undefined {
+  const { job, pods, events } = objects;
   const labels = job.spec.template.metadata?.labels;
   const noted = notedTrouble(job, keys);
   // That a pod was refused is an old story once another has been made.
-  if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? downHelper(pods);
+  if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? downHelper(objects);
   const last = events.findLast(
     ({ involvedObject: { kind, name } }) => kind === 'Pod' && (!noted || name === noted.pod),
   );
   const ofEvent =
     last?.reason === 'FailedScheduling' ? !noted && unscheduled(last.message, labels, keys) : last && complaintOf(last);
-  return whyPending(noted, labels, keys) ?? (ofEvent || downHelper(pods));
+  return whyPending(noted, labels, keys) ?? (ofEvent || downHelper(objects));
 }
 
 function whyPending(trouble: Trouble | undefined, labels: TextMap | undefined, keys: LabelKeys): Reason | undefined {
@@ -58,7 +63,7 @@ function whyPending(trouble: Trouble | undefined, labels: TextMap | undefined, k
 
 /** Why a pod that has a node does not go on. */
 export function whyStuck(trouble: Trouble | undefined): Reason | undefined {
-  if (!trouble?.container) return undefined;
+  if (!trouble?.container || trouble.kind === 'exit') return undefined;
   const { kind, reason, message = '' } = trouble;
   const who = inWords(trouble.container);
   if (kind === 'out-of-memory') return { code: 'out-of-memory', detail: `${who} was killed` };
@@ -143,10 +148,13 @@ export function serviceReason({ name, lastState }: Pick<ContainerStatus, 'name' 
   return { code: 'service-unhealthy', detail };
 }
 
-/** The gate of an earlier pod has said what the present one is most likely waiting for. */
-function downHelper(pods: readonly Pod[]): Reason | undefined {
+/** The gate of an earlier pod has said what the present one is most likely waiting for, and that may say why. */
+function downHelper({ pods, helpers = [] }: TaskObjects): Reason | undefined {
   const exit = pods.map((pod) => gateOf(pod)?.state?.terminated).findLast((each) => each !== undefined);
-  return exit?.exitCode === GATE_EXIT.helperNotReady
-    ? { code: 'helper-not-ready', detail: exit.message ?? '' }
-    : undefined;
+  if (exit?.exitCode !== GATE_EXIT.helperNotReady) return undefined;
+  const cause = helpers.map((pod) => closedHelperGate(pod) ?? whyStuck(troubleOf(pod))).find(Boolean);
+  return {
+    code: 'helper-not-ready',
+    detail: `${(exit.message ?? '').trim()}${cause ? ` (${reasonText(cause)})` : ''}`,
+  };
 }

@@ -1,12 +1,11 @@
 // Whether each shared service is ready, and why not.
 import { DEPLOYMENTS, PODS } from '../../catalog/kinds.js';
-import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
+import { SERVICE_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
 import type { ApiObject, Deployment, Event, Pod } from '../../kube/objects.js';
 import { containersOf, hasRun, holding, isFinished } from '../../kube/tasks.js';
-import { gateOf } from '../runs/containers.js';
-import { closedGate } from '../runs/failure.js';
+import { closedHelperGate } from '../runs/gate.js';
 import { oldestFirst, runKey, warningsBeside } from '../runs/read.js';
 import type { Reason } from '../runs/reason.js';
 import { podRefusal, serviceReason, whyPodWaits } from '../runs/waiting.js';
@@ -54,10 +53,6 @@ function whyNoPod(deployment: Deployment): Reason {
 function whyUnready(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason {
   if (pod.metadata.deletionTimestamp) return { code: 'starting', detail: 'its earlier pod is still stopping' };
   const service = containersOf(pod, SERVICE_PREFIX).find(hasRun);
-  // Unlike a task's, this gate starts again in the same pod.
-  const { state, lastState } = gateOf(pod) ?? {};
-  const exit = state?.terminated ?? lastState?.terminated;
-  if (exit?.exitCode === GATE_EXIT.helperNotReady) return { code: 'helper-not-ready', detail: exit.message ?? '' };
-  const cause = closedGate(exit) ?? whyPodWaits(pod, events, keys) ?? (service && serviceReason(service));
+  const cause = closedHelperGate(pod) ?? whyPodWaits(pod, events, keys) ?? (service && serviceReason(service));
   return cause ?? { code: 'starting', detail: 'its pod is starting' };
 }

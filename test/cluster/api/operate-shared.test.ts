@@ -80,7 +80,7 @@ test('status shows the next and last ticks and why a service is not ready, and r
   expect(Object.fromEntries(services.map(({ name, state, reason }) => [name, [state, reason]]))).toEqual({
     up: ['ready', null],
     crash: ['unready', 'service unhealthy: crash exited with code 3'],
-    pull: ['unready', 'image pull: gone'],
+    pull: ['unready', 'image pull: the service pull: gone'],
   });
   expect([strayPolicies, callers[0].undeclaredRuns]).toEqual([[], []]);
   expect(callers[0].quota).toMatchObject({ tasks: { hard: '2' }, 'tasks/requests.cpu': { hard: '1700m' } });
