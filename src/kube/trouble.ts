@@ -64,7 +64,7 @@ function killedForMemory(pod: Pod): ContainerStatus | undefined {
   return containersOf(pod).find(({ name, state }, index, all) => {
     const { exitCode, reason, message } = state?.terminated ?? {};
     if (name.startsWith(SERVICE_PREFIX)) return false;
-    if (exitCode === 137 && message?.trim() === 'out of memory') return true;
+    if (exitCode === 137 && message?.trim() === MESSAGES.outOfMemory) return true;
     const next = all[index + 1];
     return reason === 'OOMKilled' && (exitCode !== 0 || (next !== undefined && !hasRun(next)));
   });

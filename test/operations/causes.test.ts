@@ -100,7 +100,7 @@ test('a task that hangs after a kill for memory has failed, unless it gets a ret
 });
 
 test('a task that waits for its proxy says why that is not up', () => {
-  const earlier = [pod({ gate: exited(75, { message: 'the proxy is not up\n' }) }, FAILED)];
+  const earlier = [pod({ gate: exited(75, { message: 'the proxy is not up\n' }), 'step-1': NOT_YET }, FAILED)];
   const helpers = [pod({ gate: exited(72, { message: 'set clusterDns\n' }) })];
   expect(observe(pod({ gate: RUNNING, 'step-1': NOT_YET }), { earlier, helpers })).toBe(
     'waiting - helper not ready: the proxy is not up (no DNS: set clusterDns)',
