@@ -18,7 +18,7 @@ const [ana, hasty] = [repo.namespaceOf('ana'), repo.namespaceOf('hasty')];
 beforeAll(() => {
   repo
     .configure({
-      networkPolicy: undefined,
+      networkPolicy: 'unenforced',
       pruner: NO_PASSES,
       pools: { nowhere: { nodeSelector: { pool: 'nowhere' } } },
       defaults: { maxRunningTasks: 10, allowedPools: ['default', 'nowhere'] },
