@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Construct } from 'constructs';
 import { POD_FILES, settingsOf } from '../catalog/pruner.js';
 import type { Installation } from '../config/model.js';
 import { managedLabels } from '../core/labels.js';
+import { bundledFile } from '../core/scripts.js';
 import { k8s } from './k8s.js';
 import { metadata } from './metadata.js';
 import { addObject } from './object.js';
@@ -11,8 +10,6 @@ import { onNodesOf, podMetadata, pullSecrets } from './pod/base.js';
 import { helperSecurity } from './pod/security.js';
 import { requirements } from './quantities.js';
 
-/** The same folder from src/ and from lib/. */
-const BUNDLE = join(__dirname, '../../lib/bundle');
 const RESOURCES = { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } };
 const PASS_SECONDS = 15 * 60;
 
@@ -65,7 +62,7 @@ export class PrunerProgram extends Construct {
       metadata: metadata(installation, { name: names.pruner, namespace: names.systemNamespace }),
       data: {
         [POD_FILES.settings]: `${JSON.stringify(settingsOf(installation), null, 2)}\n`,
-        ...Object.fromEntries(files.map((name) => [name, readFileSync(join(BUNDLE, name), 'utf8')])),
+        ...Object.fromEntries(files.map((name) => [name, bundledFile(name)])),
       },
     });
   }

@@ -1,11 +1,17 @@
 // The scripts that run in pods. They stand inline in each pod, so that a Job depends on no other object.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PACKAGE_ROOT } from './package.js';
 
 /** One up from src/core, from lib/core, and from the command's bundle in lib/cli. */
 const FOLDER = join(__dirname, '../constructs/scripts');
 const texts = new Map<string, string>();
 let files: string[] | undefined;
+
+/** A file of the pruner's program, which the build bundles. */
+export function bundledFile(file: string): string {
+  return readFileSync(join(PACKAGE_ROOT, 'lib/bundle', file), 'utf8');
+}
 
 export function podScriptFiles(): string[] {
   return (files ??= readdirSync(FOLDER)

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diff } from '../../src/review/diff/diff.js';
 import { readManifests } from '../../src/review/manifests/manifest.js';
-import { readFolder } from '../../src/review/manifests/tree.js';
 import { PROJECT } from '../support/workspace.js';
+import { outputOf } from './diff/in-process.js';
 import { usualTree } from './support/lasting.js';
 
 /** The edits that may pass as neutral or narrow, and why. */
@@ -116,7 +116,7 @@ function expectOnlyHarmlessSilence(tree, paths, harmless) {
 
 describe('each field that is changed or removed breaks a guarantee, is reported, or is known to be harmless', () => {
   test('in the example', () => {
-    expect(expectOnlyHarmlessSilence(readFolder(join(PROJECT, 'dist')), /./, HARMLESS)).toBeGreaterThan(3000);
+    expect(expectOnlyHarmlessSilence(outputOf(join(PROJECT, 'config')), /./, HARMLESS)).toBeGreaterThan(3000);
   }, 1_200_000);
 
   test('in a schedule, a service, an object and a queue', () => {

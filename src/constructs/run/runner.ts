@@ -35,7 +35,10 @@ export function throughRunner(
 
 export function toolsContainer(props: TaskProps): k8s.Container {
   const { installation, task } = props;
-  const masks = task.steps.some(({ secrets }) => secrets.length > 0);
+  // A provider masks its token.
+  const masks =
+    task.steps.some(({ secrets }) => secrets.length > 0) ||
+    task.services.some(({ secrets }) => secrets.some(({ provider }) => provider));
   const files = ['step', podScript('runner.sh'), ...(masks ? ['mask', podScript('mask.awk')] : [])];
   return {
     name: TOOLS_CONTAINER,

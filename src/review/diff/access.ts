@@ -11,11 +11,12 @@ import type { Change, Effect } from './change.js';
 import { describeEdit, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';
 
-/** The rights of the ClusterRoles that the output defines, by name. */
-export type ClusterRoles = ReadonlyMap<string, readonly Right[]>;
+/** The rights of the ClusterRoles that the outputs define, by name: those before the change, then those after it. */
+export type ClusterRoles = ReadonlyMap<string, readonly (readonly Right[])[]>;
 
 export function clusterRolesOf(manifests: readonly Manifest[]): ClusterRoles {
-  return new Map(ofType(manifests, TYPES.clusterRole).map((role) => [role.name, rightsOf(role)]));
+  const byName = groupBy(ofType(manifests, TYPES.clusterRole), ({ name }) => name);
+  return new Map([...byName].map(([name, versions]) => [name, versions.map(rightsOf)]));
 }
 
 /**
@@ -45,10 +46,11 @@ function rolesBySubject(manifests: readonly Manifest[]): Map<string, string[]> {
 
 function onlyIn(names: readonly string[], otherNames: readonly string[], roles: ClusterRoles): Phrase[] {
   const extra = names.filter((name) => !otherNames.includes(name));
-  const others = otherNames.flatMap((name) => roles.get(name) ?? []);
+  // A right may have moved here from one of the other roles.
+  const others = otherNames.flatMap((name) => roles.get(name)?.flat() ?? []);
   const known = extra.filter((name) => roles.has(name));
   const rights = beyond(
-    known.flatMap((name) => roles.get(name) ?? []),
+    known.flatMap((name) => roles.get(name)?.at(-1) ?? []),
     others,
   );
   return [

@@ -10,6 +10,8 @@ export interface Context {
   readonly roles: ClusterRoles;
   /** What the system Namespace records after the change. */
   readonly platformSettings: unknown;
+  /** Whether another release wrote the base, and this one the result. Each breach in the result is then reported. */
+  readonly isUpgrade: boolean;
   /** The kinds that the project of the callers' `objects` admits after the change. */
   readonly ownKinds: readonly string[];
   /** In seconds since 1970. */

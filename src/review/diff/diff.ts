@@ -50,6 +50,7 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
   const context: Context = {
     installation,
     platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
+    isUpgrade: otherRelease(before) !== undefined && otherRelease(after) === undefined,
     ownKinds: admittedTypes(after).get('objects') ?? [],
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,

@@ -1,5 +1,6 @@
 // Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
 import { OF_HELPERS, ON_LINUX } from '../../catalog/neighbours.js';
+import { GATE_CONTAINER } from '../../core/containers.js';
 import { at } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Change } from './change.js';
@@ -10,12 +11,17 @@ const NOBODY = 65_534;
 const PLACEMENT = { metadata: OF_HELPERS, spec: { nodeSelector: ON_LINUX } };
 
 /** Nothing for any other edit. */
-export function helperPodChanges({ path, before, after }: Edit, { platformSettings }: Context): Change[] | undefined {
+export function helperPodChanges(
+  { path, before, after }: Edit,
+  { platformSettings, isUpgrade }: Context,
+): Change[] | undefined {
   if (!/^spec\.(?:jobTemplate\.spec\.)?template\./.test(formatPath(path))) return undefined;
   const inPod = path.slice(path.indexOf('template') + 1);
   const change = (text: Phrase): Change[] => [
     { area: 'platform', effect: 'neutral', text: say`the pods of Paddock's helpers ${text}` },
   ];
+  if (isUpgrade && formatPath(inPod).startsWith(`spec.initContainers[${GATE_CONTAINER}].command`))
+    return change(say`get the gate of this release`);
   if (before === undefined && after === at(PLACEMENT, ...inPod))
     return change(say`keep to Linux nodes, stay out of service meshes, and let autoscalers evict them`);
   if (!/\]\.securityContext\.runAs(?:User|Group)$/.test(formatPath(inPod))) return undefined;

@@ -2,11 +2,15 @@
 import type { Content } from '../../catalog/folders.js';
 import { POD_FILES } from '../../catalog/pruner.js';
 import { at, canonical, listAt, textOf } from '../../core/fields.js';
+import { bundledFile } from '../../core/scripts.js';
 import { misplacement } from '../manifests/expected.js';
 import { TYPES } from '../manifests/manifest.js';
 import { type OutputNames, type Output, readCallers } from '../manifests/output.js';
+import { platformOf } from '../manifests/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { bindingsOf, formatSubject } from '../rbac/bindings.js';
+import { beyond, rightsOf } from '../rbac/rights.js';
+import { isSoundCanaryPart } from '../verify/canary.js';
 import { roleChanges } from './access.js';
 import type { Change, Effect } from './change.js';
 import { contentOf } from './contents.js';
@@ -19,6 +23,10 @@ import { gainedProtections, protectionGained } from './protections.js';
 
 const PERMITS = ['sourceRepos', 'destinations', 'clusterResourceWhitelist', 'namespaceResourceWhitelist'];
 
+/** The fields of the canary that verify holds to one value. */
+const OF_LISTENERS =
+  /^spec\.(?:ingress|template\.spec\.containers$|template\.metadata\.labels\.app\.kubernetes\.io\/name$)/;
+
 const changeOf = (effect: Effect, text: Phrase): Change => ({ area: 'platform', effect, text });
 
 export function platformChanges(before: Output, after: Output, context: Context): Change[] {
@@ -27,19 +35,26 @@ export function platformChanges(before: Output, after: Output, context: Context)
     pairsOf(before.common.manifests, after.common.manifests),
     installation.keys,
   );
+  const platform = platformOf(after);
   const others = rest.flatMap((pair): Change[] => {
     const { type, name } = pair.manifest;
     const content = contentOf(pair.manifest, installation.keys);
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
       return [objectNotInterpreted(pair, content)];
+    if (isSplitOffPruner(pair, context)) {
+      const text = say`${titleOf(pair)} takes over the pruner's rights to Secrets, for callers with a ${'server'} alone`;
+      return [{ ...changeOf('neutral', text), callers: holdersOf(name, after) }];
+    }
     if (type === TYPES.clusterRole || type === TYPES.role)
       return roleChanges(pair, type === TYPES.role ? [] : holdersOf(name, after));
-    if (!pair.before) return [addition(pair, content)];
+    const isCanary = platform && pair.after && isSoundCanaryPart(pair.after, installation, platform);
+    if (!pair.before) return [isCanary ? canaryChange(pair) : addition(pair, content)];
     if (!pair.after || !content) return [objectNotInterpreted(pair, content)];
     if (type === TYPES.project) return projectChanges(pair);
     if (type === TYPES.namespace) return namespaceChanges(pair, installation.keys);
     return pair.edits.flatMap(
       (edit) =>
+        (isCanary && context.isUpgrade && OF_LISTENERS.test(formatPath(edit.path)) ? canaryChange(pair) : undefined) ??
         prunerChanges(pair, edit, installation) ??
         (type === TYPES.applicationSet ? applicationSetChanges(pair, edit) : helperPodChanges(edit, context)) ??
         editsNotInterpreted(pair, [edit]),
@@ -48,11 +63,23 @@ export function platformChanges(before: Output, after: Output, context: Context)
   return [...changes, ...others];
 }
 
+/** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */
+function isSplitOffPruner({ before, manifest }: Pair, { installation: { names }, roles, isUpgrade }: Context): boolean {
+  if (!isUpgrade || before || manifest.type !== TYPES.clusterRole || manifest.name !== names.prunerSecrets)
+    return false;
+  return beyond(rightsOf(manifest), roles.get(names.pruner)?.[0] ?? []).length === 0;
+}
+
 /** The callers in whose namespaces a ClusterRole is bound. */
 function holdersOf(role: string, output: Output): string[] {
   return readCallers(output)
     .filter(({ manifests }) => bindingsOf(manifests).some((binding) => binding.role === role))
     .map(({ name }) => name);
+}
+
+function canaryChange(pair: Pair): Change {
+  const text = say`the canary, a listener that serves nothing and that gates try, is set up`;
+  return { ...changeOf('neutral', text), details: [titleOf(pair)] };
 }
 
 function addition(pair: Pair, content: Content | undefined): Change {
@@ -113,8 +140,12 @@ function applicationSetChanges(pair: Pair, { path, before, after }: Edit): Chang
 function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[] | undefined {
   if (pair.manifest.name !== names.pruner) return undefined;
   if (isUnder(edit, 'spec', 'schedule')) return [changeOf('neutral', describeEdit(edit, say`the pruner's schedule`))];
-  if (isUnder(edit, 'data', POD_FILES.program))
-    return [changeOf('widen', say`the pruner's program changes, as it does with a new version of Paddock`)];
+  if (
+    [POD_FILES.program, POD_FILES.yamlParser].some(
+      (file) => isUnder(edit, 'data', file) && edit.after === bundledFile(file),
+    )
+  )
+    return [changeOf('neutral', say`the pruner gets the program of this release`)];
   const [was, is] = [edit.before, edit.after].map(jsonIn);
   if (!isUnder(edit, 'data', POD_FILES.settings) || was === undefined || is === undefined) return undefined;
   return editsBetween(was, is).map((setting) => {

@@ -1,7 +1,6 @@
 // Runs that are added, edited or removed.
 import { SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
 import { groupBy } from '../../core/group.js';
-import type { LabelKeys } from '../../core/labels.js';
 import { labelOf, type Manifest, TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, locate } from '../manifests/output.js';
 import { listed, type Phrase, say } from '../phrase.js';
@@ -44,12 +43,12 @@ export function runChanges(
     }
     if (!was.has(id)) return [newRunChange(id, objects, after, context)];
     return own.flatMap((pair) =>
-      pair.manifest.type === TYPES.job ? jobChanges(pair, run, context.installation.keys) : workspaceChanges(pair, run),
+      pair.manifest.type === TYPES.job ? jobChanges(pair, run, context) : workspaceChanges(pair, run),
     );
   });
 }
 
-function jobChanges(pair: Pair, run: string, keys: LabelKeys): Change[] {
+function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade }: Context): Change[] {
   const details = [say`${`${run}/${labelOf(pair.manifest, keys.task) ?? pair.manifest.name}`}`];
   const change = (effect: Effect, text: Phrase): Change => ({ area: 'run', effect, text, details });
   if (!pair.before) {
@@ -78,11 +77,16 @@ function jobChanges(pair: Pair, run: string, keys: LabelKeys): Change[] {
   ];
 
   const fields = editedFields(pair.before, pair.after, under(...fixed), keys);
-  if (fields.length > 0)
-    changes.push(
-      change('ignored', say`${BEGUN_RUNS} keep their old ${listed(fields)}, even in tasks that still wait; ${WAY_OUT}`),
-    );
-  if (under(definition).some(({ before }) => before !== undefined)) {
+  const isRedefined = under(definition).some(({ before }) => before !== undefined);
+  if (fields.length > 0) {
+    // A new release changes most fields of every pod, and the run itself is as it was written.
+    const text =
+      isUpgrade && !isRedefined
+        ? say`${BEGUN_RUNS} keep the pods and the settings of the earlier release, even in tasks that still wait`
+        : say`${BEGUN_RUNS} keep their old ${listed(fields)}, even in tasks that still wait; ${WAY_OUT}`;
+    changes.push(change('ignored', text));
+  }
+  if (isRedefined) {
     const text = say`definitions change, so ${'wait'} and ${'status'} fail each run that has a Job with the old one; ${WAY_OUT}`;
     changes.push({ ...change('ignored', text), details: [say`${run}`] });
   }

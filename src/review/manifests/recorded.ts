@@ -28,7 +28,12 @@ const ceilings = z.object({
   allowedRepos: texts.optional(),
   allowedProviders: texts.default([]),
   artifactStore: z
-    .object({ url: z.string(), endpoint: z.string().optional(), secret: z.string().optional() })
+    .object({
+      url: z.string(),
+      endpoint: z.string().optional(),
+      region: z.string().optional(),
+      secret: z.string().optional(),
+    })
     .optional(),
   queue: z.object({ clusterQueue: z.string() }).optional(),
 });
@@ -89,8 +94,9 @@ const platform = z.object({
   images: z.object({
     busybox: z.string(),
     squid: z.string(),
-    git: z.string().optional(),
-    rclone: z.string().optional(),
+    node: z.string(),
+    git: z.string(),
+    rclone: z.string(),
   }),
   providers: z.record(z.string(), provider).default({}),
   imageRewrites: textMap.default({}),

@@ -2,7 +2,7 @@
 // server would apply something else.
 import { posix } from 'node:path';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
-import { at, fieldsAt, listAt, type Fields } from '../../core/fields.js';
+import { at, fieldsAt, type Fields } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
@@ -22,10 +22,10 @@ import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { isCustomKind, podsIn } from '../network/workloads.js';
 import { type Breach, breachAt, breachesAt, type Exception, type Finding } from './findings.js';
+import { verifyGates } from './gate.js';
 import { unknownFields } from './known.js';
 import { ownObjectFlaws } from './own-objects.js';
 import type { Scope } from './scope.js';
-import { isGate } from './task-helpers.js';
 
 const TOOL_FILE = /^(?:kustomization\.ya?ml|Kustomization|Chart\.yaml|\.argocd-source.*|.*\.jsonnet)$/;
 const ARGOCD_ANNOTATIONS = [SYNC_WAVE, SYNC_OPTIONS, COMPARE_OPTIONS, 'argocd.argoproj.io/manifest-generate-paths'];
@@ -162,7 +162,9 @@ function refusals(map: Fields, fits: (key: string, value: string) => boolean): s
 }
 
 /** No pod may exist before the policies do, or after they have gone, and no volume may go with its file. */
-export function verifyOrder({ caller, platform, installation: { names, keys } }: Scope): Breach[] {
+export function verifyOrder(scope: Scope): Breach[] {
+  const { caller } = scope;
+  const { names, keys } = scope.installation;
   const own = inPart(caller.manifests, 'callers');
   const [policies, accounts] = [ofType(own, TYPES.policy), ofType(own, TYPES.account)];
   const waveOf = (manifest: Manifest): number =>
@@ -188,12 +190,7 @@ export function verifyOrder({ caller, platform, installation: { names, keys } }:
       pods.filter(({ labels }) => !labels.has(keys.managed)).map(({ manifest }) => manifest),
       `its pods lack the label ${keys.managed}, so their labels may not be those that the policies select on`,
     ),
-    ...flag(
-      pods
-        .filter(({ spec }) => platform?.networkPolicy && !isGate(listAt(spec, 'initContainers')[0], platform))
-        .map(({ manifest }) => manifest),
-      'its pods do not start with the gate, so they can run before the policies hold',
-    ),
+    ...verifyGates(scope),
     ...flag(
       lasting.filter((each) => !syncOptionsOf(each).includes('Delete=false')),
       'it lacks Delete=false, so it goes when the caller leaves git, while its pods and claims are still there',

@@ -1,37 +1,56 @@
-// The fixture's output is what the first release wrote for its config, less the pruner's program. It is never renewed.
+// Each fixture's output is what an earlier release wrote for its config, less the pruner's program. It is never renewed.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readFolder } from '../../../src/review/manifests/tree.js';
+import { edited, templateOf } from '../support/lasting.js';
 import { changesBetween, outputOf } from './in-process.js';
 
-const [released, config] = ['output', 'config'].map((folder) =>
-  join(__dirname, '../../fixtures/first-release', folder),
+const folderOf = (fixture, part) => join(__dirname, '../../fixtures', fixture, part);
+const released = (fixture) => readFolder(folderOf(fixture, 'output'));
+const today = (fixture) => outputOf(folderOf(fixture, 'config'));
+const upgradeOf = (fixture) => changesBetween(released(fixture), today(fixture));
+const withEffect = (changes, ...effects) => changes.filter((line) => effects.includes(line.split(' ')[0]));
+
+/** The one right that this release adds. The pruner uses it to find out whether the ApplicationSet controller is up. */
+const ASKS_CONTROLLER = expect.stringMatching(
+  /^widen platform \[\] Role \w+-pruner in argocd gains patch on (applicationsets.argoproj.io\/status named \w+-\w+(, |$))+$/,
 );
 
-const READS_MORE = 'gains get/list/watch on cronjobs.batch, localqueues.kueue.x-k8s.io, workloads.kueue.x-k8s.io';
+test.each(['5222c36/smallest', '5222c36/fuller'])(
+  'from %s, nothing is lost, runs again or is left unread, and only the pruner gains a right',
+  (fixture) => {
+    expect(withEffect(upgradeOf(fixture), 'unknown', 'widen', 'destroy', 'rerun')).toEqual([ASKS_CONTROLLER]);
+  },
+);
 
-test('a new release widens only by the program of the pruner and by what schedules and queues need, and destroys and reruns nothing', () => {
-  expect(changesBetween(readFolder(released), outputOf(config))).toEqual([
+test.each([
+  [
+    'a gate that tries nothing',
+    'Deployment',
+    /^proxy-/,
+    (body) => templateOf(body).spec.initContainers[0].command.splice(4),
+  ],
+  ['a canary that does more', 'Deployment', /canary/, (body) => templateOf(body).spec.containers.push({ name: 'x' })],
+  ['another program for the pruner', 'ConfigMap', /pruner/, ({ data }) => (data['pruner.js'] += ';1')],
+  ['more rights for the pruner', 'ClusterRole', /pruner-secrets/, ({ rules }) => rules[0].verbs.push('create')],
+])('%s cannot hide in an upgrade', (_name, kind, name, change) => {
+  const changes = changesBetween(released('5222c36/fuller'), edited(kind, name, change, today('5222c36/fuller')));
+  expect(withEffect(changes, 'widen').length).toBeGreaterThan(1);
+});
+
+test('from the first release, which recorded no settings, the report says so, and nothing is lost or runs again', () => {
+  const READS_MORE = 'gains get/list/watch on cronjobs.batch, localqueues.kueue.x-k8s.io, workloads.kueue.x-k8s.io';
+  expect(withEffect(upgradeOf('first-release'), 'unknown', 'widen', 'destroy', 'rerun')).toEqual([
     expect.stringMatching(/^unknown platform \[ana\] the base does not record its ceilings/),
     `widen platform [ana] ClusterRole paddock-debug ${READS_MORE}`,
     'widen platform [] in AppProject paddock-shared, namespaceResourceWhitelist gains {group:batch,kind:CronJob}',
     `widen platform [] ClusterRole paddock-view ${READS_MORE}`,
-    "widen platform [] the pruner's program changes, as it does with a new version of Paddock",
-    ...['fetch', 'test'].map((task) =>
-      expect.stringMatching(`^ignored run .* has begun keep their old .*: ana/build/${task}$`),
-    ),
-    expect.stringMatching(
-      /^neutral platform \[ana\] protection against deletion is added: .*Jobs, .*workspace claims$/,
-    ),
-    expect.stringMatching(/^neutral platform \[ana\] the pods of Paddock's helpers keep to Linux nodes/),
-    'neutral platform [] Argo CD leaves the retries of a Job that exists as they are',
-    expect.stringMatching(/^neutral platform \[\] the description of AppProject/),
-    expect.stringMatching(/^neutral platform \[\] the release of Paddock is set/),
+    ASKS_CONTROLLER,
   ]);
 });
 
 test('to lose the record of the settings is not passed over', () => {
-  expect(changesBetween(outputOf(config), readFolder(released))).toContainEqual(
+  expect(changesBetween(today('first-release'), released('first-release'))).toContainEqual(
     expect.stringMatching(/^widen caller \[ana\] Not interpreted.*run-settings is removed/),
   );
 });
