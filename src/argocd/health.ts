@@ -15,7 +15,7 @@ export const SET_LAG_SECONDS = 5 * 60;
 
 export const UP_TO_DATE = 'ResourcesUpToDate';
 /** The message that the pruner puts on that condition, for the ApplicationSet controller to replace. */
-export const QUESTION = "Paddock's pruner waits for the ApplicationSet controller to confirm this";
+export const QUESTION = 'Paddock waits for the ApplicationSet controller to confirm this';
 
 const MOST_LISTED = 'applicationsetcontroller.status.max.resources.count';
 

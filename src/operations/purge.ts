@@ -1,5 +1,6 @@
 // The only place where Paddock deletes a namespace. It does so only when everything says that its caller has left.
 import { readArgoHealth } from '../argocd/health.js';
+import { ask, untilAnswered } from '../argocd/question.js';
 import {
   ACCOUNTS,
   APPLICATIONS,
@@ -64,8 +65,11 @@ export async function inspectForPurge(
   return { namespace: found.metadata, holdings };
 }
 
-/** Looks again first, since a person may have taken long to answer. */
+/** Looks again first: a person may have taken long to answer, and a stopped controller would not show a caller's return. */
 export async function purge(clusters: Clusters, installation: Installation, shown: Inventory): Promise<void> {
+  const set = { namespace: installation.argocd.namespace, name: installation.argocd.names.of('callers') };
+  await ask(clusters.argocd, set);
+  await untilAnswered(clusters.argocd, set);
   const { namespace, holdings } = await inspectForPurge(clusters, installation, shown.namespace.name);
   const known = new Set(shown.holdings.map(({ metadata }) => metadata.uid));
   const hasNewClaim = holdings.some(({ kind, metadata }) => kind === CLAIMS.kind && !known.has(metadata.uid));

@@ -1,6 +1,7 @@
 // One pass: take the Lease, look, plan, wait until the view is proved fresh, act.
 import pMap from 'p-map';
 import { type ArgoHealth, type Trouble, watchedSets } from '../argocd/health.js';
+import { ask, untilAnswered } from '../argocd/question.js';
 import { ApplicationReader, type ArgoView, withoutApplications } from '../argocd/reader.js';
 import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../catalog/kinds.js';
 import type { PassSettings } from '../catalog/pruner.js';
@@ -11,7 +12,6 @@ import { declaredIn } from './declared.js';
 import { execute } from './execute.js';
 import { PrunerLease } from './lease.js';
 import { deletionsBeyond, planNamespace } from './plan.js';
-import { ask, untilAnswered } from './question.js';
 import { readCaller, readCallers, readSnapshot, withQuotas } from './read-cluster.js';
 import { type Action, actionOf, type Report } from './report.js';
 import { type PassContext, contextOf } from './context.js';

@@ -11,6 +11,7 @@ import { inspectForPurge, type Inventory, purge } from '../../operations/purge.j
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { argocdContextOption, type ClusterOptions, configOption, contextOption, examples } from '../options.js';
 import { print } from '../print.js';
+import { withProgress } from '../progress.js';
 import { table } from '../table.js';
 
 interface PurgeOptions extends ClusterOptions {
@@ -42,7 +43,9 @@ async function callerPurge(namespace: string, options: PurgeOptions): Promise<Ex
 
   show(inventory, installation.keys);
   if (!options.yes) await confirm(namespace);
-  await purge(clusters, installation, inventory);
+  await withProgress('waiting for Argo CD to read git, which takes up to three minutes', () =>
+    purge(clusters, installation, inventory),
+  );
   print(`${namespace} is being deleted, with all that it holds`);
   return EXIT.fine;
 }

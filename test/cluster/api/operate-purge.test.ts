@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { paddock } from '../../support/command.js';
+import { answerQuestions, letQuestionsAge } from '../support/argocd.js';
 import { apply, eventually, get, kubectl } from '../support/kubectl.js';
 import { OperateStage } from '../support/operate-stage.js';
 import { onTerminal } from '../support/operate.js';
@@ -62,6 +63,11 @@ test('purge deletes nothing while anything speaks against it, and then the names
 
   await refuses(2, /--yes is needed/, [namespace]);
 
+  const unanswered = refuses(1, /pg-closed-callers has not been reconciled/);
+  await letQuestionsAge('pg-closed-callers');
+  await unanswered;
+  onTestFinished(answerQuestions('pg-closed'));
+
   kubectl(['create', 'secret', 'generic', 'git', '-n', namespace, '--from-literal=token=hunter2']);
   const { status, stdout } = await paddock(stage, ['caller', 'purge', namespace, '--yes']);
   expect(status).toBe(0);
@@ -74,6 +80,7 @@ test('on a terminal purge asks for the name, and looks again after the answer', 
   const { stage, namespace, application } = stageWithCaller('pg-asks');
   stage.write({ 'config/callers/ana.yaml': null }).deleteApplication(application);
   kubectl(['delete', 'serviceaccount', 'pg-asks-task', '-n', namespace]);
+  onTestFinished(answerQuestions('pg-asks'));
   const answering = async (answer, meanwhile = () => {}) => {
     const { child, seen, ended } = onTerminal(stage, ['caller', 'purge', namespace]);
     await eventually(() => expect(seen.stdout).toContain('Type the namespace'), 60);

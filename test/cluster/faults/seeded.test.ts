@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { paddock, start } from '../../support/command.js';
-import { controller, deleteApplications } from '../support/argocd.js';
+import { controller, deleteApplications, letQuestionsAge } from '../support/argocd.js';
 import { faultsOf } from '../support/faults.js';
 import { BUSYBOX, Installation } from '../support/installation.js';
 import { eventually, kubectl, list } from '../support/kubectl.js';
@@ -32,6 +32,7 @@ const count = (what, amount = 1) => (tally[what] = (tally[what] ?? 0) + amount);
 /** By run: what `wait` gave. */
 const results = new Map();
 const claimUids = new Set();
+const cancelled = [];
 
 /** `fate` is `ends`, `fails`, or `hangs` until its pod is stopped. Like many programs, it then exits with 0. */
 function step(name, fate) {
@@ -90,7 +91,14 @@ async function staysBlocked(message) {
   return (await statusOf(lab)).blockers.some((each) => each.message === message);
 }
 
+const jobOf = (id) => list(ana, 'jobs', `faults.dev/run=${id}`)[0];
 const settled = () => eventually(async () => expect(await mend()).toMatchObject({ blockers: [], syncing: [] }));
+
+/** Once Argo CD has adopted the run's Job, nothing else can come of it. */
+async function expectCancelToHold(id) {
+  await eventually(() => expect(jobOf(id).metadata.annotations).toHaveProperty(['argocd.argoproj.io/tracking-id']));
+  expect([jobOf(id).metadata.annotations['faults.dev/stopped'], lab.pods(ana, id)]).toEqual(['cancelled', []]);
+}
 
 async function playRound(round) {
   const runs = FATES.map((fate, index) => ({ id: `r${round}-${index}`, fate, at: pick(ALL_STEPS) }));
@@ -112,7 +120,7 @@ async function playRound(round) {
     }
     return lab.pods(ana, id, at.split('-')[0])[0];
   };
-  const faults = faultsOf(lab, { pick, podAtWork });
+  const faults = faultsOf(lab, { pick, podAtWork, cancelled });
   const strike = async (name) => {
     for (const { metadata } of list(ana, 'pvc')) claimUids.add(metadata.uid);
     count(name, await faults[name]());
@@ -137,7 +145,11 @@ async function playRound(round) {
 
 beforeAll(async () => {
   const callers = { ana: { subject: 'ana', maxRunningTasks: RUNS_A_ROUND } };
-  await lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES, callers }).push().bootstrap().synced();
+  await lab
+    .configure({ networkPolicy: 'unenforced', pruner: { ...NO_PASSES, grace: '0s' }, callers })
+    .push()
+    .bootstrap()
+    .synced();
 });
 
 afterAll(async () => {
@@ -178,10 +190,60 @@ describe(`with the seed ${SEED}`, () => {
     }
   });
 
+  test('no cancelled run started', async () => {
+    expect(cancelled).toHaveLength(ROUNDS);
+    for (const id of cancelled) await expectCancelToHold(id);
+  });
+
   test('no claim was lost', () => {
     const standing = list(ana, 'pvc').filter(({ metadata }) => !metadata.deletionTimestamp);
     expect(claimUids.size).toBe(ROUNDS * RUNS_A_ROUND * 3);
     expect(new Set(standing.map(({ metadata }) => metadata.uid))).toEqual(claimUids);
+  });
+});
+
+test('with the ApplicationSet controller stopped, the pruner says so and deletes nothing', async () => {
+  const [back, late] = ['back', 'late'].map((id) => `config/runs/ana/${id}.yaml`);
+  const run = { tasks: { go: task('true') } };
+  const mark = () => jobOf('back').metadata.annotations['faults.dev/unwanted-since'];
+  lab.push({ [back]: run });
+  const { job } = await lab.ended(ana, 'back', 'go');
+  lab.push({ [back]: null });
+  await eventually(async () => {
+    await paddock(lab, ['prune']);
+    expect(mark()).toBeDefined();
+  });
+
+  // The next pass would delete the one run, which is back in git, and take the other for an orphan.
+  await controller('stop', 'applicationset-controller');
+  lab.push({ [back]: run, [late]: run });
+  expect(await paddock(lab, ['run', 'cancel', 'ana/late'])).toMatchObject({ status: 0 });
+  const pass = paddock(lab, ['prune']);
+  await Promise.race([pass, letQuestionsAge('faults-callers', 'faults-shared', 'faults-runs')]);
+  expect(await pass).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(
+      /fail +ApplicationSet argocd\/faults-runs: .*is the ApplicationSet controller running/,
+    ),
+  });
+  expect([jobOf('back').metadata.uid, mark()]).toEqual([job.metadata.uid, undefined]);
+  expect((await statusOf(lab)).blockers).toContainEqual(
+    expect.objectContaining({
+      code: 'applicationset-controller',
+      message: expect.stringContaining('without an answer'),
+    }),
+  );
+
+  await controller('start', 'applicationset-controller');
+  await expectCancelToHold('late');
+  await settled();
+  expect([jobOf('back').metadata.uid, lab.pods(ana, 'back').length]).toEqual([job.metadata.uid, 1]);
+
+  // Once the cancelled run has come and gone, its placeholder goes too.
+  lab.push({ [late]: null });
+  await eventually(async () => {
+    await paddock(lab, ['prune']);
+    expect(jobOf('late')).toBeUndefined();
   });
 });
 

@@ -1,5 +1,6 @@
 // A caller's own object of a custom kind, from before its definition exists. The tests follow one another.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { paddock, start } from '../../support/command.js';
 import { Installation } from '../support/installation.js';
 import { apply, eventually, get, kubectl, list } from '../support/kubectl.js';
 import { NO_PASSES, statusOf, task } from '../support/operate.js';
@@ -10,6 +11,8 @@ const WIDGETS = 'widgets.own.test';
 
 const widget = { apiVersion: 'own.test/v1', kind: 'Widget', spec: { size: 3, owner: '${{ caller.namespace }}' } };
 const notes = { apiVersion: 'v1', kind: 'ConfigMap', data: { owner: '${{ caller.name }}' } };
+const web = { apiVersion: 'v1', kind: 'Service', spec: { ports: [{ port: 80 }] } };
+const data = { apiVersion: 'v1', kind: 'Secret' };
 const configure = (objects) =>
   lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES, callers: { ana: { subject: 'ana', objects } } });
 
@@ -66,15 +69,43 @@ async function pushProjectFirst(objects, check) {
   lab.push();
 }
 
-test('an object that leaves git goes, but the last of its kind stays where the project has changed first', async () => {
-  await pushProjectFirst({ notes }, () =>
-    expect(get('argocd', 'appproject', 'own-objects').spec.namespaceResourceWhitelist).toHaveLength(1),
-  );
-  await lab.synced();
-  expect([get(ana, 'configmap', 'more'), list(ana, WIDGETS).length]).toEqual([undefined, 1]);
+const leftBehind = async () => (await statusOf(lab)).leftBehind;
+const names = (kind) => list(ana, kind, 'own.dev/managed').map(({ metadata }) => metadata.name);
+
+test('an object that may hold data stays when it leaves git, and one that holds none goes', async () => {
+  await configure({ second: widget, notes, web }).push().synced();
+  await eventually(() => expect([names('configmaps'), names(WIDGETS)]).toEqual([['notes'], ['second', 'widget']]));
+
+  // A controller may give what it makes all the labels and annotations of its owner.
+  const { labels, annotations } = get(ana, WIDGETS, 'second').metadata;
+  apply({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'made', namespace: ana, labels, annotations } });
+  expect(await leftBehind()).toMatchObject([{ caller: 'ana', kind: 'Widget.own.test', name: 'widget' }]);
 });
 
-test('the last object of all goes in that order too', async () => {
-  await pushProjectFirst(undefined, () => expect(get('argocd', 'applicationset', 'own-objects')).toBeUndefined());
-  await eventually(() => expect(get(ana, 'configmap', 'notes')).toBeUndefined());
+test('status finds the last objects of their kinds where the project has changed first, and its commands delete them', async () => {
+  await pushProjectFirst({ notes, data }, () =>
+    expect(get('argocd', 'appproject', 'own-objects').spec.namespaceResourceWhitelist).toHaveLength(2),
+  );
+  await lab.synced();
+  const left = await leftBehind();
+  expect(left.map(({ name }) => name)).toEqual(['web', 'second', 'widget']);
+  expect((await paddock(lab, ['status'])).stdout).toContain(`- ana: the Service web\n  $ ${left[0].next}\n`);
+
+  for (const { next } of left) expect(await start(lab.root, ['sh', '-c', next]).ended).toMatchObject({ status: 0 });
+  expect([names('services'), names(WIDGETS), await leftBehind()]).toEqual([[], [], []]);
+});
+
+test('when the last caller with objects leaves, what may hold data stays, and purge shows it', async () => {
+  await configure({ widget, notes }).push().synced();
+  lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES }).push({ 'config/runs/ana': null });
+  await lab.synced();
+  await eventually(() => expect(get('argocd', 'applicationset', 'own-objects')).toBeUndefined());
+  expect([names('configmaps'), names(WIDGETS)]).toEqual([[], ['widget']]);
+  expect(await leftBehind()).toMatchObject([
+    { caller: 'ana', name: 'data' },
+    { caller: 'ana', name: 'widget' },
+  ]);
+  await eventually(async () =>
+    expect((await paddock(lab, ['caller', 'purge', ana])).stdout).toMatch(/Widget +widget +an own object/),
+  );
 });

@@ -1,7 +1,9 @@
 // A real Redis that tasks share, in a pool with a podPatch. The tests follow one another.
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { blocks } from '../../docs/pages.js';
+import { start } from '../../support/command.js';
 import { BUSYBOX, Installation, PRIVATE_HOST, PUBLIC_HOST } from '../support/installation.js';
-import { eventually, kubectl, list } from '../support/kubectl.js';
+import { eventually, get, kubectl, list } from '../support/kubectl.js';
 import { NO_PASSES, statusOf } from '../support/operate.js';
 import { connects, fetches, findings, task } from '../support/probes.js';
 import { passOfCronJob } from '../support/pruner-job.js';
@@ -138,15 +140,44 @@ test('the data outlives an edit of the service', async () => {
   expect((await ready('db', uid)).run('echo $EDITED; redis-cli get answer')).toBe('yes\n42\n');
 });
 
-test('services that leave git are cleared away, and the data is there when one returns', async () => {
+test('services that leave git are cleared away, but not their data, which is there when one returns', async () => {
   await configure(undefined).push({ 'config/runs/ana': null }).synced();
+  const [{ metadata }] = list(ana, 'pvc', 'share.dev/service');
+  // As an earlier release left a claim whose keep time is over.
+  const marks = [
+    'keep-for=0s',
+    `unwanted-since=${metadata.creationTimestamp}`,
+    `expires=${metadata.creationTimestamp}`,
+  ];
+  kubectl(['annotate', 'pvc', metadata.name, '-n', ana, '--overwrite', ...marks.map((mark) => `share.dev/${mark}`)]);
   await eventually(async () => {
     await passOfCronJob('share');
     expect(list(ana, 'deployments,services,networkpolicies', 'share.dev/service')).toEqual([]);
-    expect(list(ana, 'pvc', 'share.dev/service')[0].metadata.annotations).toHaveProperty(['share.dev/expires']);
   });
   await eventually(() => expect(list(ana, 'pods', 'share.dev/service')).toEqual([]));
+  expect(get(ana, 'pvc', metadata.name).metadata.annotations).not.toHaveProperty(['share.dev/expires']);
+  expect((await statusOf(lab)).leftBehind).toMatchObject([
+    { caller: 'ana', service: 'db', next: `kubectl delete -n ${ana} persistentvolumeclaims/${metadata.name}` },
+  ]);
 
   configure({ db: db() }).push();
   expect((await ready('db')).run('redis-cli get answer')).toBe('42\n');
+});
+
+test("the manual's steps take the data along to a new name", async () => {
+  // The checkout is ahead of git here, and status must not offer a claim that is in use.
+  configure(undefined).synth();
+  expect((await statusOf(lab)).leftBehind).toEqual([]);
+  lab.push();
+  const OLD = await eventually(async () => (await statusOf(lab)).leftBehind[0].name);
+
+  configure({ store: db() }).synth();
+  const [NEW] = /keep--store-[\w-]+/.exec(lab.paddock('diff', '--base', 'HEAD').stdout);
+  const script = blocks('docs/lasting.md', 'sh').find((code) => code.includes('claimRef'));
+  const variables = { NAMESPACE: ana, SERVICE: 'db', OLD, NEW };
+  expect(await start(lab.root, ['sh', '-c', script], variables).ended).toMatchObject({ status: 0 });
+
+  lab.push();
+  expect((await ready('store')).run('redis-cli get answer')).toBe('42\n');
+  expect((await statusOf(lab)).leftBehind).toEqual([]);
 });

@@ -2,15 +2,17 @@
 import { renameSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { paddock } from '../../support/command.js';
 import { controller, deleteApplications } from './argocd.js';
 import { eventually, get, kubectl, list } from './kubectl.js';
-import { evict } from './operate.js';
+import { evict, task } from './operate.js';
 
 /**
  * By name. `pick` chooses one of a list by the seed, and `podAtWork` gives a pod in which a step runs.
+ * `cancelled` collects the ids of the runs that a fault has submitted and cancelled.
  * Each fault gives how many objects it has hit.
  */
-export function faultsOf(lab, { pick, podAtWork }) {
+export function faultsOf(lab, { pick, podAtWork, cancelled }) {
   const root = `${lab.name}-root`;
   const stopPod = (stop) => async () => {
     const { metadata } = await podAtWork();
@@ -50,6 +52,17 @@ export function faultsOf(lab, { pick, podAtWork }) {
     },
     'restarts of the application controller': restart('application-controller'),
     'restarts of the ApplicationSet controller': restart('applicationset-controller'),
+    'cancels and passes of the pruner with the ApplicationSet controller stopped': async () => {
+      const id = `cancelled-${cancelled.length}`;
+      cancelled.push(id);
+      await controller('stop', 'applicationset-controller');
+      lab.push({ [`config/runs/ana/${id}.yaml`]: { tasks: { go: task('true') } } });
+      expect(await paddock(lab, ['run', 'cancel', `ana/${id}`])).toMatchObject({ status: 0 });
+      // Without a grace, one pass marks an orphan and the next deletes it.
+      for (const _pass of [1, 2]) await paddock(lab, ['prune']);
+      await controller('start', 'applicationset-controller');
+      return 1;
+    },
     'git outages': async () => {
       renameSync(lab.remote, `${lab.remote}.away`);
       await sleep(pick([6000, 9000, 12_000]));

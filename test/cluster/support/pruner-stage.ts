@@ -6,14 +6,12 @@ import { readFileSync } from 'node:fs';
 import { Agent } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { APPLICATION_SETS } from '../../../src/catalog/kinds.js';
 import { Client } from '../../../src/kube/client.js';
-import { connect } from '../../../src/kube/kubeconfig.js';
 import { runPass } from '../../../src/pruner/pass.js';
 import { manifests } from '../../pruner/support/manifests.js';
 import { PADDOCK } from '../../support/workspace.js';
+import { answerQuestions } from './argocd.js';
 import { faultProxy } from './fault-proxy.js';
 import { Installation } from './installation.js';
 import { eventually, kubectl, LAB_DIR, list } from './kubectl.js';
@@ -56,8 +54,7 @@ export const summaryOf = ({ actions }) =>
 export class PrunerStage {
   installation: Installation;
   upstream;
-  private answering;
-  private isOver = false;
+  private stopAnswering;
   private token;
   private settings;
   private callers = 0;
@@ -66,8 +63,7 @@ export class PrunerStage {
   constructor(readonly name) {
     beforeAll(() => this.install());
     afterAll(async () => {
-      this.isOver = true;
-      await this.answering;
+      await this.stopAnswering?.();
       this.installation.remove();
     });
   }
@@ -137,18 +133,6 @@ export class PrunerStage {
     return { child, ended: ended.then(([status, stdout, stderr]) => ({ status, stdout, stderr })) };
   }
 
-  /** Writes the ApplicationSets' condition back, as their controller does at the end of each round. */
-  private async answer(sets) {
-    const { argocd } = await connect({});
-    for (; !this.isOver; await sleep(100)) {
-      for (const { metadata, status } of sets) {
-        const found = await argocd.get(APPLICATION_SETS, metadata);
-        const isAsked = found?.status.conditions.some(({ message }) => message.includes('pruner'));
-        if (isAsked) await argocd.patch(APPLICATION_SETS, metadata, { status }, 'status');
-      }
-    }
-  }
-
   private async install() {
     const { name } = this;
     const subjects = Array.from({ length: PLAIN_CALLERS }, (_, index) => `plain-${index}`);
@@ -165,7 +149,7 @@ export class PrunerStage {
     create(make.root());
     const sets = ['callers', 'shared', 'runs'].map((which) => make.applicationSet(which));
     for (const set of sets) setStatus(create(set), set.status);
-    this.answering = this.answer(sets);
+    this.stopAnswering = answerQuestions(name);
     const server = kubectl(['config', 'view', '-o', 'jsonpath={.clusters[0].cluster.server}']);
     this.upstream = { server, ca: readFileSync(join(LAB_DIR, 'pki/apiserver.crt')) };
     this.token = kubectl(['create', 'token', `${name}-pruner`, '-n', `${name}-system`]).trim();

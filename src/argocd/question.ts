@@ -1,15 +1,15 @@
 // Proves that the ApplicationSet controller is at work. A stopped one leaves its ApplicationSets looking healthy, and
 // nothing in them says when it last read git.
 //
-// So the pruner changes the message of the condition ResourcesUpToDate. The controller writes its own message back
+// So whoever is about to delete changes the message of the condition ResourcesUpToDate. The controller writes its own message back
 // only once it has read git and made every Application. Argo CD's refresh annotation would be answered sooner, but
 // whoever may patch an ApplicationSet itself can deploy anything. The status is a subresource with a right of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openQuestion, QUESTION, setProblem, UP_TO_DATE } from '../argocd/health.js';
 import { APPLICATION_SETS } from '../catalog/kinds.js';
 import { formatTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client, ObjectAddress } from '../kube/client.js';
+import { openQuestion, QUESTION, setProblem, UP_TO_DATE } from './health.js';
 
 const ATTEMPTS = 5;
 const FIRST_PAUSE_MS = 100;
@@ -40,10 +40,10 @@ export async function ask(argocd: Client, address: ObjectAddress): Promise<void>
 }
 
 /** Also ends when the set is in trouble, which it is once the question has been open for too long. */
-export async function untilAnswered(argocd: Client, address: ObjectAddress, signal: AbortSignal): Promise<void> {
+export async function untilAnswered(argocd: Client, address: ObjectAddress, signal?: AbortSignal): Promise<void> {
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const set = await argocd.get(APPLICATION_SETS, address);
     if (!set || !openQuestion(set) || setProblem(set, argocd.now())) return;
-    await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+    await sleep(pause, undefined, { signal }).catch(() => signal?.throwIfAborted());
   }
 }
