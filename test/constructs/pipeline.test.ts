@@ -237,7 +237,7 @@ test.each([
   [{ matrix: { A: ['1'] }, env: { A: '2' } }, 'A is set twice'],
   [{ matrix: { A: ['1'] }, cmds: ['echo ${{ matrix.A }}'] }, 'read the variable $A'],
   [{ matrix: { NODE: ['1'] }, image: 'node:${{ matrix.NOD }}' }, 'did you mean NODE?'],
-  [{ matrix: { A: ['a b'] }, image: 'node:${{ matrix.A }}' }, 'which is no image'],
+  [{ matrix: { A: ['a b'] }, image: 'node:${{ matrix.A }}' }, '"node:a b" is no image'],
   [{ scratch: { '/cache': '1Gi' }, keep: [{ path: '/cache' }] }, '/cache is set twice'],
   [{ resources: { limits: { 'hugepages-2Mi': '100Mi' } } }, 'only beside a value for cpu or memory'],
   [{ resources: { limits: { 'hugepages-2Mi': '3Mi', cpu: 1 } } }, 'no whole number of pages'],

@@ -1,33 +1,62 @@
-import { fullImageName } from '../../core/images.js';
+// A task's matrix. Its values are filled in before the schema reads the task, so each is checked as if it were typed there.
+import { isFields } from '../../core/fields.js';
 import { digest, MAX_NAME } from '../../core/names.js';
-import { quote, type TextMap } from '../../core/text.js';
+import type { TextMap } from '../../core/text.js';
 import { LIMITS } from '../limits.js';
-import type { Place } from '../place.js';
+import type { Path, Place } from '../place.js';
+import { parse, valueAt } from '../schema/issues.js';
 import { MATRIX_VALUE } from '../schema/process.js';
-import type { TaskInput } from '../schema/run.js';
+import { type TaskInput, taskSchema } from '../schema/run.js';
 import { suggest } from '../suggest.js';
+import { checkClashes } from './clashes.js';
 
 const DIGITS = 6;
+const STEP_LINE = /^cmds\/\d+(\/run)?$/;
+const SERVICE_LINE = /^services\/[^/]+\/cmd$/;
+const HEALTHCHECK = /^services\/[^/]+\/healthcheck$/;
+/** No shell gives these characters a meaning, in quotes or outside. */
+const PLAIN_WORD = /^[-\w.,:/@%+]+$/;
+/** What can hide a quote from the shell: a backslash, a comment, or quotes, which may still be open. */
+const QUOTING = /\\.|(?<!\S)#[^\n]*|"(?:\\.|[^"\\])*"?|'[^']*'?/gs;
 
-/** A task for each combination of its matrix, by name. Without one, the task itself. */
-export function expandMatrix(name: string, task: TaskInput, place: Place): [name: string, task: TaskInput][] {
-  const axes = Object.entries(task.matrix ?? {});
+export type NamedTask = [name: string, task: TaskInput];
+
+/** A task for each combination of its matrix, or else the task itself. Those with a problem are reported and left out. */
+export function readTask(name: string, written: unknown, place: Place): NamedTask[] {
+  // The task's schema reports what is wrong with the matrix.
+  const combinations = combinationsOf(taskSchema.shape.matrix.safeParse(valueAt(written, ['matrix'])).data, place);
+  const names = namesOf(name, combinations);
+  return combinations.flatMap((values, index): NamedTask[] => {
+    const before = place.problems.reports;
+    const filled = Object.keys(values).length > 0 ? fill(written, [], values, place) : written;
+    const task = place.problems.reports === before ? parse(taskSchema, filled, place) : undefined;
+    if (!task) return [];
+    checkClashes(task, place);
+    // The digest of skipIfUnchanged tells an empty map of services from none.
+    const services = task.services ?? {};
+    return [[names[index] ?? name, { ...task, services, env: task.matrix ? { ...task.env, ...values } : task.env }]];
+  });
+}
+
+function combinationsOf(matrix: TaskInput['matrix'], place: Place): TextMap[] {
+  const axes = Object.entries(matrix ?? {});
   const size = axes.reduce((product, [, values]) => product * values.length, 1);
   if (size > LIMITS.combinations) {
     place.at('matrix').report(`has ${size} combinations, over the limit of ${LIMITS.combinations}; split it`);
     return [];
   }
-  const combinations = axes.reduce<TextMap[]>(
+  return axes.reduce<TextMap[]>(
     (earlier, [variable, values]) => earlier.flatMap((each) => values.map((value) => ({ ...each, [variable]: value }))),
     [{}],
   );
-  if (axes.length === 0) return [[name, withValues(task, {}, place)]];
-  const readable = combinations.map((values) => readableName(name, values));
+}
+
+function namesOf(task: string, combinations: readonly TextMap[]): string[] {
+  const readable = combinations.map((values) => readableName(task, values));
   return combinations.map((values, index) => {
     const own = readable[index] ?? '';
     const isTelling = own.length <= MAX_NAME && readable.indexOf(own) === readable.lastIndexOf(own);
-    const hashed = `${own.slice(0, MAX_NAME - DIGITS - 1)}-${digest(valuesOf(values), DIGITS)}`;
-    return [isTelling ? own : hashed, withValues(task, values, place)];
+    return isTelling ? own : `${own.slice(0, MAX_NAME - DIGITS - 1)}-${digest(valuesOf(values), DIGITS)}`;
   });
 }
 
@@ -49,29 +78,46 @@ function readableName(task: string, values: TextMap): string {
   return [task, ...words].join('-');
 }
 
-function withValues(task: TaskInput, values: TextMap, place: Place): TaskInput {
-  const fill = (template: string, here: Place): string => {
-    if (!template.includes('${{')) return template;
-    const unknown = [...template.matchAll(MATRIX_VALUE)].find(
-      ([, variable = '']) => !Object.hasOwn(values, variable),
-    )?.[1];
-    const image = template.replace(MATRIX_VALUE, (_whole, variable: string) => values[variable] ?? '');
-    if (unknown) here.report(`the task's matrix has no ${unknown}; ${suggest(unknown, Object.keys(values), 'add it')}`);
-    else if (!fullImageName(image))
-      here.report(`the matrix makes it ${quote(image)}, which is no image; mend the value`);
-    return image;
-  };
-  const services = Object.entries(task.services ?? {}).map(
-    ([name, service]) =>
-      [name, { ...service, image: fill(service.image, place.at('services', name, 'image')) }] as const,
-  );
-  return {
-    ...task,
-    env: task.matrix ? { ...task.env, ...values } : task.env,
-    image: fill(task.image, place.at('image')),
-    cmds: task.cmds.map((step, index) =>
-      step.image ? { ...step, image: fill(step.image, place.at('cmds', index, 'image')) } : step,
-    ),
-    services: Object.fromEntries(services),
-  };
+/** The part of a task at `path`, with the values in its texts and its keys. */
+function fill(written: unknown, path: Path, values: TextMap, task: Place): unknown {
+  if (path[0] === 'matrix') return written;
+  if (typeof written === 'string') return fillText(written, path, values, task);
+  if (Array.isArray(written)) return written.map((item, index) => fill(item, [...path, index], values, task));
+  if (!isFields(written)) return written;
+  const filled = new Map<string, unknown>();
+  for (const [typed, value] of Object.entries(written)) {
+    const key = fillText(typed, [...path, typed], values, task);
+    if (filled.has(key)) task.at(...path, typed).report(`the matrix makes ${key} stand twice; keep one`);
+    filled.set(key, fill(value, [...path, typed], values, task));
+  }
+  return Object.fromEntries(filled);
+}
+
+function fillText(text: string, path: Path, values: TextMap, task: Place): string {
+  const variables = [...text.matchAll(MATRIX_VALUE)].map(([, variable = '']) => variable);
+  if (variables.length === 0) return text;
+  const [place, where] = [task.at(...path), path.join('/')];
+  const unknown = variables.find((variable) => !Object.hasOwn(values, variable));
+  if (unknown) {
+    place.report(`the task's matrix has no ${unknown}; ${suggest(unknown, Object.keys(values), 'add it')}`);
+  } else if (STEP_LINE.test(where) || SERVICE_LINE.test(where)) {
+    const first = SERVICE_LINE.test(where) ? `set ${variables[0]} to it in the service's env, and ` : '';
+    place.report(`a value of the matrix is not filled into a shell line; ${first}read the variable $${variables[0]}`);
+  }
+  if (HEALTHCHECK.test(where)) return fillShellLine(text, values);
+  return text.replace(MATRIX_VALUE, (_whole, variable: string) => values[variable] ?? '');
+}
+
+/** Any value but a plain word goes into a variable first, so that the shell never reads it as code. */
+function fillShellLine(line: string, values: TextMap): string {
+  const assignments = new Set<string>();
+  const filled = line.replace(MATRIX_VALUE, (_whole, variable: string, offset: number) => {
+    const [name, value = ''] = [`matrix_${variable}`, values[variable]];
+    if (PLAIN_WORD.test(value)) return value;
+    assignments.add(`${name}='${value.replaceAll("'", String.raw`'\''`)}'; `);
+    // One word, both in double quotes and outside.
+    const word = `\${${name}+"$${name}"}`;
+    return /^'[^']*$/.test(line.slice(0, offset).match(QUOTING)?.at(-1) ?? '') ? `'${word}'` : word;
+  });
+  return [...assignments, filled].join('');
 }

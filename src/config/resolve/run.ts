@@ -6,16 +6,17 @@ import type { Caller, Installation, Run, Task } from '../model.js';
 import type { Place } from '../place.js';
 import { parseFields, valueAt } from '../schema/issues.js';
 import { dnsLabel } from '../schema/names.js';
-import { type RunInput, runSchema, type TaskInput } from '../schema/run.js';
-import { checkClashes } from './clashes.js';
+import { type RunInput, runOutlineSchema } from '../schema/run.js';
 import { definitionDigest } from './definition.js';
-import { expandMatrix } from './matrix.js';
+import { type NamedTask, readTask } from './matrix.js';
 import { depthsOf } from './needs.js';
 import { checkVolumeSize, resolveTask } from './task.js';
 import { checkCheckouts, withInherited } from './workspace.js';
 
-export interface ReadRun extends RunInput {
+export interface ReadRun extends Omit<RunInput, 'tasks'> {
   readonly id: string;
+  /** By the names as written. */
+  readonly tasks: ReadonlyMap<string, readonly NamedTask[]>;
   readonly definition: string;
   readonly depths: ReadonlyMap<string, number>;
 }
@@ -24,37 +25,33 @@ export interface ReadRun extends RunInput {
 export function readRun(id: string, written: unknown, place: Place): ReadRun | undefined {
   const badName = dnsLabel.safeParse(id).error?.issues[0];
   if (badName) place.report(`the file's name is the run's id, and ${badName.message}`);
-  const { value } = parseFields(runSchema, written, place);
+  const { value } = parseFields(runOutlineSchema, written, place);
   const declared = valueAt(written, ['tasks']);
-  const entries = isFields(declared) ? Object.entries(declared) : [];
-  if (entries.length > LIMITS.tasksInRun) return undefined;
-  const tasks = value.tasks ?? soundTasks(entries);
-  for (const [name, task] of Object.entries(tasks)) checkClashes(task, place.at('tasks', name));
-  const needs = new Map(entries.map(([name]) => [name, Object.hasOwn(tasks, name) ? (tasks[name]?.needs ?? []) : []]));
+  const named = isFields(declared) ? declared : {};
+  if (Object.keys(named).length > LIMITS.tasksInRun) return undefined;
+  const tasks = readTasks(named, place.at('tasks'));
+  // In the order written, in which a cycle is told.
+  const needs = new Map([...Object.keys(named).map((name): [string, string[]] => [name, []]), ...needsOf(tasks)]);
   return { ...value, tasks, id, definition: definitionDigest(written), depths: depthsOf(needs, place.at('tasks')) };
 }
 
-/** The others are reported already. These can still be checked, so that their problems come in the same pass. */
-function soundTasks(entries: readonly [string, unknown][]): RunInput['tasks'] {
-  const parsed = entries.map(([name, task]) => runSchema.shape.tasks.safeParse({ [name]: task }).data ?? {});
-  return Object.fromEntries(parsed.flatMap((one) => Object.entries(one)));
+/** The tasks of a matrix start in one wave, so each has the depth that the needs of all of them give. */
+function needsOf(tasks: ReadRun['tasks']): Map<string, string[]> {
+  return new Map([...tasks].map(([name, own]) => [name, [...new Set(own.flatMap(([, { needs = [] }]) => needs))]]));
 }
 
 export function resolveRun(input: ReadRun, installation: Installation, caller: Caller, place: Place): Run {
-  const { id, definition, startBy, volumeScope = 'default', workspace, depths } = input;
+  const { id, definition, startBy, volumeScope = 'default', workspace, depths, tasks: expanded } = input;
   if (workspace && isClaimName(workspace.claim)) {
     place
       .at('workspace', 'claim')
       .report('is named like a claim that Paddock makes and deletes; use keep, or a claim of your own');
   }
   // Tasks that `needs` does not link get no share in the claim, and so are free to land on any node.
-  const linked = new Set(
-    Object.entries(input.tasks).flatMap(([name, { needs }]) => (needs?.length ? [name, ...needs] : [])),
-  );
+  const linked = new Set([...needsOf(expanded)].flatMap(([name, needs]) => (needs.length > 0 ? [name, ...needs] : [])));
   const claim = !workspace && linked.size > 0 ? workspaceClaimName(id) : undefined;
   if (claim) checkVolumeSize(caller.volumeSize, caller, place.at('tasks'));
 
-  const expanded = expandTasks(input.tasks, place.at('tasks'));
   const namesOf = (written: string): string[] => expanded.get(written)?.map(([name]) => name) ?? [];
   const resolved = [...expanded].flatMap(([written, own]) =>
     own.map(([name, task]) => {
@@ -81,12 +78,12 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
   return { caller, id, file: place.source.file, definition, startBy, volumeScope, tasks, ownClaim };
 }
 
-/** By the names as written. */
-function expandTasks(tasks: RunInput['tasks'], place: Place): Map<string, [name: string, task: TaskInput][]> {
-  const expanded = new Map<string, [string, TaskInput][]>();
+function readTasks(tasks: Record<string, unknown>, place: Place): ReadRun['tasks'] {
+  const expanded = new Map<string, NamedTask[]>();
   const owners = new Map<string, string>();
   for (const [written, task] of sortedEntries(tasks)) {
-    const own = expandMatrix(written, task, place.at(written));
+    // A bad name is reported already.
+    const own = dnsLabel.safeParse(written).success ? readTask(written, task, place.at(written)) : [];
     for (const [name] of own) {
       if (owners.has(name))
         place.at(written).report(`gives a task the name ${name}, as ${owners.get(name)} does; rename one`);

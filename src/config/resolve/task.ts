@@ -20,7 +20,6 @@ import type {
   Task,
 } from '../model.js';
 import type { Place } from '../place.js';
-import { MATRIX_VALUE } from '../schema/process.js';
 import type { StepInput, TaskInput } from '../schema/run.js';
 import type { ServiceInput } from '../schema/services.js';
 import { suggest } from '../suggest.js';
@@ -145,8 +144,6 @@ function resolveStep(task: TaskInput, index: number, below: Process, context: Ta
   const [input, place] = [task.cmds[index] as StepInput, taskPlace.at('cmds', index)];
   const { run, command, when = 'success', workingDir = WORKSPACE } = input;
   checkVariables(input, dropsOddNames(input) ? 'shell' : 'runner', place);
-  const variable = task.matrix && [...(run ?? command?.join(' ') ?? '').matchAll(MATRIX_VALUE)][0]?.[1];
-  if (variable) place.report(`a value of the matrix is filled into images only; read the variable $${variable}`);
   const named = input.image ? place : taskPlace.at('image');
   const image = permittedImage(input.image ?? task.image, context.installation, context.caller, named);
   return { ...resolveProcess(input, context, place, below), image, run, command, when, workingDir };
@@ -196,7 +193,7 @@ export function resolveNetwork(
   }
   if (network !== 'open' && !installation.enforced) {
     place.report(
-      'a limited network holds only where the cluster enforces NetworkPolicies; if yours does, set networkPolicy: enforced in paddock.yaml',
+      'a limited network holds only where the cluster enforces NetworkPolicies; if yours does, remove networkPolicy: unenforced from paddock.yaml',
     );
   }
   if (typeof network === 'object') checkProxyReach(network.allow, installation, caller, place);

@@ -11,10 +11,15 @@ import { NO_IMAGE } from './values.js';
 
 export const MATRIX_VALUE = /\$\{\{ *matrix\.(\w+) *\}\}/g;
 
-/** With a value of the matrix in it, it is checked once that is filled in. */
-export const imageTemplate = scalar(['string'], (text) =>
-  text.match(MATRIX_VALUE) || fullImageName(text) ? text : NO_IMAGE,
+/** A schema sees a task with the values of its matrix filled in, so one that is left has no matrix. */
+export const NO_MATRIX = new Refusal(
+  'names a value of a matrix, and the task has none; add matrix, or write the value',
 );
+
+export const imageTemplate = scalar(['string'], (text) => {
+  if (text.match(MATRIX_VALUE)) return NO_MATRIX;
+  return fullImageName(text) ? text : NO_IMAGE;
+});
 
 function readPath(typed: string): string | Refusal {
   const path = posix.resolve(WORKSPACE, typed);

@@ -63,7 +63,7 @@ const retries = object({
   'has more than one count, but a Job has one counter for all causes; keep one, or write onAny for both causes',
 );
 
-const task = object({
+export const taskSchema = object({
   image: imageTemplate.describe('The image of its steps'),
   cmds: list(step, LIMITS.stepsInTask)
     .min(1, 'is empty; add a shell line')
@@ -97,17 +97,24 @@ const workspace = object({
   subPath: subPath.optional().describe('A folder inside it'),
 });
 
-export const runSchema = object({
-  tasks: mapOf(dnsLabel, task)
+function tasksOf<Task extends z.ZodType>(task: Task): z.ZodType<Record<string, z.output<Task>>> {
+  return mapOf(dnsLabel, task)
     .superRefine(atMost(LIMITS.tasksInRun, 'tasks'))
     .refine((tasks) => Object.keys(tasks).length > 0, 'is empty; add a task')
-    .describe('The tasks, by name'),
+    .describe('The tasks, by name');
+}
+
+export const runSchema = object({
+  tasks: tasksOf(taskSchema),
   startBy: time.optional().describe('A time with a zone, after which no task starts'),
   volumeScope: text.optional().describe('Runs with the same text share their kept folders; default'),
   workspace: workspace.optional().describe('Mounts an existing claim at /workspace'),
 });
 
-const { needs: _needs, matrix: _matrix, ...ofOneTask } = task.shape;
+/** Without the tasks' contents, which are read once the values of their matrices are filled in. */
+export const runOutlineSchema = object({ ...runSchema.shape, tasks: tasksOf(z.unknown()) });
+
+const { needs: _needs, matrix: _matrix, ...ofOneTask } = taskSchema.shape;
 
 export const scheduleSchema = object({
   schedule: schedule.describe('A cron schedule, such as "0 3 * * *"'),
@@ -120,6 +127,6 @@ export const scheduleSchema = object({
 
 export type ScheduleInput = z.output<typeof scheduleSchema>;
 export type RunInput = z.output<typeof runSchema>;
-export type TaskInput = z.output<typeof task>;
+export type TaskInput = z.output<typeof taskSchema>;
 export type StepInput = z.output<typeof longStep>;
 export type ProcessInput = Pick<ServiceInput, 'env' | 'secrets' | 'resources' | 'user'>;
