@@ -30,6 +30,7 @@ profiles:
     quota: { requests.cpu: 8, requests.memory: 16Gi }
     allowedEgress:
       artifacts: { cidr: 10.20.0.0/24, ports: [443] }
+    artifactStore: { url: s3://acme-artifacts, endpoint: https://s3.example.com, secret: artifact-store }
   agent:
     podSecurity: restricted
     allowedPools: [sandbox]

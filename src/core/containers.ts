@@ -35,6 +35,9 @@ export const MESSAGES = {
 /** Of a container that SIGKILL or SIGTERM has ended. */
 export const KILLED_EXIT_CODES = [137, 143];
 
+/** Of `artifacts`, after the upload, where a path matches no file. rclone's own codes are lower. */
+export const NO_ARTIFACT_EXIT = 66;
+
 export const GATE_EXIT = {
   pastStartBy: 70,
   policiesNotEnforced: 71,

@@ -32,11 +32,20 @@ export function parseRepository(url: string): GitUrl | undefined {
 export function matchesRepository(pattern: string, url: string): boolean {
   const [wanted, found] = [parseRepository(pattern), parseRepository(url)];
   if (!wanted || !found) return found !== undefined && pattern === '*';
-  const bare = ({ path }: GitUrl): string => path.replace(/(\.git)?\/?$/, '');
   return (
     wanted.scheme === found.scheme &&
     wanted.port === found.port &&
     matchesPattern(wanted.host, found.host) &&
     matchesPattern(bare(wanted), bare(found))
   );
+}
+
+/** As the checkout's script matches a submodule against it. */
+export function partsOfPattern(pattern: string): string {
+  const wanted = parseRepository(pattern);
+  return wanted ? `${wanted.scheme} ${wanted.host} ${wanted.port} ${bare(wanted)}` : pattern;
+}
+
+function bare({ path }: GitUrl): string {
+  return path.replace(/(\.git)?\/?$/, '');
 }

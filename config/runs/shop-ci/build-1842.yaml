@@ -3,25 +3,22 @@ tasks:
   install:
     image: node:22
     network: { allow: [git.example.com, packages.example.com] }
+    checkout: { repo: https://git.example.com/acme/shop.git, ref: main, secret: shop-git }
     env: { npm_config_cache: /cache }
-    secrets:
-      - { env: GIT_TOKEN, secret: shop-git, key: token }
     keep: [{ path: /cache, size: 2Gi }]
     cmds:
-      - git init -q
-      - git -c safe.directory=/workspace pull --depth 1 "https://ci:$GIT_TOKEN@git.example.com/acme/shop.git" main
       - npm ci
   test:
     image: node:22
     needs: [install]
-    network: none
+    network: { allow: [s3.example.com] }
     timeout: 15m
-    env: { DATABASE_URL: 'postgres://postgres@db/postgres' }
+    env: { REDIS_URL: 'redis://db:6379' }
     services:
       db:
-        image: postgres:17
-        user: 999
-        env: { POSTGRES_HOST_AUTH_METHOD: trust }
-        healthcheck: pg_isready -h 127.0.0.1
+        image: redis:7
+        cmd: exec redis-server --save ''
+        healthcheck: redis-cli ping
     cmds:
       - npm test
+    artifacts: { paths: ['**/junit.xml', '!node_modules'], when: always }

@@ -93,11 +93,15 @@ export interface Checkout {
   /** From /workspace. */
   readonly path: string;
   readonly secret?: string;
+  readonly lfs: boolean;
+  readonly submodules: boolean;
 }
 
 export interface Artifacts {
   /** From /workspace. */
   readonly paths: readonly string[];
+  readonly excluded: readonly string[];
+  readonly optional: boolean;
   readonly when: When;
   readonly store: ArtifactStore;
 }

@@ -13,7 +13,7 @@ export function resolveCheckout(
   place: Place,
 ): Checkout | undefined {
   if (!checkout) return undefined;
-  const { repo, ref, depth = 1, path = '.', secret } = checkout;
+  const { repo, ref, depth = 1, path = '.', secret, lfs = true, submodules = false } = checkout;
   const { name, allowedRepos } = caller;
   if (allowedRepos && !allowedRepos.some((pattern) => matchesRepository(pattern, repo))) {
     place
@@ -27,7 +27,7 @@ export function resolveCheckout(
   if (scheme === 'git' && typeof network === 'object')
     place.at('repo').report('git:// passes no proxy; use https or ssh');
   else checkReach(host, port, network, place.at('repo'));
-  return { repo, ref, depth, path, secret };
+  return { repo, ref, depth, path, secret, lfs, submodules };
 }
 
 export function resolveArtifacts(
@@ -47,7 +47,11 @@ export function resolveArtifacts(
   } else if (network !== 'open') {
     place.report(`a limited task must name the store's host; set endpoint in ${name}'s artifactStore, and allow it`);
   }
-  return { paths: [...new Set(artifacts.paths)], when: artifacts.when ?? 'success', store: artifactStore };
+  const { paths, optional = false, when = 'success' } = artifacts;
+  const patterns = (leftOut: boolean): string[] => [
+    ...new Set(paths.filter(({ leavesOut }) => leavesOut === leftOut).map(({ pattern }) => pattern)),
+  ];
+  return { paths: patterns(false), excluded: patterns(true), optional, when, store: artifactStore };
 }
 
 function checkReach(host: string, port: number, network: Network, place: Place): void {

@@ -1,10 +1,12 @@
 // What comes into a task and goes out of it: a checkout, artifacts, and the values of providers.
+import { posix } from 'node:path';
 import * as z from 'zod';
+import { WORKSPACE } from '../../core/containers.js';
 import { parseRepository } from '../../core/repositories.js';
 import { objectName, patterned, text, textOrEmpty, variableName } from './names.js';
-import { argumentVector, workspacePath } from './process.js';
+import { argumentVector, MATRIX_VALUE, NO_MATRIX, workspacePath } from './process.js';
 import { list, mapOf, object, oneOf, Refusal, scalar, unlessEmpty, withoutCredentials } from './shapes.js';
-import { image, integer, URL_CREDENTIALS } from './values.js';
+import { flag, image, integer, URL_CREDENTIALS } from './values.js';
 
 export const when = oneOf('success', 'failure', 'always');
 
@@ -38,12 +40,25 @@ export const checkout = object({
   depth: integer(0).optional().describe('How many commits to fetch, or 0 for all; 1'),
   path: workspacePath.optional().describe('A folder inside /workspace; /workspace itself'),
   secret: objectName.optional().describe('A Secret with a token, or with ssh-privatekey and known_hosts'),
+  lfs: flag.optional().describe('Fetches the files that are in Git LFS; true'),
+  submodules: flag.optional().describe('Checks out the submodules, and theirs; false'),
+});
+
+/** Every character but `*` and a leading `!` is itself, so a `$` or a `:` is no mistake here. */
+const artifactPath = scalar(['string', 'number'], (typed) => {
+  if (typed.match(MATRIX_VALUE)) return NO_MATRIX;
+  if (/\p{C}/u.test(typed) || typed.length > 1000) return new Refusal('is no plain path; write it on one line');
+  if (typed === '!') return new Refusal('leaves nothing out; write a path after the !');
+  const path = posix.relative(WORKSPACE, posix.resolve(WORKSPACE, typed.replace(/^!/, '')));
+  if (/^\.\.(\/|$)/.test(path)) return new Refusal('is outside /workspace; write a path inside it');
+  return { pattern: path.replace(/(?<=^|\/)\*\*(\/\*\*)+(?=\/|$)/g, '**') || '*', leavesOut: typed.startsWith('!') };
 });
 
 export const artifacts = object({
-  paths: list(workspacePath, 100)
-    .min(1, 'is empty; name a file or a folder')
-    .describe('Files and folders inside /workspace, with * and **'),
+  paths: list(artifactPath, 100)
+    .refine((paths) => paths.some(({ leavesOut }) => !leavesOut), 'has nothing to upload; name a file or a folder')
+    .describe('Files and folders inside /workspace, with * and **/; a leading ! leaves out'),
+  optional: flag.optional().describe('A path that matches nothing does not fail the task; false'),
   when: when.optional().describe('success, failure or always; success'),
 });
 
@@ -59,6 +74,9 @@ export const artifactStore = object({
   )
     .nullish()
     .describe("The S3 server; Amazon's"),
+  region: patterned(/^[A-Za-z0-9][-\w]*$/, 63, 'a region such as eu-west-1')
+    .nullish()
+    .describe("The bucket's region; the Secret's AWS_REGION, or us-east-1"),
   secret: objectName
     .nullish()
     .describe("A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; the task's account"),

@@ -1,12 +1,13 @@
-// The container that uploads a task's artifacts. It alone gets the store's credential.
-import type { Artifacts } from '../../config/model.js';
-import { ARTIFACTS_CONTAINER, WORKSPACE } from '../../core/containers.js';
+// The container that uploads a task's artifacts, with scripts/artifacts.sh. It alone gets the store's credential.
+import type { Artifacts, ArtifactStore } from '../../config/model.js';
+import { ARTIFACTS_CONTAINER, NO_ARTIFACT_EXIT, RUNS_FOLDER, WORKSPACE } from '../../core/containers.js';
+import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal } from '../pod/literal.js';
 import { environment } from './environment.js';
 import { likeTheSteps } from './process.js';
 import type { TaskProps } from './props.js';
-import { goesOnAfterFailure, RUNNER_MOUNTS, throughRunner } from './runner.js';
+import { BUSYBOX, goesOnAfterFailure, RUNNER_MOUNTS, throughRunner } from './runner.js';
 import { folderMounts } from './volumes.js';
 
 const CREDENTIAL_KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
@@ -15,6 +16,10 @@ const TICK: k8s.EnvVar = {
   name: 'PADDOCK_TICK',
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },
 };
+/** With these rclone reads nothing from the store, so a credential that may only write is enough. */
+const WRITE_ONLY = ['--s3-no-check-bucket', '--no-check-dest', '--s3-no-head'];
+/** Google's store refuses a signature that covers either. */
+const FOR_GOOGLE = ['--s3-sign-accept-encoding=false', '--s3-use-x-id=false'];
 
 export function artifactsUrl({ store }: Artifacts, { run, task }: TaskProps): string {
   return `${store.url}/${run.caller.namespace}/${run.id}/${run.timing ? '' : `${task.name}/`}`;
@@ -24,30 +29,43 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
   const { installation, run, task } = props;
   const { artifacts } = task;
   if (!artifacts) return [];
-  const { endpoint, secret } = artifacts.store;
-  // As filters below /workspace, since rclone follows a link that it is given as its source, and none that it finds.
-  const filters = artifacts.paths.flatMap((path) => (path === '.' ? ['/**'] : [`/${path}`, `/${path}/**`]));
-  const target =
-    literal(artifactsUrl(artifacts, props).replace('s3://', ':s3:')) + (run.timing ? `$(${TICK.name})/` : '');
-  const options = [
-    ['- /lost+found/**', ...filters.map((filter) => `+ ${filter}`), '- **'].map((rule) => `--filter=${rule}`),
-    endpoint ? ['--s3-provider=Other', `--s3-endpoint=${endpoint}`] : ['--s3-provider=AWS'],
-    ['--s3-env-auth', '--s3-no-check-bucket', '--no-check-dest', '--config=', '--verbose', '--stats-one-line'],
-  ].flatMap((words) => words.map(literal));
-  const command = ['rclone', 'copy', WORKSPACE, target, ...options];
+  const { paths, excluded, optional, when, store } = artifacts;
+  const { secret } = store;
+  const target = artifactsUrl(artifacts, props).replace('s3://', ':s3:') + (run.timing ? `$(${TICK.name})/` : '');
+  // The image of rclone may have no shell.
+  const script = [...BUSYBOX, 'sh', '-c', literal(podScript('artifacts.sh')), ARTIFACTS_CONTAINER];
+  const options = goesOnAfterFailure(task) ? [`when=${when}`] : [];
+  const env = {
+    HOME: '/tmp',
+    PATHS: paths.join('\n'),
+    EXCLUDED: ['lost+found', RUNS_FOLDER, ...excluded].join('\n'),
+    ...(!optional && { NO_MATCH_EXIT: String(NO_ARTIFACT_EXIT) }),
+  };
   const secrets = secret ? CREDENTIAL_KEYS.map((key) => ({ env: key, secret, key })) : [];
   const region = secret
     ? [{ name: 'RCLONE_S3_REGION', valueFrom: { secretKeyRef: { name: secret, key: 'AWS_REGION', optional: true } } }]
     : [];
-  const isWrapped = goesOnAfterFailure(task);
   return [
     {
       name: ARTIFACTS_CONTAINER,
       image: installation.images.rclone,
-      ...(isWrapped ? throughRunner(ARTIFACTS_CONTAINER, [`when=${artifacts.when}`], command) : { command }),
-      env: [...environment({ env: { HOME: '/tmp' }, secrets }, props, {}), ...region, ...(run.timing ? [TICK] : [])],
+      ...throughRunner(ARTIFACTS_CONTAINER, options, [...script, WORKSPACE, target, ...rcloneFlags(store)]),
+      env: [...environment({ env, secrets }, props, {}), ...region, ...(run.timing ? [TICK] : [])],
       ...likeTheSteps(props),
-      volumeMounts: [...folderMounts(props), ...(isWrapped ? RUNNER_MOUNTS : [])],
+      volumeMounts: [...folderMounts(props), ...RUNNER_MOUNTS],
     },
+  ];
+}
+
+function rcloneFlags({ endpoint, region }: ArtifactStore): string[] {
+  return [
+    ...(endpoint ? ['--s3-provider=Other', `--s3-endpoint=${endpoint}`] : ['--s3-provider=AWS']),
+    ...(endpoint && new URL(endpoint).hostname.endsWith('.googleapis.com') ? FOR_GOOGLE : []),
+    ...(region ? [`--s3-region=${region}`] : []),
+    ...WRITE_ONLY,
+    '--s3-env-auth',
+    '--config=',
+    '--verbose',
+    '--stats-one-line',
   ];
 }

@@ -1,5 +1,5 @@
 // What a task did beyond succeeding or failing: its attempts, a skip, and its artifacts.
-import { ARTIFACTS_CONTAINER, MESSAGES, UNCHANGED_CONTAINER } from '../../core/containers.js';
+import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import type { Job, Pod } from '../../kube/objects.js';
 import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
@@ -20,13 +20,17 @@ export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
     const exit = containersOf(pod, name)[0]?.state?.terminated;
     return exit?.exitCode === 0 ? (exit.message ?? '').trim() : undefined;
   };
+  // A path that matches nothing fails the task after the rest has gone up.
+  const hasUploaded = (pod: Pod): boolean =>
+    ['', `${MESSAGES.failed}${NO_ARTIFACT_EXIT}`].some((message) => messageOf(pod, ARTIFACTS_CONTAINER) === message) ||
+    containersOf(pod, ARTIFACTS_CONTAINER)[0]?.state?.terminated?.exitCode === NO_ARTIFACT_EXIT;
   const attempts = attemptsOf(job);
   const folder = job.spec.template.metadata?.annotations?.[keys.artifacts];
   const url = job.metadata.labels?.[keys.schedule] ? `${folder}${job.metadata.name}/` : folder;
   return {
     ...(attempts !== undefined && { attempts }),
     ...(messageOf(pods.at(-1), UNCHANGED_CONTAINER) === MESSAGES.unchanged && { unchanged: true }),
-    ...(pods.some((pod) => messageOf(pod, ARTIFACTS_CONTAINER) === '') && { artifacts: url }),
+    ...(pods.some(hasUploaded) && { artifacts: url }),
   };
 }
 

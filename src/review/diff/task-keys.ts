@@ -28,10 +28,14 @@ const wordsOf = (container: unknown): string[] => [...textsAt(container, 'comman
 
 /** For each key, the parts of a Job that it decides. */
 const PARTS: Record<string, (job: Manifest) => unknown> = {
-  artifacts: (job) => containers(job, ARTIFACTS_CONTAINER).map(wordsOf),
+  artifacts: (job) =>
+    containers(job, ARTIFACTS_CONTAINER).map((each) => [
+      wordsOf(each),
+      ['PATHS', 'EXCLUDED', 'NO_MATCH_EXIT'].map((name) => variableOf(each, name)),
+    ]),
   checkout: (job) => [
     containers(job, CHECKOUT_CONTAINER).map((each) =>
-      ['REPO', 'REF', 'DEPTH', 'FOLDER'].map((name) => variableOf(each, name)),
+      ['REPO', 'REF', 'DEPTH', 'FOLDER', 'SKIP_LFS', 'SUBMODULES_FROM'].map((name) => variableOf(each, name)),
     ),
     volumes(job, CHECKOUT_CONTAINER),
   ],
@@ -72,7 +76,8 @@ function fieldOf(edit: Edit, keys: LabelKeys): string {
 
 export function checkoutsOf(job: Manifest): string[] {
   return containers(job, CHECKOUT_CONTAINER).map(
-    (each) => `${variableOf(each, 'REPO') ?? ''} at ${variableOf(each, 'REF') ?? ''}`,
+    (each) =>
+      `${variableOf(each, 'REPO') ?? ''} at ${variableOf(each, 'REF') ?? ''}${variableOf(each, 'SUBMODULES_FROM') ? ' with submodules' : ''}`,
   );
 }
 

@@ -2,12 +2,14 @@
 import { recordedValue } from '../../catalog/run-settings.js';
 import * as names from '../../core/containers.js';
 import { at, canonical, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
-import { matchesRepository } from '../../core/repositories.js';
+import { matchesRepository, partsOfPattern } from '../../core/repositories.js';
+import { podScript } from '../../core/scripts.js';
 import type { Ceilings, Platform } from '../manifests/recorded.js';
 import { containersOf, type ManifestPod, variableOf } from '../network/workloads.js';
 
 const TOOLS = names.TOOLS_FOLDER;
-const RUNNER = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh', `${TOOLS}/step`];
+const SHELL = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh'];
+const RUNNER = [...SHELL, `${TOOLS}/step`];
 const IN_BUSYBOX = [
   names.GATE_CONTAINER,
   names.TOOLS_CONTAINER,
@@ -16,9 +18,9 @@ const IN_BUSYBOX = [
   names.DONE_CONTAINER,
 ];
 const RCLONE_FLAG =
-  /^--(?:filter=.*|s3-provider=\w+|s3-env-auth|s3-no-check-bucket|no-check-dest|config=|verbose|stats-one-line)$/s;
+  /^--(?:s3-(?:provider=\w+|env-auth|no-check-bucket|no-head|sign-accept-encoding=false|use-x-id=false|region=[-\w]+)|no-check-dest|config=|verbose|stats-one-line)$/;
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
-const UPLOAD_VARIABLE = /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION)$/;
+const UPLOAD_VARIABLE = /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION|PATHS|EXCLUDED|NO_MATCH_EXIT)$/;
 const TICK = canonical({
   name: 'PADDOCK_TICK',
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },
@@ -74,12 +76,14 @@ function isPlain(container: unknown, isKnown: (name: string, variable: unknown) 
 /** Whether it only copies the workspace into its caller's own part of the store. */
 export function isUpload(container: unknown, { pod, ceilings: { artifactStore }, platform }: JudgedPod): boolean {
   if (!artifactStore || at(container, 'name') !== names.ARTIFACTS_CONTAINER) return false;
-  const [program, verb, source, target = '', ...flags] = programOf(container);
+  const start = [...SHELL, '-c', podScript('artifacts.sh'), names.ARTIFACTS_CONTAINER, names.WORKSPACE];
+  const program = programOf(container);
+  const [target = '', ...flags] = program.slice(start.length);
   const { url, endpoint } = artifactStore;
   const own = `${url.replace('s3://', ':s3:')}/${pod.namespace}/`;
   return (
     at(container, 'image') === platform.images.rclone &&
-    canonical([program, verb, source]) === canonical(['rclone', 'copy', names.WORKSPACE]) &&
+    start.every((word, index) => program[index] === word) &&
     target.startsWith(own) &&
     BELOW_OWN_FOLDER.test(target.slice(own.length)) &&
     flags.every((flag) => RCLONE_FLAG.test(flag) || flag === `--s3-endpoint=${endpoint}`) &&
@@ -130,9 +134,15 @@ export function tokenFlaws(task: JudgedPod): string[] {
 
 export function repositoryFlaws({ pod, ceilings: { allowedRepos } }: JudgedPod): string[] {
   if (!allowedRepos) return [];
-  return containersOf(pod)
-    .filter((container) => at(container, 'name') === names.CHECKOUT_CONTAINER)
-    .map((checkout) => textOf(variableOf(checkout, 'REPO')))
-    .filter((repo) => !allowedRepos.some((pattern) => matchesRepository(pattern, repo)))
-    .map((repo) => `the repository ${repo} is not among allowedRepos`);
+  const checkouts = containersOf(pod).filter((container) => at(container, 'name') === names.CHECKOUT_CONTAINER);
+  return [
+    ...checkouts
+      .map((checkout) => textOf(variableOf(checkout, 'REPO')))
+      .filter((repo) => !allowedRepos.some((pattern) => matchesRepository(pattern, repo)))
+      .map((repo) => `the repository ${repo} is not among allowedRepos`),
+    ...checkouts
+      .flatMap((checkout) => variableOf(checkout, 'SUBMODULES_FROM')?.split('\n') ?? [])
+      .filter((parts) => !allowedRepos.some((pattern) => partsOfPattern(pattern) === parts))
+      .map((parts) => `submodules may come from ${parts}, which is not among allowedRepos`),
+  ];
 }

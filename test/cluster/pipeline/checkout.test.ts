@@ -1,9 +1,18 @@
 // Checkouts from a real git server, and the steps that are skipped when the files of one have not changed.
-import { chmodSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { apply, eventually, kubectl, LAB_DIR } from '../support/kubectl.js';
-import { DEPLOY_KEY, endings, GIT, GIT_TOKEN, PipelineInstallation, Repository, visible } from '../support/pipeline.js';
+import {
+  DEPLOY_KEY,
+  endings,
+  GIT,
+  GIT_TOKEN,
+  OLD_GIT,
+  PipelineInstallation,
+  Repository,
+  visible,
+} from '../support/pipeline.js';
 import { findings } from '../support/probes.js';
 
 const paddock = new PipelineInstallation('checkout');
@@ -16,11 +25,19 @@ const middle = source.commit({ version: 'middle', 'only-old': null });
 const newest = source.commit({ version: 'newest' });
 const open = new Repository('public/locks.git');
 const [lockA, lockB] = ['a', 'b'].map((lock) => open.commit({ lock }));
+const library = new Repository('acme/library.git').trackInLfs('*.bin');
+const whole = new Repository('acme/whole.git').trackInLfs('*.bin');
+whole.addSubmodule('library', library.url, library.commit({ 'inner.bin': 'inner weights' }));
+whole.commit({ 'model.bin': 'real weights', tool: '#!/bin/sh' });
+const longIds = new Repository('public/long-ids.git', '--object-format=sha256');
+const longId = longIds.commit({ version: 'long' });
 
 const REPORT = [
   'echo head=$(git rev-parse HEAD)',
   'echo commits=$(git rev-list --count HEAD)',
   'echo version=$(cat version)',
+  'echo described=$(git describe --always)',
+  'echo branches=$(git branch -r)',
   'changes=$(git status --porcelain)',
   'echo changes=$changes',
   'cat .git/config',
@@ -30,6 +47,10 @@ const bySsh = { repo: `git@public.test:${source.name}`, secret: 'key' };
 const byPort = { repo: `ssh://git@public.test:2222/~/${source.name}`, secret: 'key' };
 const fetching = (checkout, more = {}) => ({ image: GIT, checkout, cmds: [REPORT], ...more });
 const network = { allow: ['public.test', 'public.test:2222'] };
+const LARGE_FILES =
+  'echo model=$(head -n1 model.bin)\necho inner=$(cat library/inner.bin)\necho modes=$(stat -c %a . model.bin tool library)';
+const fetchingWhole = (checkout, more = {}) =>
+  fetching(checkout, { cmds: [`${LARGE_FILES}\necho changes=$(git status --porcelain)`], ...more });
 
 /** Counts its runs in its kept folder, so that one definition can act differently each time. */
 const counting = (ref, cmds, more = {}) => ({
@@ -53,10 +74,11 @@ const round = (number) => ({
 });
 
 /** As a new ext4 disk: root's, with a lost+found that is closed to others. */
-function addDisk(namespace, name) {
+function addDisk(namespace, name, files = {}) {
   const path = mkdtempSync(join(LAB_DIR, 'node', 'disk-'));
   chmodSync(path, 0o777);
   mkdirSync(join(path, 'lost+found'), 0o700);
+  for (const [file, text] of Object.entries(files)) writeFileSync(join(path, file), text);
   const disk = { storageClassName: '', accessModes: ['ReadWriteOnce'] };
   const size = { storage: '1Gi' };
   apply(
@@ -73,7 +95,10 @@ function addDisk(namespace, name) {
       spec: { ...disk, resources: { requests: size } },
     },
   );
+  return path;
 }
+
+let usedDisk;
 
 beforeAll(async () => {
   const common = { maxRunningTasks: 12, allowedRepos: ['*'] };
@@ -90,26 +115,40 @@ beforeAll(async () => {
           { ...bySsh, ref: 'v1', path: 'src/tools' },
           { cmds: [{ run: REPORT, workingDir: 'src/tools' }] },
         ),
+        whole: fetchingWhole({ ...byToken, repo: whole.url, submodules: true }, { user: 0 }),
+        pointers: fetchingWhole({ ...byToken, repo: whole.url, lfs: false }),
+        'long-ids': fetching({ repo: longIds.url }),
         'wrong-token': fetching({ ...byToken, secret: 'wrong' }),
         'wrong-host': fetching({ ...bySsh, secret: 'unknown-host' }),
       },
     },
     'config/runs/baseline/users.yaml': {
       tasks: {
-        first: fetching({ ...byToken, ref: middle }),
+        first: fetching({ ...byToken, ref: middle }, { user: 1234 }),
         other: {
           image: GIT,
           needs: ['first'],
           user: '4321:4321',
           cmds: [`${REPORT}\ngit tag mine\necho tag=$(git tag --points-at HEAD)`],
         },
+        'old-git': {
+          image: OLD_GIT,
+          needs: ['first'],
+          user: 4321,
+          cmds: [`${REPORT}\necho own=$(git config image.setting)`],
+        },
       },
     },
+    'config/runs/baseline/used-disk.yaml': { workspace: { claim: 'disk' }, tasks: { fetch: fetching(byToken) } },
     'config/runs/restricted/fetch.yaml': {
       tasks: {
         ssh: fetching(bySsh),
+        whole: fetchingWhole(
+          { ...bySsh, repo: `git@public.test:${whole.name}`, submodules: true },
+          { network: { allow: ['public.test', 'public.test:22'] } },
+        ),
         'ssh-listed': fetching({ ...byPort, ref: 'main', depth: 2 }, { network }),
-        'token-listed': fetching({ ...byToken, ref: old }, { network }),
+        'token-listed': fetching({ ...byToken, ref: old, depth: 0 }, { network }),
       },
     },
     'config/runs/restricted/disk.yaml': {
@@ -135,10 +174,11 @@ beforeAll(async () => {
     key: { ...DEPLOY_KEY, 'ssh-privatekey': DEPLOY_KEY['ssh-privatekey'].trim() },
   });
   addDisk(restricted, 'disk');
+  usedDisk = addDisk(baseline, 'disk', { version: 'mine' });
 });
 
 afterAll(() => {
-  for (const each of [paddock, source, open]) each.remove();
+  for (const each of [paddock, source, open, library, whole, longIds]) each.remove();
 });
 
 /** What the last step of a task that succeeded has found. */
@@ -183,16 +223,53 @@ test('steps are skipped only after a success with the same files and the same de
 describe('a checkout', () => {
   test.each([
     ['a commit by token', baseline, 'users', 'first', { head: middle, version: 'middle', commits: '1' }],
-    ['a tag by ssh, into a folder', baseline, 'fetch', 'nested', { head: old, version: 'old' }],
+    ['a tag by ssh, into a folder', baseline, 'fetch', 'nested', { head: old, version: 'old', described: 'v1' }],
+    ['a SHA-256 repository', baseline, 'fetch', 'long-ids', { head: longId }],
     ['the default branch by ssh, under restricted', restricted, 'fetch', 'ssh', { head: newest, commits: '1' }],
     ['two commits by ssh, through an allow list', restricted, 'fetch', 'ssh-listed', { head: newest, commits: '2' }],
-    ['a commit by token, through an allow list', restricted, 'fetch', 'token-listed', { head: old }],
+    [
+      'all branches by token, through an allow list',
+      restricted,
+      'fetch',
+      'token-listed',
+      { head: old, branches: 'origin/main' },
+    ],
   ])('gets %s', async (_, namespace, run, task, expected) => {
     expect(await reported(namespace, run, task)).toMatchObject({ ...expected, changes: '' });
   });
 
   test('can be read and written with git by another user', async () => {
     expect(await reported(baseline, 'users', 'other')).toMatchObject({ head: middle, changes: '', tag: 'mine' });
+  });
+
+  test('can be read by a git before 2.38, which keeps the settings of its image', async () => {
+    expect(await reported(baseline, 'users', 'old-git')).toMatchObject({ head: middle, own: 'kept' });
+  });
+
+  test.each([
+    ['by token, as root', baseline],
+    ['by ssh through an allow list, under restricted', restricted],
+  ])('has LFS files, submodules and ordinary modes %s', async (_, namespace) => {
+    expect(await reported(namespace, 'fetch', 'whole')).toEqual({
+      model: 'real weights',
+      inner: 'inner weights',
+      modes: expect.stringMatching(/^2?755 644 755 2?755$/),
+      changes: '',
+    });
+  });
+
+  test("has pointers with lfs: false, no submodule by default, and open modes for the image's own user", async () => {
+    expect(await reported(baseline, 'fetch', 'pointers')).toMatchObject({
+      model: 'version https://git-lfs.github.com/spec/v1',
+      inner: '',
+      modes: '777 666 777 777',
+    });
+  });
+
+  test("fails where it would overwrite a file on a user's claim", async () => {
+    const { succeeded, pod } = await paddock.ended(baseline, 'used-disk', 'fetch');
+    expect([succeeded, readFileSync(join(usedDisk, 'version'), 'utf8')]).toEqual([false, 'mine']);
+    expect(endings(pod).checkout.message).toContain('that no checkout made, such as version;');
   });
 
   test('works beside lost+found and a kept folder, and over an earlier checkout', async () => {

@@ -1,13 +1,15 @@
 // The git server, Vault and S3 store of `lab add-pipeline`, and an installation that knows them.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ServedRepository } from '../../support/served-repository.js';
 import { PROJECT, readTree, Workspace } from '../../support/workspace.js';
 import { BUSYBOX, Installation } from './installation.js';
 import { apply, eventually, LAB_DIR } from './kubectl.js';
 import { NO_PASSES } from './operate.js';
 
 export const GIT = 'lab.test/git:1';
+export const OLD_GIT = 'lab.test/old-git:1';
 export const NO_SHELL = 'lab.test/no-shell:1';
 
 const FOLDER = join(LAB_DIR, 'pipeline');
@@ -17,6 +19,7 @@ const lab = (...args) => execFileSync(join(PROJECT, 'test/lab/lab'), args, { enc
 export const GIT_TOKEN = { token: read('git-token') };
 export const DEPLOY_KEY = { 'ssh-privatekey': read('deploy-key'), known_hosts: read('known-hosts') };
 export const S3_KEY = { AWS_ACCESS_KEY_ID: 'lab-access-key', AWS_SECRET_ACCESS_KEY: read('s3-secret-key') };
+export const WRITE_ONLY_KEY = { ...S3_KEY, AWS_ACCESS_KEY_ID: 'write-only-key' };
 
 const VAULT = {
   image: 'lab.test/vault:1',
@@ -84,33 +87,10 @@ export function stored(prefix) {
   return files;
 }
 
-/** A repository on the git server. Outside public/ it needs the token or the deploy key. */
-export class Repository extends Workspace {
-  readonly url;
-
-  constructor(readonly name) {
-    super();
-    const remote = join(FOLDER, 'git', name);
-    this.url = `https://public.test/${name}`;
-    rmSync(remote, { recursive: true, force: true });
-    this.git('init', '-q', '--bare', '--initial-branch', 'main', remote);
-    this.git('init', '-q', '--initial-branch', 'main');
-    this.git('remote', 'add', 'origin', remote);
-  }
-
-  git(...args) {
-    const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-    return execFileSync('git', [...author, ...args], { cwd: this.root, encoding: 'utf8' }).trim();
-  }
-
-  /** Commits and pushes, and gives the commit's id. Files that start with #! can be run. */
-  commit(files) {
-    this.write(files);
-    for (const [name, text] of Object.entries(files)) if (text?.startsWith('#!')) chmodSync(this.path(name), 0o755);
-    this.git('add', '-A');
-    this.git('commit', '-q', '-m', 'Change');
-    this.git('push', '-q', '--tags', 'origin', 'HEAD');
-    return this.git('rev-parse', 'HEAD');
+/** A repository on the git server. */
+export class Repository extends ServedRepository {
+  constructor(name, ...initOptions) {
+    super(join(FOLDER, 'git'), 'https://public.test', name, ...initOptions);
   }
 }
 

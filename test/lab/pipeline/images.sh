@@ -3,11 +3,12 @@
 
 git_rootfs() {
   busybox_rootfs "$1"
-  for program in /usr/bin/{git,ssh} /usr/lib/git-core/git-remote-http; do copy_program $program "$1" $program; done
+  for program in /usr/bin/{git,git-lfs,ssh} /usr/lib/git-core/git-remote-http; do copy_program $program "$1" $program; done
   ln -s git-remote-http "$1/usr/lib/git-core/git-remote-https"
   ln -s ../../bin/git "$1/usr/lib/git-core/git"
-  cp -r --parents /usr/share/git-core/templates "$1"
+  cp -r --parents /usr/share/git-core/templates /usr/lib/git-core/git-{submodule,sh-setup,sh-i18n} "$1"
   install -D -m 644 "$PIPELINE/tls.crt" "$1/etc/ssl/certs/ca-certificates.crt"
+  GIT_CONFIG_SYSTEM=$1/etc/gitconfig git lfs install --system --skip-repo >/dev/null
   mkdir -m 700 "$1/root"
   printf '%s\n' root:x:0:0::/root:/bin/sh nobody:x:65534:65534::/:/bin/false >"$1/etc/passwd"
 }
@@ -25,9 +26,22 @@ import_git_images() {
   ctr -n k8s.io images tag --force lab.test/node:22 lab.test/node:20 >/dev/null
 }
 
+# Its git takes safe.directory from a file alone. In its own place, beside which it looks for its libraries and settings.
+import_old_git_image() {
+  local root=$PIPELINE/rootfs/old-git prefix
+  prefix=$(realpath "$PIPELINE_TOOLS/old-git")
+  busybox_rootfs "$root"
+  copy_program "$prefix/bin/git" "$root" "$prefix/bin/git"
+  ln -s "$prefix/bin/git" "$root/bin/git"
+  mkdir -p "$root$prefix/etc"
+  git config -f "$root$prefix/etc/gitconfig" image.setting kept
+  import_image lab.test/old-git:1 "$root"
+}
+
 import_pipeline_images() {
   local roots=$PIPELINE/rootfs
   import_git_images
+  import_old_git_image
   # For the loader, which rclone needs and ldd does not name.
   copy_program /bin/true "$roots/rclone" /bin/true
   install -D "$PIPELINE_TOOLS/conda/bin/rclone" "$roots/rclone/usr/local/bin/rclone"

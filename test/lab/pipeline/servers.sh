@@ -11,8 +11,18 @@ make_credentials() {
     -addext subjectAltName=DNS:public.test,DNS:other.test -keyout "$PIPELINE/tls.key" -out "$PIPELINE/tls.crt" 2>/dev/null
 }
 
+# Over ssh, git-lfs asks where the files are and how to log in there.
+add_lfs_to_ssh() {
+  install -D /dev/stdin "$PIPELINE/git/git-shell-commands/git-lfs-authenticate" <<SCRIPT
+#!/bin/sh
+echo '{"href": "https://public.test/'"\$1"'/info/lfs",
+  "header": {"Authorization": "Basic $(printf git:%s "$(cat "$PIPELINE/git-token")" | base64)"}}'
+SCRIPT
+}
+
 start_git_servers() {
   mkdir "$PIPELINE/git"
+  add_lfs_to_ssh
   start git-https setsid node "$HERE/pipeline/git-https.mjs" "$PUBLIC_HOST" "$PIPELINE"
   printf '%s\n' "git:*:0:0::$PIPELINE/git:/usr/bin/git-shell" sshd:*:100:65534::/run/sshd:/bin/false >"$PIPELINE/passwd"
   cat >"$PIPELINE/sshd.conf" <<CONF
@@ -51,7 +61,9 @@ start_s3() {
   mkdir "$PIPELINE/s3"
   cat >"$PIPELINE/s3.json" <<JSON
 {"identities": [{"name": "lab", "actions": ["Admin", "Read", "List", "Write"],
- "credentials": [{"accessKey": "lab-access-key", "secretKey": "$(cat "$PIPELINE/s3-secret-key")"}]}]}
+ "credentials": [{"accessKey": "lab-access-key", "secretKey": "$(cat "$PIPELINE/s3-secret-key")"}]},
+ {"name": "writer", "actions": ["Write"],
+ "credentials": [{"accessKey": "write-only-key", "secretKey": "$(cat "$PIPELINE/s3-secret-key")"}]}]}
 JSON
   start seaweedfs setsid env -C "$PIPELINE/s3" "$PIPELINE_TOOLS/conda/bin/weed" server -dir . -ip 127.0.0.1 -ip.bind 127.0.0.1 \
     -master.telemetry=false -master.electionTimeout 1s -master.volumeSizeLimitMB 64 -volume.port 9340 -volume.max 100 \

@@ -251,6 +251,7 @@ export const CALLER_KEYS = [
   ['allowedProviders', ['x'], ['x', 'y'], 'widen allowedProviders gains y'],
   ['artifactStore.url', 's3://a', 's3://b', 'widen artifactStore.url goes from s3://a to s3://b'],
   ['artifactStore.endpoint', undefined, 'https://b.test', 'widen artifactStore.endpoint is set to https://b.test'],
+  ['artifactStore.region', undefined, 'eu-west-1', 'widen artifactStore.region is set to eu-west-1'],
   ['artifactStore.secret', 'a', 'b', 'widen artifactStore.secret goes from a to b'],
   ['allowPrivilegeEscalation', false, true, 'widen allowPrivilegeEscalation'],
   ['allowPrivilegeEscalation', undefined, false, 'narrow allowPrivilegeEscalation is set to false'],
@@ -312,6 +313,8 @@ export const RUN_KEYS = [
   ['tasks.x.checkout.depth', 1, 0, 'ignored keep their old checkout', CHECKOUT],
   ['tasks.x.checkout.path', 'a', 'b', 'ignored keep their old checkout', CHECKOUT],
   ['tasks.x.checkout.secret', 'a', 'b', 'ignored keep their old checkout', CHECKOUT],
+  ['tasks.x.checkout.lfs', true, false, 'ignored keep their old checkout', CHECKOUT],
+  ['tasks.x.checkout.submodules', false, true, 'ignored keep their old checkout', CHECKOUT],
   ['tasks.x.matrix', { A: ['a'] }, { A: ['a', 'b'] }, 'rerun ana/x/x-b'],
   [
     'tasks.x.retries.onEviction',
@@ -323,6 +326,7 @@ export const RUN_KEYS = [
   ['tasks.x.retries.onFailure', 2, 1, 'ignored narrow run [ana] the sum of retries goes from 2 to 1'],
   ['tasks.x.skipIfUnchanged', ['a'], ['b'], 'ignored skipIfUnchanged', KEEP],
   ['tasks.x.artifacts.paths', ['a'], ['b'], 'ignored keep their old artifacts'],
+  ['tasks.x.artifacts.optional', false, true, 'ignored keep their old artifacts', { 'tasks.x.artifacts.paths': ['a'] }],
   [
     'tasks.x.artifacts.when',
     'always',

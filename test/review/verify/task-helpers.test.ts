@@ -15,7 +15,7 @@ const others = {
   tasks: {
     all: {
       image: 'node:22',
-      checkout: { repo: 'git@git.example.com:acme/shop.git', secret: 'shop-key' },
+      checkout: { repo: 'git@git.example.com:acme/shop.git', secret: 'shop-key', submodules: true, lfs: false },
       network: { allow: ['git.example.com:22', 'vault.example.com', 's3.example.com'] },
       scratch: { '/scratch': '1Gi' },
       services: {
@@ -29,7 +29,7 @@ const others = {
         { command: ['node', '--version'], secrets: [{ provider: 'listed', key: 'a$(b)', path: '/b', mode: '0400' }] },
         '#!/usr/bin/env node\nconsole.log(1)',
       ],
-      artifacts: { paths: ['.'] },
+      artifacts: { paths: ['.', '!$(a)'], optional: true },
     },
   },
 };
@@ -52,7 +52,12 @@ const synthesized = ({ platform, podSecurity } = {}) =>
         allowedSecrets: ['shop-*'],
         allowedRepos: ['https://git.example.com/acme/*', 'git@git.example.com:acme/*'],
         allowedProviders: ['vault', 'listed'],
-        artifactStore: { url: 's3://builds/ci', endpoint: 'https://s3.example.com', secret: 'store' },
+        artifactStore: {
+          url: 's3://builds/ci',
+          endpoint: 'https://s3.example.com',
+          region: 'eu-west-1',
+          secret: 'store',
+        },
       },
       runs: { example, others },
     }),
@@ -80,6 +85,11 @@ test.each([
     'another repository',
     container('checkout', (own) => (variable(own, 'REPO').value = 'https://evil.example/x')),
     /allowedRepos/,
+  ],
+  [
+    'submodules from anywhere',
+    container('checkout', ({ env }) => env.push({ name: 'SUBMODULES_FROM', value: '*' })),
+    /submodules may come from \*/,
   ],
   ["a helper's name on another image", container('tools', (own) => (own.image = 'evil.example/x')), /allowedImages/],
   [
@@ -121,7 +131,12 @@ test.each([
   ],
   [
     "an upload to another caller's part",
-    container('artifacts', ({ args }) => (args[3] = ':s3:builds/ci/other/')),
+    container('artifacts', ({ args }) => (args[args.indexOf('/workspace') + 1] = ':s3:builds/ci/other/')),
+    /Secret store/,
+  ],
+  [
+    'another script for the upload',
+    container('artifacts', ({ args }) => (args[args.indexOf('-c') + 1] = 'env')),
     /Secret store/,
   ],
   [
