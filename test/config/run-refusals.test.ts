@@ -92,7 +92,7 @@ test('a cycle is named in full', () => {
 
 test('a limited network needs a cluster that enforces policies', () => {
   expect(problemsOf(configOf({ runs: { job: runOf({ network: 'none' }) } }))).toEqual([
-    expect.stringContaining('set networkPolicy: enforced'),
+    expect.stringContaining('remove networkPolicy: unenforced'),
   ]);
 });
 
