@@ -75,6 +75,14 @@ test('an optional path that matches nothing is only named', () => {
   });
 });
 
+test('no path has to match where the steps were skipped', () => {
+  const folder = folderWith(TREE);
+  const statusNow = () => upload(folder, ['gone'], [], { SKIPPED_FILE: folder.path('unchanged') }).status;
+  expect(statusNow()).toBe(NO_MATCH);
+  folder.write({ unchanged: '' });
+  expect(statusNow()).toBe(0);
+});
+
 test("rclone's failure comes before that of a path", () => {
   expect(upload(folderWith(TREE), ['gone', 'a'], [], { RCLONE_EXIT: '7' }).status).toBe(7);
 });

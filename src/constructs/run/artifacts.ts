@@ -7,7 +7,7 @@ import { literal } from '../pod/literal.js';
 import { environment } from './environment.js';
 import { likeTheSteps } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX, goesOnAfterFailure, RUNNER_MOUNTS, throughRunner } from './runner.js';
+import { BUSYBOX, goesOnAfterFailure, RUNNER_MOUNTS, STATE_FOLDER, throughRunner } from './runner.js';
 import { folderMounts } from './volumes.js';
 
 const CREDENTIAL_KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
@@ -40,6 +40,7 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
     PATHS: paths.join('\n'),
     EXCLUDED: ['lost+found', RUNS_FOLDER, ...excluded].join('\n'),
     ...(!optional && { NO_MATCH_EXIT: String(NO_ARTIFACT_EXIT) }),
+    ...(task.skipIfUnchanged && { SKIPPED_FILE: `${STATE_FOLDER}/unchanged` }),
   };
   const secrets = secret ? CREDENTIAL_KEYS.map((key) => ({ env: key, secret, key })) : [];
   const region = secret

@@ -2,7 +2,8 @@
 # artifacts.sh WORKSPACE TARGET [RCLONE_FLAG]...
 # Uploads the files that the lines of $PATHS name, and that no line of $EXCLUDED does. Each is a path from the workspace,
 # in which * stays within a name and **/ stands for any folders or none. A folder stands for all that is in it.
-# A path that matches no file ends it with $NO_MATCH_EXIT after the upload, if that is set.
+# A path that matches no file ends it with $NO_MATCH_EXIT after the upload, if that is set. Where the file $SKIPPED_FILE
+# exists, the steps were skipped and have made nothing, so no path has to match.
 #
 # It walks the folders itself, since rclone's filters give meaning to more characters and tell neither which of them
 # matched nor which links they passed. Beside rclone it runs no program, since the image may have none.
@@ -85,7 +86,7 @@ END
 $PATHS
 END
   [ ! "$incomplete" ] || return 1
-  [ "$missing" ] && [ "$NO_MATCH_EXIT" ] || return 0
+  [ "$missing" ] && [ "$NO_MATCH_EXIT" ] && [ ! -e "$SKIPPED_FILE" ] || return 0
   echo 'mend the path, or set artifacts.optional: true' >&2
   return "$NO_MATCH_EXIT"
 }

@@ -20,7 +20,8 @@ const IN_BUSYBOX = [
 const RCLONE_FLAG =
   /^--(?:s3-(?:provider=\w+|env-auth|no-check-bucket|no-head|sign-accept-encoding=false|use-x-id=false|region=[-\w]+)|no-check-dest|config=|verbose|stats-one-line)$/;
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
-const UPLOAD_VARIABLE = /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION|PATHS|EXCLUDED|NO_MATCH_EXIT)$/;
+const UPLOAD_VARIABLE =
+  /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION|PATHS|EXCLUDED|NO_MATCH_EXIT|SKIPPED_FILE)$/;
 const TICK = canonical({
   name: 'PADDOCK_TICK',
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },

@@ -189,7 +189,7 @@ const SERVICE_KEYS = [
     'widen the service x can now reach b.test:1',
     { 'services.x.network': {} },
   ],
-  ['services.x.keep.0.path', '/a', '/b', 'destroy kept claims leave git', SERVICE_KEEP],
+  ['services.x.keep.0.path', '/a', '/b', 'destroy claims of services leave git', SERVICE_KEEP],
   ['services.x.keep.0.size', '1Gi', '2Gi', 'ignored a claim that exists stays as it is', SERVICE_KEEP],
   ['services.x.pool', undefined, 'x', `${RESTARTS} tolerations`],
 ];

@@ -17,6 +17,8 @@ const others = {
       image: 'node:22',
       checkout: { repo: 'git@git.example.com:acme/shop.git', secret: 'shop-key', submodules: true, lfs: false },
       network: { allow: ['git.example.com:22', 'vault.example.com', 's3.example.com'] },
+      keep: [{ path: 'out' }],
+      skipIfUnchanged: ['lock'],
       scratch: { '/scratch': '1Gi' },
       services: {
         db: {
