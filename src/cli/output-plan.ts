@@ -2,6 +2,7 @@
 import { synthesize } from '../charts/synthesize.js';
 import type { RunAddress } from '../config/edit/arguments.js';
 import { type FolderConfig, loadConfig } from '../config/load.js';
+import { refuseWorkInBases } from '../config/read/base-work.js';
 import type { Overlay } from '../config/read/folder.js';
 import { InputError, type Problem } from '../core/errors.js';
 import { repositoryOf } from '../core/git.js';
@@ -54,6 +55,7 @@ export async function planOutput(options: FolderOptions, overlay?: Overlay, newR
 function planWhole(options: FolderOptions, overlay?: Overlay): Rendered {
   const config = loadConfig(options.config, overlay);
   for (const base of config.folders.slice(1)) refuseOverlap(base, options.out, '--out');
+  refuseWorkInBases(config);
   const files = synthesize(config);
   const existing = scanOutput(options.out);
   return { config, files, existing, plan: planFiles(files, existing) };

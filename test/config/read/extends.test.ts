@@ -127,3 +127,21 @@ test('the editing commands say that a caller is inherited, and never touch the b
   expect(space.paddock('caller', 'remove', 'di').status).toBe(0);
   expect(space.files('.')).toEqual(before);
 });
+
+test("a schedule in a base is refused, unless that base is a cluster's own config", () => {
+  const space = workspace({
+    '.git/HEAD': '',
+    'base/paddock.yaml': {
+      argocd: { ...ARGOCD, path: 'base-dist' },
+      callers: { ana: { issuer: ISSUER, subject: 'a' } },
+    },
+    'base/schedules/ana/nightly.yaml': { schedule: '@daily', task: { image: 'busybox', cmds: ['date'] } },
+    'config/paddock.yaml': { extends: '../base', argocd: { path: 'dist' } },
+  });
+  expect(space.paddock('synth')).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^base\/schedules\/ana\/nightly.yaml:1:1 .* are not inherited; move it to config/),
+  });
+  expect(space.paddock('synth', '--config', 'base', '--out', 'base-dist').status).toBe(0);
+  expect(space.paddock('synth').status).toBe(0);
+});
