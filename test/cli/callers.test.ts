@@ -69,11 +69,14 @@ describe('caller remove', () => {
 
   test('names the own objects that Argo CD then deletes', () => {
     const pg = { apiVersion: 'postgresql.cnpg.io/v1', kind: 'Cluster' };
+    const settings = { apiVersion: 'v1', kind: 'ConfigMap' };
     const metadata = { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false' } };
     const space = repository({
-      'config/callers/ana.yaml': { subject: 'ana', objects: { pg, safe: { ...pg, metadata } } },
+      'config/callers/ana.yaml': { subject: 'ana', objects: { pg, settings, safe: { ...settings, metadata } } },
     });
-    expect(space.synth().paddock('caller', 'remove', 'ana').stdout).toContain('volumes too: Cluster pg.\n');
+    expect(space.synth().paddock('caller', 'remove', 'ana').stdout).toContain(
+      'which hold no data: ConfigMap settings.\n',
+    );
   });
 
   test('suggests the caller that was meant', () => {

@@ -25,8 +25,8 @@ async function callerRemove(name: string, options: FolderOptions): Promise<ExitC
   for (const line of applyEdit(overlay, await planOutput(options, overlay))) print(line);
   print(`Once this is pushed, ${name} loses its access, runs, schedules and services.`);
   const deleted = caller.objects.filter(({ isKept }) => !isKept).map((own) => `${own.kind} ${own.name}`);
-  if (deleted.length > 0) print(`Argo CD deletes these with all that they own, volumes too: ${deleted.join(', ')}.`);
-  print(`Its namespace and ${deleted.length > 0 ? 'other ' : ''}volumes stay until you run`);
+  if (deleted.length > 0) print(`Argo CD deletes these own objects, which hold no data: ${deleted.join(', ')}.`);
+  print(`Its namespace, its volumes and its ${deleted.length > 0 ? 'other ' : ''}own objects stay until you run`);
   print(`  paddock caller purge ${caller.namespace}`);
   return EXIT.fine;
 }
