@@ -30,7 +30,10 @@ async function kubeconfigOfNoCluster() {
 
 /** A clone with a remote: empty for a page that starts with `init`, and otherwise holding the project's example. */
 async function reader(isNew) {
-  const folder = workspace({ kubeconfig: await kubeconfigOfNoCluster(), 'shop/build.yaml': runOf() });
+  const folder = workspace({
+    kubeconfig: await kubeconfigOfNoCluster(),
+    'shop/build.yaml': runOf({ checkout: { repo: 'https://git.example.com/acme/shop.git' } }),
+  });
   const cwd = folder.path('gitops');
   const git = (...args) => execFileSync('git', args, { cwd, stdio: 'ignore' });
   for (const name of ['bin', 'gitops']) mkdirSync(folder.path(name));

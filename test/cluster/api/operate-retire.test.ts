@@ -42,17 +42,18 @@ test('retire takes what has ended or cannot start, never what runs or may start,
 
   const dry = await paddock(stage, ['retire', '--dry-run', '--format', 'json'], asAccount(stage, 'rt-cap'));
   expect(JSON.parse(dry.stdout)).toMatchObject({
-    retired: [{ id: 'good', state: 'succeeded' }, { id: 'bad', state: 'failed' }, { id: 'stale' }],
+    retired: [{ id: 'good', state: 'succeeded' }, { id: 'stale' }],
     overCap: [{ caller: 'ana', runs: 4, maxRuns: 1 }],
   });
   expect(stage.git('status', '--porcelain')).toBe('');
 
   expect(await paddock(stage, ['retire'])).toMatchObject({
     status: 1,
-    stdout: expect.stringContaining('retired ana/good (succeeded)'),
+    stdout: expect.stringMatching(/retired ana\/good \(succeeded\)[^]*keeps 1 run that failed within the last hour/),
     stderr: expect.stringContaining('ana stays over its maxRuns of 1, with 4 runs'),
   });
   expect(Object.keys(stage.files('config/runs/ana'))).toEqual([
+    'bad.yaml',
     'edited.yaml',
     'overdue.yaml',
     'queued.yaml',

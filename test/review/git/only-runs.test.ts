@@ -186,13 +186,14 @@ describe('beside a new run, the gate refuses', () => {
 test.each([
   ['as it is', ''],
   ['with a default written out', 'volumeScope: default\n'],
-])('the gate refuses a run with artifacts and kept folders that is renamed %s', (_how, more) => {
+  ["on a claim of the user's", 'volumeScope: default\n', { claim: 'data' }],
+])('the gate refuses a run with artifacts and kept folders that is renamed %s', (_how, more, workspace = undefined) => {
   const tasks = {
     old: task({ keep: [{ path: '/workspace/cache' }] }),
     new: task({ needs: ['old'], artifacts: { paths: ['old'] } }),
   };
   const repo = repository()
-    .write({ 'config/runs/ana/old.yaml': { tasks } })
+    .write({ 'config/runs/ana/old.yaml': { tasks, workspace } })
     .setCaller('ana', { artifactStore: { url: 's3://bucket' } })
     .commit();
   repo.git('checkout', '-q', '-b', 'proposal');
