@@ -1,7 +1,6 @@
 // When a CronJob is due. The cron libraries on npm read some schedules otherwise than Kubernetes does, and make up for
 // an hour that summer time skips.
 import { parseDuration } from '../core/duration.js';
-import type { Place } from './place.js';
 import { cronFields, needsBothDays } from './schema/schedule.js';
 
 const NAMED: Readonly<Record<string, string>> = {
@@ -50,10 +49,4 @@ export function nextTick(schedule: string, timeZone: string, now: number, since:
     time += isHour ? 60 : (60 - minute) * 60 + skippedHours * 3600;
   }
   return undefined;
-}
-
-/** The API server takes such a schedule too. */
-export function warnIfNeverDue(schedule: string, place: Place): void {
-  if (cronFields(schedule) && nextTick(schedule, 'UTC', 0, 0) === undefined)
-    place.warn('is never due; its fields are minute, hour, day, month and weekday');
 }

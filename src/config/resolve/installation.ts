@@ -2,7 +2,6 @@ import { ArgoNames, IN_CLUSTER } from '../../argocd/names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
-import { warnIfNeverDue } from '../next-tick.js';
 import type { Place } from '../place.js';
 import type { InstallationInput, namingFields } from '../schema/installation.js';
 import { suggest } from '../suggest.js';
@@ -59,7 +58,6 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
       .at('pruner', 'pool')
       .report(`no pool is named ${pruner.pool}; ${suggest(pruner.pool, pools.keys(), 'add it under pools')}`);
   }
-  if (pruner.schedule) warnIfNeverDue(pruner.schedule, place.at('pruner', 'schedule'));
   const helperImage = (helper: keyof typeof IMAGES): string =>
     finalImage(input.images?.[helper] ?? IMAGES[helper], imageRewrites, place.at('imageRewrites'));
 

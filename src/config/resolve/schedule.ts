@@ -1,7 +1,6 @@
 import { cronJobName } from '../../core/names.js';
 import { count } from '../../core/text.js';
 import type { Caller, Installation, Schedule } from '../model.js';
-import { warnIfNeverDue } from '../next-tick.js';
 import type { Place } from '../place.js';
 import { parse, valueAt } from '../schema/issues.js';
 import { dnsLabel } from '../schema/names.js';
@@ -24,7 +23,6 @@ export function readSchedule(id: string, written: unknown, place: Place): ReadSc
   if (badName) place.report(`the file's name is the schedule's, and ${badName.message}`);
   const input = parse(scheduleSchema, written === '' ? {} : written, place);
   if (!input) return undefined;
-  warnIfNeverDue(input.schedule, place.at('schedule'));
   checkClashes(input.task, place.at('task'));
   return { ...input, id, definition: definitionDigest({ tasks: { [id]: valueAt(written, ['task']) } }) };
 }

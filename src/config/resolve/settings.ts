@@ -10,7 +10,7 @@ import type { Layers } from './layers.js';
 import { refuseReservedKeys } from './metadata.js';
 import { resolveQueue } from './queue.js';
 import { checkRequests, NO_RESOURCES } from './resources.js';
-import { resolveAccess, resolveServer, warnOfCase } from './subjects.js';
+import { resolveAccess, resolveServer, refuseWrongCase } from './subjects.js';
 
 export const DEFAULT_POOL = 'default';
 
@@ -84,7 +84,7 @@ function checkSettings(settings: CallerSettings, layers: Layers, naming: Naming)
   for (const account of settings.accounts) {
     refuseReservedKeys(account, naming, (...path) => at('accounts', account.name, ...path));
   }
-  if (merged.runRole) warnOfCase(merged.runRole, at('runRole'));
+  if (merged.runRole) refuseWrongCase(merged.runRole, at('runRole'));
   checkRequests(settings.defaultResources, NO_RESOURCES, (...path) => at('defaultResources', ...path));
 
   const [accounts, mostAccounts] = [settings.accounts.length + 2, settings.quota['count/serviceaccounts']];

@@ -44,7 +44,8 @@ function refuseNearMiss(role: string, place: Place): void {
     );
 }
 
-export function warnOfCase(role: string, place: Place): void {
+/** For a role to which `view` and `debug` mean nothing special. */
+export function refuseWrongCase(role: string, place: Place): void {
   const meant = role.toLowerCase();
   if (meant !== role && WELL_KNOWN_ROLES.includes(meant))
     place.report(`${role} would grant nothing; did you mean ${meant}?`);
