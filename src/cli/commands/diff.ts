@@ -48,8 +48,9 @@ async function diff({ base, config, out, failOn, format }: DiffOptions): Promise
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));
   else print(format === 'markdown' ? changesMarkdown(entries, warnings) : changesText(entries, paint));
-  const fails = failOn && entries.some(({ effect }) => effect === 'unknown' || failOn.includes(effect));
-  return fails ? EXIT.finding : EXIT.fine;
+  // The one warning is that the history is too short to show the runs that return.
+  const effects = [...entries.map(({ effect }) => effect), ...warnings.map((): Effect => 'rerun')];
+  return failOn && effects.some((effect) => effect === 'unknown' || failOn.includes(effect)) ? EXIT.finding : EXIT.fine;
 }
 
 function addEffects(text: string, earlier: readonly Effect[] = []): Effect[] {

@@ -35,10 +35,7 @@ export function throughRunner(
 
 export function toolsContainer(props: TaskProps): k8s.Container {
   const { installation, task } = props;
-  // A provider masks its token.
-  const masks =
-    task.steps.some(({ secrets }) => secrets.length > 0) ||
-    task.services.some(({ secrets }) => secrets.some(({ provider }) => provider));
+  const masks = task.steps.some(({ secrets }) => secrets.length > 0);
   const files = ['step', podScript('runner.sh'), ...(masks ? ['mask', podScript('mask.awk')] : [])];
   return {
     name: TOOLS_CONTAINER,

@@ -10,6 +10,11 @@ import { type Edit, formatPath } from './edits.js';
 const NOBODY = 65_534;
 const PLACEMENT = { metadata: OF_HELPERS, spec: { nodeSelector: ON_LINUX } };
 
+/** The default image of an earlier release was the same version of BusyBox, linked dynamically. */
+export function isStaticBuildOf(before: unknown, after: unknown): boolean {
+  return typeof before === 'string' && /(?:^|\/)busybox:[\d.]+$/.test(before) && after === `${before}-musl`;
+}
+
 /** Nothing for any other edit. */
 export function helperPodChanges(
   { path, before, after }: Edit,
@@ -22,6 +27,8 @@ export function helperPodChanges(
   ];
   if (isUpgrade && formatPath(inPod).startsWith(`spec.initContainers[${GATE_CONTAINER}].command`))
     return change(say`get the gate of this release`);
+  if (inPod.at(-1) === 'image' && isStaticBuildOf(before, after))
+    return change(say`run the static build of their BusyBox`);
   if (before === undefined && after === at(PLACEMENT, ...inPod))
     return change(say`keep to Linux nodes, stay out of service meshes, and let autoscalers evict them`);
   if (!/\]\.securityContext\.runAs(?:User|Group)$/.test(formatPath(inPod))) return undefined;

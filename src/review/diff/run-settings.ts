@@ -9,6 +9,7 @@ import { runSettingsOf } from '../manifests/recorded.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';
+import { isStaticBuildOf } from './helper-pods.js';
 import { notInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
 
@@ -65,7 +66,7 @@ const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> =
   podLabels: valueRule('security', () => 'widen'),
   podAnnotations: valueRule('security', () => 'widen'),
   storageClass: valueRule('storage', () => 'widen'),
-  images: valueRule('platform', () => 'widen'),
+  images: valueRule('platform', ({ before, after }) => (isStaticBuildOf(before, after) ? 'neutral' : 'widen')),
   imageRewrites: valueRule('platform', () => 'widen'),
   upstreamProxy: valueRule('network', () => 'widen'),
   cluster: ({ before, after }) => changesOfMap(before, after, CLUSTER_RULES),

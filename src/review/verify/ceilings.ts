@@ -13,6 +13,7 @@ import { inPart } from '../manifests/output.js';
 import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
 import { type Breach, breachAt, breachesAt, type Exception } from './findings.js';
+import { ownContainerFlaws } from './own-containers.js';
 import type { Scope } from './scope.js';
 import { isHelper, isUpload, repositoryFlaws, type JudgedPod, tokenFlaws } from './task-helpers.js';
 
@@ -39,7 +40,9 @@ export function verifyCeilings(scope: Scope): Breach[] {
   return [
     ...always,
     ...tasks.flatMap(within(ceilings)),
-    ...tasks.flatMap((pod) => breachesAt('ceilings', pod.manifest, reservedSecretFlaws(pod, services, ceilings))),
+    ...tasks.flatMap((pod) =>
+      breachesAt('ceilings', pod.manifest, reservedSecretFlaws({ pod, ceilings, platform }, services)),
+    ),
     // A service may have a Secret that no run may read.
     ...services.flatMap(within({ ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
@@ -73,7 +76,9 @@ export function podPatchExceptions(platform: Platform | undefined): Exception[] 
 function podFlaws(task: JudgedPod): string[] {
   const { ceilings, platform } = task;
   const flawsOf = (pod: ManifestPod): string[] => [
-    ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws].flatMap((each) => each({ ...task, pod })),
+    ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws, ownContainerFlaws].flatMap((each) =>
+      each({ ...task, pod }),
+    ),
     ...listAt(pod.spec, 'volumes').flatMap((volume) =>
       sizeFlaws(at(volume, 'ephemeral', 'volumeClaimTemplate'), ceilings),
     ),
@@ -175,8 +180,13 @@ function secretFlaws(task: JudgedPod): string[] {
 }
 
 /** A pull Secret, or one of a shared service, is for runs only where `allowedSecrets` has its very name. */
-function reservedSecretFlaws(task: ManifestPod, services: readonly ManifestPod[], ceilings: Ceilings): string[] {
-  const readBy = (pod: ManifestPod): string[] => secretsIn([...containersOf(pod), at(pod.spec, 'volumes')]);
+function reservedSecretFlaws({ pod: task, ceilings, platform }: JudgedPod, services: readonly ManifestPod[]): string[] {
+  // A pool's patch may give one Secret to services and tasks alike.
+  const readBy = (patched: ManifestPod): string[] => {
+    const secretsOf = (pod: ManifestPod): string[] => secretsIn([...containersOf(pod), at(pod.spec, 'volumes')]);
+    const bare = ceilings.allowedPools.flatMap((name) => inPool(patched, platform.pools[name] ?? {}) ?? []);
+    return [...bare, patched].map(secretsOf).reduce((a, b) => (b.length < a.length ? b : a));
+  };
   const reserved = [...ceilings.imagePullSecrets, ...services.flatMap(readBy)];
   return [...new Set(readBy(task))]
     .filter((name) => reserved.includes(name) && !ceilings.allowedSecrets?.includes(name))

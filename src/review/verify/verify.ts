@@ -5,12 +5,14 @@ import { platformOf, systemNamespaceOf } from '../manifests/recorded.js';
 import { refuseOtherRelease } from '../manifests/release.js';
 import { readPolicies } from '../network/policy.js';
 import { admittedTypes, verifyArgo } from './argocd.js';
+import { verifyCanary } from './canary.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
 import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
 import { networkExceptions, unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
 import { verifyPodSecurity } from './pod-security.js';
 import { verifyProxies } from './proxies.js';
+import { verifyPruner } from './pruner.js';
 import { verifyQueue } from './queue.js';
 import { verifyRepeats } from './repeats.js';
 import { verifyCallerRights, verifyPlatformRights } from './rights.js';
@@ -29,6 +31,7 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
     ...verifyRecord(systemNamespaceOf(output), platform),
     ...networkExceptions(platform),
+    ...(platform ? [...verifyCanary(output, platform), ...verifyPruner(output, platform)] : []),
     ...podPatchExceptions(platform),
     ...callers.flatMap((caller) => {
       const scope = {

@@ -24,6 +24,25 @@ test.each(['5222c36/smallest', '5222c36/fuller'])(
 );
 
 test.each([
+  ['smallest', /^narrow .* networkPolicy goes from unenforced to enforced/],
+  ['smallest', /^narrow .*\[ana\] allowPrivilegeEscalation is set to false/],
+  ['smallest', /^narrow .*\[ana\] .* no longer reach 10\.0\.0\.0\/8, .* on TCP\/UDP 53$/],
+  [
+    'smallest',
+    /^narrow .*\[ana\] .* no longer reach 34\.118\.224\.0\/20, 168\.63\.129\.16, 192\.0\.0\.0\/24, 198\.18\.0\.0\/15, 240\.0\.0\.0\/4, ::\/0 /,
+  ],
+  ['smallest', /^narrow .*\[ana\] ClusterRole upgrade-pruner loses .* on secrets$/],
+  ['smallest', /^neutral .* claims of services no longer expire: ana\/keep--db-data/],
+  ['smallest', /^neutral .* services restart .*: ana\/db /],
+  ['smallest', /^ignored .* keep the pods and the settings of the earlier release.*ana\/under-way\/second$/],
+  // Its own extraDeniedEgress replaced the list of the defaults, which has this range.
+  ['fuller', /^narrow .*\[bo\] .* no longer reach .*203\.0\.113\.0\/24/],
+  ['fuller', /^neutral .*\[ana\] protection against deletion is added: Cluster db$/],
+])('from the %s config of 5222c36, the report has %s', (fixture, entry) => {
+  expect(upgradeOf(`5222c36/${fixture}`)).toContainEqual(expect.stringMatching(entry));
+});
+
+test.each([
   [
     'a gate that tries nothing',
     'Deployment',

@@ -59,4 +59,6 @@ test('a clone that is too shallow to know says so, in each form', () => {
   expect(diff('markdown')).toEqual({ status: 0, stdout: cause, stderr: cause });
   expect(JSON.parse(diff('json').stdout).warnings).toContainEqual({ place: '--base', message: cause });
   expect(clone.paddock(...GATE)).toMatchObject({ status: 1, stdout: cause });
+  const gated = (effects) => clone.paddock('diff', '--base', 'HEAD~1', '--fail-on', effects).status;
+  expect([gated('rerun'), gated('destroy')]).toEqual([1, 0]);
 });

@@ -69,3 +69,61 @@ test('a gate must hold a Job to its startBy, also where policies are not enforce
   ]);
   expect(after((all) => all.shift())).toEqual([expect.stringContaining('do not start with the gate')]);
 });
+
+const listener = (deployment) => templateOf(deployment).spec.containers.at(-1);
+const pruner = (cronJob) => templateOf(cronJob).spec.containers[0];
+
+test.each([
+  ['no canary', 'Deployment', /canary/, () => 'remove', /^delivery: .*paddock-canary is missing/],
+  [
+    'a canary that does not listen',
+    'Deployment',
+    /canary/,
+    (body) => (listener(body).command = ['sleep', '1d']),
+    /^delivery: its (pods do not just listen|spec is)/,
+  ],
+  [
+    'a canary that is ready before it listens',
+    'Deployment',
+    /canary/,
+    (body) => delete listener(body).readinessProbe,
+    /^delivery: its (pods do not just listen|spec is)/,
+  ],
+  [
+    'a canary that its own policy closes',
+    'NetworkPolicy',
+    /canary/,
+    ({ spec }) => spec.ingress[0].ports.pop(),
+    /^delivery: its (pods do not just listen|spec is)/,
+  ],
+  [
+    "a canary's Service that leads to the pruner",
+    'Service',
+    /gate-canary/,
+    ({ spec }) => (spec.selector = { 'paddock.dev/component': 'pruner' }),
+    /^delivery: its spec/,
+  ],
+  [
+    'another program for the pruner',
+    'ConfigMap',
+    /pruner/,
+    ({ data }) => (data['pruner.js'] += ';1'),
+    /^rights: its pruner.js is not/,
+  ],
+  [
+    'another command for the pruner',
+    'CronJob',
+    /pruner/,
+    (body) => (pruner(body).command = ['sh']),
+    /^rights: .*its program/,
+  ],
+  [
+    'options for its Node',
+    'CronJob',
+    /pruner/,
+    (body) => (pruner(body).env = [{ name: 'NODE_OPTIONS', value: '-r x' }]),
+    /^rights: .*its program/,
+  ],
+])('verify catches %s', (_name, kind, name, change, witness) => {
+  expect(brokenIn(edited(kind, name, change, tree()))).toEqual([expect.stringMatching(witness)]);
+});
