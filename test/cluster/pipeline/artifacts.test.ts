@@ -1,10 +1,15 @@
 // Uploads to a real store: by the example in config/, from its push on, and by a caller beside it whose credential may only write.
+import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { paddock } from '../../support/command.js';
-import { PROJECT, readTree } from '../../support/workspace.js';
+import { podOf } from '../../support/config.js';
+import { PROJECT, readTree, workspace } from '../../support/workspace.js';
 import { kubectl } from '../support/kubectl.js';
 import {
   GIT_TOKEN,
@@ -83,6 +88,30 @@ afterAll(() => {
 });
 
 const namesIn = (folder) => Object.keys(stored(`${PREFIX}/${writer}/${folder}`));
+
+// The lab's store takes any region and any signature, so this reads what rclone sends with the flags of a Job.
+test("an upload is one PUT, signed for the region and without what Google's store refuses", async () => {
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push({ method: request.method, url: request.url, signature: request.headers.authorization });
+    request.resume().on('end', () => response.end());
+  });
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const artifactStore = { url: 's3://builds', endpoint: 'https://storage.googleapis.com', region: 'europe-west3' };
+  const { spec } = await podOf({ artifacts: { paths: ['a'] } }, { ana: { artifactStore } });
+  const flags = spec.initContainers
+    .at(-1)
+    .args.filter((word) => /^--(s3|no)-/.test(word))
+    .map((flag) => flag.replace(artifactStore.endpoint, `http://127.0.0.1:${server.address().port}`));
+  const copy = ['rclone', 'copy', workspace({ a: 'text' }).root, ':s3:builds/run/', ...flags];
+  await promisify(execFile)(join(PROJECT, 'test/lab/lab'), copy);
+
+  expect(requests).toEqual([
+    { method: 'PUT', url: '/builds/run/a', signature: expect.stringContaining('/europe-west3/s3/') },
+  ]);
+  expect(requests[0].signature).not.toContain('accept-encoding');
+});
 
 test('exactly the files that the paths name go up, and a link is logged', async () => {
   const ended = await installation.ended(writer, 'paths', 'all');
