@@ -25,8 +25,7 @@ export interface Trouble {
 export const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull', 'InvalidImageName'];
 const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
 
-/** `noted` keeps what a container was waiting for, which the kubelet may drop at the timeout. */
-export function troubleOf(pod: Pod, noted?: Trouble): Trouble | undefined {
+export function troubleOf(pod: Pod): Trouble | undefined {
   const { metadata, status } = pod;
   const about = (kind: Trouble['kind'], at?: ContainerStatus): Trouble => ({
     kind,
@@ -47,9 +46,6 @@ export function troubleOf(pod: Pod, noted?: Trouble): Trouble | undefined {
   const { reason, message } = stuck?.state?.waiting ?? {};
   if (status?.reason === 'DeadlineExceeded') {
     if (stuck) return { ...about('timeout', stuck), reason, message };
-    const waited =
-      noted?.pod === metadata.name && noted.reason && containers.find(({ name }) => name === noted.container);
-    if (waited && !hasRun(waited)) return { ...noted, kind: 'timeout' };
     const at = whereTimedOut(pod);
     return { ...about('timeout', at), ran: at && hasRun(at) };
   }

@@ -3,7 +3,7 @@ import { GATE_CONTAINER, GATE_EXIT } from '../core/containers.js';
 import { formatDuration } from '../core/duration.js';
 import { groupBy } from '../core/group.js';
 import { formatTime, parseTime } from '../core/time.js';
-import { PULL_FAILURES, type Trouble } from '../kube/trouble.js';
+import { PULL_FAILURES } from '../kube/trouble.js';
 import type { Cancel, Mark, PlanInput } from './decision.js';
 import type { JobItem, PodItem } from './snapshot.js';
 
@@ -59,7 +59,9 @@ function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | unde
   const reason = `the image of ${trouble.container} cannot be pulled`;
   const cancel = { action: 'cancel', item, pod, trouble, why: 'image-pull', reason } as const;
   if (trouble.reason === 'InvalidImageName') return cancel;
-  const since = isAbout(item.noted, trouble) ? parseTime(item.noted?.since ?? '') : undefined;
+  const { noted } = item;
+  const isSamePull = noted?.pod === trouble.pod && noted.container === trouble.container;
+  const since = isSamePull ? parseTime(noted.since ?? '') : undefined;
   if (since === undefined) {
     const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
     return { action: 'mark', item, marks, reason: `${reason}; it is failed if that lasts` };
@@ -73,11 +75,5 @@ function noteEnd(item: JobItem, { trouble, finished }: PodItem): Mark | undefine
   if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return undefined;
   // Such a pod has only made way for another.
   if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return undefined;
-  const waited = isAbout(item.noted, trouble) && !trouble.ran && !trouble.reason ? item.noted : undefined;
-  const marks = { trouble: { ...trouble, ...waited, kind: trouble.kind } };
-  return { action: 'mark', item, marks, reason: 'the cause of its failure is noted' };
-}
-
-function isAbout(noted: Trouble | undefined, { pod, container }: Trouble): boolean {
-  return noted?.pod === pod && noted.container === container;
+  return { action: 'mark', item, marks: { trouble }, reason: 'the cause of its failure is noted' };
 }

@@ -49,7 +49,7 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
       recordedExit(record)
     );
   }
-  const trouble = troubleOf(pod, noted);
+  const trouble = troubleOf(pod);
   const cause = trouble && ending(trouble, job, pod, events);
   if (cause?.code === 'out-of-memory') return cause;
   const unknown: Reason = { code: 'unknown', detail: pod.status?.message ?? 'its pod gives no reason' };

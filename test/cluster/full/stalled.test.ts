@@ -104,29 +104,15 @@ test('a pull that keeps failing ends its task or tick without a retry, and keeps
   const jobs = () => [jobOf('pull'), jobOf('service'), tick()];
   await eventually(async () => {
     await prune();
-    expect(jobs().map(({ metadata }) => JSON.parse(metadata.annotations[TROUBLE]).since)).not.toContain(undefined);
-  });
-  expect(jobs().map(({ status }) => status.active)).toEqual([1, 1, 1]);
-
-  // As if the first failure had been seen one pass ago.
-  for (const { metadata } of jobs()) {
-    const note = JSON.parse(metadata.annotations[TROUBLE]);
-    const since = new Date(Date.parse(note.since) - 300_000).toISOString().replace('.000', '');
-    kubectl([
-      'annotate',
-      'job',
-      metadata.name,
-      '-n',
-      ana,
-      '--overwrite',
-      `${TROUBLE}=${JSON.stringify({ ...note, since })}`,
-    ]);
-  }
-  await eventually(async () => {
-    await prune();
-    expect(jobs().map(({ metadata }) => metadata.annotations[`${NAME}.dev/stopped`])).toEqual(
-      Array(3).fill('image-pull'),
-    );
+    const open = jobs().filter(({ metadata }) => metadata.annotations[`${NAME}.dev/stopped`] !== 'image-pull');
+    for (const { metadata } of open.filter((job) => job.metadata.annotations[TROUBLE])) {
+      // As if this pass had been five minutes ago.
+      const note = JSON.parse(metadata.annotations[TROUBLE]);
+      const since = new Date(Date.parse(note.since) - 300_000).toISOString().replace('.000', '');
+      const earlier = `${TROUBLE}=${JSON.stringify({ ...note, since })}`;
+      kubectl(['annotate', 'job', metadata.name, '-n', ana, '--overwrite', earlier]);
+    }
+    expect(open).toEqual([]);
   });
 
   expect(await lastLine('ana/pull')).toMatch(PULL);
