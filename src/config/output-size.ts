@@ -12,7 +12,7 @@ interface Folder {
 }
 
 /** Roughly the least YAML that each takes, apart from what the user wrote. */
-const BYTES = { text: 20, container: 150, job: 1000, proxy: 4000, service: 3000, use: 150, caller: 3000 };
+const BYTES = { text: 20, container: 400, job: 6000, proxy: 4000, service: 3000, use: 150, caller: 3000 };
 /** An estimate may be a little high. A folder that is near its limit is rendered, and measured exactly. */
 const MARGIN = 1.25;
 

@@ -123,7 +123,7 @@ test('files that are too large together are refused unread', () => {
 });
 
 test('a run whose folder is near the limit is not refused by the estimate', () => {
-  const folder = workspace(manyRuns(1, copiedTask(35, 50, 100))).synth();
+  const folder = workspace(manyRuns(1, copiedTask(31, 50, 100))).synth();
   const jobs = Object.entries(folder.files()).filter(([path]) => path.startsWith('runs/'));
   expect(jobs.map(([, text]) => text).join('').length).toBeGreaterThan(8_000_000);
 });
