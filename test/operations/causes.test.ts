@@ -78,6 +78,11 @@ test.each([
     { 'step-1': exited(0, { message: 'exited with code 3' }), done: exited(3, { message: 'step-1\n' }) },
     FAILED,
   ],
+  [
+    'upload failed: a path of its artifacts matches no file',
+    { artifacts: exited(0, { message: 'exited with code 66' }), done: exited(66, { message: 'artifacts' }) },
+    FAILED,
+  ],
   ['no DNS: set clusterDns', { gate: exited(72, { message: 'set clusterDns\n' }) }, FAILED],
 ])('a task fails with "%s"', (reason, states, status) => {
   expect(observe(pod(states, status))).toBe(`failed - ${reason}`);

@@ -5,6 +5,7 @@ import {
   DONE_CONTAINER,
   GATE_CONTAINER,
   GATE_EXIT,
+  NO_ARTIFACT_EXIT,
   SECRET_PREFIX,
   SERVICE_PREFIX,
   STEP_PREFIX,
@@ -119,6 +120,9 @@ function exitReason({ container = '', exitCode = 0, reason, message }: Omit<Trou
   if (container.startsWith(SECRET_PREFIX)) return exited('secret-failed', container);
   if (container.startsWith(SERVICE_PREFIX)) return exited('unknown');
   if (container === CHECKOUT_CONTAINER) return exited('checkout-failed', 'git');
+  if (container === ARTIFACTS_CONTAINER && exitCode === NO_ARTIFACT_EXIT) {
+    return { code: 'upload-failed', detail: 'a path of its artifacts matches no file' };
+  }
   if (container === ARTIFACTS_CONTAINER) return exited('upload-failed', 'rclone');
   if (container === DONE_CONTAINER) return message ? exited('handover-failed') : exited('step-failed', 'a step');
   return exited('cannot-start');
