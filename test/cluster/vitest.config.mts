@@ -11,6 +11,8 @@ class LongFirst extends BaseSequencer {
   }
 }
 
+const UNDER_REAL_PLUGINS = 'test/cluster/full/{network,platform,self-test,services}.test.ts';
+
 const suite = (name, ...more) => ({
   test: { name, include: [`test/cluster/${name}/*.test.ts`, ...more], testTimeout: 900_000, hookTimeout: 900_000 },
 });
@@ -29,7 +31,8 @@ export default defineConfig({
       suite('faults'),
       suite('kueue'),
       suite('oldest', 'test/cluster/api/validation.test.ts'),
-      suite('kube-router', 'test/cluster/full/{network,platform,services}.test.ts'),
+      suite('kube-router', UNDER_REAL_PLUGINS),
+      suite('azure-npm', UNDER_REAL_PLUGINS),
     ],
   },
 });

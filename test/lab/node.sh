@@ -69,6 +69,10 @@ YAML
     # The gates of new pods wait for it, also while the cores are busy.
     start kube-router nice -n -10 "$LAB_KUBE_ROUTER" --kubeconfig "$KUBECONFIG" --hostname-override lab --run-router=false \
       --run-service-proxy=false --run-firewall=true --enable-cni=false --service-cluster-ip-range 10.96.0.0/16
+  elif [[ ${LAB_POLICY_DELAY:-0} == azure-npm ]]; then
+    start azure-npm env HOSTNAME=lab nice -n -10 "$LAB_AZURE_NPM" start --kubeconfig "$KUBECONFIG"
+    # Built without a key for telemetry, it asks for one for three minutes. Then it opens this port, and enforces.
+    until_ok 300 python3 -c 'import socket; socket.create_connection(("127.0.0.1", 10091))'
   elif [[ ${LAB_POLICY_DELAY:-0} != never ]]; then
     start enforce-policies "$HERE/enforce-policies" "https://$NODE_IP:6443" "$DIR/pki/apiserver.crt" "$(cut -d, -f1 "$DIR/pki/tokens.csv")"
   fi

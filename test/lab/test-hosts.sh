@@ -4,10 +4,27 @@
 # Two web servers inside the lab's namespace stand for a public and a private host.
 start_test_hosts() {
   mkdir "$DIR/node/www" && echo hello >"$DIR/node/www/index.html"
+  local there=() device=node0
+  # That plugin filters only what the node forwards.
+  if [[ ${LAB_POLICY_DELAY:-0} == azure-npm ]]; then
+    add_network_behind_node
+    there=(nsenter --net=/run/netns/hosts) device=hosts1
+  fi
   for address in $PUBLIC_HOST $PRIVATE_HOST; do
-    ip addr add "$address/32" dev node0
-    start "host-$address" "$TOOLS/deb/bin/busybox" httpd -f -p "$address:80" -h "$DIR/node/www"
+    "${there[@]}" ip addr add "$address/32" dev $device
+    start "host-$address" "${there[@]}" "$TOOLS/deb/bin/busybox" httpd -f -p "$address:80" -h "$DIR/node/www"
   done
+}
+
+add_network_behind_node() {
+  ip netns add hosts
+  ip link add hosts0 type veth peer name hosts1 netns hosts
+  ip addr add 10.201.0.1/30 dev hosts0
+  ip link set hosts0 up
+  ip -n hosts addr add 10.201.0.2/30 dev hosts1
+  ip -n hosts link set hosts1 up
+  ip -n hosts route add default via 10.201.0.1
+  for address in $PUBLIC_HOST $PRIVATE_HOST; do ip route add "$address/32" via 10.201.0.2; done
 }
 
 start_dns() {

@@ -1,13 +1,16 @@
-// Real packets. Under kube-router, or the lab's enforcer, which leaves each new pod unrestricted for 5 s. IPv4 only.
-import { execFileSync } from 'node:child_process';
+// Real packets, with the default fence. Under a real plugin, or the lab's enforcer, which leaves each new pod
+// unrestricted for 5 s. IPv4 only.
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:https';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Installation, PRIVATE_HOST, PUBLIC_HOST } from '../support/installation.js';
+import { existsSync } from 'node:fs';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { paddock as command } from '../../support/command.js';
+import { BUSYBOX, Installation, PRIVATE_HOST, PUBLIC_HOST } from '../support/installation.js';
 import { eventually, kubectl, list } from '../support/kubectl.js';
 import { connects, fetches, findings, task } from '../support/probes.js';
 
 const paddock = new Installation('net');
+const misled = new Installation('misled');
 const [ana, bob] = [paddock.namespaceOf('ana'), paddock.namespaceOf('bob')];
 const NAMESERVER = '10.96.0.10';
 const NODE = 'lab.test/node:1';
@@ -42,21 +45,35 @@ const readyAddress = (namespace, selector) =>
     return pod.status.podIP;
   });
 
-beforeAll(async () => {
+/** Gives its port. It runs where the test hosts are, which under Azure NPM is behind the node. */
+async function startSecureServer() {
   const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=public.test -keyout - -out -'.split(' ');
-  const pem = execFileSync('openssl', request, { stdio: ['ignore', 'pipe', 'ignore'] });
-  secure = createServer({ key: pem, cert: pem }, (_request, response) => response.end('secret hello'));
-  await once(secure.listen(0, PUBLIC_HOST), 'listening');
-  const { port } = secure.address();
+  const pem = execFileSync('openssl', request, { stdio: ['ignore', 'pipe', 'ignore'], encoding: 'utf8' });
+  const program = `const server = https.createServer({ key: process.env.PEM, cert: process.env.PEM });
+    server.on('request', (_, response) => response.end('secret hello'));
+    server.listen(0, '${PUBLIC_HOST}', () => console.log(String(server.address().port)));`;
+  const network = existsSync('/run/netns/hosts') ? '/run/netns/hosts' : '/proc/self/ns/net';
+  secure = spawn('nsenter', [`--net=${network}`, process.execPath, '-e', program], {
+    env: { ...process.env, PEM: pem },
+  });
+  return Number(String(await once(secure.stdout, 'data')));
+}
 
+beforeAll(async () => {
+  const port = await startSecureServer();
   const listener = task('httpd -f -p 8080 -h /tmp');
   paddock.configure({
-    // An IPv6 `except` stops kube-router for the whole node.
-    platform: process.env.LAB_POLICY_DELAY === 'kube-router' ? 'k3s' : undefined,
-    defaults: { maxRunningTasks: 8, dns: 'cluster' },
+    defaults: { maxRunningTasks: 8 },
     callers: {
       ana: { subject: 'ana' },
-      bob: { subject: 'bob', dns: 'any', allowedEgress: { intranet: { cidr: `${PRIVATE_HOST}/32`, ports: [80] } } },
+      bob: {
+        subject: 'bob',
+        dns: 'any',
+        allowedEgress: {
+          intranet: { cidr: `${PRIVATE_HOST}/32`, ports: [80] },
+          pods: { cidr: '10.244.0.0/16', ports: [8080] },
+        },
+      },
     },
   });
   const first = connects('private', PRIVATE_HOST, 80);
@@ -102,10 +119,16 @@ beforeAll(async () => {
     },
   });
   paddock.bootstrap();
+
+  misled
+    .configure({ clusterDns: { namespace: 'elsewhere' }, callers: { ana: { subject: 'ana' } } })
+    .push({ 'config/runs/ana/job.yaml': { tasks: { open: task('wget -O- public.test', { timeout: '3m' }) } } })
+    .bootstrap();
 });
 
 afterAll(() => {
-  secure?.close();
+  secure?.kill();
+  misled.remove();
   paddock.remove();
 });
 
@@ -142,9 +165,29 @@ test('a wildcard stands for the names below a domain, and not for the domain', a
   expect(await found(ana, 'probe', 'wild')).toEqual({ below: '200', bare: '403' });
 });
 
-test('entries may overlap, and allowedEgress opens a private host to open tasks and to proxies', async () => {
+test('entries may overlap, and allowedEgress opens a private host to open tasks and to proxies, and port 8080 of pods closes no gate', async () => {
   expect(await found(bob, 'probe', 'listed')).toEqual({ public: '200', other: '200', private: '200' });
   expect(await found(bob, 'probe', 'open')).toEqual({ private: 'open' });
+});
+
+test('where clusterDns misses the DNS pods, a task fails and names it', async () => {
+  const { status, stdout, stderr } = await command(misled, ['wait', 'ana/job', '--timeout', '7m']);
+  expect([status, stdout + stderr]).toEqual([1, expect.stringMatching(/no name resolves.* clusterDns/)]);
+});
+
+test("a pod without a policy reaches the canary where today's gates try it, and where the first release's do", async () => {
+  const probes = [
+    connects('first', 'net-canary.net-system.svc.cluster.local', 8080),
+    connects('present', 'net-gate-canary.net-system.svc.cluster.local', 61837),
+  ];
+  kubectl(['run', 'unfenced', '-n', 'default', '--image', BUSYBOX, '--command', '--', 'sleep', '3000']);
+  onTestFinished(() => void kubectl(['delete', 'pod', 'unfenced', '-n', 'default', '--now', '--wait=false']));
+  await eventually(() =>
+    expect(findings(kubectl(['exec', 'unfenced', '-n', 'default', '--', 'sh', '-c', probes.join('\n')]))).toEqual({
+      first: 'open',
+      present: 'open',
+    }),
+  );
 });
 
 test("a task reaches neither another caller's pod nor a proxy that is not its own", async () => {
