@@ -18,6 +18,7 @@ import { editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf } from '.
 import { gainedProtections } from './protections.js';
 import { addedOrRemovedProxies, allowListChanges, proxyChanges } from './proxies.js';
 import { limitRangeChanges, quotaChanges } from './quotas.js';
+import { reservedSecretChanges } from './reserved-secrets.js';
 import { runChanges } from './runs.js';
 import { scheduleChanges } from './schedules.js';
 import { otherServiceEdits, serviceChanges } from './services.js';
@@ -58,6 +59,7 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
       ? []
       : network.between(otherPolicies(before), otherPolicies(after), addedOrRemovedProxies(before, after))),
     ...serviceChanges(caller, context),
+    ...reservedSecretChanges(caller, keys),
     ...allowListChanges(before, after, keys),
     ...(added || !pairs.some(({ manifest }) => manifest.type === TYPES.roleBinding)
       ? []
