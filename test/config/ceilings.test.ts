@@ -112,6 +112,7 @@ test('what governs future runs stands on the Namespace, with the settings that t
     maxVolumeSize: '5Gi',
     allowedPools: ['default'],
     allowedSecrets: [],
+    allowPrivilegeEscalation: false,
     retention: { maxAge: '24h', maxRuns: 20 },
     podAnnotations: { long: expect.stringMatching(/^sha256:[0-9a-f]{64}$/) },
   });

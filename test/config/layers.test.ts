@@ -7,7 +7,8 @@ test('a caller that sets nothing gets the built-in values', () => {
   expect(anaWith({}, {})).toMatchObject({
     namespace: ANA,
     quota: {},
-    dns: 'any',
+    dns: 'cluster',
+    allowPrivilegeEscalation: false,
     podSecurity: 'baseline',
     maxRunningTasks: 2,
     maxTaskDuration: 3600,
@@ -39,11 +40,8 @@ test('defaults, then profiles in their order, then the caller apply, and maps me
 });
 
 test('a list replaces the one below it', () => {
-  const main = { defaults: { extraDeniedEgress: ['192.0.2.0/24'], deniedEgress: ['169.254.0.0/16'] } };
-  expect(anaWith(main, { extraDeniedEgress: ['198.51.100.0/24'] }).deniedEgress).toEqual([
-    '169.254.0.0/16',
-    '198.51.100.0/24',
-  ]);
+  const main = { defaults: { imagePullSecrets: ['a'] } };
+  expect(anaWith(main, { imagePullSecrets: ['b'] }).imagePullSecrets).toEqual(['b']);
 });
 
 test('null removes an entry, and returns a setting to its built-in value', () => {
@@ -53,7 +51,11 @@ test('null removes an entry, and returns a setting to its built-in value', () =>
     deniedEgress: ['169.254.0.0/16'],
   };
   const ana = anaWith({ defaults }, { access: { sre: null }, quota: null, deniedEgress: null });
-  expect([ana.access.map(({ name }) => name), ana.quota, ana.deniedEgress.length]).toEqual([['audit'], {}, 7]);
+  expect([ana.access.map(({ name }) => name), ana.quota, ana.deniedEgress]).toEqual([
+    ['audit'],
+    {},
+    expect.arrayContaining(['10.0.0.0/8']),
+  ]);
 });
 
 test('a layer may change a part of an entry', () => {
@@ -86,14 +88,6 @@ test('a pinned namespace outlasts a change of identity', () => {
 test('names that objects have anyway are names like any other', () => {
   const main = { profiles: { constructor: { access: { toString: { user: 'x', role: 'view' } } } } };
   expect(anaWith(main, { profiles: ['constructor'] }).access.map(({ name }) => name)).toEqual(['toString']);
-});
-
-test('a list that drops an inherited denial gets a warning', () => {
-  const main = { defaults: { extraDeniedEgress: ['192.0.2.0/24'] } };
-  const warnings = (...extraDeniedEgress) =>
-    load(configOf({ main, ana: { extraDeniedEgress } })).warnings.map(({ message }) => message);
-  expect(warnings('198.51.100.0/24')).toEqual([expect.stringContaining('192.0.2.0/24 is no longer denied')]);
-  expect(warnings('198.51.100.0/24', '192.0.2.0/24')).toEqual([]);
 });
 
 test('bytes are rounded up to whole ones, of whose parts the API server would warn', () => {

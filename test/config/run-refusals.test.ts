@@ -91,9 +91,9 @@ test('a cycle is named in full', () => {
 });
 
 test('a limited network needs a cluster that enforces policies', () => {
-  expect(problemsOf(configOf({ runs: { job: runOf({ network: 'none' }) } }))).toEqual([
-    expect.stringContaining('remove networkPolicy: unenforced'),
-  ]);
+  expect(
+    problemsOf(configOf({ main: { networkPolicy: 'unenforced' }, runs: { job: runOf({ network: 'none' }) } })),
+  ).toEqual([expect.stringContaining('remove networkPolicy: unenforced')]);
 });
 
 test("the claims of all of a caller's runs count against its quota, a shared one once", () => {

@@ -194,7 +194,9 @@ test('allowPrivilegeEscalation: false reaches steps and services', async () => {
     false,
   ]);
   expect(named(spec, 'service-db').args).toEqual(['-c', 'fsync=off']);
-  expect(named(await pod(task), 'step-1').securityContext).not.toHaveProperty('allowPrivilegeEscalation');
+  expect(named(await pod(task, { allowPrivilegeEscalation: true }), 'step-1').securityContext).not.toHaveProperty(
+    'allowPrivilegeEscalation',
+  );
 });
 
 test.each([

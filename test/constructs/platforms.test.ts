@@ -87,10 +87,10 @@ describe.each(PLATFORMS)('on %s', (platform) => {
 });
 
 test.each([
-  ['aks', '168.63.129.16'],
+  ['gke', '240.0.0.1'],
   ['gke', '34.118.224.10'],
 ])('%s denies %s, even to a caller with a list of its own', async (platform, address) => {
-  expect(await isOnTheInternet({ platform: 'k3s' }, address)).toBe(true);
+  expect(await isOnTheInternet({ platform: 'k3s' }, address, { deniedEgress: ['169.254.0.0/16'] })).toBe(true);
   expect(await isOnTheInternet({ platform }, address, { deniedEgress: ['169.254.0.0/16'] })).toBe(false);
 });
 

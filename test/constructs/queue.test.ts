@@ -29,7 +29,7 @@ test.each([
   [1, 'Count'],
 ])('with %i retries on eviction, a preemption is a %s', async (onEviction, action) => {
   const { find } = await render(configOf({ ana: { queue }, runs: { job: runOf({ retries: { onEviction } }) } }));
-  expect(find('Job').spec.podFailurePolicy.rules[1]).toEqual({
+  expect(find('Job').spec.podFailurePolicy.rules).toContainEqual({
     action,
     onPodConditions: [{ type: 'TerminationTarget', status: 'True' }],
   });

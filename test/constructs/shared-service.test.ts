@@ -65,7 +65,12 @@ test('a task that uses it gets its address past any proxy, and waits for it in t
 
 test('without enforcement a task still waits for it, and the wait costs no attempt', async () => {
   const { spec } = (
-    await render(configWith({ network: 'open' }, { main: {}, runs: { job: runOf({ uses: ['db'] }) } }))
+    await render(
+      configWith(
+        { network: 'open' },
+        { main: { networkPolicy: 'unenforced' }, runs: { job: runOf({ uses: ['db'] }) } },
+      ),
+    )
   ).find('Job');
   expect(spec.template.spec.enableServiceLinks).toBe(true);
   expect(spec.template.spec.initContainers[0].command.slice(4)).toEqual([

@@ -54,7 +54,7 @@ test('the last container asks for what a step does, so that the pod needs no mor
       image: expect.stringContaining('/busybox:'),
       command: ['true'],
       resources: { requests: { cpu: '1m' }, limits: { memory: '16Mi' } },
-      securityContext: { capabilities: { drop: ['NET_RAW'] }, runAsUser: 7 },
+      securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['NET_RAW'] }, runAsUser: 7 },
     },
   ]);
 });

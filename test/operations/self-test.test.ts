@@ -18,13 +18,13 @@ test('a host without a port is tried on 443 alone', () => {
   ]);
 });
 
-test('without networkPolicy it says that no fence is tried, and still tries a claim', () => {
-  const { leftOut, networks, tasks } = selfTest({ main: {} });
+test('under unenforced it says that no fence is tried, and still tries a claim', () => {
+  const { leftOut, networks, tasks } = selfTest({ main: { networkPolicy: 'unenforced' } });
   expect(networks).toEqual({ open: 'open', claim: 'open' });
   expect(tasks.map(({ workspace }) => workspace)).not.toContain(undefined);
   expect(leftOut).toEqual([
-    'the task none is left out: paddock.yaml does not state networkPolicy: enforced',
-    'the task allow-list is left out: paddock.yaml does not state networkPolicy: enforced',
+    'the task none is left out: paddock.yaml states networkPolicy: unenforced',
+    'the task allow-list is left out: paddock.yaml states networkPolicy: unenforced',
     expect.stringContaining('no fence is tried'),
   ]);
 });

@@ -21,7 +21,8 @@ function ask(line) {
 
 test.each([
   ['ana 203.0.113.10 443', /^true: .* acme-egress egress\[2\]/],
-  ['ana [2001:db8::1] 9/sctp', /^true/],
+  ['ana [2001:db8::1] 9/sctp', /^false: .*family is closed \| ipFamilies$/],
+  ['ana 203.0.113.10 9/sctp', /^true/],
   ['ana 10.2.0.9 5432', /^true: .* acme-egress egress\[3\] \| allowedEgress.db$/],
   ['ana 10.2.0.9 5432 proxy', /^true/],
   ['ana 10.2.0.9 5432/udp', /^false: .*only on TCP 5432/],

@@ -6,8 +6,10 @@ import type { Layers } from './layers.js';
 
 /** Where Flannel, kind, AKS, k3s and RKE2 put pods unless they are told otherwise. */
 const USUAL_POD_RANGES = ['10.244.0.0/16', '10.42.0.0/16'];
-/** A /16 in IPv4 and a /56 in IPv6, which is the least that installers take for pods. */
-const POD_RANGE_SIZE = { 4: 1n << 16n, 6: 1n << 72n };
+/** A /16 in IPv4 and a /64 in IPv6. A wider range is seldom one network of servers. */
+const ONE_NETWORK = { 4: 1n << 16n, 6: 1n << 64n };
+/** Of Calico and eksctl. Servers often have a part of it. */
+const SHARED_POD_RANGE = '192.168.0.0/16';
 
 export const CLOSE_CANARY_PORT = `name the ports that tasks need, without ${CANARY_PORT}`;
 
@@ -43,6 +45,8 @@ function mayHoldPods({ cidr, ports }: EgressException, { deniedEgress }: Caller,
     ranges.flatMap((other) => overlap(range, cidrOf(other)) ?? []).filter(({ first, last }) => first < last);
   const denied = parts(deniedEgress.filter((other) => !/^(169\.254\.|fe80:)/.test(other)));
   if (ports) return denied.length > 0;
-  const isWide = denied.some(({ family, first, last }) => last - first + 1n >= POD_RANGE_SIZE[family]);
+  const isWide = denied.some(
+    ({ family, first, last, text }) => last - first >= ONE_NETWORK[family] || text === SHARED_POD_RANGE,
+  );
   return isWide || parts([...USUAL_POD_RANGES, ...cluster.ranges]).length > 0;
 }

@@ -53,7 +53,7 @@ export function byPolicies(source: SourcePod, addresses: Addresses, ports: Ports
           `a rule allows the address, but only on ${formatPorts(rule.ports) || 'named ports of pods'}`,
         ),
       ];
-    // With `ipFamilies` the internet has no holes, and leaves out the rest of its family.
+    // Only in a hammerkit server's form has the internet holes. Otherwise it leaves out the rest of its family.
     const isInternet = settings.get(policy)?.get(rule.index) === 'internet';
     const family = covers(IPV4, addresses) ? IPV4 : IPV6;
     return covers(rule.holes, addresses) || (isInternet && overlaps(rule.addresses, family))
@@ -65,7 +65,10 @@ export function byPolicies(source: SourcePod, addresses: Addresses, ports: Ports
     place,
     rule: name,
   }));
-  return { allowed: false, reasons: [...isolation, ...nearMisses] };
+  const families = source.platform?.cluster.ipFamilies;
+  const ofFamily =
+    families && !covers(families, addresses) ? [{ text: "the address's family is closed", setting: 'ipFamilies' }] : [];
+  return { allowed: false, reasons: [...isolation, ...nearMisses, ...ofFamily] };
 }
 
 /** Both ends must allow it. */

@@ -183,11 +183,11 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
     const summary = `open and proxy pods reach ${target} on ${plain(describePorts(rule))}`;
     return [{ guarantee: 'named-traffic', setting: 'clusterDns', summary }];
   }
-  if (metadata.length > 0) return toMetadata();
 
   const internet = all.filter((each) => each.setting === 'internet').map((each) => each.rule.addresses);
-  const beyond = subtract(rule.addresses, union(...internet));
-  if (beyond.length > 0) return reaches('named-traffic', sampleAddress(beyond));
+  const beyond = subtract(rule.addresses, union(METADATA, ...internet));
+  if (beyond.length > 0) return [...toMetadata(), ...reaches('named-traffic', sampleAddress(beyond))];
+  if (metadata.length > 0) return toMetadata();
   const [stranger] = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
   return stranger ? reaches('named-traffic', plain(describePeer(stranger))) : [];
 }

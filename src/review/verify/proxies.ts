@@ -75,12 +75,11 @@ function configurationFlaw(configMap: Manifest, scope: Scope): string | undefine
   );
 }
 
-/** The output of earlier releases does not record the setting, so there the line itself stands for it. */
 function judgeUpstreams(configMap: Manifest, { platform }: Scope): Finding[] {
   const named = platform?.upstreamProxy && `${platform.upstreamProxy.host}:${platform.upstreamProxy.port}`;
   return squidOf(configMap).upstreams.map((upstream) => {
     const summary = `proxies hand requests to ${upstream}, which decides where they go`;
-    return !platform || upstream === named
+    return upstream === named
       ? { guarantee: 'proxies', setting: 'upstreamProxy', summary }
       : breachAt('proxies', configMap, `${summary}, and upstreamProxy does not name it`);
   });
@@ -108,7 +107,7 @@ function podFlaw(deployment: Manifest, scope: Scope): string | undefined {
   const isAsVerified =
     others.length + otherMounts.length === 0 &&
     listAt(pod?.spec, 'initContainers').every((each) => isGate(each, platform)) &&
-    (!platform || at(container, 'image') === platform.images.squid) &&
+    at(container, 'image') === platform?.images.squid &&
     at(container, 'startupProbe', 'exec') === undefined &&
     proxyParts(scope, TYPES.configMap).some(({ name }) => name === deployment.name) &&
     volume !== undefined &&

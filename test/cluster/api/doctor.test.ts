@@ -49,6 +49,10 @@ const dnsPod = (name, labels, containerPort, home = namespace) => {
 };
 
 const CALICO = daemonSet('calico-node');
+const FLANNEL_WITH_POLICIES = ['kube-flannel', 'kube-network-policies'].map((name) => ({
+  name,
+  image: 'lab.test/none:1',
+}));
 const SOUND = [
   node('doctor-1', { podCIDRs: ['10.244.0.0/24'] }),
   CALICO,
@@ -62,7 +66,6 @@ const SOUND = [
 ];
 const SETTINGS = {
   argocd: { ...ARGOCD, namespace },
-  networkPolicy: 'enforced',
   clusterDns: { namespace },
   defaults: { storageClass: 'doctor-late' },
 };
@@ -132,9 +135,9 @@ const FAULTS = {
     says: /set platform: openshift$/,
   },
   'a platform that it is not': { main: { platform: 'k3s' }, says: /^platform: .* is not k3s.*; remove platform/ },
-  'an enforcing plugin that is not stated': {
+  'an enforcing plugin under unenforced': {
     main: { networkPolicy: 'unenforced' },
-    says: /^network-plugin: networkPolicy: Calico .*; set networkPolicy: enforced$/,
+    says: /^network-plugin: networkPolicy: Calico .*; remove networkPolicy: unenforced$/,
   },
   'the VPC CNI with policies off, beside a Calico on no node': {
     objects: [
@@ -150,15 +153,35 @@ const FAULTS = {
     says: /^network-plugin: .* without --disable-network-policy/,
   },
   'an unknown plugin': { without: [CALICO], says: /^network-plugin is unchecked: .* --self-test$/ },
-  'Azure NPM without ipFamilies': {
+  "Azure NPM with a hammerkit server's form": {
     objects: [daemonSet('azure-npm')],
-    says: /^network-plugin: ipFamilies: .* leaves egress open/,
-    mended: { ipFamilies: ['IPv4'] },
+    main: { policyForm: 'hammerkit' },
+    says: /^network-plugin: policyForm: .* leaves egress open; remove policyForm: hammerkit$/,
+    mended: { policyForm: 'paddock' },
+  },
+  'Flannel alone': {
+    objects: [daemonSet('kube-flannel-ds')],
+    without: [CALICO],
+    says: /^network-plugin: networkPolicy: Flannel enforces no .* netpol.enabled .* networkPolicy: unenforced$/,
+  },
+  'Flannel with kube-network-policies, under unenforced': {
+    objects: [daemonSet('kube-flannel-ds', {}, { containers: FLANNEL_WITH_POLICIES })],
+    without: [CALICO],
+    main: { networkPolicy: 'unenforced' },
+    says: /^network-plugin: networkPolicy: Flannel with kube-network-policies enforces NetworkPolicies/,
+    mended: { networkPolicy: 'enforced' },
+  },
+  'a small range of pods that is open on all ports': {
+    objects: [node('doctor-2', { podCIDRs: ['10.7.1.0/24'] })],
+    ana: { allowedEgress: { near: { cidr: '10.7.1.0/25' }, far: { cidr: '10.7.2.0/24' } } },
+    says: /^pod-ranges: allowedEgress: pods can reach the canary through near, .* without 61837$/,
   },
   "a pod's range as an exception under Cilium": {
     objects: [daemonSet('cilium')],
     without: [CALICO],
-    ana: { allowedEgress: { db: { cidr: '10.244.0.16/28' }, office: { cidr: '10.128.0.0/9' } } },
+    ana: {
+      allowedEgress: { db: { cidr: '10.244.0.16/28', ports: [5432] }, office: { cidr: '10.128.0.0/9', ports: [443] } },
+    },
     says: /^network-plugin: allowedEgress: Cilium .* nothing is opened by db;/,
   },
   'tasks that Autopilot would refuse': {
@@ -168,15 +191,14 @@ const FAULTS = {
   },
   'a second family': {
     objects: [node('doctor-2', { podCIDRs: ['10.244.1.0/24', 'fd00:10::/64'] })],
-    main: { ipFamilies: ['IPv4'] },
     says: /^ip-families: .*; set ipFamilies: \[IPv4, IPv6\]$/,
     mended: { ipFamilies: ['IPv4', 'IPv6'] },
   },
   'pods in a range that is only half denied': {
-    objects: [node('doctor-2', { podCIDRs: ['198.18.0.0/23'] })],
-    main: { clusterRanges: ['198.18.0.0/24'] },
-    says: /^pod-ranges: clusterRanges: pods have 198.18.0.0\/23, .* ana .* beside 198.18.0.0\/24$/,
-    mended: { clusterRanges: ['198.18.0.0/24', '198.18.1.0/24'] },
+    objects: [node('doctor-2', { podCIDRs: ['198.20.0.0/23'] })],
+    main: { clusterRanges: ['198.20.0.0/24'] },
+    says: /^pod-ranges: clusterRanges: pods have 198.20.0.0\/23, .* ana .* beside 198.20.0.0\/24$/,
+    mended: { clusterRanges: ['198.20.0.0/24', '198.20.1.0/24'] },
   },
   'Services outside the denied ranges': {
     ana: { deniedEgress: ['169.254.0.0/16', '10.0.0.0/16', '10.244.0.0/16', '::/0'] },

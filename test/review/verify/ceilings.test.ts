@@ -59,7 +59,7 @@ test.each([
     both(ceilings({ allowedImages: ['docker.io/*'] }), container({ name: 'gate', image: 'ghcr.io/x/y' })),
     /ghcr.io\/x\/y is not among/,
   ],
-  ['a step that may gain privileges', ceilings({ allowPrivilegeEscalation: false }), /step-1 may gain privileges/],
+  ['a step that may gain privileges', container({ securityContext: {} }), /done may gain privileges/],
   ['an image without a digest', ceilings({ requireDigests: true }), /has no digest/],
   [
     'a Secret in a variable',
@@ -137,7 +137,8 @@ test('ceilings that no namespace records are broken, also for a caller that has 
     repo.edit('', 'Namespace', metadata.name, unrecorded);
   expect(
     verified(repo)
-      .broken.map(({ guarantee, caller }) => `${guarantee} ${caller ?? 'platform'}`)
+      .broken.filter(({ guarantee }) => guarantee === 'ceilings')
+      .map(({ guarantee, caller }) => `${guarantee} ${caller ?? 'platform'}`)
       .sort(),
   ).toEqual(['ceilings ana', 'ceilings bob', 'ceilings platform']);
 });

@@ -59,13 +59,14 @@ describe('what the operator named', () => {
     expect(verified(repo).broken.map(({ rule }) => rule)).toEqual(['acme-egress egress[1]', 'acme-egress egress[3]']);
   });
 
-  test('does not include dropping link-local from deniedEgress, which fails check too', () => {
-    const { status, stdout } = installation()
-      .setCaller('bob', { deniedEgress: ['10.0.0.0/8'] })
-      .paddock('check');
+  test('does not include link-local addresses that are put back by hand', () => {
+    const repo = installation().setCaller('ana', { deniedEgress: ['10.0.0.0/8'] });
+    expect(verified(repo).broken).toEqual([]);
+    fence('egress', (spec) => spec.egress[2].to.push({ ipBlock: { cidr: '169.254.0.0/16' } }))(repo);
+    const { status, stdout } = repo.paddock('verify');
     expect(status).toBe(1);
     expect(stdout).toMatch(
-      /BROKEN {2}Link-local.*\n +bob: an open pod reaches 169\.254\.169\.254 on all ports\n +dist\/callers/,
+      /BROKEN {2}Link-local.*\n +ana: an open pod reaches 169\.254\.169\.254 on all ports\n +dist\/callers/,
     );
   });
 });

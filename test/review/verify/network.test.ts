@@ -16,7 +16,10 @@ import { ANA, BOB, installation } from '../support/repository.js';
 import { brokenAfter, verified } from '../support/review.js';
 
 const remove = (name) => own('NetworkPolicy', `^acme-${name}$`, () => 'remove');
-const holes = (family, except) => fence('egress', (spec) => (spec.egress[2].to[family].ipBlock.except = except));
+const inHammerkitForm = (change) => (repo) =>
+  change(repo.configure('paddock.yaml', (main) => (main.policyForm = 'hammerkit')));
+const holes = (family, except) =>
+  inHammerkitForm(fence('egress', (spec) => (spec.egress[2].to[family].ipBlock.except = except)));
 const egress = (rule) => fence('egress', (spec) => spec.egress.push(rule));
 const ingress = (rule) => fence('ingress', (spec) => spec.ingress.push(rule));
 const clients = (change) => shared('NetworkPolicy', ({ spec }) => change(spec), 'proxy-docs.*-clients');
@@ -100,8 +103,18 @@ test.each([
   ],
   [
     'an extra block within the rule for the internet',
-    fence('egress', (spec) => spec.egress[2].to.push(block('10.1.0.0/16'))),
+    inHammerkitForm(fence('egress', (spec) => spec.egress[2].to.push(block('10.1.0.0/16')))),
     /^named-traffic: .* 10.1.0.0 /,
+  ],
+  [
+    'a link-local block among those of the internet',
+    fence('egress', (spec) => spec.egress[2].to.push(block('169.254.0.0/17'))),
+    /^metadata: .* 169.254.0.0 /,
+  ],
+  [
+    'an IPv6 block among them, at which a plugin may drop the policy',
+    fence('egress', (spec) => spec.egress[2].to.push(block('2000::/3'))),
+    /^named-traffic: /,
   ],
   [
     'a DNS rule without ports',
@@ -244,7 +257,9 @@ test('isolation counts for nothing in a folder that leaves with the runs', () =>
 test.each([
   [
     'a hole split in two',
-    fence('egress', (spec) => spec.egress[2].to[0].ipBlock.except.splice(0, 1, '169.254.0.0/17', '169.254.128.0/17')),
+    inHammerkitForm(
+      fence('egress', (spec) => spec.egress[2].to[0].ipBlock.except.splice(0, 1, '169.254.0.0/17', '169.254.128.0/17')),
+    ),
   ],
   ['a rule taken away', fence('egress', (spec) => spec.egress.splice(1, 1))],
   ['a rule for what the internet includes', egress({ to: [block('203.0.113.0/24')] })],

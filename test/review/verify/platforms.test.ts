@@ -29,7 +29,17 @@ describe.each([undefined, 'eks', 'gke', 'aks', 'openshift', 'k3s'])('on the plat
 });
 
 test('a family that the cluster lacks need not be denied', async () => {
-  const deniedEgress = ['169.254.0.0/16', '100.64.0.0/10', '10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
+  const deniedEgress = [
+    '169.254.0.0/16',
+    '100.64.0.0/10',
+    '10.0.0.0/8',
+    '172.16.0.0/12',
+    '192.168.0.0/16',
+    '34.118.224.0/20',
+    '192.0.0.0/24',
+    '198.18.0.0/15',
+    '240.0.0.0/4',
+  ];
   const rendered = await synthesized({ platform: 'k3s' }, { dns: 'cluster', deniedEgress });
   expect(verifiedOutput(rendered)).toMatchObject({ broken: [], exceptions: [] });
 });
