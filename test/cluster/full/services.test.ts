@@ -34,7 +34,6 @@ const SHOWS_PATCH = 'echo bundle=$(cat $SSL_CERT_FILE); echo alias=$(awk "/patch
 
 const configure = (services) =>
   lab.configure({
-    platform: process.env.LAB_POLICY_DELAY === 'kube-router' ? 'k3s' : undefined,
     pruner: { ...NO_PASSES, grace: '0s' },
     pools: { default: { podPatch } },
     callers: {
@@ -166,7 +165,7 @@ test('services that leave git are cleared away, but not their data, which is the
 
 test("the manual's steps take the data along to a new name", async () => {
   // The checkout is ahead of git here, and status must not offer a claim that is in use.
-  configure(undefined).synth();
+  configure(undefined).write({ 'config/runs/ana': null }).synth();
   expect((await statusOf(lab)).leftBehind).toEqual([]);
   lab.push();
   const OLD = await eventually(async () => (await statusOf(lab)).leftBehind[0].name);
