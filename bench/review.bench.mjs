@@ -90,12 +90,18 @@ for (const size of SIZES) {
 
     write(root, 'config/runs/caller-1/more.json', { tasks: { build: { image: 'busybox:1', cmds: ['true'] } } });
     paddock(root, ['synth']);
-    measure(root, size, 'diff, one run added', ['diff', '--base', 'HEAD'], ({ changes }) => changes.length === 1);
+    measure(
+      root,
+      size,
+      'diff, one run added',
+      ['diff', '--no-config', '--base', 'HEAD'],
+      ({ changes }) => changes.length === 1,
+    );
 
     writeFleet(root, size, { allowedEgress: { db: { cidr: '192.168.7.0/24', ports: [5432] } }, maxRunningTasks: 3 });
     paddock(root, ['synth']);
     const widensAll = ({ changes: [first] }) => first.effect === 'widen' && first.callers.length === size;
-    measure(root, size, 'diff, every caller changed', ['diff', '--base', 'HEAD'], widensAll);
+    measure(root, size, 'diff, every caller changed', ['diff', '--no-config', '--base', 'HEAD'], widensAll);
   });
 }
 
@@ -109,5 +115,5 @@ withFleet(1, exceptions(1000), (root) => {
   writeFleet(root, 1, exceptions(2000));
   paddock(root, ['synth']);
   const movesAll = ({ changes }) => changes.filter(({ effect }) => effect === 'widen').length === 999;
-  measure(root, 1, 'diff, 1,000 allowedEgress entries', ['diff', '--base', 'HEAD'], movesAll);
+  measure(root, 1, 'diff, 1,000 allowedEgress entries', ['diff', '--no-config', '--base', 'HEAD'], movesAll);
 });

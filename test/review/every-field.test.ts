@@ -11,7 +11,6 @@ import { usualTree } from './support/lasting.js';
 /** The edits that may pass as neutral or narrow, and why. */
 const HARMLESS = [
   [/ AppProject spec.description$/, 'only people read it'],
-  [/^remove argocd AppProject spec.namespaceResourceWhitelist/, 'no folder holds a CronJob'],
   [/ LimitRange .*defaultRequest/, 'a default request lies within the quota'],
   [/ Namespace .*\/caller-name$/, 'the identity is the subject; a name that passes to another one is reported'],
   [/^change .*\/keep-for$/, 'the time gets longer'],
@@ -95,12 +94,12 @@ function expectOnlyHarmlessSilence(tree, paths, harmless) {
       .filter((each) => each.file === file)
       .map((each) => JSON.stringify(each === manifest ? edited(each.body, verb, path) : each.body));
     const changed = { ...file, bytes: Buffer.from(bodies.join('\n---\n')) };
-    // The platform is most of the work, and few objects are judged by more of it than its Namespace.
+    // The platform is most of the work, and few objects are judged by more of it than its Namespace and canary.
     const needsRoles = manifest.kind.includes('Role');
     // Nor does most of what belongs to no caller bear on their files.
     const needsCallers = !/^(argocd|platform|bootstrap)/.test(file.path) || /AppProject|Namespace/.test(manifest.kind);
     const isNeeded = ({ path: other }) =>
-      /^platform\/(?!namespace)/.test(other)
+      /^platform\/(?!namespace|canary)/.test(other)
         ? needsRoles && /role|access/.test(other)
         : needsCallers || /^(argocd|platform|bootstrap)/.test(other);
     const rest = tree.filter((each) => each !== file && isNeeded(each));

@@ -59,7 +59,7 @@ export function settingKind(setting: string): string {
 /** What the output says of the whole installation. */
 export interface Setup {
   readonly installation: OutputNames;
-  /** The output of earlier releases records none. */
+  /** Unset where the system Namespace has no record, which breaks a guarantee. */
   readonly platform: Platform | undefined;
 }
 

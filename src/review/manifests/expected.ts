@@ -27,11 +27,6 @@ export const TYPES_OF_PART: Record<Part, readonly string[]> = {
   runs: [TYPES.job, TYPES.claim],
 };
 
-/** Whether the project of an earlier release lacks the kind. */
-export function isOptional(type: string, part: Part | undefined): boolean {
-  return part === 'shared' && type === TYPES.cronJob;
-}
-
 /** Why an object does not belong where it is. */
 export function misplacement(manifest: Manifest, { names }: OutputNames): string | undefined {
   const { type, apiVersion, name, namespace, file } = manifest;

@@ -6,7 +6,7 @@ import { at, fieldsAt, type Fields } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../manifests/added.js';
-import { isOptional, misplacement } from '../manifests/expected.js';
+import { misplacement } from '../manifests/expected.js';
 import {
   annotationOf,
   isManifestFile,
@@ -107,9 +107,8 @@ function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Ad
     const summary = `the ${type} ${name} is added to ${part}/${caveat}`;
     return unlessFlawed(identityFlaws(manifest), { setting: 'library', summary });
   }
-  const flaws = objectFlaws(manifest, installation);
-  // The projects are held to all other kinds of Paddock's, whether or not a folder has one.
-  return isOptional(type, part) ? unlessFlawed(flaws) : breachesAt('delivery', manifest, flaws);
+  // The projects are held to all of Paddock's kinds, whether or not a folder has one.
+  return breachesAt('delivery', manifest, objectFlaws(manifest, installation));
 }
 
 export function unmodelledFlaw({ apiVersion }: Manifest): string {

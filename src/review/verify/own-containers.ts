@@ -8,7 +8,7 @@ import { podScript } from '../../core/scripts.js';
 import { annotationOf } from '../manifests/manifest.js';
 import { containersOf, type ManifestPod } from '../network/workloads.js';
 import { after, argumentsOf, BUSYBOX, runnerOptionsOf, shellWords, wordsOf } from './programs.js';
-import { isHelper, isUpload, type JudgedPod } from './task-helpers.js';
+import { isCheckout, isProvider, isUpload, type JudgedPod } from './task-helpers.js';
 
 const STATE = `${names.TOOLS_FOLDER}-state`;
 /** A probe or a hook would run something else, and a sidecar would not be waited for. */
@@ -21,6 +21,7 @@ const FORMS = new Map<string, Form>([
   [names.WORKSPACE_CONTAINER, inBusybox(runs('folders.sh', 'workspace.sh'), { RUN_FOLDER: undefined })],
   [names.UNCHANGED_CONTAINER, inBusybox(runs('unchanged.sh'), { STATE, STAMPS: undefined, DEFINITION: undefined })],
   [names.DONE_CONTAINER, inBusybox(isDone, { STATE, RUN_FOLDER: undefined })],
+  [names.CHECKOUT_CONTAINER, isCheckout],
   [names.ARTIFACTS_CONTAINER, isUpload],
 ]);
 
@@ -85,7 +86,7 @@ function isDone(container: unknown, task: JudgedPod): boolean {
 function bringsSecret(container: unknown, task: JudgedPod): boolean {
   const copied = after([...BUSYBOX, ...shellWords('copy', 'secret-copy.sh')], wordsOf(container));
   const isCopy = canonical(copied?.slice(3)) === canonical(BUSYBOX) && at(container, 'env') === undefined;
-  return isCopy || isHelper(container, task);
+  return isCopy || isProvider(container, task);
 }
 
 function stepFlaws(step: unknown): string[] {

@@ -6,7 +6,7 @@ import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
 import { at, listAt, textAt } from '../../core/fields.js';
 import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
 import { mayBeAdded } from '../manifests/added.js';
-import { isOptional, TYPES_OF_PART } from '../manifests/expected.js';
+import { TYPES_OF_PART } from '../manifests/expected.js';
 import { type Manifest, TYPES } from '../manifests/manifest.js';
 import type { Output } from '../manifests/output.js';
 import { differs, unknownFields } from './known.js';
@@ -75,7 +75,7 @@ function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
       .filter((type) => !own.includes(type))
       .map((type) => `it permits ${type}, which does not belong in ${part}`),
     ...own
-      .filter((type) => !inForce.includes(type) && !isOptional(type, part))
+      .filter((type) => !inForce.includes(type))
       .map((type) => `it does not permit ${type}, so Argo CD syncs no folder that holds one`),
   ];
 }

@@ -1,15 +1,13 @@
 // Paddock's own containers in a task. They run the operator's images, and two of them get a credential that no step may.
 import { recordedValue } from '../../catalog/run-settings.js';
 import * as names from '../../core/containers.js';
-import { at, canonical, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
+import { at, canonical, listAt, textAt, textOf } from '../../core/fields.js';
 import { matchesRepository, partsOfPattern } from '../../core/repositories.js';
 import { podScript } from '../../core/scripts.js';
 import type { Ceilings, Platform } from '../manifests/recorded.js';
 import { containersOf, type ManifestPod, variableOf } from '../network/workloads.js';
+import { BUSYBOX, programOf, unescaped, wordsOf } from './programs.js';
 
-const TOOLS = names.TOOLS_FOLDER;
-const SHELL = [`${TOOLS}/ld`, '--library-path', TOOLS, `${TOOLS}/busybox`, 'sh'];
-const RUNNER = [...SHELL, `${TOOLS}/step`];
 const IN_BUSYBOX = [
   names.GATE_CONTAINER,
   names.TOOLS_CONTAINER,
@@ -22,6 +20,9 @@ const RCLONE_FLAG =
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
 const UPLOAD_VARIABLE =
   /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION|PATHS|EXCLUDED|NO_MATCH_EXIT|SKIPPED_FILE)$/;
+const CHECKOUT_VARIABLE =
+  /^(?:WORKSPACE|CAUSE_FILE|REPO|REF|DEPTH|FOLDER|UMASK|UNTRACKED|CREDENTIAL|SKIP_LFS|SUBMODULES_FROM|KEEP_OTHERS|SSH_PROXY)$/;
+const CHECKOUT_MOUNTS = [names.WORKSPACE, '/home/checkout', '/credential', '/etc/passwd'];
 const TICK = canonical({
   name: 'PADDOCK_TICK',
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },
@@ -40,25 +41,13 @@ export function isHelper(container: unknown, task: JudgedPod): boolean {
   const { images } = task.platform;
   if (IN_BUSYBOX.includes(name)) return image === images.busybox;
   if (name === names.CHECKOUT_CONTAINER) return image === images.git;
-  return isUpload(container, task) || audienceOf(container, task) !== undefined;
+  return isUpload(container, task) || isProvider(container, task);
 }
 
 /** A sidecar would let the next container start at once. The output of earlier releases records no image. */
 export function isGate(container: unknown, platform: Platform | undefined): boolean {
   const isOwnImage = !platform || at(container, 'image') === platform.images.busybox;
   return at(container, 'name') === names.GATE_CONTAINER && !at(container, 'restartPolicy') && isOwnImage;
-}
-
-/** What a container runs, behind the runner if it has that, as the kubelet hands it over. */
-function programOf(container: unknown): string[] {
-  const command = textsAt(container, 'command');
-  const isRunner =
-    RUNNER.every((word, index) => command[index] === word) && command.indexOf('--') === command.length - 1;
-  return [...(isRunner ? [] : command), ...textsAt(container, 'args')].map(unescaped);
-}
-
-function unescaped(text: string): string {
-  return text.replaceAll('$$', '$');
 }
 
 /** Whether a container runs nothing beside its program, and has no variables but the usual and the known ones. */
@@ -74,11 +63,20 @@ function isPlain(container: unknown, isKnown: (name: string, variable: unknown) 
   );
 }
 
+export function isCheckout(container: unknown, { platform }: JudgedPod): boolean {
+  return (
+    at(container, 'image') === platform.images.git &&
+    canonical(wordsOf(container)) === canonical(['sh', '-ec', podScript('checkout.sh')]) &&
+    listAt(container, 'volumeMounts').every((mount) => CHECKOUT_MOUNTS.includes(textOf(at(mount, 'mountPath')))) &&
+    isPlain(container, (name) => CHECKOUT_VARIABLE.test(name))
+  );
+}
+
 /** Whether it only copies the workspace into its caller's own part of the store. */
 export function isUpload(container: unknown, { pod, ceilings: { artifactStore }, platform }: JudgedPod): boolean {
   if (!artifactStore || at(container, 'name') !== names.ARTIFACTS_CONTAINER) return false;
-  const start = [...SHELL, '-c', podScript('artifacts.sh'), names.ARTIFACTS_CONTAINER, names.WORKSPACE];
-  const program = programOf(container);
+  const start = [...BUSYBOX, 'sh', '-c', podScript('artifacts.sh'), names.ARTIFACTS_CONTAINER, names.WORKSPACE];
+  const program = programOf(container, /^when=\w+$/);
   const [target = '', ...flags] = program.slice(start.length);
   const { url, endpoint } = artifactStore;
   const own = `${url.replace('s3://', ':s3:')}/${pod.namespace}/`;
@@ -92,13 +90,17 @@ export function isUpload(container: unknown, { pod, ceilings: { artifactStore },
   );
 }
 
+export function isProvider(container: unknown, task: JudgedPod): boolean {
+  return audienceOf(container, task) !== undefined;
+}
+
 /** Of the allowed provider whose image, command and variables the container has. */
 function audienceOf(container: unknown, { ceilings, platform }: JudgedPod): string | undefined {
   if (!textAt(container, 'name')?.startsWith(names.SECRET_PREFIX)) return undefined;
   const same = (found: string, recorded: string | undefined): boolean =>
     found === recorded || recordedValue(found) === recorded;
   // The last word is the key, which a run may choose.
-  const program = programOf(container).slice(0, -1);
+  const program = programOf(container, /^(?:shell$|save=|mask=)/).slice(0, -1);
   const [, provider] =
     Object.entries(platform.providers).find(([name, { image, command, env }]) => {
       const wanted = typeof command === 'string' ? ['sh', '-ec', command, name] : command;

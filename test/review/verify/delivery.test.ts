@@ -224,7 +224,10 @@ test('the guarantees hold with other names, another cluster and an upstream prox
       path: 'clusters/eu',
       destination: { name: 'eu' },
     });
-    Object.assign(config.defaults, { extraDeniedEgress: ['::/0'], allowedEgress: ['10.9.0.0/16'] });
+    Object.assign(config.defaults, {
+      extraDeniedEgress: ['::/0'],
+      allowedEgress: { corp: { cidr: '10.9.0.0/16', ports: [443] } },
+    });
   });
   expect(repo.paddock('verify')).toMatchObject({ status: 0 });
 });

@@ -115,7 +115,7 @@ test("a tick's upload may take no other variable into its folder", () => {
   const upload = (change) => pod('CronJob', 'nightly', ({ spec }) => change(spec.initContainers.at(-1)));
   for (const change of [
     (container) => (container.env.at(-2).valueFrom.fieldRef.fieldPath = "metadata.annotations['x']"),
-    (container) => (container.command[3] = container.command[3].replace('PADDOCK_TICK', 'HOME')),
+    (container) => (container.args = container.args.map((word) => word.replace('PADDOCK_TICK', 'HOME'))),
   ])
     expectBroken(upload(change), /goes to more than an upload/);
 });
@@ -301,7 +301,7 @@ test.each([
   const drop = ({ spec }) => {
     spec.namespaceResourceWhitelist = spec.namespaceResourceWhitelist.filter((each) => each.kind !== kind);
   };
-  expectBroken(edited('AppProject', name, drop), /does not admit its kind/);
+  expectBroken(edited('AppProject', name, drop), /^delivery: .* does not (admit its kind|permit CronJob)/);
 });
 
 test.each([

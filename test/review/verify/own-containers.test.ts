@@ -60,7 +60,7 @@ const EDITS = Object.entries({
   'has a hook': (container) => (container.lifecycle = { postStart: { exec: { command: ['env'] } } }),
   'is a sidecar': (container) => (container.restartPolicy = 'Always'),
 });
-const OF_TASKS = ['workspace', 'tools', 'secret-1', 'secret-2', 'unchanged', 'artifacts', 'done'];
+const OF_TASKS = ['workspace', 'tools', 'checkout', 'secret-1', 'secret-2', 'unchanged', 'artifacts', 'done'];
 const CONTAINERS = [
   ...['Job', 'CronJob'].flatMap((kind) => OF_TASKS.map((name) => [kind, name])),
   ...['tools', 'secret-1'].map((name) => ['Deployment', name]),
