@@ -59,7 +59,7 @@ test('each tick has a folder of its own for artifacts', async () => {
   const ana = { artifactStore: { url: 's3://builds/ci' } };
   const { find } = await render(configWith({ task: { ...TASK, artifacts: { paths: ['out'] } } }, { ana }));
   const upload = find('CronJob', 'schedule-nightly').spec.jobTemplate.spec.template.spec.initContainers.at(-1);
-  expect(upload.command).toContain(`:s3:builds/ci/${ANA}/nightly/$(PADDOCK_TICK)/`);
+  expect(upload.args).toContain(`:s3:builds/ci/${ANA}/nightly/$(PADDOCK_TICK)/`);
   expect(upload.env.at(-1).valueFrom.fieldRef.fieldPath).toBe("metadata.labels['batch.kubernetes.io/job-name']");
 });
 
