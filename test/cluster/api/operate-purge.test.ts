@@ -67,6 +67,8 @@ test('purge deletes nothing while anything speaks against it, and then the names
   await letQuestionsAge('pg-closed-callers');
   await unanswered;
   onTestFinished(answerQuestions('pg-closed'));
+  const message = () => get('argocd', 'applicationset', 'pg-closed-callers').status.conditions[0].message;
+  await eventually(() => expect(message()).not.toContain('Paddock'));
 
   kubectl(['create', 'secret', 'generic', 'git', '-n', namespace, '--from-literal=token=hunter2']);
   const { status, stdout } = await paddock(stage, ['caller', 'purge', namespace, '--yes']);
