@@ -212,23 +212,25 @@ test('verify needs no config, and takes a CRLF checkout with byte-order marks', 
 });
 
 test('the guarantees hold with other names, another cluster and an upstream proxy', () => {
-  const repo = installation().configure('paddock.yaml', (config) => {
-    Object.assign(config, {
-      name: 'a--view',
-      namespacePrefix: 'x',
-      upstreamProxy: { url: 'http://proxy.example.com:8080', noProxy: ['corp.example.com', '10.9.0.0/16'] },
+  const repo = installation()
+    .write({ dist: null })
+    .configure('paddock.yaml', (config) => {
+      Object.assign(config, {
+        name: 'a--view',
+        namespacePrefix: 'x',
+        upstreamProxy: { url: 'http://proxy.example.com:8080', noProxy: ['corp.example.com', '10.9.0.0/16'] },
+      });
+      Object.assign(config.argocd, {
+        namePrefix: 'eu',
+        namespace: 'gitops',
+        path: 'clusters/eu',
+        destination: { name: 'eu' },
+      });
+      Object.assign(config.defaults, {
+        extraDeniedEgress: ['::/0'],
+        allowedEgress: { corp: { cidr: '10.9.0.0/16', ports: [443] } },
+      });
     });
-    Object.assign(config.argocd, {
-      namePrefix: 'eu',
-      namespace: 'gitops',
-      path: 'clusters/eu',
-      destination: { name: 'eu' },
-    });
-    Object.assign(config.defaults, {
-      extraDeniedEgress: ['::/0'],
-      allowedEgress: { corp: { cidr: '10.9.0.0/16', ports: [443] } },
-    });
-  });
   expect(repo.paddock('verify')).toMatchObject({ status: 0 });
 });
 
