@@ -29,6 +29,8 @@ export interface Naming {
   readonly names: ObjectNames;
   readonly keys: LabelKeys;
   readonly cluster: ClusterSettings;
+  /** Whether `ipFamilies` or `platform` is written. Otherwise IPv4 is only the default. */
+  readonly statesFamilies: boolean;
 }
 
 export interface Installation extends Naming {

@@ -41,7 +41,7 @@ export const NO_ARTIFACT_EXIT = 66;
 export const GATE_EXIT = {
   pastStartBy: 70,
   policiesNotEnforced: 71,
-  /** Under `dns: cluster`, no name resolves. */
+  /** No name resolves in a pod that is meant to have the cluster's DNS. */
   noDns: 72,
   /** The proxy or the canary is not up. No step has run, so the Job replaces the pod and has not failed. */
   helperNotReady: 75,

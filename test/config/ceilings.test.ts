@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { ANA, configOf, load, problemsOf, render, runOf } from '../support/config.js';
+import { ANA, configOf, problemsOf, render, runOf } from '../support/config.js';
 
 const OWN = 'ghcr.io/acme/shop:1';
 const PINNED = `${OWN}@sha256:${'a'.repeat(64)}`;

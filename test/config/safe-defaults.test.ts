@@ -54,6 +54,12 @@ test('policyForm: hammerkit outranks a platform, and refuses ipFamilies', async 
   ]);
 });
 
+test('an IPv6 exception is refused where only the default would close it', () => {
+  expect(problemsOf(configOf({ ana: { allowedEgress: ['fd00:1::/64'] } }))).toEqual([
+    expect.stringContaining('write ipFamilies: [IPv4, IPv6]'),
+  ]);
+});
+
 describe('denied ranges', () => {
   test('hold the addresses of clouds and clusters that look public', async () => {
     expect(await reachable([...METADATA, ...BORROWED, ...PUBLIC])).toEqual(both(PUBLIC));

@@ -40,6 +40,7 @@ export function resolveNaming(input: NamingInput, place: Place): Naming {
     names: new ObjectNames(name),
     keys: labelKeys(labelDomain),
     cluster: resolveCluster(input),
+    statesFamilies: input.ipFamilies !== undefined || input.platform !== undefined,
   };
   refuseReservedKeys(input.workloadIdentity ?? {}, naming, (...path) => place.at('workloadIdentity', ...path));
   return naming;

@@ -21,12 +21,12 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
   const { cluster } = naming;
   const { dns = hasHammerkitForm(cluster) ? 'any' : 'cluster' } = merged;
   const isRoutable = (cidr: string, ...path: string[]): boolean => {
-    const fits = hasFamilyOf(cluster, cidr);
-    if (!fits)
-      at(...path).warn(
-        `${cidr} is of a family that ipFamilies lacks, so it stays closed; add the family, or remove it`,
-      );
-    return fits;
+    if (hasFamilyOf(cluster, cidr)) return true;
+    const problem = `${cidr} is of a family that ipFamilies lacks`;
+    // Clusters of different families may share their callers. But the default alone must not close what was asked for.
+    if (naming.statesFamilies) at(...path).warn(`${problem}, so it stays closed; add the family, or remove it`);
+    else at(...path).report(`${problem}; write ipFamilies: [IPv4, IPv6] in paddock.yaml, or remove it`);
+    return false;
   };
   const settings: CallerSettings = {
     quota: merged.quota ?? {},

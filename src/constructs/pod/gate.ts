@@ -56,5 +56,6 @@ function probe({ installation: { names, cluster }, caller, limited }: GateProps)
   // A plugin may let every pod reach its own node, and so a nameserver that answers there.
   if (limited && cluster.dns.nodeCaches.length === 0) return ['--nameserver'];
   const canary = `--canary=${names.canaryService}.${names.systemNamespace}:${CANARY_PORT}`;
-  return !limited && caller.dns === 'cluster' ? [canary, '--dns'] : [canary];
+  // A list of ranges may leave the cluster's DNS out on purpose.
+  return !limited && typeof caller.dns === 'string' ? [canary, '--dns'] : [canary];
 }

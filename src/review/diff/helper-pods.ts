@@ -1,7 +1,7 @@
 // Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
 import { OF_HELPERS, ON_LINUX } from '../../catalog/neighbours.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
-import { at } from '../../core/fields.js';
+import { at, canonical, listAt } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';
@@ -13,6 +13,11 @@ const PLACEMENT = { metadata: OF_HELPERS, spec: { nodeSelector: ON_LINUX } };
 /** The default image of an earlier release was the same version of BusyBox, linked dynamically. */
 export function isStaticBuildOf(before: unknown, after: unknown): boolean {
   return typeof before === 'string' && /(?:^|\/)busybox:[\d.]+$/.test(before) && after === `${before}-musl`;
+}
+
+function differsInDns(...commands: unknown[]): boolean {
+  const [one, other] = commands.map((command) => canonical(listAt(command).filter((word) => word !== '--dns')));
+  return one === other;
 }
 
 /** Nothing for any other edit. */
@@ -27,6 +32,8 @@ export function helperPodChanges(
   ];
   if (isUpgrade && formatPath(inPod).startsWith(`spec.initContainers[${GATE_CONTAINER}].command`))
     return change(say`get the gate of this release`);
+  if (formatPath(inPod) === `spec.initContainers[${GATE_CONTAINER}].command` && differsInDns(before, after))
+    return change(say`check for DNS in their gate as the caller's ${'dns'} now says`);
   if (inPod.at(-1) === 'image' && isStaticBuildOf(before, after))
     return change(say`run the static build of their BusyBox`);
   if (before === undefined && after === at(PLACEMENT, ...inPod))

@@ -14,7 +14,7 @@ const EVERYTHING = {
   'config/paddock.yaml': {
     name: `all-${'x'.repeat(26)}`,
     argocd: { ...ARGOCD, destination: { name: 'east' } },
-    networkPolicy: 'enforced',
+    policyForm: 'hammerkit',
     upstreamProxy: { url: 'http://proxy.example.com:8080', noProxy: ['.corp'] },
     pruner: {
       schedule: '5,35 1-5/2 * jan-dec mon',

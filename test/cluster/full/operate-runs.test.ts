@@ -86,7 +86,7 @@ beforeAll(async () => {
       ana: { subject: 'ana' },
       solo: { subject: 'solo', maxRunningTasks: 1 },
       // Its pods reach the canary and the API server, as all would on a cluster that enforces nothing.
-      leaky: { subject: 'leaky', allowedEgress: ['10.0.0.0/8'] },
+      leaky: { subject: 'leaky', deniedEgress: [] },
       hasty: { subject: 'hasty', maxPending: '1s' },
     },
   });

@@ -28,8 +28,17 @@ describe('a change to the config', () => {
       'DNS anywhere',
       all({ dns: 'any' }),
       [
-        /^widen network \[ana,bob\] open and proxy pods can now reach 10.0.0.0\/8, .*169.254.0.0\/16, .*fe80::\/10 on TCP\/UDP 53$/,
+        /^widen network \[ana,bob\] open and proxy pods can now reach 10.0.0.0\/8, .*169.254.0.0\/16, .*::\/0 on TCP\/UDP 53$/,
         'widen network [ana,bob] open and proxy pods can now reach all pods in every namespace on TCP/UDP 53',
+      ],
+    ],
+    [
+      'no DNS',
+      all({ dns: [] }),
+      [
+        /^narrow network \[ana,bob\] .* can no longer reach .*kube-dns/,
+        /^ignored run \[bob\]/,
+        /^neutral platform \[ana\] .* check for DNS in their gate/,
       ],
     ],
     [

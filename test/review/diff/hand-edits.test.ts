@@ -8,7 +8,9 @@ const ana = (settings) => (repo) => repo.setCaller('ana', settings);
 test.each([
   [
     'a range split in two',
-    fence('egress', (spec) => spec.egress[2].to[0].ipBlock.except.splice(1, 1, '10.128.0.0/9', '10.0.0.0/9')),
+    fence('egress', (spec) =>
+      spec.egress[2].to.splice(0, 1, { ipBlock: { cidr: '4.0.0.0/6' } }, { ipBlock: { cidr: '0.0.0.0/6' } }),
+    ),
   ],
   [
     'a rule split by protocol',
