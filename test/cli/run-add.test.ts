@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { shellLine } from '../../src/config/edit/arguments.js';
 import { changeRunText } from '../../src/config/edit/run-text.js';
-import { repository, RUN } from '../support/repository.js';
+import { MAIN, repository, RUN } from '../support/repository.js';
 
 const jobs = (space) => space.objects('dist/runs').filter(({ kind }) => kind === 'Job');
 const stepOf = (job) => job.spec.template.spec.initContainers.at(-1);
@@ -19,7 +19,7 @@ describe('run add', () => {
   ])('gives the container the command %j', (words, line) => {
     const space = repository();
     expect(space.paddock('run', 'add', 'ana/007', '--image', 'busybox', '--', ...words).status).toBe(0);
-    expect(stepOf(jobs(space)[0]).command).toEqual(['sh', '-ec', line]);
+    expect(stepOf(jobs(space)[0]).args).toEqual(['sh', '-ec', line]);
     expect(space.paddock('check').status).toBe(0);
   });
 
@@ -121,7 +121,7 @@ test('a shell hands on any argument vector unchanged', () => {
 });
 
 test('the self-test has no default host, and warns of what it leaves out', () => {
-  const space = repository();
+  const space = repository({ 'config/paddock.yaml': `${MAIN}networkPolicy: unenforced\n` });
   const selfTest = (...more) => space.paddock('run', 'add', 'ana/fence', '--self-test', ...more);
   expect(selfTest()).toMatchObject({ status: 2, stderr: expect.stringContaining('name one with --host') });
   expect(selfTest('--host', 'public.test')).toMatchObject({

@@ -27,7 +27,7 @@ test.each(['new', 'changed'])(
   (state) => {
     const whole = workspace(fleet()).synth().files();
     const folder = workspace(
-      configOf({ main: { callers: state === 'new' ? {} : callers, defaults: { dns: 'cluster' } } }),
+      configOf({ main: { callers: state === 'new' ? {} : callers, defaults: { dns: 'any' } } }),
     ).synth();
     const before = folder.files();
     folder.write({ ...fleet(), 'killer.cjs': KILLER });
