@@ -136,14 +136,14 @@ test('the causes outlast the pods and their Events, and no place is held', async
     expect(kinds).toEqual(['out-of-memory', 'timeout', 'exit']);
   });
   await eventually(() => expect(get(ana, 'resourcequota', `${NAME}-running`).status.used.pods).toBe('0'));
-  kubectl(['delete', 'pods,events', '--all', '-n', ana]);
+  for (const kind of ['pods', 'events']) kubectl(['delete', '--raw', `/api/v1/namespaces/${ana}/${kind}`]);
+  await eventually(() => expect(list(ana, 'pods')).toEqual([]));
 
   expect(await Promise.all(['ana/exit', 'ana/memory', 'ana/pull', 'ana/late', 'ana/service'].map(lastLine))).toEqual([
     'ana/exit failed - step failed: step 2 exited with code 255 (task main)',
     MEMORY,
     ...[PULL, LATE, SERVICE].map((line) => expect.stringMatching(line)),
   ]);
-  expect(list(ana, 'pods')).toEqual([]);
 });
 
 test('status says that the network guarantees are not enforced', async () => {
