@@ -52,7 +52,7 @@ const SHOP = {
 };
 
 const MAKE_FILES = String.raw`mkdir -p dist pages deep
-touch junit.xml deep/junit.xml 'pages/[id].html' pages/i.html dist/app.js dist/app.js.map dist/.env 'dist/‛a␊／b' "$(printf 'dist/a\tb')"
+touch junit.xml deep/junit.xml 'pages/[id].html' pages/i.html dist/app.js dist/app.js.map dist/.env 'dist/é／b' "$(printf 'dist/a\tb')"
 ln -s /proc/self/environ dist/link`;
 const uploading = (artifacts, cmds = 'touch a') => task(cmds, { artifacts });
 
@@ -118,9 +118,9 @@ test('exactly the files that the paths name go up, and a link is logged', async 
   expect(ended.succeeded, visible(ended)).toBe(true);
   expect(namesIn('paths/all')).toEqual([
     'deep/junit.xml',
-    expect.stringMatching(/^dist\/a[\t␉]b$/),
+    'dist/a\tb',
     'dist/app.js',
-    expect.stringMatching(/^dist\/‛+a‛*␊‛*／b$/),
+    'dist/é／b',
     'junit.xml',
     'pages/[id].html',
   ]);

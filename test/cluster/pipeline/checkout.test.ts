@@ -37,7 +37,7 @@ const REPORT = [
   'echo commits=$(git rev-list --count HEAD)',
   'echo version=$(cat version)',
   'echo described=$(git describe --always)',
-  'echo branches=$(git branch -r)',
+  'echo branches=$(git branch -r --format="%(refname:short)")',
   'changes=$(git status --porcelain)',
   'echo changes=$changes',
   'cat .git/config',
