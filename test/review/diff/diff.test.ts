@@ -36,8 +36,8 @@ describe('a change to the config', () => {
       'no DNS',
       all({ dns: [] }),
       [
-        /^narrow network \[ana,bob\] .* can no longer reach .*kube-dns/,
         /^ignored run \[bob\]/,
+        /^narrow network \[ana,bob\] .* can no longer reach .*kube-dns/,
         /^neutral platform \[ana\] .* check for DNS in their gate/,
       ],
     ],
