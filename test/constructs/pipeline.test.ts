@@ -301,3 +301,11 @@ test("a value that names its own variable builds on the task's and the image's, 
   expect(named(spec, 'step-1').command).toContain('expand=PATH=$HOME/bin:/task:$PATH');
   expect(variables(named(spec, 'step-1'))).toEqual({ PRICE: '5 $EURO' });
 });
+
+test.each([
+  [{ PATH: '/opt:$PATH' }, 'write the whole value, or set it in the command'],
+  [{ 'a.b': '1' }, 'sh drops a.b'],
+])("a provider's variables %j are refused", (env, message) => {
+  const providers = { vault: { ...MAIN.providers.vault, command: 'fetch "$1"', env } };
+  expect(problemsOf(configOf({ main: { providers } }))).toEqual([expect.stringContaining(message)]);
+});

@@ -9,6 +9,7 @@ import { finalImage } from './ceilings.js';
 import { resolveCluster } from './cluster.js';
 import { refuseReservedKeys } from './metadata.js';
 import { resolvePodPatch } from './pod-patch.js';
+import { checkProviderVariables } from './process.js';
 
 const IMAGES = {
   node: 'docker.io/library/node:22.21.1-alpine',
@@ -59,6 +60,8 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
       .at('pruner', 'pool')
       .report(`no pool is named ${pruner.pool}; ${suggest(pruner.pool, pools.keys(), 'add it under pools')}`);
   }
+  for (const [name, provider] of Object.entries(input.providers ?? {}))
+    checkProviderVariables(provider, place.at('providers', name));
   const helperImage = (helper: keyof typeof IMAGES): string =>
     finalImage(input.images?.[helper] ?? IMAGES[helper], imageRewrites, place.at('imageRewrites'));
 

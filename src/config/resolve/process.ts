@@ -4,6 +4,7 @@ import type { TextMap } from '../../core/text.js';
 import type { Process } from '../model.js';
 import type { Place } from '../place.js';
 import type { ProcessInput } from '../schema/run.js';
+import type { Provider } from '../schema/transfers.js';
 import { suggest } from '../suggest.js';
 import { checkSecret } from './ceilings.js';
 import { checkResources } from './resources.js';
@@ -68,6 +69,14 @@ function builtOn(below: TextMap, env: TextMap): TextMap {
     return [name, Object.hasOwn(below, name) ? withEarlier(name, value, below[name] ?? '') : value];
   });
   return Object.fromEntries(built);
+}
+
+/** A provider's variables are recorded as they are written, so none builds on the image's. */
+export function checkProviderVariables({ env = {}, command }: Provider, place: Place): void {
+  const built = Object.entries(builtOn({}, env)).filter(([name, value]) => isExpanded(name, value));
+  for (const [name] of built)
+    place.at('env', name).report("builds on the image's variables; write the whole value, or set it in the command");
+  if (built.length === 0) checkVariables({ env }, typeof command === 'string' ? 'shell' : 'runner', place);
 }
 
 /** Refuses the variables that would not arrive as meant. `startedBy` is the last of them that stands before the program. */

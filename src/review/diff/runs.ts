@@ -98,7 +98,7 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
 }
 
 function retryEffect(edit: Edit): [Effect, Phrase] {
-  const what = say`${describeEdit(edit, say`the sum of ${'retries'}`)} in runs that Argo CD has yet to begin`;
+  const what = say`${describeEdit(edit, say`the number of ${'retries'}`)} in runs that Argo CD has yet to begin`;
   return retriesIn(edit.after) <= retriesIn(edit.before)
     ? ['narrow', what]
     : ['rerun', say`${what}, so a task may run more than once`];

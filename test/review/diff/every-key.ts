@@ -328,8 +328,9 @@ export const RUN_KEYS = [
     'tasks.x.retries.onEviction',
     0,
     2,
-    'rerun the sum of retries goes from 0 to 2 in runs that Argo CD has yet to begin',
+    'rerun the number of retries goes from 0 to 2 in runs that Argo CD has yet to begin',
   ],
+  ['tasks.x.retries.onAny', 0, 1, 'rerun may run more than once'],
   ['tasks.x.retries.onFailure', 0, 1, 'rerun may run more than once'],
   ['tasks.x.retries.onFailure', 2, 1, 'ignored narrow run [ana] the sum of retries goes from 2 to 1'],
   ['tasks.x.skipIfUnchanged', ['a'], ['b'], 'ignored skipIfUnchanged', KEEP],
@@ -368,6 +369,7 @@ export const RUN_KEYS = [
 const UNLIKE_A_RUN = {
   'task.cmds.0.run': 'neutral schedules change their command',
   'task.retries.onEviction': 'neutral may run more than once',
+  'task.retries.onAny': 'neutral may run more than once',
   'task.retries.onFailure': 'neutral may run more than once',
   'task.keep.0.size': 'ignored a claim that exists stays as it is',
   'task.network.allow': 'narrow hosts b.test:443, b.test:80',
