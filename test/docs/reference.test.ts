@@ -90,7 +90,8 @@ test('the sample report stands once', () => {
 });
 
 test('the example of docs/runs.md, with its provider, makes three tasks', () => {
-  const [run, providers] = blocks('docs/runs.md', 'yaml');
+  const [run, ...others] = blocks('docs/runs.md', 'yaml');
+  const providers = others.find((text) => text.includes('\nproviders:'));
   const ana = { allowedProviders: ['vault'], artifactStore: { url: 's3://builds' } };
   const { runs, warnings } = load(configOf({ main: parse(providers), ana, runs: { build: run } }));
   expect([runs[0].tasks.map(({ name }) => name), warnings]).toEqual([['install', 'test-20', 'test-22'], []]);

@@ -332,7 +332,7 @@ export const RUN_KEYS = [
   ],
   ['tasks.x.retries.onAny', 0, 1, 'rerun may run more than once'],
   ['tasks.x.retries.onFailure', 0, 1, 'rerun may run more than once'],
-  ['tasks.x.retries.onFailure', 2, 1, 'ignored narrow run [ana] the sum of retries goes from 2 to 1'],
+  ['tasks.x.retries.onFailure', 2, 1, 'ignored narrow run [ana] the number of retries goes from 2 to 1'],
   ['tasks.x.skipIfUnchanged', ['a'], ['b'], 'ignored skipIfUnchanged', KEEP],
   ['tasks.x.artifacts.paths', ['a'], ['b'], 'ignored keep their old artifacts'],
   ['tasks.x.artifacts.optional', false, true, 'ignored keep their old artifacts', { 'tasks.x.artifacts.paths': ['a'] }],
