@@ -16,8 +16,10 @@ const HARMLESS = [
   [/^change .*\/keep-for$/, 'the time gets longer'],
   [/ Job .*\/tasks$/, 'only wait and status read it'],
   [/ Deployment spec.template.metadata.annotations.*\/config-digest$/, 'it only restarts the proxy'],
+  [/^remove shared Deployment .*initContainers\[\].command\[\]$/, "a proxy's gate no longer checks for DNS"],
   [/ CronJob spec.schedule$/, 'it decides when the pruner acts, and not what it deletes'],
   [/^remove .*(Role rules|RoleBinding subjects)[^N]*$/, 'a right is taken away; losing resourceNames is not that'],
+  [/^remove platform Role rules\[\].resourceNames\[\]$/, 'one of several names goes'],
   [/ NetworkPolicy metadata.(name|annotations.*\/rules)$/, 'its rules stay, and need no setting behind them'],
   [/^change .* NetworkPolicy .*\.cidr$/, 'the new range is part of the internet'],
   [/ NetworkPolicy spec(.podSelector.*|.policyTypes.*)?$/, 'the other policies still isolate its pods'],
@@ -33,7 +35,6 @@ const HARMLESS = [
 
 const HARMLESS_IN_LASTING = [
   [/ AppProject spec.description$/, 'only people read it'],
-  [/^change .*\/keep-for$/, 'the time gets longer'],
   [/ CronJob spec.jobTemplate.spec\./, 'its task keeps the ceilings, so a new run could be the same without review'],
   [
     /^change .* CronJob spec.(schedule|timeZone|suspend|\w+HistoryLimit)$/,

@@ -1,4 +1,5 @@
 // A policy only brings a limited pod to its proxy. Where it gets from there is up to the proxy's configuration.
+import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, canonical, listAt, textAt } from '../../core/fields.js';
 import { proxyName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
@@ -17,7 +18,6 @@ import { podOf } from '../network/workloads.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
 import { unknownFields } from './known.js';
 import type { Scope } from './scope.js';
-import { isGate } from './task-helpers.js';
 
 const INTERNAL = union(PRIVATE, BORROWED, METADATA);
 
@@ -106,7 +106,9 @@ function podFlaw(deployment: Manifest, scope: Scope): string | undefined {
   const command = ['squid', '-N', '-d', '1', '-f', `${textAt(mount, 'mountPath')}/${SQUID_FILE}`];
   const isAsVerified =
     others.length + otherMounts.length === 0 &&
-    listAt(pod?.spec, 'initContainers').every((each) => isGate(each, platform)) &&
+    listAt(pod?.spec, 'initContainers').every(
+      (each) => at(each, 'name') === GATE_CONTAINER && !at(each, 'restartPolicy'),
+    ) &&
     at(container, 'image') === platform?.images.squid &&
     at(container, 'startupProbe', 'exec') === undefined &&
     proxyParts(scope, TYPES.configMap).some(({ name }) => name === deployment.name) &&

@@ -44,12 +44,6 @@ export function isHelper(container: unknown, task: JudgedPod): boolean {
   return isUpload(container, task) || isProvider(container, task);
 }
 
-/** A sidecar would let the next container start at once. The output of earlier releases records no image. */
-export function isGate(container: unknown, platform: Platform | undefined): boolean {
-  const isOwnImage = !platform || at(container, 'image') === platform.images.busybox;
-  return at(container, 'name') === names.GATE_CONTAINER && !at(container, 'restartPolicy') && isOwnImage;
-}
-
 /** Whether a container runs nothing beside its program, and has no variables but the usual and the known ones. */
 function isPlain(container: unknown, isKnown: (name: string, variable: unknown) => boolean): boolean {
   const extras = ['envFrom', 'lifecycle', 'startupProbe', 'livenessProbe', 'readinessProbe'];
