@@ -18,6 +18,24 @@ spec:
     - ports:
         - port: 8080
           protocol: TCP
+        - port: 61837
+          protocol: TCP
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: paddock-gate-canary
+  namespace: paddock-system
+  labels:
+    app.kubernetes.io/managed-by: paddock
+    paddock.dev/managed: "true"
+spec:
+  clusterIP: None
+  ports:
+    - port: 61837
+  selector:
+    app.kubernetes.io/name: paddock-gate-canary
+    paddock.dev/component: canary
 ---
 apiVersion: v1
 kind: Service
@@ -54,6 +72,7 @@ spec:
         linkerd.io/inject: disabled
       labels:
         app.kubernetes.io/managed-by: paddock
+        app.kubernetes.io/name: paddock-gate-canary
         istio.io/dataplane-mode: none
         paddock.dev/component: canary
         paddock.dev/managed: "true"
@@ -62,7 +81,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: canary
-          image: docker.io/library/busybox:1.37.0
+          image: docker.io/library/busybox:1.37.0-musl
           command:
             - httpd
             - "-f"
@@ -74,6 +93,41 @@ spec:
             periodSeconds: 5
             tcpSocket:
               port: 8080
+          resources:
+            limits:
+              cpu: 100m
+              memory: 32Mi
+            requests:
+              cpu: 5m
+              memory: 8Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+                - ALL
+            readOnlyRootFilesystem: true
+            runAsGroup: 65534
+            runAsNonRoot: true
+            runAsUser: 65534
+            seccompProfile:
+              type: RuntimeDefault
+          volumeMounts:
+            - name: empty
+              mountPath: /empty
+              readOnly: true
+        - name: gate-canary
+          image: docker.io/library/busybox:1.37.0-musl
+          command:
+            - httpd
+            - "-f"
+            - "-p"
+            - "61837"
+            - "-h"
+            - /empty
+          readinessProbe:
+            periodSeconds: 5
+            tcpSocket:
+              port: 61837
           resources:
             limits:
               cpu: 100m

@@ -5,6 +5,7 @@ metadata:
   name: paddock-system
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    paddock.dev/release: "0.1.0+f9a21a3a34"
     paddock.dev/run-settings: |
       cluster:
         dns:
@@ -15,12 +16,14 @@ metadata:
           port: 53
         identityEndpoints: []
         identityLabels: {}
+        ipFamilies:
+          - 4
         lockTopologyKey: kubernetes.io/os
         maxJobNameLength: 63
         ranges: []
         userIds: fixed
       images:
-        busybox: docker.io/library/busybox:1.37.0
+        busybox: docker.io/library/busybox:1.37.0-musl
         git: docker.io/alpine/git:v2.49.1
         node: docker.io/library/node:22.21.1-alpine
         rclone: docker.io/rclone/rclone:1.71.2

@@ -23,7 +23,6 @@ rules:
       - configmaps
       - persistentvolumeclaims
       - pods
-      - secrets
       - services
     verbs:
       - list
@@ -73,6 +72,23 @@ rules:
       - events
     verbs:
       - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: paddock-pruner-secrets
+  labels:
+    app.kubernetes.io/managed-by: paddock
+    paddock.dev/managed: "true"
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - list
+      - patch
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -170,6 +186,16 @@ rules:
       - applicationsets
     verbs:
       - get
+  - apiGroups:
+      - argoproj.io
+    resourceNames:
+      - paddock-callers
+      - paddock-shared
+      - paddock-runs
+    resources:
+      - applicationsets/status
+    verbs:
+      - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

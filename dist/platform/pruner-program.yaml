@@ -47,22 +47,10 @@ data:
     // src/cli/pruner-main.ts
     var import_node_fs3 = require("node:fs");
 
-    // src/core/group.ts
-    function groupBy(items, keyOf2) {
-      const groups = /* @__PURE__ */ new Map();
-      for (const item of items) {
-        const key = keyOf2(item);
-        const group = groups.get(key);
-        if (group) group.push(item);
-        else groups.set(key, [item]);
-      }
-      return groups;
-    }
-
     // src/catalog/kinds.ts
     // @__NO_SIDE_EFFECTS__
-    function kindNamed(apiVersion, kind, setOnce) {
-      return { apiVersion, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, setOnce };
+    function kindNamed(apiVersion2, kind, setOnce) {
+      return { apiVersion: apiVersion2, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, setOnce };
     }
     var CLAIMS = /* @__PURE__ */ kindNamed("v1", "PersistentVolumeClaim", ["/spec"]);
     var CONFIG_MAPS = /* @__PURE__ */ kindNamed("v1", "ConfigMap");
@@ -84,8 +72,127 @@ data:
     var NETWORK_POLICIES = /* @__PURE__ */ kindNamed("networking.k8s.io/v1", "NetworkPolicy");
     var APPLICATIONS = /* @__PURE__ */ kindNamed("argoproj.io/v1alpha1", "Application");
     var APPLICATION_SETS = /* @__PURE__ */ kindNamed("argoproj.io/v1alpha1", "ApplicationSet");
-    function groupOf({ apiVersion }) {
-      return apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
+    function groupOf({ apiVersion: apiVersion2 }) {
+      return apiVersion2.slice(0, Math.max(apiVersion2.indexOf("/"), 0));
+    }
+
+    // src/core/duration.ts
+    var UNITS = [
+      ["w", 604800],
+      ["d", 86400],
+      ["h", 3600],
+      ["m", 60],
+      ["s", 1]
+    ];
+    var FORM = new RegExp(`^${UNITS.map(([unit]) => `(?:(\\d{1,10}(?:\\.\\d{1,3})?) ?${unit} ?)?`).join("")}$`);
+    var MAX_SECONDS = 2 ** 31 - 1;
+    function parseDuration(text3) {
+      if (text3 === "0") return 0;
+      const match = text3 === "" ? null : FORM.exec(text3);
+      if (!match) return void 0;
+      const millis = UNITS.reduce(
+        (sum, [, unit], index) => sum + Math.round(Number(match[index + 1] ?? 0) * 1e3) * unit,
+        0
+      );
+      return millis % 1e3 === 0 && millis / 1e3 <= MAX_SECONDS ? millis / 1e3 : void 0;
+    }
+    function formatDuration(seconds) {
+      const whole = Math.floor(seconds);
+      const parts = [`${Math.floor(whole / 3600)}h`, `${Math.floor(whole / 60) % 60}m`, `${whole % 60}s`];
+      return parts.filter((part) => !part.startsWith("0")).join("") || "0s";
+    }
+
+    // src/core/time.ts
+    var FORM2 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d{1,9})? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$/i;
+    function parseTime(text3) {
+      const match = FORM2.exec(text3);
+      if (!match) return void 0;
+      const [, day, minute, second = ":00", zone = ""] = match;
+      const wallClock = `${day}T${minute}${second}`;
+      const asUtc = Date.parse(`${wallClock}Z`);
+      if (Number.isNaN(asUtc) || !new Date(asUtc).toISOString().startsWith(wallClock)) return void 0;
+      const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
+      const millis = Date.parse(wallClock + offset);
+      return Number.isNaN(millis) ? void 0 : millis / 1e3;
+    }
+    function formatTime(seconds) {
+      return new Date(Math.floor(seconds) * 1e3).toISOString().replace(".000Z", "Z");
+    }
+
+    // src/argocd/health.ts
+    var STALE_SECONDS = 15 * 60;
+    var SET_LAG_SECONDS = 5 * 60;
+    var UP_TO_DATE = "ResourcesUpToDate";
+    var QUESTION = "Paddock waits for the ApplicationSet controller to confirm this";
+    var MOST_LISTED = "applicationsetcontroller.status.max.resources.count";
+    function watchedSets(names) {
+      return [names.of("callers"), names.of("shared"), names.of("runs")];
+    }
+    async function readArgoHealth(argocd, namespace, names) {
+      const setNames = watchedSets(names);
+      const [root, ...sets] = await Promise.all([
+        argocd.get(APPLICATIONS, { namespace, name: names.root }),
+        ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name }))
+      ]);
+      const now = argocd.now();
+      const findings = [
+        { kind: APPLICATIONS.kind, name: names.root, problem: rootProblem(root, now) },
+        ...setNames.map((name, index) => ({ kind: APPLICATION_SETS.kind, name, problem: setProblem(sets[index], now) }))
+      ];
+      return {
+        troubles: findings.filter((finding) => finding.problem !== void 0),
+        generated: new Set(sets.flatMap((set) => set?.status?.resources?.map(({ name }) => name) ?? [])),
+        unanswered: setNames.filter((_name, index) => openQuestion(sets[index]))
+      };
+    }
+    function applicationProblem({ metadata, status }, now) {
+      if (metadata.deletionTimestamp) return "is being deleted";
+      const error = status?.conditions?.find(
+        ({ type, message = "" }) => type.endsWith("Error") && !(type === "SyncError" && message.includes("exceeded quota"))
+      );
+      if (error) return `reports ${error.type}`;
+      const reconciled = parseTime(status?.reconciledAt ?? "");
+      if (reconciled === void 0) return "has not been compared with git yet";
+      if (status?.sync?.status !== "Synced" && status?.sync?.status !== "OutOfSync") return "is Unknown";
+      if (now - reconciled > STALE_SECONDS) return `was last compared with git over ${formatDuration(STALE_SECONDS)} ago`;
+      return void 0;
+    }
+    function rootProblem(root, now) {
+      if (!root) return "is missing";
+      return applicationProblem(root, now) ?? (root.status?.sync?.status === "Synced" ? void 0 : "is OutOfSync");
+    }
+    function openQuestion(set) {
+      return set?.status?.conditions?.find(({ message }) => message === QUESTION);
+    }
+    function isOverdue(set, now) {
+      const question = openQuestion(set);
+      const asked = parseTime(question?.lastTransitionTime ?? "") ?? 0;
+      return question !== void 0 && Math.abs(now - asked) > SET_LAG_SECONDS;
+    }
+    function setProblem(set, now) {
+      if (!set) return "is missing";
+      if (set.metadata.deletionTimestamp) return "is being deleted";
+      const holding2 = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
+      const error = holding2.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
+      if (error) return `reports ${error.reason ?? error.type}`;
+      const { resources = [], resourcesCount = 0 } = set.status ?? {};
+      if (resources.length < resourcesCount)
+        return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
+      if (isOverdue(set, now))
+        return `has not been reconciled for over ${formatDuration(SET_LAG_SECONDS)} (is the ApplicationSet controller running?)`;
+      return holding2.some(({ type }) => type === UP_TO_DATE) ? void 0 : "is not up to date";
+    }
+
+    // src/core/group.ts
+    function groupBy(items, keyOf2) {
+      const groups = /* @__PURE__ */ new Map();
+      for (const item of items) {
+        const key = keyOf2(item);
+        const group = groups.get(key);
+        if (group) group.push(item);
+        else groups.set(key, [item]);
+      }
+      return groups;
     }
 
     // src/catalog/pruner.ts
@@ -288,7 +395,11 @@ data:
         return this.transport.now();
       }
       version() {
-        return this.json({ call: { verb: "get", kind: { apiVersion: "", kind: "Info", plural: "version" } } });
+        return this.getPath("version");
+      }
+      /** What the API server says of itself, at a path that names no resource. */
+      getPath(path, accept) {
+        return this.json({ call: { verb: "get", kind: { apiVersion: "", kind: "Info", plural: path } }, accept });
       }
       /** Undefined where there is none. */
       get(kind, { namespace, name }) {
@@ -331,9 +442,10 @@ data:
         return this.json({ call: { verb: "create", kind, namespace }, body });
       }
       /** A JSON merge patch. With `metadata.resourceVersion` in it, a changed object is a 409. */
-      async patch(kind, { namespace, name }, body) {
+      async patch(kind, { namespace, name }, body, subresource) {
         const accept = metadataOnly("PartialObjectMetadata");
-        const patched = await this.json({ call: { verb: "patch", kind, namespace, name }, body, accept });
+        const call = { verb: "patch", kind, namespace, name, subresource };
+        const patched = await this.json({ call, body, accept });
         return withoutCopies(patched).metadata;
       }
       /** Deletes the object only as it was seen, and what it owns after it. */
@@ -726,93 +838,39 @@ data:
       };
     }
 
-    // src/core/duration.ts
-    var UNITS = [
-      ["w", 604800],
-      ["d", 86400],
-      ["h", 3600],
-      ["m", 60],
-      ["s", 1]
-    ];
-    var FORM = new RegExp(`^${UNITS.map(([unit]) => `(?:(\\d{1,10}(?:\\.\\d{1,3})?) ?${unit} ?)?`).join("")}$`);
-    var MAX_SECONDS = 2 ** 31 - 1;
-    function parseDuration(text3) {
-      if (text3 === "0") return 0;
-      const match = text3 === "" ? null : FORM.exec(text3);
-      if (!match) return void 0;
-      const millis = UNITS.reduce(
-        (sum, [, unit], index) => sum + Math.round(Number(match[index + 1] ?? 0) * 1e3) * unit,
-        0
-      );
-      return millis % 1e3 === 0 && millis / 1e3 <= MAX_SECONDS ? millis / 1e3 : void 0;
+    // src/argocd/question.ts
+    var import_promises2 = require("node:timers/promises");
+    var ATTEMPTS = 5;
+    var FIRST_PAUSE_MS = 100;
+    var LONGEST_PAUSE_MS = 2e3;
+    async function ask(argocd, address) {
+      for (let attempt = 1; ; attempt++) {
+        const set = await argocd.get(APPLICATION_SETS, address);
+        if (!set || openQuestion(set) || setProblem(set, argocd.now())) return;
+        const question = { message: QUESTION, lastTransitionTime: formatTime(argocd.now()) };
+        const conditions = set.status?.conditions?.map(
+          (each) => each.type === UP_TO_DATE ? { ...each, ...question } : each
+        );
+        const { resourceVersion } = set.metadata;
+        try {
+          await argocd.patch(
+            APPLICATION_SETS,
+            address,
+            { metadata: { resourceVersion }, status: { conditions } },
+            "status"
+          );
+          return;
+        } catch (error) {
+          if (!hasStatus(error, 409) || attempt >= ATTEMPTS) throw error;
+        }
+      }
     }
-    function formatDuration(seconds) {
-      const whole = Math.floor(seconds);
-      const parts = [`${Math.floor(whole / 3600)}h`, `${Math.floor(whole / 60) % 60}m`, `${whole % 60}s`];
-      return parts.filter((part) => !part.startsWith("0")).join("") || "0s";
-    }
-
-    // src/core/time.ts
-    var FORM2 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d{1,9})? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$/i;
-    function parseTime(text3) {
-      const match = FORM2.exec(text3);
-      if (!match) return void 0;
-      const [, day, minute, second = ":00", zone = ""] = match;
-      const wallClock = `${day}T${minute}${second}`;
-      const asUtc = Date.parse(`${wallClock}Z`);
-      if (Number.isNaN(asUtc) || !new Date(asUtc).toISOString().startsWith(wallClock)) return void 0;
-      const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
-      const millis = Date.parse(wallClock + offset);
-      return Number.isNaN(millis) ? void 0 : millis / 1e3;
-    }
-    function formatTime(seconds) {
-      return new Date(Math.floor(seconds) * 1e3).toISOString().replace(".000Z", "Z");
-    }
-
-    // src/argocd/health.ts
-    var STALE_SECONDS = 15 * 60;
-    var MOST_LISTED = "applicationsetcontroller.status.max.resources.count";
-    async function readArgoHealth(argocd, namespace, names) {
-      const setNames = [names.of("callers"), names.of("shared"), names.of("runs")];
-      const [root, ...sets] = await Promise.all([
-        argocd.get(APPLICATIONS, { namespace, name: names.root }),
-        ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name }))
-      ]);
-      const findings = [
-        { kind: APPLICATIONS.kind, name: names.root, problem: rootProblem(root, argocd.now()) },
-        ...setNames.map((name, index) => ({ kind: APPLICATION_SETS.kind, name, problem: setProblem(sets[index]) }))
-      ];
-      return {
-        troubles: findings.filter((finding) => finding.problem !== void 0),
-        generated: new Set(sets.flatMap((set) => set?.status?.resources?.map(({ name }) => name) ?? []))
-      };
-    }
-    function applicationProblem({ metadata, status }, now) {
-      if (metadata.deletionTimestamp) return "is being deleted";
-      const error = status?.conditions?.find(
-        ({ type, message = "" }) => type.endsWith("Error") && !(type === "SyncError" && message.includes("exceeded quota"))
-      );
-      if (error) return `reports ${error.type}`;
-      const reconciled = parseTime(status?.reconciledAt ?? "");
-      if (reconciled === void 0) return "has not been compared with git yet";
-      if (status?.sync?.status !== "Synced" && status?.sync?.status !== "OutOfSync") return "is Unknown";
-      if (now - reconciled > STALE_SECONDS) return `was last compared with git over ${formatDuration(STALE_SECONDS)} ago`;
-      return void 0;
-    }
-    function rootProblem(root, now) {
-      if (!root) return "is missing";
-      return applicationProblem(root, now) ?? (root.status?.sync?.status === "Synced" ? void 0 : "is OutOfSync");
-    }
-    function setProblem(set) {
-      if (!set) return "is missing";
-      if (set.metadata.deletionTimestamp) return "is being deleted";
-      const holding2 = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
-      const error = holding2.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
-      if (error) return `reports ${error.reason ?? error.type}`;
-      const { resources = [], resourcesCount = 0 } = set.status ?? {};
-      if (resources.length < resourcesCount)
-        return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
-      return holding2.some(({ type }) => type === "ResourcesUpToDate") ? void 0 : "is not up to date";
+    async function untilAnswered(argocd, address, signal) {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const set = await argocd.get(APPLICATION_SETS, address);
+        if (!set || !openQuestion(set) || setProblem(set, argocd.now())) return;
+        await (0, import_promises2.setTimeout)(pause, void 0, { signal }).catch(() => signal?.throwIfAborted());
+      }
     }
 
     // src/argocd/summary.ts
@@ -874,9 +932,10 @@ data:
           (application) => starts.some((start) => application.metadata.name.startsWith(start)) ? [summarize(application, this.argocd.now())] : []
         );
         const after = await this.readHealth();
-        const health = { troubles: after.troubles, generated: /* @__PURE__ */ new Set([...before.generated, ...after.generated]) };
+        const generated = /* @__PURE__ */ new Set([...before.generated, ...after.generated]);
+        const health = { troubles: after.troubles, generated, unanswered: before.unanswered };
         const byNamespace = groupBy(listed.flat(), ({ destination }) => destination);
-        for (const { name } of listed.flat()) health.generated.add(name);
+        for (const { name } of listed.flat()) generated.add(name);
         return { health, viewOf: (name) => ({ health, applications: byName(byNamespace.get(name) ?? []) }) };
       }
       /** The view as it is now, for the caller's own Applications and those of some runs. */
@@ -943,7 +1002,6 @@ data:
     }
 
     // src/pruner/declared.ts
-    var SET_LAG_SECONDS = 5 * 60;
     function declaredIn(namespace, view, { argoNames, names }, now) {
       const { applications, health } = view;
       const exists = (name) => applications.has(name) || health.generated.has(name);
@@ -1206,6 +1264,7 @@ data:
     }
 
     // src/pruner/kept-claims.ts
+    var SERVICE_DATA = "it holds a service's data, which only a person deletes";
     function planKeptClaims(input) {
       const { snapshot, declared } = input;
       const used = usedBy(workloadsOf(snapshot));
@@ -1214,7 +1273,7 @@ data:
       for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
         const held = keepIfWanted(claim, used, input);
         decisions.set(claim, held ?? countDown(claim, input));
-        if (!held && !claim.partOf) unwanted.push({ claim, since: unwantedSince(claim, input) });
+        if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
       }
       const expired = [...decisions].filter(([, { action }]) => action === "delete").map(([claim]) => claim);
       for (const [claim, refused] of evictions(input, unwanted, expired)) {
@@ -1228,6 +1287,7 @@ data:
       const { snapshot, declared, now } = input;
       if (claim.terminating) return keep(claim, "it is being deleted");
       const isMarked = claim.expires !== void 0 || claim.unwantedSince !== void 0;
+      if (claim.partOf?.sort === "service") return isMarked ? unmark(claim, SERVICE_DATA) : keepWanted(claim, SERVICE_DATA);
       const keepFor = keepSeconds(claim, input);
       const expires = parseTime(claim.expires ?? "");
       const isMarkedByServer = snapshot.caller.hasServer && claim.unwantedSince === void 0 && expires !== void 0;
@@ -1320,7 +1380,8 @@ data:
         }
       };
       const afterWorkloads = ({ run }) => workloads.get(run)?.some(stays) && "it goes after the Jobs, Deployments and pods of its run";
-      decide([...snapshot.jobs, ...snapshot.deployments], () => false);
+      const placeholdersFirst = snapshot.jobs.toSorted((a, b) => Number(b.placeholder) - Number(a.placeholder));
+      decide([...placeholdersFirst, ...snapshot.deployments], () => false);
       decide(
         snapshot.pods.filter(({ job }) => !jobs.has(job ?? "")),
         ({ job, run }) => !job && controllers.get(run)?.some(stays) && "it goes after the Jobs and Deployments of its run"
@@ -1374,8 +1435,11 @@ data:
       };
     }
     function whyAlive(run, { snapshot, declared, now }) {
-      const { caller, leases, pods } = snapshot;
+      const { caller, jobs, leases, pods } = snapshot;
       if (declared.hasRun(run)) return "git declares its run";
+      const own = jobs.filter((job) => job.run === run);
+      if (own.some(({ placeholder }) => placeholder) && !own.some(({ synced }) => synced))
+        return "its run was cancelled before Argo CD synced it, and may still arrive";
       if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return "the Lease of its run is fresh";
       const isAtWork = (pod) => pod.run === run && !pod.finished && now - pod.created < caller.maxTaskDuration;
       return caller.hasServer && pods.some(isAtWork) ? "its run has an unfinished pod" : void 0;
@@ -1384,30 +1448,203 @@ data:
       return Math.min(time, created);
     }
 
+    // src/core/containers.ts
+    var GATE_CONTAINER = "gate";
+    var SECRET_PREFIX = "secret-";
+    var STEP_PREFIX = "step-";
+    var SERVICE_PREFIX = "service-";
+    var DONE_CONTAINER = "done";
+    var MESSAGES = {
+      /** The code follows. */
+      failed: "exited with code ",
+      skipped: "skipped",
+      outOfMemory: "out of memory",
+      /** Of `unchanged`: the steps are skipped. */
+      unchanged: "unchanged"
+    };
+    var GATE_EXIT = {
+      pastStartBy: 70,
+      policiesNotEnforced: 71,
+      /** No name resolves in a pod that is meant to have the cluster's DNS. */
+      noDns: 72,
+      /** The proxy or the canary is not up. No step has run, so the Job replaces the pod and has not failed. */
+      helperNotReady: 75
+    };
+
+    // src/kube/kueue.ts
+    var apiVersion = "kueue.x-k8s.io/v1beta2";
+    var WORKLOADS = kindNamed(apiVersion, "Workload");
+    var CLUSTER_QUEUES = kindNamed(apiVersion, "ClusterQueue");
+    var STOPPED_BY_KUEUE = "TerminationTarget";
+
+    // src/kube/tasks.ts
+    var ENDINGS = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
+    function holding(object, ...types) {
+      return object.status?.conditions?.find(({ type, status }) => status === "True" && types.includes(type));
+    }
+    function hasEnded(job) {
+      return holding(job, ...ENDINGS) !== void 0;
+    }
+    function hasSucceeded(job) {
+      return holding(job, "Complete", "SuccessCriteriaMet") !== void 0;
+    }
+    function isFinished(pod) {
+      return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
+    }
+    function containersOf(pod, prefix = "") {
+      const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
+      return [...initContainerStatuses, ...containerStatuses].filter(({ name }) => name.startsWith(prefix));
+    }
+    function hasRun({ state, lastState }) {
+      return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
+    }
+    function hasStarted(pod) {
+      const { initContainers = [], containers } = pod.spec;
+      const hasSteps = [...initContainers, ...containers].some(({ name }) => name.startsWith(STEP_PREFIX));
+      return containersOf(pod, hasSteps ? STEP_PREFIX : "").some(hasRun);
+    }
+    function zonesDiffer({ spec, status }) {
+      const message = status?.conditions?.find(({ type }) => type === "PodScheduled")?.message ?? "";
+      const claims = spec.volumes?.filter(({ persistentVolumeClaim }) => persistentVolumeClaim) ?? [];
+      return claims.length > 1 && /volume node affinity conflict|PersistentVolume's node affinity|no available volume zone/.test(message) && !/Insufficient|Too many pods|affinity rules|were unschedulable|max volume count/.test(message);
+    }
+
+    // src/kube/trouble.ts
+    var PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
+    var ON_ITS_WAY = ["ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
+    function troubleOf(pod) {
+      const { metadata, status } = pod;
+      const about = (kind, at2) => ({
+        kind,
+        pod: metadata.name,
+        container: at2?.name
+      });
+      const killed = killedForMemory(pod);
+      if (killed) return about("out-of-memory", killed);
+      const containers = containersOf(pod);
+      const lost = containers.findLast(
+        ({ state }) => state?.terminated?.exitCode === 255 && state.terminated.reason === "Unknown"
+      );
+      if (lost && isFinished(pod)) return about("node-restart", lost);
+      const stuck = containers.find(({ state }) => state?.waiting?.reason && !ON_ITS_WAY.includes(state.waiting.reason));
+      const { reason, message } = stuck?.state?.waiting ?? {};
+      if (status?.reason === "DeadlineExceeded") {
+        if (stuck) return { ...about("timeout", stuck), reason, message };
+        const at2 = whereTimedOut(pod);
+        return { ...about("timeout", at2), ran: at2 && hasRun(at2) };
+      }
+      if (isFinished(pod)) return failedContainer(pod);
+      if (stuck) return { ...about("pending", stuck), reason, message };
+      const refusal = status?.conditions?.find((each) => each.type === "PodScheduled" && each.status === "False");
+      return { ...about("pending"), reason: refusal?.reason, message: refusal?.message };
+    }
+    function killedForMemory(pod) {
+      return containersOf(pod).find(({ name, state }, index, all) => {
+        const { exitCode, reason, message } = state?.terminated ?? {};
+        if (name.startsWith(SERVICE_PREFIX)) return false;
+        if (exitCode === 137 && message?.trim() === MESSAGES.outOfMemory) return true;
+        const next = all[index + 1];
+        return reason === "OOMKilled" && (exitCode !== 0 || next !== void 0 && !hasRun(next));
+      });
+    }
+    function failedContainer(pod) {
+      if (pod.status?.reason === "Evicted" || holding(pod, "DisruptionTarget", STOPPED_BY_KUEUE)) return void 0;
+      const exitOf = (container) => container?.state?.terminated;
+      const containers = containersOf(pod).filter(
+        (each) => !each.name.startsWith(SERVICE_PREFIX) && exitOf(each)?.containerID
+      );
+      const failed = containers.find((each) => exitOf(each)?.exitCode);
+      const exit = exitOf(failed);
+      if (!failed || !exit) return void 0;
+      const origin = failed.name === DONE_CONTAINER && containers.find(({ name }) => name === exit.message?.trim()) || failed;
+      const { reason, message = "" } = exitOf(origin) ?? {};
+      const isOwn = reason === "StartError" || ![STEP_PREFIX, SECRET_PREFIX].some((start) => origin.name.startsWith(start));
+      const said = isOwn && !message.startsWith(MESSAGES.failed) ? message.trim() : void 0;
+      return {
+        kind: "exit",
+        pod: pod.metadata.name,
+        container: origin.name,
+        exitCode: exit.exitCode,
+        reason,
+        message: said
+      };
+    }
+    function whereTimedOut(pod) {
+      const containers = containersOf(pod);
+      const index = containers.findLastIndex(hasRun);
+      const last = containers[index];
+      if (!last) return containers[0];
+      const { exitCode, finishedAt = "" } = last.state?.terminated ?? {};
+      const deadline = (parseTime(pod.status?.startTime ?? "") ?? 0) + (pod.spec.activeDeadlineSeconds ?? 0);
+      const hadDone = last.name.startsWith(SERVICE_PREFIX) ? !pod.spec.initContainers?.find(({ name }) => name === last.name)?.startupProbe : exitCode === 0 && (parseTime(finishedAt) ?? Infinity) < deadline;
+      return hadDone && containers[index + 1] || last;
+    }
+    function notedTrouble({ metadata }, keys) {
+      try {
+        const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? "");
+        const isText = (value) => typeof value === "string";
+        const { ran: _ran, exitCode = 0, ...texts } = note;
+        return note.kind && note.pod && Number.isInteger(exitCode) && Object.values(texts).every(isText) ? note : void 0;
+      } catch {
+        return void 0;
+      }
+    }
+
     // src/pruner/stuck-tasks.ts
     var ZONE_SECONDS = 10 * 60;
-    function stuckTasks({ snapshot, declared, now }) {
-      const { maxPending, maxTaskDuration } = snapshot.caller;
-      const podsOf = groupBy(snapshot.pods, ({ job }) => job);
+    var PULL_SECONDS = { patience: 270, failing: 120 };
+    function stuckTasks(input) {
+      const { snapshot, declared, now } = input;
+      const podsOf = groupBy(
+        snapshot.pods.toSorted((a, b) => a.created - b.created),
+        ({ job }) => job
+      );
       const decide = (item) => {
         const pods = podsOf.get(item.uid) ?? [];
-        const isAtWork = pods.some(({ started, finished }) => started && !(finished && item.failedAttempts > 0));
-        if (!item.open || item.pinned || item.terminating || isAtWork || pods.some(({ pinned }) => pinned))
-          return void 0;
-        if (pods.some(({ zonesDiffer: zonesDiffer2, created }) => zonesDiffer2 && now - created > ZONE_SECONDS)) {
-          return { action: "cancel", item, why: "zones-differ", reason: "no node can mount all of its claims" };
-        }
-        const earlier = item.failedAttempts > 0 ? item.failedAttempts * (maxPending + maxTaskDuration) : 0;
-        if (now - item.created <= earlier + maxPending) return void 0;
-        return {
-          action: "cancel",
-          item,
-          why: "waited-too-long",
-          reason: `it has not started within ${formatDuration(maxPending)}`
-        };
+        if (item.pinned || item.terminating || pods.some(({ pinned }) => pinned)) return void 0;
+        const last = pods.at(-1);
+        const own = item.ofPaddock && !last?.terminating ? last : void 0;
+        if (!item.open) return own && noteEnd(item, own);
+        const stall = own && !own.finished ? stalled(item, own, now) : void 0;
+        return stall?.action === "cancel" ? stall : neverStarted(item, pods, input) ?? stall;
       };
       const decisions = declared.doubt ? [] : snapshot.jobs.flatMap((job) => decide(job) ?? []);
       return new Map(decisions.map((decision) => [decision.item.uid, decision]));
+    }
+    function neverStarted(item, pods, { snapshot, now }) {
+      const { maxPending, maxTaskDuration } = snapshot.caller;
+      if (pods.some(({ started, finished }) => started && !(finished && item.failedAttempts > 0))) return void 0;
+      const cancel = { action: "cancel", item, trouble: pods.findLast(({ finished }) => !finished)?.trouble };
+      if (pods.some(({ zonesDiffer: zonesDiffer2, created }) => zonesDiffer2 && now - created > ZONE_SECONDS)) {
+        return { ...cancel, why: "zones-differ", reason: "no node can mount all of its claims" };
+      }
+      const earlier = item.failedAttempts > 0 ? item.failedAttempts * (maxPending + maxTaskDuration) : 0;
+      if (now - item.created <= earlier + maxPending) return void 0;
+      return { ...cancel, why: "waited-too-long", reason: `it has not started within ${formatDuration(maxPending)}` };
+    }
+    function stalled(item, pod, now) {
+      const { trouble, reportedAt = now } = pod;
+      if (trouble?.kind === "out-of-memory") {
+        return { action: "cancel", item, pod, reason: `${trouble.container} was killed for lack of memory` };
+      }
+      if (!trouble || !PULL_FAILURES.includes(trouble.reason ?? "")) return void 0;
+      const reason = `the image of ${trouble.container} cannot be pulled`;
+      const cancel = { action: "cancel", item, pod, trouble, why: "image-pull", reason };
+      if (trouble.reason === "InvalidImageName") return cancel;
+      const { noted } = item;
+      const isSamePull = noted?.pod === trouble.pod && noted.container === trouble.container;
+      const since = isSamePull ? parseTime(noted.since ?? "") : void 0;
+      if (since === void 0) {
+        const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
+        return { action: "mark", item, marks, reason: `${reason}; it is failed if that lasts` };
+      }
+      const hasFailedAgain = trouble.reason === "ErrImageNeverPull" || reportedAt - since >= PULL_SECONDS.failing;
+      return hasFailedAgain && now - since >= PULL_SECONDS.patience ? cancel : void 0;
+    }
+    function noteEnd(item, { trouble, finished }) {
+      if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return void 0;
+      if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return void 0;
+      return { action: "mark", item, marks: { trouble }, reason: "the cause of its failure is noted" };
     }
 
     // src/pruner/plan.ts
@@ -1458,7 +1695,9 @@ data:
       /** Annotation on an orphan, and on a kept claim that nothing wants: the ISO time at which the pruner found it so. */
       unwantedSince: "unwanted-since",
       /** Annotation on a Job that was stopped from outside: a `StopCause`. */
-      stopped: "stopped"
+      stopped: "stopped",
+      /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
+      trouble: "trouble"
     };
     function under(domain, table) {
       return Object.fromEntries(Object.entries(table).map(([name, key]) => [name, `${domain}/${key}`]));
@@ -1481,42 +1720,8 @@ data:
       return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? "no"));
     }
 
-    // src/core/containers.ts
-    var STEP_PREFIX = "step-";
-
-    // src/kube/tasks.ts
-    var ENDINGS = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
-    function holding(object, ...types) {
-      return object.status?.conditions?.find(({ type, status }) => status === "True" && types.includes(type));
-    }
-    function hasEnded(job) {
-      return holding(job, ...ENDINGS) !== void 0;
-    }
-    function isFinished(pod) {
-      return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
-    }
-    function containersOf(pod, prefix = "") {
-      const { initContainerStatuses = [], containerStatuses = [] } = pod?.status ?? {};
-      return [...initContainerStatuses, ...containerStatuses].filter(({ name }) => name.startsWith(prefix));
-    }
-    function hasRun({ state, lastState }) {
-      return Boolean(state?.running ?? state?.terminated?.startedAt ?? lastState?.terminated?.startedAt);
-    }
-    function hasStarted(pod) {
-      const { initContainers = [], containers } = pod.spec;
-      const hasSteps = [...initContainers, ...containers].some(({ name }) => name.startsWith(STEP_PREFIX));
-      return containersOf(pod, hasSteps ? STEP_PREFIX : "").some(hasRun);
-    }
-    function zonesDiffer({ spec, status }) {
-      const message = status?.conditions?.find(({ type }) => type === "PodScheduled")?.message ?? "";
-      const claims = spec.volumes?.filter(({ persistentVolumeClaim }) => persistentVolumeClaim) ?? [];
-      return claims.length > 1 && /volume node affinity conflict|PersistentVolume's node affinity|no available volume zone/.test(message) && !/Insufficient|Too many pods|affinity rules|were unschedulable|max volume count/.test(message);
-    }
-    function stopPatch(keys, why) {
-      return { metadata: { annotations: { [keys.stopped]: why } }, spec: { activeDeadlineSeconds: 1 } };
-    }
-
     // src/pruner/items.ts
+    var PLACEHOLDER = "cancelled";
     function callerNamespaceOf({ metadata }, keys) {
       const { annotations = {} } = metadata;
       return {
@@ -1542,6 +1747,7 @@ data:
         run: metadata.labels?.[keys.run] || void 0,
         partOf: kind === PODS ? void 0 : partOf(metadata.labels ?? {}, keys),
         unwantedSince: metadata.annotations?.[keys.unwantedSince],
+        synced: syncedBy(metadata) !== void 0,
         owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? []
       };
     }
@@ -1550,8 +1756,9 @@ data:
       return sort && labels[MANAGED_BY] === "paddock" ? { sort, name: labels[keys[sort]] } : void 0;
     }
     function podOf(pod, keys) {
-      const { labels = {}, ownerReferences = [] } = pod.metadata;
-      const owner = ownerReferences.find(({ kind, apiVersion }) => kind === JOBS.kind && apiVersion === JOBS.apiVersion);
+      const { labels = {}, ownerReferences = [], managedFields = [] } = pod.metadata;
+      const reports = managedFields.filter(({ subresource }) => subresource === "status").map(({ time = "" }) => time);
+      const owner = ownerReferences.find(({ kind, apiVersion: apiVersion2 }) => kind === JOBS.kind && apiVersion2 === JOBS.apiVersion);
       return {
         ...itemOf(PODS, pod, keys),
         uses: usesOf(pod.spec),
@@ -1560,18 +1767,25 @@ data:
         managed: labels[keys.managed] === "true",
         started: hasStarted(pod),
         finished: isFinished(pod),
-        zonesDiffer: zonesDiffer(pod)
+        zonesDiffer: zonesDiffer(pod),
+        trouble: troubleOf(pod),
+        reportedAt: parseTime(reports.sort().at(-1) ?? "")
       };
     }
     function jobOf(job, keys) {
       const stopped = job.metadata.annotations?.[keys.stopped] !== void 0 && job.spec.activeDeadlineSeconds === 1;
       const failedAttempts = job.status?.failed ?? 0;
-      const retries = job.metadata.labels?.[MANAGED_BY] === "paddock" ? job.spec.backoffLimit ?? 0 : 0;
+      const ofPaddock = job.metadata.labels?.[MANAGED_BY] === "paddock";
+      const retries = ofPaddock ? job.spec.backoffLimit ?? 0 : 0;
       return {
         ...itemOf(JOBS, job, keys),
         uses: usesOf(job.spec.template.spec),
         open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
-        failedAttempts
+        failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === void 0,
+        failedAttempts,
+        ofPaddock,
+        noted: notedTrouble(job, keys),
+        placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === void 0
       };
     }
     function deploymentOf(deployment, keys) {
@@ -1643,7 +1857,13 @@ data:
     async function readSnapshot(cluster, { keys }, caller) {
       const all = { namespace: caller.namespace };
       const ofRuns = { ...all, labelSelector: keys.run };
-      const listItems = async (kind) => (await cluster.listMetadata(kind, kind === SECRETS ? ofRuns : all)).map((found) => itemOf(kind, found, keys));
+      const listItems = async (kind, options = all) => (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
+      let secretsRefusal;
+      const listSecrets = async () => caller.hasServer ? listItems(SECRETS, ofRuns).catch((error) => {
+        if (!hasStatus(error, 403)) throw error;
+        secretsRefusal = error;
+        return [];
+      }) : [];
       const pods = await cluster.listAs(PODS, all, (pod) => podOf(pod, keys));
       const [jobs, deployments, claims, leases, policies, ...others] = await Promise.all([
         cluster.listAs(JOBS, all, (job) => jobOf(job, keys)),
@@ -1651,9 +1871,22 @@ data:
         cluster.listAs(CLAIMS, all, (claim) => claimOf(claim, keys)),
         cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
         listItems(NETWORK_POLICIES),
-        ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map(listItems)
+        ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map(
+          (kind) => kind === SECRETS ? listSecrets() : listItems(kind)
+        )
       ]);
-      return { caller, pods, jobs, deployments, claims, leases, policies, others: others.flat(), quotas: [] };
+      return {
+        caller,
+        pods,
+        jobs,
+        deployments,
+        claims,
+        leases,
+        policies,
+        others: others.flat(),
+        secretsRefusal,
+        quotas: []
+      };
     }
     async function withQuotas(cluster, snapshot) {
       const { namespace } = snapshot.caller;
@@ -1716,14 +1949,25 @@ data:
       }
       mark({ action, item, marks }) {
         const { keys } = this.context;
-        const annotations = { [keys.unwantedSince]: marks.unwantedSince, [keys.expires]: marks.expires };
+        const annotations = {
+          [keys.unwantedSince]: marks.unwantedSince,
+          [keys.expires]: marks.expires,
+          [keys.trouble]: JSON.stringify(marks.trouble)
+        };
         const resourceVersion = action === "mark" ? item.resourceVersion : void 0;
         return this.patch(item, { metadata: { resourceVersion, annotations } });
       }
-      async cancel({ item, reason, why }) {
-        const { metadata, spec } = stopPatch(this.context.keys, why);
-        const outcome = await this.patch(item, { metadata: { ...metadata, resourceVersion: item.resourceVersion }, spec });
-        if (outcome === "done") await this.record(item, "Warning", "WaitedTooLong", `Failed, because ${reason}`);
+      async cancel({ item, reason, why, pod, trouble }) {
+        const { keys } = this.context;
+        const annotations = { [keys.stopped]: why, [keys.trouble]: trouble ? JSON.stringify(trouble) : null };
+        const { resourceVersion } = pod ?? item;
+        const outcome = await this.patch(pod ?? item, {
+          metadata: { resourceVersion, annotations: pod ? void 0 : annotations },
+          spec: { activeDeadlineSeconds: 1 }
+        });
+        if (outcome !== "done") return outcome;
+        if (pod) await this.patch(item, { metadata: { annotations }, spec: why && { backoffLimit: item.failedAttempts } });
+        await this.record(item, "Warning", pod ? "Stalled" : "WaitedTooLong", `Failed, because ${reason}`);
         return outcome;
       }
       /** The record comes first, so that no deletion is without one, wherever the process dies. */
@@ -1798,49 +2042,63 @@ data:
         await lease.release().catch(() => void 0);
       }
     }
+    function restsOnGit(decision) {
+      return decision.action === "delete" || decision.action === "mark" && Boolean(decision.marks.unwantedSince);
+    }
+    function isUrgent(decision) {
+      return decision.action === "cancel" || decision.action === "mark" && !restsOnGit(decision);
+    }
     var Pass = class {
-      constructor({ cluster, argocd }, context, signal, lease) {
+      constructor({ cluster, argocd, onWait }, context, signal, lease) {
         this.context = context;
         this.signal = signal;
         this.lease = lease;
         this.cluster = cluster.until(signal);
-        this.reader = argocd instanceof Error ? argocd : new ApplicationReader(argocd.until(signal), context);
+        this.argocd = argocd instanceof Error ? argocd : argocd.until(signal);
+        this.reader = this.argocd instanceof Error ? this.argocd : new ApplicationReader(this.argocd, context);
+        this.onWait = onWait;
       }
       context;
       signal;
       lease;
       cluster;
+      argocd;
       reader;
+      onWait;
       /** What concerns a whole namespace, or the whole pass. */
       notes = [];
+      /** Why the view cannot be proved fresh. */
+      unasked;
       async run() {
         const { maxDeletes, dryRun } = this.context;
         const callers = (await readCallers(this.cluster, this.context)).filter((caller) => this.isOfThisCluster(caller));
+        if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), ask);
         const snapshots = await this.eachOf(callers, (caller) => readSnapshot(this.cluster, this.context, caller));
-        const viewOf = await this.readApplications();
-        const plans = await this.eachOf(
-          snapshots.map((snapshot) => ({ namespace: snapshot.caller.namespace, snapshot })),
-          async ({ namespace, snapshot }) => ({ namespace, decisions: await this.plan(snapshot, viewOf(namespace)) })
-        );
+        let { health, plans } = await this.planAll(snapshots);
+        const done = [];
+        if (!dryRun && health.unanswered.length > 0 && plans.some(({ decisions }) => decisions.some(restsOnGit))) {
+          const early = new Set(plans.flatMap(({ decisions }) => decisions.filter(isUrgent).map(({ item }) => item.uid)));
+          done.push(...await this.actOn(plans, (decision) => isUrgent(decision) ? decision : void 0));
+          this.onWait?.();
+          await this.withSets(health.unanswered, (argocd, address) => untilAnswered(argocd, address, this.signal));
+          ({ health, plans } = await this.planAll(plans.map(({ snapshot }) => snapshot)));
+          plans = plans.map((plan) => ({ ...plan, decisions: plan.decisions.filter(({ item }) => !early.has(item.uid)) }));
+        }
+        for (const { kind, name, problem } of health.troubles) {
+          const reason = `it ${problem}, so nothing is deleted`;
+          this.notes.push({ action: "fail", kind, namespace: this.context.argocdNamespace, name, reason });
+        }
         const beyond = deletionsBeyond(
           maxDeletes,
           plans.flatMap(({ decisions }) => decisions)
         );
-        const done = await pMap(
-          plans,
-          ({ namespace, decisions }) => {
-            const allowed = decisions.map(
-              (decision) => beyond.has(decision) ? keep(decision.item, `it is due, but maxDeletes is ${maxDeletes}`) : decision
-            );
-            return this.act(allowed, namespace, viewOf(namespace));
-          },
-          { concurrency: CONCURRENCY }
-        );
+        const capped = (decision) => beyond.has(decision) ? keep(decision.item, `it is due, but maxDeletes is ${maxDeletes}`) : decision;
+        done.push(...await this.actOn(plans, capped));
         if (this.signal.aborted) {
           const { systemNamespace: namespace, pruner: name } = this.context.names;
           this.notes.push({ action: "fail", kind: LEASES.kind, namespace, name, reason: messageOf(this.signal.reason) });
         }
-        return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done.flat(), ...this.notes] };
+        return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done, ...this.notes] };
       }
       /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
       isOfThisCluster({ namespace, syncedBy: syncedBy2 }) {
@@ -1869,27 +2127,65 @@ data:
         );
         return results.flatMap((result) => result);
       }
+      /** A failure here is trouble like any other: the pass goes on, to clear the marks. */
+      async withSets(names, work) {
+        const { argocd } = this;
+        if (argocd instanceof Error) return;
+        for (const name of names) {
+          try {
+            await work(argocd, { namespace: this.context.argocdNamespace, name });
+          } catch (error) {
+            this.signal.throwIfAborted();
+            const problem = `cannot be asked whether it is up to date (${messageOf(error)})`;
+            this.unasked = { kind: APPLICATION_SETS.kind, name, problem };
+            return;
+          }
+        }
+      }
+      /** Applications are read after the snapshots, so that no object of a snapshot is newer than their list. */
+      async planAll(snapshots) {
+        const { health, viewOf } = await this.readApplications();
+        const plans = await this.eachOf(
+          snapshots.map((snapshot) => ({ namespace: snapshot.caller.namespace, snapshot })),
+          async ({ namespace, snapshot }) => {
+            const view = viewOf(namespace);
+            return { snapshot, view, decisions: await this.plan(snapshot, view) };
+          }
+        );
+        return { health, plans };
+      }
       async readApplications() {
-        const { argocdNamespace: namespace, argoNames } = this.context;
+        const inTrouble = (trouble) => withoutApplications({ troubles: [trouble], generated: /* @__PURE__ */ new Set(), unanswered: [] });
+        if (this.unasked) return inTrouble(this.unasked);
         const read = this.reader instanceof Error ? Promise.reject(this.reader) : this.reader.readAll();
-        const { health, viewOf } = await read.catch((error) => {
+        return read.catch((error) => {
           this.signal.throwIfAborted();
           const problem = `cannot be read (${messageOf(error)})`;
-          return withoutApplications({
-            troubles: [{ kind: APPLICATIONS.kind, name: argoNames.root, problem }],
-            generated: /* @__PURE__ */ new Set()
-          });
+          return inTrouble({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
         });
-        for (const { kind, name, problem } of health.troubles) {
-          this.notes.push({ action: "fail", kind, namespace, name, reason: `it ${problem}, so nothing is deleted` });
-        }
-        return viewOf;
       }
       async plan(seen, view) {
         const now = this.cluster.now();
-        const declared = declaredIn(seen.caller.namespace, view, this.context, now);
+        let declared = declaredIn(seen.caller.namespace, view, this.context, now);
+        if (seen.secretsRefusal) {
+          if (!declared.callerHasLeft) throw seen.secretsRefusal;
+          declared = { ...declared, doubt: declared.doubt ?? "its caller has left git, and its Secrets cannot be listed" };
+        }
         const snapshot = declared.refusals.length > 0 ? await withQuotas(this.cluster, seen) : seen;
         return planNamespace({ snapshot, declared, graceSeconds: this.context.graceSeconds, now });
+      }
+      /** `choose` may replace a decision, or leave it out. */
+      async actOn(plans, choose) {
+        const done = await pMap(
+          plans,
+          ({ snapshot, view, decisions }) => this.act(
+            decisions.flatMap((decision) => choose(decision) ?? []),
+            snapshot.caller.namespace,
+            view
+          ),
+          { concurrency: CONCURRENCY }
+        );
+        return done.flat();
       }
       async act(decisions, namespace, view) {
         const { cluster, context, reader, lease } = this;
@@ -1927,7 +2223,8 @@ data:
       const interrupt = (signal) => interrupted.abort(new FailureError(`${signal} stopped this pass`));
       for (const signal of SIGNALS) process.once(signal, interrupt);
       const holder = `${(0, import_node_os.hostname)()}-${(0, import_node_crypto2.randomBytes)(4).toString("hex")}`;
-      const report = await runPass({ ...options, holder, signal: interrupted.signal });
+      const onWait = () => printError("Waiting for the ApplicationSet controller, which reads git every three minutes.");
+      const report = await runPass({ ...options, holder, signal: interrupted.signal, onWait });
       if (format === "json") printJson(jsonOf(report));
       else printText(report);
       return countsOf(report).fail > 0 ? EXIT.finding : EXIT.fine;
