@@ -47,7 +47,7 @@ data:
     // src/cli/pruner-main.ts
     var import_node_fs3 = require("node:fs");
 
-    // src/catalog/kinds.ts
+    // src/core/kinds.ts
     // @__NO_SIDE_EFFECTS__
     function kindNamed(apiVersion2, kind, setOnce) {
       return { apiVersion: apiVersion2, kind, plural: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`, setOnce };
@@ -119,7 +119,7 @@ data:
       return new Date(Math.floor(seconds) * 1e3).toISOString().replace(".000Z", "Z");
     }
 
-    // src/argocd/health.ts
+    // src/kube/argocd/health.ts
     var STALE_SECONDS = 15 * 60;
     var SET_LAG_SECONDS = 5 * 60;
     var UP_TO_DATE = "ResourcesUpToDate";
@@ -195,7 +195,7 @@ data:
       return groups;
     }
 
-    // src/catalog/pruner.ts
+    // src/core/pruner-settings.ts
     var PRUNED_KINDS = [
       CONFIG_MAPS,
       CLAIMS,
@@ -838,7 +838,7 @@ data:
       };
     }
 
-    // src/argocd/question.ts
+    // src/kube/argocd/question.ts
     var import_promises2 = require("node:timers/promises");
     var ATTEMPTS = 5;
     var FIRST_PAUSE_MS = 100;
@@ -873,7 +873,7 @@ data:
       }
     }
 
-    // src/argocd/summary.ts
+    // src/kube/argocd/summary.ts
     var REFUSAL = /persistentvolumeclaims "([^"]+)" is forbidden: exceeded quota: [^,]+, requested: (\S+), used:/g;
     function summarize(application, now) {
       const { metadata, spec, status } = application;
@@ -907,7 +907,7 @@ data:
       return [...refusals.values()];
     }
 
-    // src/argocd/reader.ts
+    // src/kube/argocd/reader.ts
     var HEALTH_MS = 2e3;
     var ApplicationReader = class {
       constructor(argocd, context) {
@@ -1709,7 +1709,7 @@ data:
       return { [MANAGED_BY]: "paddock", [keys.managed]: "true" };
     }
 
-    // src/argocd/tracking.ts
+    // src/kube/argocd/tracking.ts
     var TRACKING_ID = "argocd.argoproj.io/tracking-id";
     function syncedBy({ annotations, labels }) {
       return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(":")[0]?.split("_").at(-1);
@@ -1893,7 +1893,7 @@ data:
       return { ...snapshot, quotas: await cluster.listAs(QUOTAS, { namespace }, ({ status }) => status?.hard ?? {}) };
     }
 
-    // src/argocd/names.ts
+    // src/core/argocd-names.ts
     var APPLICATION_DIGITS = 16;
     var STARTS = { callers: "caller-", shared: "shared-", objects: "objects-", runs: "run-" };
     var ArgoNames = class {

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Caller, Installation } from '../config/model.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
 import { FolderChart, ofCaller } from './folder-chart.js';

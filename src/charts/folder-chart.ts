@@ -1,6 +1,6 @@
 import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { Folder } from '../catalog/folders.js';
+import type { Folder } from '../core/folders.js';
 import type { Caller, Naming, Run } from '../config/model.js';
 import { SealedObject } from '../constructs/object.js';
 import type { TextMap } from '../core/text.js';

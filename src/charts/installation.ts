@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { Config } from '../config/model.js';
 import { byCaller } from '../config/shared.js';
-import type { FolderSyncProps } from '../constructs/argocd.js';
+import type { FolderSyncProps } from '../constructs/argocd/folder-sync.js';
 import { ownObjectsOf } from '../constructs/own-objects.js';
 import { ArgoChart, BootstrapChart } from './argocd.js';
 import { CallerChart } from './caller.js';

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Caller, Installation } from '../config/model.js';
 import { addOwnObject, ownObjectsOf } from '../constructs/own-objects.js';
 import { FolderChart, ofCaller } from './folder-chart.js';

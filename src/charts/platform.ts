@@ -1,11 +1,11 @@
 import type { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Installation } from '../config/model.js';
-import { Canary } from '../constructs/canary.js';
-import { AccessRoles, RunRole } from '../constructs/cluster-roles.js';
-import { PrunerAccess } from '../constructs/pruner-access.js';
-import { Pruner, PrunerProgram } from '../constructs/pruner.js';
-import { SystemNamespace } from '../constructs/system-namespace.js';
+import { Canary } from '../constructs/platform/canary.js';
+import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
+import { PrunerAccess } from '../constructs/platform/pruner-access.js';
+import { Pruner, PrunerProgram } from '../constructs/platform/pruner.js';
+import { SystemNamespace } from '../constructs/platform/system-namespace.js';
 import { FolderChart } from './folder-chart.js';
 
 /** What all callers rely on. */

@@ -1,9 +1,9 @@
 import type { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Installation, Run } from '../config/model.js';
 import { WorkspaceClaim } from '../constructs/claims.js';
-import { TaskJob } from '../constructs/run/task-job.js';
+import { TaskJob } from '../constructs/task/task-job.js';
 import { FolderChart, ofCaller } from './folder-chart.js';
 import { childNamed } from './lookup.js';
 

@@ -1,11 +1,11 @@
 import type { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Caller, Config, Installation } from '../config/model.js';
 import { sharedBy } from '../config/shared.js';
 import { KeptClaim } from '../constructs/claims.js';
-import { EgressProxy } from '../constructs/proxy/egress-proxy.js';
-import { ScheduleCronJob } from '../constructs/schedule.js';
-import { ServiceDeployment } from '../constructs/shared-service.js';
+import { EgressProxy } from '../constructs/shared/egress-proxy.js';
+import { ScheduleCronJob } from '../constructs/shared/schedule.js';
+import { ServiceDeployment } from '../constructs/shared/shared-service.js';
 import { cronJobName, sharedServiceName } from '../core/names.js';
 import { FolderChart, ofCaller } from './folder-chart.js';
 

@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
-import { folderNamed } from '../catalog/folders.js';
+import { folderNamed } from '../core/folders.js';
 import { LIMITS } from '../config/limits.js';
 import { checkoutOf, git, realPath, recordsOf, repositoryOf, runGit } from '../core/git.js';
 import { pathFrom } from '../output/location.js';

@@ -1,6 +1,6 @@
 // Plans a new run at the cost of its caller. No caller's output depends on another's runs, so this gives the bytes of a
 // whole synth wherever the output was in step with the config. Any sign that it was not leaves the work to a whole one.
-import { BOOTSTRAP_FILE, FOLDERS, folderNamed } from '../catalog/folders.js';
+import { BOOTSTRAP_FILE, FOLDERS, folderNamed } from '../core/folders.js';
 import { synthesize } from '../charts/synthesize.js';
 import type { RunAddress } from '../config/edit/arguments.js';
 import { loadConfig } from '../config/load.js';

@@ -1,6 +1,6 @@
 // The program of the pruner's CronJob. scripts/build.mjs bundles it, and synth puts the bundle into a ConfigMap.
 import { readFileSync } from 'node:fs';
-import { type PassSettings, POD_FILES } from '../catalog/pruner.js';
+import { type PassSettings, POD_FILES } from '../core/pruner-settings.js';
 import { FailureError, messageOf, NoAnswerError } from '../core/errors.js';
 import { Client } from '../kube/client.js';
 import { podEndpoint } from '../kube/in-cluster.js';

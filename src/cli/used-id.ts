@@ -1,6 +1,6 @@
 // A retired run's Jobs stay until the pruner deletes them, and would stand in for the tasks of a new run with its id.
 import { join } from 'node:path';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import { callerNamed, type RunAddress } from '../config/edit/arguments.js';
 import { InputError } from '../core/errors.js';
 import { checkoutOf, git, realPath, repositoryOf, runGit } from '../core/git.js';

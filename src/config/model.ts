@@ -1,5 +1,5 @@
 // The config once it is checked, layered and filled with defaults. Quantities are canonical; times are in seconds.
-import type { ArgoNames } from '../argocd/names.js';
+import type { ArgoNames } from '../core/argocd-names.js';
 import type { Problem } from '../core/errors.js';
 import type { Fields } from '../core/fields.js';
 import type { LabelKeys } from '../core/labels.js';

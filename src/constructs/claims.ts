@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { FOLDERS } from '../catalog/folders.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Caller, Naming, Run } from '../config/model.js';
 import type { SharedClaim } from '../config/shared.js';
 import { volumeScopeLabel } from '../core/names.js';

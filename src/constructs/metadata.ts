@@ -1,5 +1,5 @@
-import { syncAnnotations } from '../argocd/sync.js';
-import type { Content } from '../catalog/folders.js';
+import { syncAnnotations } from '../core/sync-options.js';
+import type { Content } from '../core/folders.js';
 import type { Naming } from '../config/model.js';
 import { ifAny } from '../core/if-any.js';
 import { managedLabels } from '../core/labels.js';

@@ -1,8 +1,8 @@
 // What a caller has of kinds that the cluster may lack: the entries of `objects`, and Kueue's LocalQueue.
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { syncAnnotations, withoutDryRun } from '../argocd/sync.js';
-import { FOLDERS } from '../catalog/folders.js';
+import { syncAnnotations, withoutDryRun } from '../core/sync-options.js';
+import { FOLDERS } from '../core/folders.js';
 import type { Caller, Naming, OwnObject } from '../config/model.js';
 import { localQueueName } from '../core/names.js';
 import { metadata } from './metadata.js';

@@ -1,4 +1,4 @@
-import { groupOf, type Kind } from '../catalog/kinds.js';
+import { groupOf, type Kind } from '../core/kinds.js';
 import { FailureError, NoAnswerError } from '../core/errors.js';
 
 /** One call to the API, in the words of RBAC. */

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import type { Kind } from '../catalog/kinds.js';
+import type { Kind } from '../core/kinds.js';
 import { hasStatus, unless } from './api-error.js';
 import type { ApiObject, Metadata } from './objects.js';
 import { type Endpoint, type HttpRequest, type Patience, Transport } from './transport.js';

@@ -1,5 +1,5 @@
 // The kinds that a cluster serves.
-import type { Kind } from '../catalog/kinds.js';
+import type { Kind } from '../core/kinds.js';
 import type { Client } from './client.js';
 
 /** One answer for all groups. Kubernetes has the first form from 1.30 on, and the second from 1.27. */

@@ -1,5 +1,5 @@
 // What Paddock reads of Kueue.
-import { kindNamed, type Kind } from '../catalog/kinds.js';
+import { kindNamed, type Kind } from '../core/kinds.js';
 import type { TextMap } from '../core/text.js';
 import type { ApiObject, Condition, Pod } from './objects.js';
 

@@ -1,10 +1,10 @@
 // The objects that a program has put into an installation's charts.
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { NamedObject } from '../argocd/projects.js';
-import { isClusterWide } from '../catalog/cluster-wide.js';
-import { type Folder, FOLDERS } from '../catalog/folders.js';
-import { type TypeMeta, typeOf } from '../catalog/kinds.js';
+import type { NamedObject } from '../constructs/argocd/projects.js';
+import { isClusterWide } from '../core/cluster-wide.js';
+import { type Folder, FOLDERS } from '../core/folders.js';
+import { type TypeMeta, typeOf } from '../core/kinds.js';
 import { filesOf, type FolderChart } from '../charts/folder-chart.js';
 import { isOwnObject } from '../constructs/object.js';
 

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { namingFromProps } from '../config/props.js';
-import { AccessRoles, RunRole } from '../constructs/cluster-roles.js';
+import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
 import type { CallerRolesProps } from './props.js';
 
 /**

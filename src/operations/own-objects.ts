@@ -1,8 +1,8 @@
 // Finds callers' own objects on a cluster. Once the last of a kind has left git, nothing records that kind any more:
 // not the config, not the project and not the Application. So every kind that the cluster serves is asked.
 import pMap from 'p-map';
-import { appliedBy } from '../argocd/tracking.js';
-import { EVENTS, type Kind, typeOf } from '../catalog/kinds.js';
+import { appliedBy } from '../kube/argocd/tracking.js';
+import { EVENTS, type Kind, typeOf } from '../core/kinds.js';
 import type { Installation } from '../config/model.js';
 import { compareText } from '../core/text.js';
 import { hasStatus } from '../kube/api-error.js';

@@ -1,6 +1,6 @@
 // The only place where Paddock deletes a namespace. It does so only when everything says that its caller has left.
-import { readArgoHealth } from '../argocd/health.js';
-import { ask, untilAnswered } from '../argocd/question.js';
+import { readArgoHealth } from '../kube/argocd/health.js';
+import { ask, untilAnswered } from '../kube/argocd/question.js';
 import {
   ACCOUNTS,
   APPLICATIONS,
@@ -12,7 +12,7 @@ import {
   PODS,
   SECRETS,
   SERVICES,
-} from '../catalog/kinds.js';
+} from '../core/kinds.js';
 import type { Installation } from '../config/model.js';
 import { FailureError } from '../core/errors.js';
 import type { Client } from '../kube/client.js';

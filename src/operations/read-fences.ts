@@ -1,5 +1,5 @@
 // All that decides on a cluster who may connect and who may act. It takes only the rights to get and list.
-import * as kinds from '../catalog/kinds.js';
+import * as kinds from '../core/kinds.js';
 import type { Client } from '../kube/client.js';
 import type { ApiObject, Definition } from '../kube/objects.js';
 

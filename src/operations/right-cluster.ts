@@ -1,9 +1,9 @@
 // Clusters of one fleet have the same namespaces, so a wrong context looks much like the right one.
 import { posix } from 'node:path';
-import type { Application } from '../argocd/objects.js';
-import { syncedBy } from '../argocd/tracking.js';
-import { FOLDERS } from '../catalog/folders.js';
-import type { Kind } from '../catalog/kinds.js';
+import type { Application } from '../kube/argocd/objects.js';
+import { syncedBy } from '../kube/argocd/tracking.js';
+import { FOLDERS } from '../core/folders.js';
+import type { Kind } from '../core/kinds.js';
 import type { Installation } from '../config/model.js';
 import type { Client } from '../kube/client.js';
 import type { ApiObject } from '../kube/objects.js';

@@ -1,6 +1,6 @@
 // Compares what synth has rendered with what is on disk.
 import { join } from 'node:path';
-import { ALL_FOLDERS } from '../catalog/folders.js';
+import { ALL_FOLDERS } from '../core/folders.js';
 import { Problems } from '../config/place.js';
 import { isGenerated } from './header.js';
 import type { OutputFolder } from './scan.js';

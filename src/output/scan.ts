@@ -1,7 +1,7 @@
 // What is in the output folder now. Only the places that synth writes to are looked at, and no link is followed.
 import { type Dirent, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { folderNamed } from '../catalog/folders.js';
+import { folderNamed } from '../core/folders.js';
 import { codeOf, InputError, messageOf } from '../core/errors.js';
 import { isTemporary } from './temporary.js';
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { parseAllDocuments } from 'yaml';
-import { BOOTSTRAP_FILE, FOLDERS } from '../catalog/folders.js';
+import { BOOTSTRAP_FILE, FOLDERS } from '../core/folders.js';
 import { InputError, type Problem } from '../core/errors.js';
 import { repositoryOf } from '../core/git.js';
 import { pathFrom } from './location.js';

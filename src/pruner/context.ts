@@ -1,5 +1,5 @@
-import { ArgoNames } from '../argocd/names.js';
-import type { PassSettings } from '../catalog/pruner.js';
+import { ArgoNames } from '../core/argocd-names.js';
+import type { PassSettings } from '../core/pruner-settings.js';
 import { prunerKeys, type PrunerKeys } from '../core/labels.js';
 import { PrunerNames } from '../core/names.js';
 

@@ -1,5 +1,5 @@
 // Carries out the plan of one namespace.
-import { CLAIMS } from '../catalog/kinds.js';
+import { CLAIMS } from '../core/kinds.js';
 import { messageOf } from '../core/errors.js';
 import { groupBy } from '../core/group.js';
 import { ApiError } from '../kube/api-error.js';

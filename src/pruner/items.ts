@@ -1,6 +1,6 @@
 // Cuts the API's objects down to the facts that the plan needs.
-import { syncedBy } from '../argocd/tracking.js';
-import { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, JOBS, type Kind, LEASES, PODS, SECRETS } from '../catalog/kinds.js';
+import { syncedBy } from '../kube/argocd/tracking.js';
+import { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, JOBS, type Kind, LEASES, PODS, SECRETS } from '../core/kinds.js';
 import { parseDuration } from '../core/duration.js';
 import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
 import type { TextMap } from '../core/text.js';

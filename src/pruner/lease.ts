@@ -1,5 +1,5 @@
 // One pruner at a time.
-import { LEASES } from '../catalog/kinds.js';
+import { LEASES } from '../core/kinds.js';
 import { FailureError } from '../core/errors.js';
 import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';

@@ -1,4 +1,4 @@
-import { CLAIMS, CRON_JOBS, DEPLOYMENTS } from '../catalog/kinds.js';
+import { CLAIMS, CRON_JOBS, DEPLOYMENTS } from '../core/kinds.js';
 import { groupBy } from '../core/group.js';
 import { cronJobName } from '../core/names.js';
 import { formatTime, parseTime } from '../core/time.js';

@@ -1,10 +1,10 @@
 // One pass: take the Lease, look, plan, wait until the view is proved fresh, act.
 import pMap from 'p-map';
-import { type ArgoHealth, type Trouble, watchedSets } from '../argocd/health.js';
-import { ask, untilAnswered } from '../argocd/question.js';
-import { ApplicationReader, type ArgoView, withoutApplications } from '../argocd/reader.js';
-import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../catalog/kinds.js';
-import type { PassSettings } from '../catalog/pruner.js';
+import { type ArgoHealth, type Trouble, watchedSets } from '../kube/argocd/health.js';
+import { ask, untilAnswered } from '../kube/argocd/question.js';
+import { ApplicationReader, type ArgoView, withoutApplications } from '../kube/argocd/reader.js';
+import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../core/kinds.js';
+import type { PassSettings } from '../core/pruner-settings.js';
 import { messageOf } from '../core/errors.js';
 import type { Client, ObjectAddress } from '../kube/client.js';
 import { type Decision, keep } from './decision.js';

@@ -1,5 +1,5 @@
-import * as kinds from '../catalog/kinds.js';
-import { PRUNED_KINDS } from '../catalog/pruner.js';
+import * as kinds from '../core/kinds.js';
+import { PRUNED_KINDS } from '../core/pruner-settings.js';
 import { isCallerNamespace } from '../core/names.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';

@@ -1,6 +1,6 @@
 // What the plan knows of a namespace. Times are seconds since 1970. Annotations stay unparsed, since anyone who can
 // write in the namespace can set them.
-import type { Kind } from '../catalog/kinds.js';
+import type { Kind } from '../core/kinds.js';
 import type { TextMap } from '../core/text.js';
 import type { Version } from '../kube/client.js';
 import type { Trouble } from '../kube/trouble.js';

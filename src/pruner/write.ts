@@ -1,5 +1,5 @@
 // The only code of the pruner that changes anything in a caller's namespace.
-import { EVENTS } from '../catalog/kinds.js';
+import { EVENTS } from '../core/kinds.js';
 import { messageOf } from '../core/errors.js';
 import { managedLabels } from '../core/labels.js';
 import { formatTime } from '../core/time.js';

@@ -1,7 +1,7 @@
 // Clusters hold these names. A change here would run old Jobs again, or leave a claim's data behind: never update them.
 // Each hash is the start of `printf 'part\000part' | sha256sum`.
 import { expect, test } from 'vitest';
-import { ArgoNames } from '../../src/argocd/names.js';
+import { ArgoNames } from '../../src/core/argocd-names.js';
 import { ANA, configOf, render, runOf } from '../support/config.js';
 
 const main = { networkPolicy: 'enforced' };

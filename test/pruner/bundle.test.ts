@@ -31,14 +31,18 @@ test('a checkout in another folder, with linked packages, builds the same bytes'
 test.each([
   ['label', 'src/core/labels.ts', 'const OTHER_KEYS = {', "queue: 'queue',"],
   ['object name', 'src/core/names.ts', 'class ObjectNames extends PrunerNames {', "readonly queue = 'queue';"],
-  ['kind', 'src/catalog/kinds.ts', "'v1', 'Service');", "export const QUEUES = kindNamed('v1', 'Queue');"],
-  ['folder', 'src/catalog/folders.ts', 'export const FOLDERS = {', "queues: { name: 'queues', holds: {} },"],
+  ['kind', 'src/core/kinds.ts', "'v1', 'Service');", "export const QUEUES = kindNamed('v1', 'Queue');"],
+  ['folder', 'src/core/folders.ts', 'export const FOLDERS = {', "queues: { name: 'queues', holds: {} },"],
 ])('a new %s that the pruner does not use leaves its bundle as it is', (_what, file, anchor, addition) => {
   expect(bundleWith(file, anchor, addition)).toEqual(built);
 });
 
 test('a new pruned kind reaches the bundle from the catalog', () => {
-  const bundle = bundleWith('src/catalog/pruner.ts', 'PRUNED_KINDS: readonly kinds.Kind[] = [', 'kinds.LIMIT_RANGES,');
+  const bundle = bundleWith(
+    'src/core/pruner-settings.ts',
+    'PRUNED_KINDS: readonly kinds.Kind[] = [',
+    'kinds.LIMIT_RANGES,',
+  );
   expect([built, bundle].map((files) => files['pruner.js'].includes('"LimitRange"'))).toEqual([false, true]);
 });
 

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diff } from '../../src/review/diff/diff.js';
-import { readManifests } from '../../src/review/manifests/manifest.js';
+import { readManifests } from '../../src/manifests/manifest.js';
 import { PROJECT } from '../support/workspace.js';
 import { outputOf } from './diff/in-process.js';
 import { usualTree } from './support/lasting.js';

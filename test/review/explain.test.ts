@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { explain } from '../../src/review/explain/explain.js';
-import { readOutput } from '../../src/review/manifests/output.js';
+import { readOutput } from '../../src/manifests/output.js';
 import { own } from './support/hand-edits.js';
 import { usualTree } from './support/lasting.js';
 import { ANA, installation, task } from './support/repository.js';

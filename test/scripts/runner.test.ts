@@ -17,10 +17,8 @@ function pod({ bash = '/bin/bash' } = {}) {
   expect(installed.status, String(installed.stderr)).toBe(0);
 
   let steps = 0;
-  const commandOf = (options, program) => [
-    ...[`${tools}/ld`, '--library-path', tools, `${tools}/busybox`, 'sh', `${tools}/step`],
-    ...[`step-${++steps}`, ...options, '--', ...program],
-  ];
+  const runner = [`${tools}/ld`, '--library-path', tools, `${tools}/busybox`, 'sh', `${tools}/step`];
+  const commandOf = (options, program) => [...runner, `step-${++steps}`, ...options, '--', ...program];
   const own = { PADDOCK_TERMINATION_LOG: folder.path('message'), PADDOCK_CGROUP: folder.path('cgroup') };
   const run = (options, program, env = {}) => {
     const [file, ...args] = commandOf(options, program);

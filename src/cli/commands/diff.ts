@@ -3,7 +3,7 @@ import type { Problem } from '../../core/errors.js';
 import { diff as compare } from '../../review/diff/diff.js';
 import { type Effect, EFFECTS } from '../../review/diff/change.js';
 import { readBase } from '../../review/git/base.js';
-import { readFolder } from '../../review/manifests/tree.js';
+import { readFolder } from '../../manifests/tree.js';
 import { changesJson, changesText } from '../../review/report/changes.js';
 import { changesMarkdown } from '../../review/report/markdown.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../core/text.js';
 import { explain as answer } from '../../review/explain/explain.js';
-import { readOutput } from '../../review/manifests/output.js';
-import { readFolder } from '../../review/manifests/tree.js';
+import { readOutput } from '../../manifests/output.js';
+import { readFolder } from '../../manifests/tree.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples, formatOption, type FormatOptions, outOption } from '../options.js';
 import { paint, print, printJson, printWarning } from '../print.js';

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { BOOTSTRAP_FILE } from '../../catalog/folders.js';
+import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { LIST_FILES, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
 import { writeOverlay } from '../../config/edit/write.js';
 import { PLATFORMS } from '../../config/platforms.js';

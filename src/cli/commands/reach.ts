@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { count, printable } from '../../core/text.js';
-import { readManifests } from '../../review/manifests/manifest.js';
-import { readFolder } from '../../review/manifests/tree.js';
+import { readManifests } from '../../manifests/manifest.js';
+import { readFolder } from '../../manifests/tree.js';
 import { reach as evaluate } from '../../review/network/reach.js';
 import { connectionLine, connectionsJson } from '../../review/report/connections.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import pMap from 'p-map';
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { loadConfig } from '../../config/load.js';
 import type { Run } from '../../config/model.js';
 import { FailureError, InputError, messageOf } from '../../core/errors.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { loadAll } from 'js-yaml';
-import { BOOTSTRAP_FILE, FOLDERS } from '../../catalog/folders.js';
+import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
 import { callerNamed, shellLine } from '../../config/edit/arguments.js';
 import { FailureError, messageOf } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';

@@ -1,7 +1,7 @@
 // Runs and schedules are not inherited. In a base that is no cluster's own config, nothing would ever read them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { BOOTSTRAP_FILE } from '../../catalog/folders.js';
+import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { InputError, orNothing } from '../../core/errors.js';
 import { repositoryOf } from '../../core/git.js';
 import { type FolderConfig, loadInstallation } from '../load.js';

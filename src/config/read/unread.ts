@@ -1,7 +1,7 @@
 // What lies beside paddock.yaml and would not be read. Whoever put it there expects it to count.
 import { type Dirent, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BOOTSTRAP_FILE } from '../../catalog/folders.js';
+import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { isGenerated } from '../../output/header.js';
 import { nearest } from '../suggest.js';
 

@@ -1,4 +1,4 @@
-import { ArgoNames, IN_CLUSTER } from '../../argocd/names.js';
+import { ArgoNames, IN_CLUSTER } from '../../core/argocd-names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';

@@ -1,5 +1,5 @@
 // Refuses runs whose objects, which exist for as long as git declares them, are more than the quota admits.
-import { CLAIMS } from '../../catalog/kinds.js';
+import { CLAIMS } from '../../core/kinds.js';
 import { proxyName } from '../../core/names.js';
 import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
 import type { Caller, ClusterSettings, OwnObject, Run, Task } from '../model.js';

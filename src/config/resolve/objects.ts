@@ -1,9 +1,9 @@
 // A caller's own objects, once its layers are merged.
 import * as z from 'zod';
-import { NEVER_DELETED, SYNC_OPTIONS } from '../../argocd/sync.js';
-import { isClusterWide } from '../../catalog/cluster-wide.js';
-import { isDataless } from '../../catalog/dataless.js';
-import { groupOf, type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
+import { isClusterWide } from '../../core/cluster-wide.js';
+import { isDataless } from '../../core/dataless.js';
+import { groupOf, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isFields, type Fields } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
 import { quote, sortedEntries } from '../../core/text.js';

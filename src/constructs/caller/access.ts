@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { type Content, FOLDERS } from '../../catalog/folders.js';
+import { type Content, FOLDERS } from '../../core/folders.js';
 import type { Subject } from '../../config/model.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';

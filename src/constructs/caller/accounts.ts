@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import type { TextMap } from '../../core/text.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';

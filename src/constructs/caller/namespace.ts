@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
-import { FOLDERS } from '../../catalog/folders.js';
-import { callerRunSettings } from '../../catalog/run-settings.js';
+import { FOLDERS } from '../../core/folders.js';
+import { callerRunSettings } from '../../core/run-settings.js';
 import { formatDuration } from '../../core/duration.js';
 import { POD_SECURITY } from '../../core/labels.js';
 import { toYaml } from '../../output/yaml.js';

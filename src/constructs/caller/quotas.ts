@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { type Content, FOLDERS } from '../../catalog/folders.js';
+import { type Content, FOLDERS } from '../../core/folders.js';
 import { measuresPods } from '../../config/resolve/pod-usage.js';
 import { formatQuantity, millisOf } from '../../core/quantity.js';
 import { k8s } from '../k8s.js';

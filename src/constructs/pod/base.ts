@@ -1,5 +1,5 @@
 // What every pod has, be it a task, a proxy or one of the platform's.
-import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../catalog/neighbours.js';
+import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../core/neighbours.js';
 import type { Caller, Naming, Pool } from '../../config/model.js';
 import { ifAny } from '../../core/if-any.js';
 import { managedLabels } from '../../core/labels.js';

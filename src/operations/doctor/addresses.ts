@@ -1,5 +1,5 @@
 // The fence takes all that is not denied for the internet, so the cluster's own addresses must be denied.
-import { SERVICES } from '../../catalog/kinds.js';
+import { SERVICES } from '../../core/kinds.js';
 import { CLOSE_CANARY_PORT, hasGatedPods, opensCanaryPort } from '../../config/resolve/canary-port.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
 import { type Cidr, cidrOf, complement, overlap, parseCidr } from '../../core/cidr.js';

@@ -1,5 +1,5 @@
 // Argo CD's version, and the settings of its application controller.
-import { STALE_SECONDS } from '../../argocd/health.js';
+import { STALE_SECONDS } from '../../kube/argocd/health.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { quote, type TextMap } from '../../core/text.js';
 import type { Deployment } from '../../kube/objects.js';

@@ -1,9 +1,9 @@
 // Argo CD does not apply a kind that it is told to ignore, and only warns of it.
 import { load } from 'js-yaml';
 import * as z from 'zod';
-import { IN_CLUSTER } from '../../argocd/names.js';
-import { ALL_FOLDERS, FOLDERS, kindsIn } from '../../catalog/folders.js';
-import { groupOf, LOCAL_QUEUES, type TypeMeta } from '../../catalog/kinds.js';
+import { IN_CLUSTER } from '../../core/argocd-names.js';
+import { ALL_FOLDERS, FOLDERS, kindsIn } from '../../core/folders.js';
+import { groupOf, LOCAL_QUEUES, type TypeMeta } from '../../core/kinds.js';
 import { matchesPattern } from '../../core/patterns.js';
 import type { TextMap } from '../../core/text.js';
 import { mainSettings } from './argocd.js';

@@ -1,5 +1,5 @@
 // What the checks go by. Each list is read once, when the first check asks for it.
-import { CONFIG_MAPS, DEPLOYMENTS, PODS } from '../../catalog/kinds.js';
+import { CONFIG_MAPS, DEPLOYMENTS, PODS } from '../../core/kinds.js';
 import type { Caller, Config, Installation } from '../../config/model.js';
 import type { TextMap } from '../../core/text.js';
 import type { Client } from '../../kube/client.js';

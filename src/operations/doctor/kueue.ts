@@ -1,7 +1,7 @@
 // Kueue's own settings, where a caller has a queue.
 import { load } from 'js-yaml';
 import * as z from 'zod';
-import { CONFIG_MAPS, DEPLOYMENTS, LOCAL_QUEUES } from '../../catalog/kinds.js';
+import { CONFIG_MAPS, DEPLOYMENTS, LOCAL_QUEUES } from '../../core/kinds.js';
 import type { Caller } from '../../config/model.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { managedLabels, NAMESPACE_NAME, POD_SECURITY } from '../../core/labels.js';

@@ -1,5 +1,5 @@
 // Whether pods find a node, and what they find there.
-import { SAFE_TO_EVICT } from '../../catalog/neighbours.js';
+import { SAFE_TO_EVICT } from '../../core/neighbours.js';
 import type { Caller, Pool } from '../../config/model.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { count } from '../../core/text.js';

@@ -1,5 +1,5 @@
 // The kinds that only doctor reads, and what several checks read from objects.
-import { kindNamed, type Kind } from '../../catalog/kinds.js';
+import { kindNamed, type Kind } from '../../core/kinds.js';
 import type { TextMap } from '../../core/text.js';
 import type { DaemonSet, Deployment, Node, ServiceCidr } from '../../kube/objects.js';
 

@@ -1,4 +1,4 @@
-import { STORAGE_CLASSES } from '../../catalog/kinds.js';
+import { STORAGE_CLASSES } from '../../core/kinds.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import type { ApiObject } from '../../kube/objects.js';

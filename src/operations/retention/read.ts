@@ -1,6 +1,6 @@
 // What retire needs to know. A run without Jobs looks as if it had never started, so every doubt about the view ends it.
 import pMap from 'p-map';
-import { APPLICATIONS, JOBS, NAMESPACES } from '../../catalog/kinds.js';
+import { APPLICATIONS, JOBS, NAMESPACES } from '../../core/kinds.js';
 import type { Caller, Config, Run } from '../../config/model.js';
 import { FailureError } from '../../core/errors.js';
 import { groupBy } from '../../core/group.js';

@@ -1,6 +1,6 @@
 // Stops a run and deletes nothing: Argo CD would make a missing Job again, and a pod holds the logs.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JOBS, NAMESPACES, PODS } from '../../catalog/kinds.js';
+import { JOBS, NAMESPACES, PODS } from '../../core/kinds.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import { managedLabels } from '../../core/labels.js';
 import { jobName } from '../../core/names.js';

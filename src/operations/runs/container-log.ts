@@ -1,6 +1,6 @@
 // One container's log, each line once, however often the connection drops.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PODS } from '../../catalog/kinds.js';
+import { PODS } from '../../core/kinds.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';

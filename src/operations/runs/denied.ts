@@ -1,6 +1,6 @@
 // The hosts that a run's proxies have refused to it, from Squid's log.
 import { text } from 'node:stream/consumers';
-import { PODS } from '../../catalog/kinds.js';
+import { PODS } from '../../core/kinds.js';
 import { PROXY_CONTAINER } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';

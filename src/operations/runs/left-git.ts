@@ -1,7 +1,7 @@
 // Whether git has dropped a run, so that Argo CD will make no more of its Jobs. How long a Job is missing proves
 // nothing: Argo CD may be slow, down, or held back by a quota.
-import { readArgoHealth } from '../../argocd/health.js';
-import { APPLICATIONS } from '../../catalog/kinds.js';
+import { readArgoHealth } from '../../kube/argocd/health.js';
+import { APPLICATIONS } from '../../core/kinds.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
 import type { Client } from '../../kube/client.js';

@@ -1,6 +1,6 @@
 // Reads the objects of runs, with no more rights than the view role has.
 import pMap from 'p-map';
-import { EVENTS, JOBS, PODS } from '../../catalog/kinds.js';
+import { EVENTS, JOBS, PODS } from '../../core/kinds.js';
 import { GATE_EXIT } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';

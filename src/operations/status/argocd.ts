@@ -1,9 +1,9 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
-import { type ArgoHealth, isOverdue, readArgoHealth } from '../../argocd/health.js';
-import type { SetFolder } from '../../argocd/names.js';
-import type { Application, ApplicationSet } from '../../argocd/objects.js';
-import { ALL_FOLDERS, FOLDERS } from '../../catalog/folders.js';
-import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../catalog/kinds.js';
+import { type ArgoHealth, isOverdue, readArgoHealth } from '../../kube/argocd/health.js';
+import type { SetFolder } from '../../core/argocd-names.js';
+import type { Application, ApplicationSet } from '../../kube/argocd/objects.js';
+import { ALL_FOLDERS, FOLDERS } from '../../core/folders.js';
+import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../core/kinds.js';
 import type { Caller } from '../../config/model.js';
 import { byCaller, sharedBy } from '../../config/shared.js';
 import { unless } from '../../kube/api-error.js';

@@ -1,7 +1,7 @@
 // Compares each caller's live objects with the output, whatever Argo CD says of them.
 import { isDeepStrictEqual } from 'node:util';
-import { FOLDERS, kindsIn } from '../../catalog/folders.js';
-import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../catalog/kinds.js';
+import { FOLDERS, kindsIn } from '../../core/folders.js';
+import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../core/kinds.js';
 import type { Caller } from '../../config/model.js';
 import { groupBy } from '../../core/group.js';
 import type { TextMap } from '../../core/text.js';

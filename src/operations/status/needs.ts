@@ -1,6 +1,6 @@
 // What the config takes for granted in the cluster: Secrets, storage classes, and sidecars.
 import pMap from 'p-map';
-import { SECRETS, STORAGE_CLASSES } from '../../catalog/kinds.js';
+import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
 import type { Run, Task } from '../../config/model.js';
 import { taskOf } from '../../config/shared.js';
 import { groupBy } from '../../core/group.js';

@@ -1,7 +1,7 @@
 // Whether the pruner may do its work, and does.
 import pMap from 'p-map';
-import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../catalog/kinds.js';
-import { prunerRights, type RbacRule } from '../../catalog/pruner.js';
+import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../core/kinds.js';
+import { prunerRights, type RbacRule } from '../../core/pruner-settings.js';
 import type { Caller } from '../../config/model.js';
 import { formatDuration } from '../../core/duration.js';
 import { compareText } from '../../core/text.js';

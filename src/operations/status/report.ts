@@ -1,5 +1,5 @@
 // Runs every check. One that is refused becomes a blocker of its own, and the others go on.
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { hasStatus } from '../../kube/api-error.js';
 import type { ObservedRun } from '../runs/state.js';
 import { argocdFindings } from './argocd.js';

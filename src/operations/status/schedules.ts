@@ -1,5 +1,5 @@
 // Each schedule's next time and last result. The time is that of its CronJob, which may not have the latest edit yet.
-import { CRON_JOBS } from '../../catalog/kinds.js';
+import { CRON_JOBS } from '../../core/kinds.js';
 import { nextTick } from '../../config/next-tick.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';

@@ -1,5 +1,5 @@
 // Whether each shared service is ready, and why not.
-import { DEPLOYMENTS, PODS } from '../../catalog/kinds.js';
+import { DEPLOYMENTS, PODS } from '../../core/kinds.js';
 import { SERVICE_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';

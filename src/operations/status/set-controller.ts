@@ -1,6 +1,6 @@
 // Argo CD's ApplicationSet controller. When it stops, the ApplicationSets keep their last status and look healthy.
-import type { ApplicationSet } from '../../argocd/objects.js';
-import { DEPLOYMENTS } from '../../catalog/kinds.js';
+import type { ApplicationSet } from '../../kube/argocd/objects.js';
+import { DEPLOYMENTS } from '../../core/kinds.js';
 import { unless } from '../../kube/api-error.js';
 import { holding } from '../../kube/tasks.js';
 import type { Blocker } from './blocker.js';

@@ -1,6 +1,6 @@
 // What all checks of status start from.
-import type { ArgoNames } from '../../argocd/names.js';
-import { NAMESPACES } from '../../catalog/kinds.js';
+import type { ArgoNames } from '../../core/argocd-names.js';
+import { NAMESPACES } from '../../core/kinds.js';
 import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
 import type { Client, ListOptions } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';

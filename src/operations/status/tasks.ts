@@ -1,6 +1,6 @@
 // Blockers that show only in tasks: a fence that is not enforced, a node that does not answer, and a proxy that has changed its address.
 import pMap from 'p-map';
-import { SERVICES } from '../../catalog/kinds.js';
+import { SERVICES } from '../../core/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/group.js';
 import { sharedServiceName } from '../../core/names.js';

@@ -1,5 +1,5 @@
 // What each caller uses of its quota, and the claims that it holds.
-import { CLAIMS, QUOTAS } from '../../catalog/kinds.js';
+import { CLAIMS, QUOTAS } from '../../core/kinds.js';
 import { groupBy } from '../../core/group.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Survey } from './survey.js';

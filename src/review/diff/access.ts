@@ -1,9 +1,9 @@
 // RBAC verbs that subjects gain and lose.
-import { SYNC_WAVE } from '../../argocd/sync.js';
+import { SYNC_WAVE } from '../../core/sync-options.js';
 import { textMapAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { unique } from '../collections.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import { type Binding, bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rightsOf } from '../rbac/rights.js';

@@ -1,4 +1,4 @@
-import { type CallerOutput, inPart } from '../manifests/output.js';
+import { type CallerOutput, inPart } from '../../manifests/output.js';
 
 /** One namespace, as it was and as it is. A side on which it does not exist has no files. */
 export interface CallerPair {

@@ -1,10 +1,10 @@
 // What changes in the folders of one caller. That it is added or removed is for identity.ts to say.
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { policiesOf } from '../fence/policies.js';
 import { linkOf } from '../fence/services.js';
-import { misplacement } from '../manifests/expected.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import type { CallerOutput } from '../manifests/output.js';
+import { misplacement } from '../../manifests/expected.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import type { CallerOutput } from '../../manifests/output.js';
 import type { Policy } from '../network/policy.js';
 import { accountChanges, bindingChanges, otherBindingEdits } from './access.js';
 import { type CallerPair, isAdded, isRemoved, nameOf } from './caller-pair.js';

@@ -1,9 +1,9 @@
 // Which entry of the catalog an object stands for.
-import { type Content, folderNamed, FOLDERS } from '../../catalog/folders.js';
-import { typeOf } from '../../catalog/kinds.js';
+import { type Content, folderNamed, FOLDERS } from '../../core/folders.js';
+import { typeOf } from '../../core/kinds.js';
 import { type LabelKeys, MANAGED_BY } from '../../core/labels.js';
-import { labelOf, type Manifest } from '../manifests/manifest.js';
-import { locate } from '../manifests/output.js';
+import { labelOf, type Manifest } from '../../manifests/manifest.js';
+import { locate } from '../../manifests/output.js';
 
 const { proxy, service } = FOLDERS.shared.holds;
 

@@ -1,5 +1,5 @@
 import type { WasInGit } from '../git/history.js';
-import type { OutputNames } from '../manifests/output.js';
+import type { OutputNames } from '../../manifests/output.js';
 import type { ClusterRoles } from './access.js';
 import type { NetworkDiff } from './network.js';
 

@@ -1,11 +1,11 @@
 // What the difference between two outputs means.
 import { unique } from '../collections.js';
 import type { WasInGit } from '../git/history.js';
-import { isManifestFile } from '../manifests/manifest.js';
-import { type CallerOutput, locate, type Output, readCallers, readOutput } from '../manifests/output.js';
-import { runSettingsOf, systemNamespaceOf } from '../manifests/recorded.js';
-import { otherRelease } from '../manifests/release.js';
-import type { Tree, TreeFile } from '../manifests/tree.js';
+import { isManifestFile } from '../../manifests/manifest.js';
+import { type CallerOutput, locate, type Output, readCallers, readOutput } from '../../manifests/output.js';
+import { runSettingsOf, systemNamespaceOf } from '../../manifests/recorded.js';
+import { otherRelease } from '../../manifests/release.js';
+import type { Tree, TreeFile } from '../../manifests/tree.js';
 import { say, words } from '../phrase.js';
 import { admittedTypes } from '../verify/argocd.js';
 import { type Breach, type Finding, GUARANTEES, isBreach } from '../verify/findings.js';

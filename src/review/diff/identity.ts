@@ -1,7 +1,7 @@
 // Which identity, and so which namespace, each caller's name stands for.
 import { groupBy } from '../../core/group.js';
-import { annotationOf } from '../manifests/manifest.js';
-import type { CallerOutput, OutputNames } from '../manifests/output.js';
+import { annotationOf } from '../../manifests/manifest.js';
+import type { CallerOutput, OutputNames } from '../../manifests/output.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Finding } from '../verify/findings.js';
 import { type CallerPair, isAdded, isDeclared, isRemoved } from './caller-pair.js';

@@ -1,9 +1,9 @@
 // What a reviewer needs to know of a new caller. Its defaults and profiles were reviewed when they were written.
 import { at, listAt, textOf, textsAt } from '../../core/fields.js';
 import { POD_SECURITY } from '../../core/labels.js';
-import { annotationOf, labelOf, ofType, TYPES } from '../manifests/manifest.js';
-import type { CallerOutput, OutputNames } from '../manifests/output.js';
-import { runSettingsOf } from '../manifests/recorded.js';
+import { annotationOf, labelOf, ofType, TYPES } from '../../manifests/manifest.js';
+import type { CallerOutput, OutputNames } from '../../manifests/output.js';
+import { runSettingsOf } from '../../manifests/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { accountSubject, bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { type Finding, isBreach } from '../verify/findings.js';

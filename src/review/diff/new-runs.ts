@@ -1,7 +1,7 @@
 // Runs that are added, and whether they start.
 import { parseTime } from '../../core/time.js';
-import { annotationOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import type { CallerOutput } from '../manifests/output.js';
+import { annotationOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import type { CallerOutput } from '../../manifests/output.js';
 import { say } from '../phrase.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';

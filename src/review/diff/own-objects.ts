@@ -1,6 +1,6 @@
 // A caller's `objects`. What they do is not known, but what becomes of one that leaves git is.
-import { COMPARE_OPTIONS, NEVER_DELETED, SYNC_OPTIONS } from '../../argocd/sync.js';
-import { TYPES } from '../manifests/manifest.js';
+import { COMPARE_OPTIONS, NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
+import { TYPES } from '../../manifests/manifest.js';
 import { isCustomKind } from '../network/workloads.js';
 import { say } from '../phrase.js';
 import { mayHoldData, outlivesGit } from '../verify/own-objects.js';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { Content } from '../../catalog/folders.js';
+import type { Content } from '../../core/folders.js';
 import { groupBy } from '../../core/group.js';
 import { unique } from '../collections.js';
-import { type Manifest, TYPES } from '../manifests/manifest.js';
-import { type Location, locate } from '../manifests/output.js';
+import { type Manifest, TYPES } from '../../manifests/manifest.js';
+import { type Location, locate } from '../../manifests/output.js';
 import { type Phrase, say, words } from '../phrase.js';
 import type { Area, Change } from './change.js';
 import { describeEdit, type Edit, editsBetween } from './edits.js';

@@ -1,12 +1,12 @@
 // Argo CD's objects, the ClusterRoles and the pruner.
-import type { Content } from '../../catalog/folders.js';
-import { POD_FILES } from '../../catalog/pruner.js';
+import type { Content } from '../../core/folders.js';
+import { POD_FILES } from '../../core/pruner-settings.js';
 import { at, canonical, listAt, textOf } from '../../core/fields.js';
 import { bundledFile } from '../../core/scripts.js';
-import { misplacement } from '../manifests/expected.js';
-import { TYPES } from '../manifests/manifest.js';
-import { type OutputNames, type Output, readCallers } from '../manifests/output.js';
-import { platformOf } from '../manifests/recorded.js';
+import { misplacement } from '../../manifests/expected.js';
+import { TYPES } from '../../manifests/manifest.js';
+import { type OutputNames, type Output, readCallers } from '../../manifests/output.js';
+import { platformOf } from '../../manifests/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { bindingsOf, formatSubject } from '../rbac/bindings.js';
 import { beyond, rightsOf } from '../rbac/rights.js';

@@ -1,5 +1,5 @@
 // Annotations that keep Argo CD from deleting an object, which output of an earlier release may lack.
-import { COMPARE_OPTIONS, SYNC_OPTIONS, syncAnnotations } from '../../argocd/sync.js';
+import { COMPARE_OPTIONS, SYNC_OPTIONS, syncAnnotations } from '../../core/sync-options.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { type Phrase, say, words } from '../phrase.js';
 import type { Change } from './change.js';

@@ -1,12 +1,12 @@
 // Allow lists, as the proxies' own configurations have them.
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, inPart } from '../manifests/output.js';
-import { runSettingsOf } from '../manifests/recorded.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, inPart } from '../../manifests/output.js';
+import { runSettingsOf } from '../../manifests/recorded.js';
 import { podOf } from '../network/workloads.js';
 import { listed, plain, say, words } from '../phrase.js';
 import type { Change } from './change.js';

@@ -1,7 +1,7 @@
 // What the pods of a run, a schedule or a service can reach.
 import { isDeepStrictEqual } from 'node:util';
-import { ON_LINUX } from '../../catalog/neighbours.js';
-import { recordedValue } from '../../catalog/run-settings.js';
+import { ON_LINUX } from '../../core/neighbours.js';
+import { recordedValue } from '../../core/run-settings.js';
 import { SERVICE_PREFIX, STEP_PREFIX } from '../../core/containers.js';
 import { at, fieldsAt, listAt, textAt, textMapAt, textOf, textsAt } from '../../core/fields.js';
 import { compareText, count } from '../../core/text.js';
@@ -10,9 +10,9 @@ import { withoutPatch } from '../fence/pod-patch.js';
 import { servicesUsedBy } from '../fence/services.js';
 import { ANY_HOST } from '../fence/squid.js';
 import { hostsOf } from '../fence/tasks.js';
-import { labelOf, type Manifest } from '../manifests/manifest.js';
-import type { CallerOutput } from '../manifests/output.js';
-import { runSettingsOf } from '../manifests/recorded.js';
+import { labelOf, type Manifest } from '../../manifests/manifest.js';
+import type { CallerOutput } from '../../manifests/output.js';
+import { runSettingsOf } from '../../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import type { Context } from './context.js';

@@ -1,11 +1,11 @@
 // The ceilings and defaults of runs that are yet to be written. Those merge without review, so this is what counts.
-import type { CallerRunSettings, PlatformRunSettings } from '../../catalog/run-settings.js';
+import type { CallerRunSettings, PlatformRunSettings } from '../../core/run-settings.js';
 import { parseDuration } from '../../core/duration.js';
 import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { matchesPattern } from '../../core/patterns.js';
 import { entryCovers, hostsIn } from '../fence/squid.js';
-import { runSettingsOf } from '../manifests/recorded.js';
+import { runSettingsOf } from '../../manifests/recorded.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';

@@ -1,8 +1,8 @@
 // Runs that are added, edited or removed.
-import { SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
+import { SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import { groupBy } from '../../core/group.js';
-import { labelOf, type Manifest, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, locate } from '../manifests/output.js';
+import { labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, locate } from '../../manifests/output.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';

@@ -1,7 +1,7 @@
 // Schedules. Unlike a run, one takes an edit. Its task keeps the same ceilings, so it gains no more than a new run could.
 import { at, textOf } from '../../core/fields.js';
 import { tickOf } from '../fence/tasks.js';
-import { labelOf, type Manifest } from '../manifests/manifest.js';
+import { labelOf, type Manifest } from '../../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import { type CallerPair, nameOf } from './caller-pair.js';
 import type { Change, Effect } from './change.js';

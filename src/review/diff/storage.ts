@@ -1,9 +1,9 @@
 // Kept claims.
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { parseDuration } from '../../core/duration.js';
 import { textAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { annotationOf, labelOf, type Manifest } from '../manifests/manifest.js';
+import { annotationOf, labelOf, type Manifest } from '../../manifests/manifest.js';
 import { say, words } from '../phrase.js';
 import type { Change } from './change.js';
 import { describeEdit, type Edit, isUnder } from './edits.js';

@@ -1,5 +1,5 @@
 // The keys of a task that become containers and volumes of Paddock's own, read back from its Job.
-import { SYNC_WAVE } from '../../argocd/sync.js';
+import { SYNC_WAVE } from '../../core/sync-options.js';
 import {
   ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
@@ -11,7 +11,7 @@ import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../../core/fie
 import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
-import type { Manifest } from '../manifests/manifest.js';
+import type { Manifest } from '../../manifests/manifest.js';
 import { variableOf } from '../network/workloads.js';
 import { type Edit, editsOutside, formatPath } from './edits.js';
 

@@ -1,8 +1,8 @@
 // What keeps a comparison from being whole. Behind each of these there may be a change of any effect.
-import type { CallerOutput, Output } from '../manifests/output.js';
-import { runSettingsOf, systemNamespaceOf } from '../manifests/recorded.js';
-import { otherRelease } from '../manifests/release.js';
-import type { Manifest } from '../manifests/manifest.js';
+import type { CallerOutput, Output } from '../../manifests/output.js';
+import { runSettingsOf, systemNamespaceOf } from '../../manifests/recorded.js';
+import { otherRelease } from '../../manifests/release.js';
+import type { Manifest } from '../../manifests/manifest.js';
 import { type Phrase, say } from '../phrase.js';
 import type { Change } from './change.js';
 

@@ -5,7 +5,7 @@ import { quote } from '../../core/text.js';
 import { kindOf } from '../fence/pod-classes.js';
 import { policiesOf } from '../fence/policies.js';
 import { servicesOf } from '../fence/services.js';
-import type { Output } from '../manifests/output.js';
+import type { Output } from '../../manifests/output.js';
 import { addressSet } from '../network/addresses.js';
 import { formatPorts, MAX_PORT, portRange, type Ports, PROTOCOLS } from '../network/ports.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';

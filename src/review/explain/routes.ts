@@ -5,7 +5,7 @@ import { policiesOf } from '../fence/policies.js';
 import { settingName, settingsOf } from '../fence/settings.js';
 import { entryCovers, squidOf } from '../fence/squid.js';
 import { proxyOf } from '../fence/tasks.js';
-import { type Labels, labelsOf } from '../manifests/manifest.js';
+import { type Labels, labelsOf } from '../../manifests/manifest.js';
 import { type Addresses, IPV4, IPV6 } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating, portsAt } from '../network/grants.js';
 import { covers, overlaps, union } from '../network/intervals.js';

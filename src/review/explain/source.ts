@@ -5,9 +5,9 @@ import type { PodKind } from '../fence/pod-classes.js';
 import { servicesOf } from '../fence/services.js';
 import type { Setup } from '../fence/settings.js';
 import { jobsOf, taskNameOf } from '../fence/tasks.js';
-import type { Labels } from '../manifests/manifest.js';
-import { type CallerOutput, findCaller, type Output } from '../manifests/output.js';
-import { platformOf } from '../manifests/recorded.js';
+import type { Labels } from '../../manifests/manifest.js';
+import { type CallerOutput, findCaller, type Output } from '../../manifests/output.js';
+import { platformOf } from '../../manifests/recorded.js';
 import { type ManifestPod, podsIn } from '../network/workloads.js';
 
 export interface SourcePod extends Setup {

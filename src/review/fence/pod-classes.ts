@@ -1,7 +1,7 @@
 // Every pod that could exist in a namespace, in classes that its policies cannot tell apart.
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
-import type { Labels } from '../manifests/manifest.js';
+import type { Labels } from '../../manifests/manifest.js';
 import type { Policy, Rule } from '../network/policy.js';
 import { implies, withLabels } from '../network/selector.js';
 

@@ -2,8 +2,8 @@
 import { at, listAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { sharedServiceName } from '../../core/names.js';
-import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, locate } from '../manifests/output.js';
+import { labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, locate } from '../../manifests/output.js';
 import { union } from '../network/intervals.js';
 import type { Direction, Policy } from '../network/policy.js';
 import { portRange, type Ports } from '../network/ports.js';

@@ -1,9 +1,9 @@
 // Which setting of the config stands behind a rule. A policy's annotation says so, and anyone can edit that, so a
 // name counts only for a rule of the form that its setting makes.
 import { NAMESPACE_NAME } from '../../core/labels.js';
-import { annotationOf } from '../manifests/manifest.js';
-import type { OutputNames } from '../manifests/output.js';
-import { type RecordedCluster, PLAIN_CLUSTER, type Platform } from '../manifests/recorded.js';
+import { annotationOf } from '../../manifests/manifest.js';
+import type { OutputNames } from '../../manifests/output.js';
+import { type RecordedCluster, PLAIN_CLUSTER, type Platform } from '../../manifests/recorded.js';
 import { ALL_ADDRESSES, IPV4, IPV6 } from '../network/addresses.js';
 import { possiblePorts } from '../network/grants.js';
 import { covers, overlaps } from '../network/intervals.js';

@@ -3,7 +3,7 @@ import { parseCidr } from '../../core/cidr.js';
 import { textAt, textsAt } from '../../core/fields.js';
 import { compareText } from '../../core/text.js';
 import { remembered, unique } from '../collections.js';
-import type { Manifest } from '../manifests/manifest.js';
+import type { Manifest } from '../../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, IPV4, IPV6, rangeSet } from '../network/addresses.js';
 import type { AddressArea } from '../network/grants.js';
 import { subtract, union } from '../network/intervals.js';

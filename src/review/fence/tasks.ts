@@ -1,8 +1,8 @@
 // The Jobs of a caller: those of its runs, and the one that each schedule makes at a tick.
 import { at } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, inPart, locate } from '../manifests/output.js';
+import { labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, inPart, locate } from '../../manifests/output.js';
 import type { ManifestPod } from '../network/workloads.js';
 import { ANY_HOST, squidOf } from './squid.js';
 

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { BOOTSTRAP_FILE, FOLDERS } from '../../catalog/folders.js';
+import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
 import { InputError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { readFolder, type Tree } from '../manifests/tree.js';
+import { readFolder, type Tree } from '../../manifests/tree.js';
 import { runHistory, type Warn, type WasInGit } from './history.js';
 import { Repository } from './repository.js';
 

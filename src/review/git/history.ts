@@ -1,6 +1,6 @@
 // Which runs were in git before. One that returns starts again, since nothing on the cluster remembers it.
 import { posix } from 'node:path';
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import type { Problem } from '../../core/errors.js';
 import type { Repository } from './repository.js';
 

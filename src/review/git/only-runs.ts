@@ -1,15 +1,15 @@
 // The gate for merging without review. It names what may change, and refuses everything else.
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { FOLDERS } from '../../catalog/folders.js';
+import { FOLDERS } from '../../core/folders.js';
 import { InputError, type Problem } from '../../core/errors.js';
 import { listAt, textAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { quote } from '../../core/text.js';
 import { runsOf } from '../diff/runs.js';
-import { labelOf, type Manifest, readManifests, TYPES } from '../manifests/manifest.js';
-import { findCaller, inPart, locate, readOutput } from '../manifests/output.js';
-import { readFolder, type Tree } from '../manifests/tree.js';
+import { labelOf, type Manifest, readManifests, TYPES } from '../../manifests/manifest.js';
+import { findCaller, inPart, locate, readOutput } from '../../manifests/output.js';
+import { readFolder, type Tree } from '../../manifests/tree.js';
 import { podsIn } from '../network/workloads.js';
 import { runHistory } from './history.js';
 import { renamedRuns } from './renamed-runs.js';

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import { git, realPath, recordsOf, runGit } from '../../core/git.js';
 import { compareText, quote } from '../../core/text.js';
-import type { Tree } from '../manifests/tree.js';
+import type { Tree } from '../../manifests/tree.js';
 
 /** A path that differs between two states. A mode of `000000` means that it is not there. */
 export interface PathChange {

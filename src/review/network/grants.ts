@@ -1,5 +1,5 @@
 import { groupBy } from '../../core/group.js';
-import type { Labels } from '../manifests/manifest.js';
+import type { Labels } from '../../manifests/manifest.js';
 import type { Addresses } from './addresses.js';
 import { pieces, covers, subtract, union } from './intervals.js';
 import { type Direction, EVERYONE, type Policy, type Rule } from './policy.js';

@@ -1,8 +1,8 @@
 // A NetworkPolicy with the API's defaults applied.
-import { NETWORK_POLICIES, type TypeMeta } from '../../catalog/kinds.js';
+import { NETWORK_POLICIES, type TypeMeta } from '../../core/kinds.js';
 import { at, textAt } from '../../core/fields.js';
 import { remembered } from '../collections.js';
-import type { Manifest } from '../manifests/manifest.js';
+import type { Manifest } from '../../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, rangeSet } from './addresses.js';
 import { subtract, union } from './intervals.js';
 import {

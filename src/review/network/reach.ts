@@ -5,7 +5,7 @@ import { groupBy } from '../../core/group.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { remembered } from '../collections.js';
-import { type Labels, labelsOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
+import { type Labels, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { type AddressArea, grantsOf, subtractAreas } from './grants.js';
 import { intersect, type Interval, union } from './intervals.js';
 import { type Direction, type PodPeer, nameRefusal, type Policy, readPolicies, type Rule } from './policy.js';

@@ -1,6 +1,6 @@
 // Label selectors in a normal form, in which equal selectors look alike and one can be shown to imply another.
 import { compareText } from '../../core/text.js';
-import type { Labels } from '../manifests/manifest.js';
+import type { Labels } from '../../manifests/manifest.js';
 
 /** What one label may be. `undefined` among the values stands for its absence. */
 export interface LabelCondition {

@@ -1,4 +1,4 @@
-import type { TypeMeta } from '../../catalog/kinds.js';
+import type { TypeMeta } from '../../core/kinds.js';
 import { isPolicy } from './policy.js';
 
 const POLICY_GROUPS =

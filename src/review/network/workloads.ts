@@ -1,6 +1,6 @@
-import { groupOf, type TypeMeta } from '../../catalog/kinds.js';
+import { groupOf, type TypeMeta } from '../../core/kinds.js';
 import { at, isFields, listAt, textAt, textOf } from '../../core/fields.js';
-import { type Labels, labelsIn, type Manifest, TYPES } from '../manifests/manifest.js';
+import { type Labels, labelsIn, type Manifest, TYPES } from '../../manifests/manifest.js';
 import { union } from './intervals.js';
 import type { NamedPort } from './policy.js';
 import { MAX_PORT, portRange, type Ports } from './ports.js';

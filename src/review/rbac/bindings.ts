@@ -1,5 +1,5 @@
 import { listAt, textAt } from '../../core/fields.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 
 export interface Grantee {
   readonly kind: string;

@@ -2,7 +2,7 @@ import { listAt, textsAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
-import type { Manifest } from '../manifests/manifest.js';
+import type { Manifest } from '../../manifests/manifest.js';
 import { joined, listed, type Phrase, say } from '../phrase.js';
 
 /** One verb on one resource. Each part may be `*`. */

@@ -1,10 +1,10 @@
 // The one form of each Application and ApplicationSet that is known to be safe, written out apart from the generator's.
 import { posix } from 'node:path';
-import { IN_CLUSTER, type SetFolder } from '../../argocd/names.js';
-import type { Folder } from '../../catalog/folders.js';
+import { IN_CLUSTER, type SetFolder } from '../../core/argocd-names.js';
+import type { Folder } from '../../core/folders.js';
 import { at, canonical, listAt, textAt, textsAt } from '../../core/fields.js';
 import { managedLabels } from '../../core/labels.js';
-import type { OutputNames } from '../manifests/output.js';
+import type { OutputNames } from '../../manifests/output.js';
 import { differs, unknownFields } from './known.js';
 import type { Argo } from './scope.js';
 

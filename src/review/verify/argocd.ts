@@ -1,11 +1,11 @@
 // Argo CD's objects must bring these folders to the cluster, all of them and nothing else.
 import { posix } from 'node:path';
-import { ArgoNames } from '../../argocd/names.js';
-import { ALL_FOLDERS, type Folder, FOLDERS } from '../../catalog/folders.js';
-import { typeOf } from '../../catalog/kinds.js';
+import { ArgoNames } from '../../core/argocd-names.js';
+import { ALL_FOLDERS, type Folder, FOLDERS } from '../../core/folders.js';
+import { typeOf } from '../../core/kinds.js';
 import { fieldsAt, textAt } from '../../core/fields.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { inPart, type Output } from '../manifests/output.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { inPart, type Output } from '../../manifests/output.js';
 import { applicationFlaws, applicationSetFlaws } from './applications.js';
 import type { Admitted } from './delivery.js';
 import { type Breach, breachAt, breachesAt } from './findings.js';

@@ -1,9 +1,9 @@
 // An open pod's gate takes the canary's silence for its own policy. So the canary must listen, and admit every pod.
 import { CANARY_PORT } from '../../core/containers.js';
 import { at, canonical, listAt, otherKeys } from '../../core/fields.js';
-import { type Manifest, TYPES } from '../manifests/manifest.js';
-import { inPart, type Output, type OutputNames } from '../manifests/output.js';
-import { type Platform, systemNamespaceOf } from '../manifests/recorded.js';
+import { type Manifest, TYPES } from '../../manifests/manifest.js';
+import { inPart, type Output, type OutputNames } from '../../manifests/output.js';
+import { type Platform, systemNamespaceOf } from '../../manifests/recorded.js';
 import { podOf } from '../network/workloads.js';
 import { type Breach, breachesAt } from './findings.js';
 import { differs, unknownFields } from './known.js';

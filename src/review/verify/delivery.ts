@@ -1,12 +1,12 @@
 // The other guarantees are proved of the objects as they are written. These are the ways in which Argo CD or the API
 // server would apply something else.
 import { posix } from 'node:path';
-import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../argocd/sync.js';
+import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import { at, fieldsAt, type Fields } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { onceForEach } from '../collections.js';
-import { isAdded } from '../manifests/added.js';
-import { misplacement } from '../manifests/expected.js';
+import { isAdded } from '../../manifests/added.js';
+import { misplacement } from '../../manifests/expected.js';
 import {
   annotationOf,
   isManifestFile,
@@ -15,9 +15,9 @@ import {
   syncOptionsIn,
   syncOptionsOf,
   TYPES,
-} from '../manifests/manifest.js';
-import { inPart, isSkipped, type OutputNames, locate, type Part, SKIP_MARKER } from '../manifests/output.js';
-import type { Tree, TreeFile } from '../manifests/tree.js';
+} from '../../manifests/manifest.js';
+import { inPart, isSkipped, type OutputNames, locate, type Part, SKIP_MARKER } from '../../manifests/output.js';
+import type { Tree, TreeFile } from '../../manifests/tree.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { isCustomKind, podsIn } from '../network/workloads.js';

@@ -1,4 +1,4 @@
-import type { Manifest } from '../manifests/manifest.js';
+import type { Manifest } from '../../manifests/manifest.js';
 
 export const GUARANTEES = {
   'callers-apart': "No caller's pod can connect to another caller's",

@@ -2,8 +2,8 @@
 // script and its arguments here, and the canary that it tries in canary.ts.
 import { CANARY_PORT, GATE_CONTAINER } from '../../core/containers.js';
 import { at, listAt, textsAt } from '../../core/fields.js';
-import { annotationOf } from '../manifests/manifest.js';
-import type { Platform } from '../manifests/recorded.js';
+import { annotationOf } from '../../manifests/manifest.js';
+import type { Platform } from '../../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn } from '../network/workloads.js';
 import { type Breach, breachesAt } from './findings.js';
 import { unknownFields } from './known.js';

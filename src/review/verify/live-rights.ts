@@ -1,7 +1,7 @@
 // The bindings that a cluster has and git lacks. Each is judged by its subjects and by what its role holds, never by
 // its name, so that an edit to one of Kubernetes' default bindings or roles shows too.
-import { labelOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import type { CallerOutput, Output } from '../manifests/output.js';
+import { labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import type { CallerOutput, Output } from '../../manifests/output.js';
 import { plain } from '../phrase.js';
 import { type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';

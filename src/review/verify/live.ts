@@ -1,15 +1,15 @@
 // The guarantees, proved from a cluster's own objects. Only git can name an exception, since anyone who may edit an
 // object there may edit its annotations too.
-import { FOLDERS } from '../../catalog/folders.js';
-import type { TypeMeta } from '../../catalog/kinds.js';
+import { FOLDERS } from '../../core/folders.js';
+import type { TypeMeta } from '../../core/kinds.js';
 import { InputError } from '../../core/errors.js';
 import { at, listAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { isCallerNamespace } from '../../core/names.js';
 import { unique } from '../collections.js';
-import { annotationOf, type Manifest, manifestOf, ofType, TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, type Output, readCallers } from '../manifests/output.js';
-import { platformOf } from '../manifests/recorded.js';
+import { annotationOf, type Manifest, manifestOf, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, type Output, readCallers } from '../../manifests/output.js';
+import { platformOf } from '../../manifests/recorded.js';
 import { isUnmodelledPolicy } from '../network/unmodelled.js';
 import { argoOf } from './argocd.js';
 import { unmodelledFlaw } from './delivery.js';

@@ -10,9 +10,9 @@ import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses } fro
 import { policiesOf } from '../fence/policies.js';
 import { linkOf, portsOf, servicesOf } from '../fence/services.js';
 import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/settings.js';
-import { annotationOf, TYPES } from '../manifests/manifest.js';
-import { locate } from '../manifests/output.js';
-import { PLAIN_CLUSTER, type Platform } from '../manifests/recorded.js';
+import { annotationOf, TYPES } from '../../manifests/manifest.js';
+import { locate } from '../../manifests/output.js';
+import { PLAIN_CLUSTER, type Platform } from '../../manifests/recorded.js';
 import { BORROWED, METADATA, PRIVATE, PUBLIC_METADATA, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
 import { covers, intersect, overlaps, subtract, union } from '../network/intervals.js';

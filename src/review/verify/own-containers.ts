@@ -1,11 +1,11 @@
 // Paddock's own containers are exempt from allowedImages, some hold a credential that no step may have, and a task's
 // result is right only if they do their work. So each must run its script, and none that a pod needs may be missing.
 import { posix } from 'node:path';
-import { SYNC_WAVE } from '../../argocd/sync.js';
+import { SYNC_WAVE } from '../../core/sync-options.js';
 import * as names from '../../core/containers.js';
 import { at, canonical, listAt, otherKeys, textAt, textsAt } from '../../core/fields.js';
 import { podScript } from '../../core/scripts.js';
-import { annotationOf } from '../manifests/manifest.js';
+import { annotationOf } from '../../manifests/manifest.js';
 import { containersOf, type ManifestPod } from '../network/workloads.js';
 import { after, argumentsOf, BUSYBOX, runnerOptionsOf, shellWords, wordsOf } from './programs.js';
 import { isCheckout, isProvider, isUpload, type JudgedPod } from './task-helpers.js';

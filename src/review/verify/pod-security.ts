@@ -1,6 +1,6 @@
 import { POD_SECURITY } from '../../core/labels.js';
 import { strictnessOf } from '../fence/pod-security.js';
-import { labelOf, type Manifest } from '../manifests/manifest.js';
+import { labelOf, type Manifest } from '../../manifests/manifest.js';
 import { type Breach, breachAt } from './findings.js';
 
 const CONSEQUENCE = "a pod can be privileged, or use the host's network, where no policy applies";

@@ -1,14 +1,14 @@
 // A project must admit all of its folder's kinds, or the fence is never applied, and nothing else that could open it.
-import { IN_CLUSTER } from '../../argocd/names.js';
-import { isClusterWide } from '../../catalog/cluster-wide.js';
-import type { Folder } from '../../catalog/folders.js';
-import { type TypeMeta, typeOf } from '../../catalog/kinds.js';
+import { IN_CLUSTER } from '../../core/argocd-names.js';
+import { isClusterWide } from '../../core/cluster-wide.js';
+import type { Folder } from '../../core/folders.js';
+import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { at, listAt, textAt } from '../../core/fields.js';
 import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
-import { mayBeAdded } from '../manifests/added.js';
-import { TYPES_OF_PART } from '../manifests/expected.js';
-import { type Manifest, TYPES } from '../manifests/manifest.js';
-import type { Output } from '../manifests/output.js';
+import { mayBeAdded } from '../../manifests/added.js';
+import { TYPES_OF_PART } from '../../manifests/expected.js';
+import { type Manifest, TYPES } from '../../manifests/manifest.js';
+import type { Output } from '../../manifests/output.js';
 import { differs, unknownFields } from './known.js';
 import { kindRefusal } from './own-objects.js';
 import type { Argo } from './scope.js';

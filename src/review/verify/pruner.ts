@@ -1,10 +1,10 @@
 // The pruner may delete in every caller's namespace, so its rights go to this release's program alone.
-import { POD_FILES } from '../../catalog/pruner.js';
+import { POD_FILES } from '../../core/pruner-settings.js';
 import { at, canonical, fieldsAt, listAt, otherKeys, textAt } from '../../core/fields.js';
 import { bundledFile } from '../../core/scripts.js';
-import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import { inPart, type Output } from '../manifests/output.js';
-import type { Platform } from '../manifests/recorded.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { inPart, type Output } from '../../manifests/output.js';
+import type { Platform } from '../../manifests/recorded.js';
 import { containersOf, type ManifestPod, podsIn } from '../network/workloads.js';
 import { type Breach, breachAt } from './findings.js';
 

@@ -2,7 +2,7 @@
 import { at, otherKeys } from '../../core/fields.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { jobsOf } from '../fence/tasks.js';
-import { labelOf } from '../manifests/manifest.js';
+import { labelOf } from '../../manifests/manifest.js';
 import { type Breach, breachesAt } from './findings.js';
 import type { Scope } from './scope.js';
 

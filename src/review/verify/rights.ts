@@ -1,7 +1,7 @@
 import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
-import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../manifests/manifest.js';
-import type { OutputNames } from '../manifests/output.js';
+import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import type { OutputNames } from '../../manifests/output.js';
 import { plain } from '../phrase.js';
 import { accountSubject, type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
 import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';

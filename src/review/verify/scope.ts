@@ -1,10 +1,10 @@
-import type { ArgoNames } from '../../argocd/names.js';
-import type { Folder } from '../../catalog/folders.js';
+import type { ArgoNames } from '../../core/argocd-names.js';
+import type { Folder } from '../../core/folders.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { remembered } from '../collections.js';
 import { namespaceOf, type Setup } from '../fence/settings.js';
-import { labelsOf, type Manifest } from '../manifests/manifest.js';
-import type { CallerOutput } from '../manifests/output.js';
+import { labelsOf, type Manifest } from '../../manifests/manifest.js';
+import type { CallerOutput } from '../../manifests/output.js';
 import type { PodPeer } from '../network/policy.js';
 import { formatSelector, matches } from '../network/selector.js';
 import type { Finding } from './findings.js';

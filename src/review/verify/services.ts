@@ -3,7 +3,7 @@ import { at, listAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/group.js';
 import { describeHosts } from '../fence/describe.js';
 import { detoursOf, portNumbersOf, serviceNameOf, servicesOf, servicesUsedBy } from '../fence/services.js';
-import { labelOf, ofType, TYPES } from '../manifests/manifest.js';
+import { labelOf, ofType, TYPES } from '../../manifests/manifest.js';
 import { type ManifestPod, podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
 import { breachesAt, type Finding } from './findings.js';

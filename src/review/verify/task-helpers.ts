@@ -1,10 +1,10 @@
 // Paddock's own containers in a task. They run the operator's images, and two of them get a credential that no step may.
-import { recordedValue } from '../../catalog/run-settings.js';
+import { recordedValue } from '../../core/run-settings.js';
 import * as names from '../../core/containers.js';
 import { at, canonical, listAt, textAt, textOf } from '../../core/fields.js';
 import { matchesRepository, partsOfPattern } from '../../core/repositories.js';
 import { podScript } from '../../core/scripts.js';
-import type { Ceilings, Platform } from '../manifests/recorded.js';
+import type { Ceilings, Platform } from '../../manifests/recorded.js';
 import { containersOf, type ManifestPod, variableOf } from '../network/workloads.js';
 import { BUSYBOX, programOf, unescaped, wordsOf } from './programs.js';
 

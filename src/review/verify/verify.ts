@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { FOLDERS } from '../../catalog/folders.js';
-import { type CallerOutput, inPart, type Output, readCallers } from '../manifests/output.js';
-import { platformOf, systemNamespaceOf } from '../manifests/recorded.js';
-import { refuseOtherRelease } from '../manifests/release.js';
+import { FOLDERS } from '../../core/folders.js';
+import { type CallerOutput, inPart, type Output, readCallers } from '../../manifests/output.js';
+import { platformOf, systemNamespaceOf } from '../../manifests/recorded.js';
+import { refuseOtherRelease } from '../../manifests/release.js';
 import { readPolicies } from '../network/policy.js';
 import { admittedTypes, verifyArgo } from './argocd.js';
 import { verifyCanary } from './canary.js';

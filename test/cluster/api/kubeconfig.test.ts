@@ -6,7 +6,7 @@ import { createServer } from 'node:https';
 import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { NAMESPACES } from '../../../src/catalog/kinds.js';
+import { NAMESPACES } from '../../../src/core/kinds.js';
 import { Client } from '../../../src/kube/client.js';
 import { connect } from '../../../src/kube/kubeconfig.js';
 import { mountedKubeconfig } from '../../../src/kube/mounted-kubeconfig.js';

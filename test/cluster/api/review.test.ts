@@ -1,6 +1,6 @@
 // The review must read a manifest as kubectl and the API server do, or it proves things of another policy.
 import { expect, test } from 'vitest';
-import { labelsOf, readManifests } from '../../../src/review/manifests/manifest.js';
+import { labelsOf, readManifests } from '../../../src/manifests/manifest.js';
 import { nameRefusal, readPolicies } from '../../../src/review/network/policy.js';
 import { fileOf } from '../../review/support/manifests.js';
 import { tryKubectl } from '../support/kubectl.js';

@@ -1,7 +1,7 @@
 // What people and accidents do to Argo CD.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { APPLICATION_SETS, APPLICATIONS } from '../../../src/catalog/kinds.js';
+import { APPLICATION_SETS, APPLICATIONS } from '../../../src/core/kinds.js';
 import { hasStatus } from '../../../src/kube/api-error.js';
 import { connect } from '../../../src/kube/kubeconfig.js';
 import { start } from '../../support/command.js';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { FOLDERS } from '../../../src/catalog/folders.js';
-import { LEASES } from '../../../src/catalog/kinds.js';
+import { FOLDERS } from '../../../src/core/folders.js';
+import { LEASES } from '../../../src/core/kinds.js';
 import { add } from '../support/hand-edits.js';
 import { ANA } from '../support/repository.js';
 import { changesAfter } from '../support/review.js';

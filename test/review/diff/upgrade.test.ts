@@ -1,7 +1,7 @@
 // Each fixture's output is what an earlier release wrote for its config, less the pruner's program. It is never renewed.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readFolder } from '../../../src/review/manifests/tree.js';
+import { readFolder } from '../../../src/manifests/tree.js';
 import { edited, templateOf } from '../support/lasting.js';
 import { changesBetween, outputOf } from './in-process.js';
 

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
-import { readFolder } from '../../../src/review/manifests/tree.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
+import { readFolder } from '../../../src/manifests/tree.js';
 import { reach } from '../../../src/review/network/reach.js';
 import { connectionsJson } from '../../../src/review/report/connections.js';
 

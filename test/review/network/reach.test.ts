@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
 import { reach } from '../../../src/review/network/reach.js';
 import { connectionLine } from '../../../src/review/report/connections.js';
 import { workspace } from '../../support/workspace.js';

@@ -1,6 +1,6 @@
 // An installation with a schedule, services, objects, a patch and a queue, rendered in this process.
 import { synthesize } from '../../../src/charts/synthesize.js';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
 import { configOf, load, runOf } from '../../support/config.js';
 import { fileOf } from './manifests.js';
 

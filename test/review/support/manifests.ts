@@ -1,4 +1,4 @@
-import { readManifests } from '../../../src/review/manifests/manifest.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
 
 export const fileOf = (path, content) => ({ path, place: path, regular: true, bytes: Buffer.from(content) });
 

@@ -1,6 +1,6 @@
 // For output that was rendered in this process.
 import { parseAllDocuments } from 'yaml';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { guaranteesJson } from '../../../src/review/report/guarantees.js';
 import { verify } from '../../../src/review/verify/verify.js';
 import { fileOf } from './manifests.js';

@@ -1,6 +1,6 @@
 import { diff } from '../../../src/review/diff/diff.js';
-import { readOutput } from '../../../src/review/manifests/output.js';
-import { readFolder } from '../../../src/review/manifests/tree.js';
+import { readOutput } from '../../../src/manifests/output.js';
+import { readFolder } from '../../../src/manifests/tree.js';
 import { changesJson } from '../../../src/review/report/changes.js';
 import { guaranteesJson } from '../../../src/review/report/guarantees.js';
 import { verify } from '../../../src/review/verify/verify.js';

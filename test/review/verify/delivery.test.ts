@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
 import { workspace } from '../../support/workspace.js';
 import { add, edit, own, shared } from '../support/hand-edits.js';
 import { policy } from '../support/manifests.js';

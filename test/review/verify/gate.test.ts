@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { isBreach } from '../../../src/review/verify/findings.js';
 import { verify } from '../../../src/review/verify/verify.js';
 import { edited, lastingTree, templateOf } from '../support/lasting.js';

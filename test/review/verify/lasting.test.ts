@@ -1,7 +1,7 @@
 // Schedules, shared services, own objects, patches and the queue.
 import { describe, expect, test } from 'vitest';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { guaranteesJson } from '../../../src/review/report/guarantees.js';
 import { verifyLive } from '../../../src/review/verify/live.js';
 import { verify } from '../../../src/review/verify/verify.js';

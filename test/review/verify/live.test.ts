@@ -1,6 +1,6 @@
 // The judgement of a cluster's objects. That they are read as a real cluster has them is a cluster test.
 import { expect, test } from 'vitest';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { guaranteesJson } from '../../../src/review/report/guarantees.js';
 import { verifyLive } from '../../../src/review/verify/live.js';
 import { binding, block } from '../support/hand-edits.js';

@@ -1,11 +1,11 @@
 // A mistake in the generator's own table of rights, which no comparison of the output with the config can show.
 import { expect, test, vi } from 'vitest';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { verify } from '../../../src/review/verify/verify.js';
 import { configOf, render } from '../../support/config.js';
 import { fileOf } from '../support/manifests.js';
 
-vi.mock('../../../src/catalog/pruner.js', async (original) => {
+vi.mock('../../../src/core/pruner-settings.js', async (original) => {
   const catalog = await original();
   const readSecrets = { apiGroups: [''], resources: ['secrets'], verbs: ['get'] };
   const prunerRights = (installation) =>

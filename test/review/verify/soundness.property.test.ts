@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { diff } from '../../../src/review/diff/diff.js';
-import { readManifests } from '../../../src/review/manifests/manifest.js';
-import { readOutput } from '../../../src/review/manifests/output.js';
+import { readManifests } from '../../../src/manifests/manifest.js';
+import { readOutput } from '../../../src/manifests/output.js';
 import { isBreach } from '../../../src/review/verify/findings.js';
 import { verify } from '../../../src/review/verify/verify.js';
 import { ANA as LASTING_ANA } from '../../support/config.js';

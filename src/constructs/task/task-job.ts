@@ -1,0 +1,105 @@
+import { Construct } from 'constructs';
+import { syncAnnotations } from '../../core/sync-options.js';
+import { FOLDERS } from '../../core/folders.js';
+import { OF_TASKS } from '../../core/neighbours.js';
+import { jobName } from '../../core/names.js';
+import { formatTime } from '../../core/time.js';
+import { k8s } from '../k8s.js';
+import { metadata } from '../metadata.js';
+import { addObject } from '../object.js';
+import { podMetadata, podSpecBase } from '../pod/base.js';
+import { poolPatch } from '../pod/patch.js';
+import { artifactsContainer, artifactsUrl } from './artifacts.js';
+import { checkoutAnnotations, checkoutContainer, checkoutVolumes } from './checkout.js';
+import { doneContainer } from './done.js';
+import { failurePolicy } from './failure-policy.js';
+import { affinity, podLabels, runLabels } from './placement.js';
+import { gate, networkFields, podSecurity } from './pod-fields.js';
+import type { TaskProps } from './props.js';
+import { RUNNER_VOLUMES, toolsContainer } from './runner.js';
+import { SecretFiles } from './secret-files.js';
+import { serviceContainers } from './services.js';
+import { stepContainers } from './steps.js';
+import { unchangedContainer } from './unchanged.js';
+import { volumes } from './volumes.js';
+import { workspaceContainer } from './workspace.js';
+
+const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+
+/** One task. It has no TTL: Argo CD creates a missing Job again, and it would run twice. */
+export class TaskJob extends Construct {
+  constructor(scope: Construct, id: string, props: TaskProps) {
+    super(scope, id);
+    const { installation, run, task } = props;
+    const { keys } = installation;
+
+    addObject(
+      this,
+      'job',
+      k8s.KubeJob,
+      {
+        metadata: metadata(installation, {
+          name: jobName(run.id, task.name),
+          namespace: run.caller.namespace,
+          labels: runLabels(props),
+          annotations: {
+            ...syncAnnotations(FOLDERS.runs.holds.job, task.depth),
+            [keys.tasks]: run.tasks.map(({ name }) => name).join(','),
+            ...(run.startBy !== undefined && { [keys.startBy]: formatTime(run.startBy) }),
+          },
+        }),
+        spec: jobSpec(props),
+      },
+      poolPatch(task.pool, 'spec', 'template'),
+    );
+  }
+}
+
+export function jobSpec(props: TaskProps): k8s.JobSpec {
+  return { ...failurePolicy(props), template: podTemplate(props) };
+}
+
+function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
+  const { installation, run, task } = props;
+  const base = { naming: installation, caller: run.caller, pool: task.pool, marks: OF_TASKS };
+  const secrets = new SecretFiles(props);
+  const services = serviceContainers(props, secrets);
+  const steps = stepContainers(props, secrets);
+  const lastStep = steps.at(-1) as k8s.Container;
+  return {
+    metadata: podMetadata(base, podLabels(props), {
+      [DEFAULT_CONTAINER]: lastStep.name,
+      // Here, since Argo CD updates a Job's own annotations and never its template.
+      [installation.keys.definition]: run.definition,
+      ...(task.artifacts && { [installation.keys.artifacts]: artifactsUrl(task.artifacts, props) }),
+      ...checkoutAnnotations(props),
+    }),
+    spec: {
+      ...podSpecBase(base, task.account),
+      restartPolicy: 'Never',
+      // On the Job, the deadline would count the time in the queue.
+      activeDeadlineSeconds: task.timeout,
+      // Kueue would add this itself. Where it is missing or passes over the namespace, no task runs outside its budget.
+      schedulingGates: run.caller.queue && [{ name: 'kueue.x-k8s.io/admission' }],
+      ...networkFields(props),
+      securityContext: podSecurity(props),
+      affinity: affinity(props),
+      hostAliases:
+        task.services.length > 0 ? [{ ip: '127.0.0.1', hostnames: task.services.map(({ name }) => name) }] : undefined,
+      // Init containers run in order and stop at the first failure, as steps must.
+      initContainers: [
+        ...gate(props),
+        ...workspaceContainer(props),
+        toolsContainer(props),
+        ...checkoutContainer(props),
+        ...secrets.containers,
+        ...unchangedContainer(props),
+        ...services,
+        ...steps,
+        ...artifactsContainer(props),
+      ],
+      containers: [doneContainer(props)],
+      volumes: [...volumes(props), ...secrets.volumes, ...checkoutVolumes(props), ...RUNNER_VOLUMES],
+    },
+  };
+}

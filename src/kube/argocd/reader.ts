@@ -1,0 +1,90 @@
+// Reads an installation's Applications, together with whether they can be believed.
+import { APPLICATIONS } from '../../core/kinds.js';
+import { groupBy } from '../../core/group.js';
+import type { Client } from '../client.js';
+import { type ArgoHealth, readArgoHealth } from './health.js';
+import type { ArgoNames } from '../../core/argocd-names.js';
+import { type ApplicationSummary, summarize } from './summary.js';
+
+export interface ArgoView {
+  readonly health: ArgoHealth;
+  /** The Applications of one namespace, by name. */
+  readonly applications: ReadonlyMap<string, ApplicationSummary>;
+}
+
+/** The ApplicationSets list all their Applications, which makes them too big to read again for every deletion. */
+const HEALTH_MS = 2000;
+
+export class ApplicationReader {
+  private recent?: { readonly at: number; readonly health: Promise<ArgoHealth> };
+
+  constructor(
+    private readonly argocd: Client,
+    private readonly context: { argocdNamespace: string; argoNames: ArgoNames; keys: { caller: string } },
+  ) {}
+
+  /**
+   * Health is read before and after the list. An ApplicationSet that is deleted or created again during the list
+   * leaves Applications out of it, and looks healthy in only one of the two readings.
+   */
+  async readAll(): Promise<{ health: ArgoHealth; viewOf: (namespace: string) => ArgoView }> {
+    const { argocdNamespace: namespace, argoNames } = this.context;
+    const before = await this.readHealth();
+    if (before.troubles.length > 0) return withoutApplications(before);
+
+    const starts = (['callers', 'shared', 'runs'] as const).map((folder) => argoNames.start(folder));
+    const listed = await this.argocd.listAs(APPLICATIONS, { namespace }, (application) =>
+      starts.some((start) => application.metadata.name.startsWith(start))
+        ? [summarize(application, this.argocd.now())]
+        : [],
+    );
+    const after = await this.readHealth();
+    const generated = new Set([...before.generated, ...after.generated]);
+    // An answer that came during the list says nothing of its first pages.
+    const health = { troubles: after.troubles, generated, unanswered: before.unanswered };
+    const byNamespace = groupBy(listed.flat(), ({ destination }) => destination);
+    // An Application with a wrong destination must count as missing, not as one that has left git.
+    for (const { name } of listed.flat()) generated.add(name);
+    return { health, viewOf: (name) => ({ health, applications: byName(byNamespace.get(name) ?? []) }) };
+  }
+
+  /** The view as it is now, for the caller's own Applications and those of some runs. */
+  async refresh(view: ArgoView, namespace: string, runs: readonly string[]): Promise<ArgoView> {
+    const { argocdNamespace, argoNames } = this.context;
+    const names = [
+      argoNames.application('callers', namespace),
+      argoNames.application('shared', namespace),
+      ...runs.map((run) => argoNames.runApplication(namespace, run)),
+    ];
+    const found = await Promise.all(
+      names.map((name) => this.argocd.get(APPLICATIONS, { namespace: argocdNamespace, name })),
+    );
+    const fresh = found.flatMap((application) => (application ? [summarize(application, this.argocd.now())] : []));
+    const others = [...view.applications.values()].filter(({ name }) => !names.includes(name));
+    const isRecent = this.recent && Date.now() - this.recent.at < HEALTH_MS;
+    const health = await ((isRecent && this.recent?.health) || this.readHealth());
+    return { health, applications: byName([...others, ...fresh]) };
+  }
+
+  /** Adds the runs that have arrived since. This is costly: the API server reads all Applications to answer. */
+  async withNewRuns(view: ArgoView, namespace: string): Promise<ArgoView> {
+    const { argocdNamespace, keys } = this.context;
+    const options = { namespace: argocdNamespace, labelSelector: `${keys.caller}=${namespace}` };
+    const listed = await this.argocd.listAs(APPLICATIONS, options, (each) => summarize(each, this.argocd.now()));
+    return { ...view, applications: byName([...view.applications.values(), ...listed]) };
+  }
+
+  private readHealth(): Promise<ArgoHealth> {
+    const health = readArgoHealth(this.argocd, this.context.argocdNamespace, this.context.argoNames);
+    this.recent = { at: Date.now(), health };
+    return health;
+  }
+}
+
+export function withoutApplications(health: ArgoHealth): { health: ArgoHealth; viewOf: () => ArgoView } {
+  return { health, viewOf: () => ({ health, applications: new Map() }) };
+}
+
+function byName(applications: readonly ApplicationSummary[]): Map<string, ApplicationSummary> {
+  return new Map(applications.map((application) => [application.name, application]));
+}

@@ -1,0 +1,19 @@
+import type { TypeMeta } from '../../core/kinds.js';
+import { INSTANCE } from '../../core/labels.js';
+import type { Metadata } from '../objects.js';
+
+/** `[<namespace>_]<application>:<group>/<kind>:<namespace>/<name>`. Argo CD 2 used the instance label instead. */
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+
+/** The Application that has applied the object, if one has. */
+export function syncedBy({ annotations, labels }: Metadata): string | undefined {
+  return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(':')[0]?.split('_').at(-1);
+}
+
+/** The same, but not for what a controller has made and given its owner's labels and annotations. */
+export function appliedBy({ kind }: TypeMeta, metadata: Metadata): string | undefined {
+  const { namespace, name, annotations, ownerReferences = [] } = metadata;
+  const isItself =
+    annotations?.[TRACKING_ID]?.endsWith(`/${kind}:${namespace}/${name}`) ?? ownerReferences.length === 0;
+  return isItself ? syncedBy(metadata) : undefined;
+}

@@ -1,0 +1,131 @@
+// Paddock's output folder, understood from the manifests alone.
+import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
+import { InputError } from '../core/errors.js';
+import { groupBy } from '../core/group.js';
+import { type LabelKeys, labelKeys, MANAGED_BY } from '../core/labels.js';
+import { ObjectNames } from '../core/names.js';
+import { flatMapAll, onceForEach, remembered } from '../review/collections.js';
+import { annotationOf, labelOf, labelsOf, type Manifest, ofType, readManifests, TYPES } from './manifest.js';
+import type { Tree, TreeFile } from './tree.js';
+
+export type Part = 'bootstrap' | Folder['name'];
+
+export interface Location {
+  readonly part: Part;
+  /** Of the caller that the folder belongs to. */
+  readonly namespace?: string;
+  readonly run?: string;
+}
+
+const locations = new Map<string, Location | undefined>();
+
+/** Nothing for a path that no Application reads: they do not look into subfolders. */
+export function locate(path: string): Location | undefined {
+  return remembered(locations, path, () => locationOf(path));
+}
+
+function locationOf(path: string): Location | undefined {
+  if (path === BOOTSTRAP_FILE) return { part: 'bootstrap' };
+  const [top, ...below] = path.split('/').slice(0, -1);
+  const folder = folderNamed(top);
+  return folder?.levels.length === below.length ? { part: folder.name, namespace: below[0], run: below[1] } : undefined;
+}
+
+export function inPart(manifests: readonly Manifest[], ...parts: readonly Part[]): Manifest[] {
+  return manifests.filter(({ file }) => (parts as readonly unknown[]).includes(locate(file.path)?.part));
+}
+
+/** The name of the installation, and the label keys and object names that go with it. */
+export interface OutputNames {
+  readonly name: string;
+  readonly keys: LabelKeys;
+  readonly names: ObjectNames;
+}
+
+export interface Output {
+  /** As it is shown in messages. */
+  readonly folder: string;
+  readonly installation: OutputNames;
+  /** Files that belong to no caller, and the objects of those among them that Argo CD applies. */
+  readonly common: { readonly files: Tree; readonly manifests: readonly Manifest[] };
+  /** By namespace, and not yet parsed: a comparison needs only the callers whose files differ. */
+  readonly callers: ReadonlyMap<string, Tree>;
+}
+
+/** Argo CD passes over a whole file that has this anywhere in it. */
+export const SKIP_MARKER = '+argocd:skip-file-rendering';
+
+export const isSkipped = onceForEach((bytes: Buffer) => bytes.includes(SKIP_MARKER));
+
+/** The objects that Argo CD would take from these files. */
+function readApplied(files: readonly TreeFile[]): Manifest[] {
+  return readManifests(files.filter(({ path, bytes }) => locate(path) && !isSkipped(bytes)));
+}
+
+export function readOutput(tree: Tree, folder: string): Output {
+  const callers = groupBy(tree, ({ path }) => locate(path)?.namespace ?? '');
+  const files = callers.get('') ?? [];
+  callers.delete('');
+  const manifests = readApplied(files);
+  const installation = installationOf(manifests) ?? installationOf(readApplied([...callers.values()][0] ?? []));
+  if (!installation)
+    throw InputError.at(folder, 'is not the output of paddock synth; run that, or name the right folder');
+  return { folder, installation, common: { files, manifests }, callers };
+}
+
+function installationOf(manifests: readonly Manifest[]): OutputNames | undefined {
+  const managed = manifests.filter((manifest) => labelOf(manifest, MANAGED_BY) === 'paddock');
+  const domain = mostCommon(
+    managed.flatMap((manifest) => [...labelsOf(manifest).keys()]),
+    /^(.+)\/managed$/,
+  );
+  const name = mostCommon(
+    managed.map((manifest) => manifest.name),
+    /^(.+)-(?:system|view|debug|pruner|egress|fail-closed)$/,
+  );
+  return domain && name ? { name, keys: labelKeys(domain), names: new ObjectNames(name) } : undefined;
+}
+
+/** By vote, so that one edited object is reported as the odd one, and not all the others. */
+function mostCommon(texts: readonly string[], form: RegExp): string | undefined {
+  const votes = groupBy(
+    texts.flatMap((text) => form.exec(text)?.[1] ?? []),
+    (found) => found,
+  );
+  return [...votes].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+}
+
+/** All that the output holds for one namespace. */
+export interface CallerOutput {
+  /** Its name in the config. Without a Namespace that gives one, the name of its folder. */
+  readonly name: string;
+  readonly namespace: string;
+  readonly namespaceObject: Manifest | undefined;
+  readonly files: Tree;
+  readonly manifests: readonly Manifest[];
+}
+
+function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
+  const files = callers.get(namespace) ?? [];
+  const manifests = readApplied(files);
+  const namespaceObject = ofType(inPart(manifests, 'callers'), TYPES.namespace).findLast(
+    ({ name }) => name === namespace,
+  );
+  const name = annotationOf(namespaceObject, installation.keys.callerName) ?? namespace;
+  return { name, namespace, namespaceObject, files, manifests };
+}
+
+export function readCallers(output: Output, namespaces: Iterable<string> = output.callers.keys()): CallerOutput[] {
+  return flatMapAll(namespaces, (namespace) => [readCaller(output, namespace)]);
+}
+
+/** Looks only where the name is written, so that a question about one caller does not parse a fleet. */
+export function findCaller(output: Output, name: string): CallerOutput | undefined {
+  const candidates = [...output.callers]
+    .filter(([namespace, files]) => namespace === name || files.some(({ bytes }) => bytes.includes(name)))
+    .map(([namespace]) => namespace);
+  const found = readCallers(output, candidates).filter((caller) => caller.name === name && caller.namespaceObject);
+  if (found.length > 1)
+    throw InputError.at('', `${found.length} namespaces have the caller name ${name}; run paddock synth`);
+  return found[0];
+}
