@@ -15,18 +15,26 @@ export interface ClusterOptions {
   readonly argocdContext?: string;
 }
 
-export const configOption = (): Option => new Option('--config <dir>', 'the config folder').default('config');
+export const configOption = (): Option =>
+  new Option('--config <dir>', 'the folder that holds paddock.yaml').default('config');
 
-export const outOption = (): Option => new Option('--out <dir>', 'the output folder').default('dist');
+export const outOption = (): Option =>
+  new Option('--out <dir>', 'the folder of manifests that Argo CD syncs').default('dist');
 
 export const formatOption = (...more: string[]): Option =>
-  new Option('--format <format>', 'the form of the report').choices(['text', 'json', ...more]).default('text');
+  new Option('--format <format>', 'how to print the report').choices(['text', 'json', ...more]).default('text');
 
 export const contextOption = (): Option =>
-  new Option('--context <name>', "the kubeconfig context of the callers' cluster (default: the current one)");
+  new Option(
+    '--context <name>',
+    'the kubeconfig context of the cluster where tasks run (default: the current context)',
+  );
 
 export const argocdContextOption = (): Option =>
-  new Option('--argocd-context <name>', "the kubeconfig context of Argo CD's cluster (default: that of --context)");
+  new Option(
+    '--argocd-context <name>',
+    'the kubeconfig context of the cluster where Argo CD runs (default: the same as --context)',
+  );
 
 /** Of the commands that ask both clusters and report what they find. */
 export interface ReportOptions extends ClusterOptions, FormatOptions {

@@ -10,7 +10,9 @@ type Load = () => Promise<{ define: (command: Command) => void }>;
 const { version } = require('../../package.json') as { version: string };
 
 const program = new Command('paddock')
-  .description('Fenced Kubernetes namespaces and run Jobs for many callers, as YAML that Argo CD syncs')
+  .description(
+    'Paddock turns a config folder into fenced Kubernetes namespaces and Jobs, as YAML that you commit and Argo CD syncs.',
+  )
   .version(version)
   .exitOverride()
   .showHelpAfterError('(add --help for the usage)')
@@ -26,77 +28,87 @@ function add(parent: Command, name: string, load: Load): Command {
   return command;
 }
 
-add(program, 'synth', () => import('./commands/synth.js')).description('write the manifests of every caller and run');
+add(program, 'synth', () => import('./commands/synth.js')).description(
+  'Write the manifests for the config into the output folder.',
+);
 add(program, 'check', () => import('./commands/check.js')).description(
-  'fail where the output is not what synth would write, or breaks a guarantee',
+  'Check that the output folder is up to date and keeps every guarantee. Writes nothing.',
 );
 add(program, 'diff', () => import('./commands/diff.js')).description(
-  'say what a change to the output means for each caller',
+  'Report what a change widens, narrows, destroys or runs again, for each caller.',
 );
 add(program, 'verify', () => import('./commands/verify.js')).description(
-  'prove the guarantees of the fence from the manifests',
+  'Prove from the manifests that every caller is fenced.',
 );
 add(program, 'explain', () => import('./commands/explain.js')).description(
-  'say whether a pod may reach an address and port, and by which rule',
+  'Say whether a pod may connect to an address and port, and which rule decides.',
 );
 add(program, 'reach', () => import('./commands/reach.js')).description(
-  'list the connections that the NetworkPolicies in any folder of manifests allow',
+  'List the connections that NetworkPolicies allow, in any folder of manifests.',
 );
 add(program, 'init', () => import('./commands/init.js')).description(
-  'set up a repository: config, schemas and workflows; overwrites nothing',
+  'Set up a repository with a config, its manifests and workflows. Overwrites nothing.',
 );
 add(program, 'doctor', () => import('./commands/doctor.js')).description(
-  'compare the config with the cluster, and name the settings to mend; only reads',
+  'Check that the config fits the cluster, and name the settings to change. Only reads.',
 );
 
 const caller = program
   .command('caller')
-  .description('add, remove or purge a caller')
+  .description('Add or remove a caller, or delete its namespace.')
   .addHelpText('after', examples('paddock caller add ana --issuer https://login.example.com --subject 00417'));
-add(caller, 'add', () => import('./commands/caller-add.js')).description('add a caller to the config and the output');
+add(caller, 'add', () => import('./commands/caller-add.js')).description(
+  'Add a caller to the config, and write the manifests of its namespace.',
+);
 add(caller, 'remove', () => import('./commands/caller-remove.js')).description(
-  'take a caller, its runs and schedules out of the config and the output; its namespace stays',
+  'Remove a caller, its runs and its schedules from the config and the output. Its namespace stays on the cluster.',
 );
 add(caller, 'purge', () => import('./commands/caller-purge.js')).description(
-  'delete the namespace of a caller that has left git, with its volumes',
+  'Delete the namespace of a caller that is no longer in git, with all its volumes and Secrets.',
 );
 
 const run = program
   .command('run')
-  .description('add, repeat or cancel a run')
+  .description('Add, repeat or cancel a run.')
   .addHelpText('after', examples('paddock run add ana/hello --image busybox:1.37.0 -- echo hello'));
-add(run, 'add', () => import('./commands/run-add.js')).description('add a run to the config and the output');
-add(run, 'rerun', () => import('./commands/run-rerun.js')).description('add a run of the config again, under a new id');
+add(run, 'add', () => import('./commands/run-add.js')).description(
+  'Add a run to the config, and write its Jobs. The run starts once you push.',
+);
+add(run, 'rerun', () => import('./commands/run-rerun.js')).description(
+  'Copy a run to a new id, so that it runs again once you push.',
+);
 add(run, 'cancel', () => import('./commands/run-cancel.js')).description(
-  'stop a run at once, its later tasks too, and keep its logs',
+  'Stop a run on the cluster. Its later tasks never start, and its logs stay.',
 );
 
 const schedule = program
   .command('schedule')
-  .description('add or remove a schedule')
+  .description('Add or remove a schedule.')
   .addHelpText(
     'after',
     examples("paddock schedule add ana/hourly --schedule '0 * * * *' --image busybox:1.37.0 -- date"),
   );
 add(schedule, 'add', () => import('./commands/schedule-add.js')).description(
-  'add a schedule to the config and the output',
+  'Add a schedule to the config, and write its CronJob.',
 );
 add(schedule, 'remove', () => import('./commands/schedule-remove.js')).description(
-  'take a schedule out of the config and the output',
+  'Remove a schedule from the config and the output.',
 );
 
 add(program, 'retire', () => import('./commands/retire.js')).description(
-  "take runs that have ended out of the config and the output, by their callers' retention",
+  "Remove ended runs from the config and the output, as each caller's retention says.",
 );
 add(program, 'status', () => import('./commands/status.js')).description(
-  'show callers and runs, and what blocks them, in the order in which to mend it',
+  'Show callers and runs on the cluster, what blocks them, and how to mend that.',
 );
 add(program, 'wait', () => import('./commands/wait.js')).description(
-  'wait until a run has ended; exit 0 if it succeeded, 1 if not, 3 after the timeout',
+  'Wait until a run has ended. Exits with 0 if it succeeded, 1 if it failed, and 3 if there is no result yet.',
 );
-add(program, 'logs', () => import('./commands/logs.js')).description("print what a run's tasks have written");
+add(program, 'logs', () => import('./commands/logs.js')).description(
+  "Print the logs of a run, or of a schedule's latest Job.",
+);
 add(program, 'prune', () => import('./commands/prune.js')).description(
-  'do one pass of the pruner now: expired claims, orphans and stuck tasks',
+  'Run the pruner once: delete expired caches and runs that have left git, and fail stuck tasks.',
 );
 
 // A reader such as `head` may leave early. The command still finishes, so that its exit code holds.

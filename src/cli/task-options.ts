@@ -19,13 +19,20 @@ export interface TaskOptions extends FolderOptions {
 
 export function addTaskOptions(command: Command, what: 'run' | 'schedule'): Command {
   return command
-    .argument('[command...]', 'with --image, after --: a program and its arguments, or one shell line')
+    .argument(
+      '[command...]',
+      'what to run in --image, written after --; one word is a shell line, and several are a program and its arguments',
+    )
     .addOption(new Option('--image <image>', 'run the command in this image').conflicts('file'))
-    .option('--file <file>', `take the ${what} from this file`)
-    .option('--env <name=value>', 'set a variable in every task; may be repeated; it is written to git', repeated)
+    .option('--file <file>', `copy the ${what} from this file, instead of using --image`)
+    .option(
+      '--env <name=value>',
+      'set a variable in every task; repeat the flag for more; the value goes into git, so pass no secret',
+      repeated,
+    )
     .option(
       '--ref <ref>',
-      'the branch, tag or commit to check out; among several repositories, only for those without a ref',
+      'the branch, tag or commit to check out; if the file names several repositories, a checkout that has a ref keeps it',
     )
     .addOption(configOption())
     .addOption(outOption());

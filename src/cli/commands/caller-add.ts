@@ -10,10 +10,14 @@ import { print } from '../print.js';
 
 export function define(command: Command): void {
   command
-    .argument('<name>', 'its name in the config')
-    .option('--issuer <issuer>', 'the OIDC issuer (default: that of its profiles, or of defaults)')
-    .requiredOption('--subject <subject>', 'the OIDC subject, exactly as in the token')
-    .option('--profile <profile>', 'a profile to apply; may be repeated', repeated)
+    .argument('<name>', "the caller's name in the config")
+    .option('--issuer <issuer>', "the caller's OIDC issuer (default: the issuer that its profiles or the defaults set)")
+    .requiredOption('--subject <subject>', "the caller's OIDC subject, exactly as it stands in the token")
+    .option(
+      '--profile <profile>',
+      'a profile of paddock.yaml to apply to the caller; repeat the flag for more',
+      repeated,
+    )
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText(

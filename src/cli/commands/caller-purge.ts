@@ -21,8 +21,8 @@ interface PurgeOptions extends ClusterOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<namespace>', 'as paddock status names it')
-    .option('--yes', 'do not ask')
+    .argument('<namespace>', 'the namespace to delete, which paddock status lists as caller-left')
+    .option('--yes', 'delete without asking you to type the name')
     .addOption(configOption())
     .addOption(contextOption())
     .addOption(argocdContextOption())

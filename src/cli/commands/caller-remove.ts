@@ -10,7 +10,7 @@ import { print } from '../print.js';
 
 export function define(command: Command): void {
   command
-    .argument('<name>', 'its name in the config')
+    .argument('<name>', "the caller's name in the config")
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText('after', examples('paddock caller remove ana'))

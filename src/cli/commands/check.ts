@@ -20,8 +20,11 @@ interface CheckOptions extends FolderOptions, FormatOptions {
 
 export function define(command: Command): void {
   command
-    .option('--base <ref>', 'with --only-runs-of: the git ref to compare with')
-    .option('--only-runs-of <caller>', 'also fail where the change is more than adding or removing runs of this caller')
+    .option('--base <ref>', 'the git ref that --only-runs-of compares with')
+    .option(
+      '--only-runs-of <caller>',
+      'also fail if the change does anything but add or remove runs of this caller; needs --base',
+    )
     .addOption(configOption())
     .addOption(outOption())
     .addOption(formatOption())

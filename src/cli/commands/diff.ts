@@ -19,17 +19,17 @@ interface DiffOptions extends FormatOptions<'text' | 'json' | 'markdown'> {
 
 export function define(command: Command): void {
   command
-    .requiredOption('--base <ref-or-dir>', 'the git ref or the folder to compare with')
+    .requiredOption('--base <ref-or-dir>', 'the git ref or the folder that holds the output before the change')
     .option(
       '--fail-on <effects>',
-      `exit 1 on an incomplete report, and on any of these, with commas between: ${EFFECTS.slice(1).join(', ')}`,
+      `exit with 1 if the report is incomplete or has one of these effects, separated by commas: ${EFFECTS.slice(1).join(', ')}`,
       addEffects,
     )
     .option(
       '--config <dir>',
-      'the config folder that the output must be made from (default: config, beside the output)',
+      'the config folder, to check that the output is up to date (default: the folder config beside the output)',
     )
-    .option('--no-config', 'compare the manifests alone, as for output that a program writes')
+    .option('--no-config', 'compare only the manifests, and do not check that the output is up to date')
     .addOption(outOption())
     .addOption(formatOption('markdown'))
     .addHelpText(

@@ -14,11 +14,21 @@ interface ExplainOptions extends FormatOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<source>', 'CALLER, CALLER/RUN/TASK, or CALLER/NAME for a schedule or a service')
-    .argument('<destination>', 'an IP address, a service of the caller, or for a limited task a host name')
-    .argument('<port>', '443, or 53/udp')
+    .argument(
+      '<source>',
+      'the pod that connects: CALLER for any of its pods, CALLER/RUN/TASK for a task, or CALLER/NAME for a schedule or a shared service',
+    )
+    .argument(
+      '<destination>',
+      "an IP address, the name of one of the caller's shared services, or a host name if the pod's network is limited",
+    )
+    .argument('<port>', 'a TCP port such as 443, or a port and its protocol such as 53/udp')
     .addOption(
-      new Option('--pod <kind>', "which of the caller's pods (default: open)").choices(['open', 'limited', 'proxy']),
+      new Option('--pod <kind>', 'the kind of pod, where the source is only a caller (default: open)').choices([
+        'open',
+        'limited',
+        'proxy',
+      ]),
     )
     .addOption(outOption())
     .addOption(formatOption())

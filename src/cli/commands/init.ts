@@ -34,11 +34,16 @@ const FLAGS = {
 
 export function define(command: Command): void {
   command
-    .requiredOption('--repo-url <url>', 'this repository, as Argo CD reaches it')
+    .requiredOption('--repo-url <url>', 'the URL from which Argo CD fetches this repository')
     .option('--revision <branch>', 'the branch that Argo CD follows', 'main')
-    .option('--name <name>', 'starts the names of namespaces and objects', 'paddock')
-    .addOption(new Option('--platform <name>', "fill in that platform's settings").choices(Object.keys(PLATFORMS)))
-    .option('--submit', 'also write the workflows by which teams submit runs as pull requests')
+    .option('--name <name>', "the installation's name, which starts the names of its namespaces and objects", 'paddock')
+    .addOption(
+      new Option(
+        '--platform <name>',
+        'the kind of cluster, so that Paddock fills in the settings that it needs',
+      ).choices(Object.keys(PLATFORMS)),
+    )
+    .option('--submit', 'also write the workflows that let teams submit runs as pull requests')
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText('after', examples('paddock init --repo-url https://git.example.com/platform/gitops.git'))

@@ -22,10 +22,14 @@ interface LogsOptions extends RunOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<caller/run>', 'the run, or a schedule for its last tick')
-    .option('-f, --follow', 'go on until the run, or the task, has ended')
-    .option('--task <task>', 'only this task')
-    .addOption(new Option('--denied', 'list the hosts that the proxy has refused to it instead').conflicts('follow'))
+    .argument('<caller/run>', 'the run, or a schedule to see its latest Job')
+    .option('-f, --follow', 'keep printing until the run or the task has ended')
+    .option('--task <task>', 'print only the logs of this task')
+    .addOption(
+      new Option('--denied', "list the hosts that the run's egress proxy has refused, instead of the logs").conflicts(
+        'follow',
+      ),
+    )
     .addOption(configOption())
     .addOption(contextOption())
     .addHelpText('after', examples('paddock logs ana/hello', 'paddock logs shop-ci/build-1842 --task test --follow'))

@@ -19,7 +19,7 @@ interface PruneOptions extends ReportOptions {
 
 export function define(command: Command): void {
   withReportOptions(command)
-    .option('--dry-run', 'report what would be done, and write nothing')
+    .option('--dry-run', 'report what the pruner would do, and change nothing')
     .addHelpText('after', examples('paddock prune --dry-run', 'paddock prune --context edge --argocd-context hub'))
     .action(exitWith(prune));
 }

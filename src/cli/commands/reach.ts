@@ -10,7 +10,7 @@ import { print, printJson, printWarning } from '../print.js';
 
 export function define(command: Command): void {
   command
-    .argument('<dir>', 'a folder of YAML or JSON manifests, read with its subfolders')
+    .argument('<dir>', 'a folder of YAML or JSON manifests; its subfolders are read too')
     .addOption(formatOption())
     .addHelpText('after', examples('paddock reach dist', 'paddock reach ../shop/manifests --format json'))
     .action(exitWith(reach));

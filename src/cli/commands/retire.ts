@@ -28,8 +28,11 @@ interface RetireOptions extends FolderOptions, ReportOptions {
 export function define(command: Command): void {
   withReportOptions(command)
     .addOption(outOption())
-    .option('--dry-run', 'only say which')
-    .option('--archive <dir>', "first save each run's definition, result and logs there; one that is not saved stays")
+    .option('--dry-run', 'list the runs that are due, and change nothing')
+    .option(
+      '--archive <dir>',
+      "first save each run's file, result and logs in this folder; a run that cannot be saved is not retired",
+    )
     .addHelpText(
       'after',
       examples('paddock retire --dry-run', "scripts/paddock-push 'Retire runs' paddock retire --archive ../archive"),

@@ -22,11 +22,22 @@ interface RunAddOptions extends TaskOptions {
 }
 
 export function define(command: Command): void {
-  command.argument('<caller/run>', "the caller's name, and an id that it has not used");
+  command.argument('<caller/run>', "the caller's name, a slash, and a run id that the caller has never used");
   addTaskOptions(command, 'run')
-    .addOption(new Option('--self-test', "try the caller's fence with real packets; needs --host").conflicts('file'))
-    .option('--host <host[:port]>', 'the one host outside the cluster that the self-test connects to (port: 443)')
-    .option('--start-within <duration>', 'start no task later (default: time for each to wait for maxPending)')
+    .addOption(
+      new Option(
+        '--self-test',
+        "add a built-in run that tests the caller's network fence with real connections; needs --host",
+      ).conflicts('file'),
+    )
+    .option(
+      '--host <host[:port]>',
+      'a host outside the cluster that the self-test may connect to; the port is 443 unless you name another',
+    )
+    .option(
+      '--start-within <duration>',
+      'no task starts later than this from now, such as 30m (default: long enough for each task to wait for maxPending)',
+    )
     .addHelpText(
       'after',
       examples(

@@ -11,7 +11,7 @@ import { findRun, ofAnyDefinition, type RunOptions } from '../run-target.js';
 
 export function define(command: Command): void {
   command
-    .argument('<caller/run>', 'the run')
+    .argument('<caller/run>', "the caller's name, a slash, and the run's id")
     .addOption(configOption())
     .addOption(contextOption())
     .addHelpText('after', examples('paddock run cancel shop-ci/build-1842'))

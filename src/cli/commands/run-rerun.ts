@@ -20,8 +20,8 @@ interface RerunOptions extends FolderOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<caller/run>', 'a run of the config')
-    .option('--id <id>', "the new run's id (default: the old one, with an ending made of the time)")
+    .argument('<caller/run>', 'the run to copy, which must still be in the config')
+    .option('--id <id>', 'the id of the copy (default: the old id, with a suffix made from the current time)')
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText(

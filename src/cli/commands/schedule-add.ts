@@ -17,9 +17,9 @@ interface ScheduleAddOptions extends TaskOptions {
 
 export function define(command: Command): void {
   command
-    .argument('<caller/name>', "the caller's name, and one for the schedule")
-    .option('--schedule <cron>', 'when it runs; needed unless the file says')
-    .option('--time-zone <zone>', "the zone of those times (default: the file's, or Etc/UTC)");
+    .argument('<caller/name>', "the caller's name, a slash, and a name for the schedule")
+    .option('--schedule <cron>', 'when the task runs, as a cron expression; required unless --file has one')
+    .option('--time-zone <zone>', 'the time zone of the cron expression (default: the timeZone in --file, or Etc/UTC)');
   addTaskOptions(command, 'schedule')
     .addHelpText(
       'after',

@@ -9,7 +9,7 @@ import { print } from '../print.js';
 
 export function define(command: Command): void {
   command
-    .argument('<caller/name>', 'a schedule of the config')
+    .argument('<caller/name>', "the caller's name, a slash, and the schedule's name")
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText('after', examples('paddock schedule remove ana/hourly'))

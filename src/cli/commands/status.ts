@@ -25,7 +25,7 @@ type StatusOptions = FolderOptions & ReportOptions;
 
 export function define(command: Command): void {
   withReportOptions(command)
-    .argument('[caller]', 'only this caller')
+    .argument('[caller]', 'show only this caller; the role view is enough for that')
     .addOption(outOption())
     .addHelpText('after', examples('paddock status', 'paddock status shop-ci --format json'))
     .action(exitWith(status));

@@ -28,8 +28,8 @@ interface VerifyOptions extends Pick<FolderOptions, 'out'>, Pick<ClusterOptions,
 
 export function define(command: Command): void {
   command
-    .argument('[dir]', 'the output folder (default: that of --out)')
-    .option('--live', "also prove them from the cluster's own namespaces, policies and bindings")
+    .argument('[dir]', 'the output folder to prove (default: the same as --out)')
+    .option('--live', 'also prove the guarantees from the namespaces, policies and bindings that are on the cluster')
     .addOption(contextOption())
     .addOption(outOption())
     .addOption(formatOption())

@@ -21,9 +21,9 @@ interface WaitOptions extends ReportOptions {
 
 export function define(command: Command): void {
   withReportOptions(command)
-    .argument('<caller/run>', 'the run')
-    .option('--timeout <duration>', 'give up after this long; the run goes on')
-    .option('--logs', 'print its logs meanwhile')
+    .argument('<caller/run>', "the caller's name, a slash, and the run's id")
+    .option('--timeout <duration>', 'stop waiting after this long, such as 30m; the run itself goes on')
+    .option('--logs', "print the run's logs while waiting")
     .addHelpText('after', examples('paddock wait shop-ci/build-1842 --timeout 30m --logs'))
     .action(exitWith(wait));
 }
