@@ -27,11 +27,11 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with:
           # Without the secret, the job's token pushes.
           ssh-key: ${{ secrets.PADDOCK_DEPLOY_KEY }}
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@a0853c24544627f65ddf259abe73b1d18a591444 # v5.0.0
         with:
           node-version: 22
           package-manager-cache: false
@@ -75,7 +75,7 @@ jobs:
         run: |
           echo '::error::Anyone could download the logs from a public repository. Upload them to a store of your own.'
           exit 1
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: paddock-archive-${{ github.run_attempt }}
           path: ${{ runner.temp }}/archive
