@@ -1,0 +1,64 @@
+// What a task's Job says of itself, whether it is read from a file, from a cluster, or from a CronJob's `jobTemplate`.
+// A Job cannot be changed, so a cluster may hold those of any release. What an older one lacks is left unset.
+import { GATE_CONTAINER } from '../core/containers.js';
+import { at, type Fields, fieldsAt, textAt } from '../core/fields.js';
+import type { LabelKeys } from '../core/labels.js';
+import { SYNC_WAVE } from '../core/sync-options.js';
+import { type Container, type Labels, type PodTemplate, readPodTemplate } from './pod.js';
+
+/** What Kubernetes takes where a Job names none. */
+const DEFAULT_BACKOFF_LIMIT = 6;
+
+export interface TaskJob {
+  /** The task's name in the config, or the Job's own name if it has no such label. */
+  readonly task: string;
+  /** Set for the Job of a schedule. */
+  readonly schedule: string | undefined;
+  /** All tasks of its run, also those that have no Job yet. */
+  readonly runTasks: readonly string[];
+  /** Above 0 where the task has `needs`. */
+  readonly syncWave: number;
+  /** An ISO time. */
+  readonly startBy: string | undefined;
+  readonly retries: number;
+  /** The digest of its run's file. */
+  readonly definition: string | undefined;
+  /** The URL under which its artifacts go. Each Job of a schedule has a folder of its own name below that. */
+  readonly artifactsUrl: string | undefined;
+  readonly hasLimitedNetwork: boolean;
+  /** The name of the proxy that serves its allow list. */
+  readonly proxy: string | undefined;
+  /** The shared services that it uses. */
+  readonly uses: readonly string[];
+  readonly gate: Container | undefined;
+  readonly pod: PodTemplate;
+  /** As it was written. */
+  readonly spec: Fields;
+}
+
+export function readJob(job: unknown, keys: LabelKeys): TaskJob {
+  const label = (key: string): string | undefined => textAt(job, 'metadata', 'labels', key);
+  const annotation = (key: string): string | undefined => textAt(job, 'metadata', 'annotations', key);
+  const pod = readPodTemplate(at(job, 'spec', 'template'));
+  return {
+    task: label(keys.task) ?? textAt(job, 'metadata', 'name') ?? '',
+    schedule: label(keys.schedule),
+    runTasks: annotation(keys.tasks)?.split(',') ?? [],
+    syncWave: Number(annotation(SYNC_WAVE) ?? 0),
+    startBy: annotation(keys.startBy),
+    retries: Number(at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT),
+    definition: pod.annotations.get(keys.definition),
+    artifactsUrl: pod.annotations.get(keys.artifacts),
+    hasLimitedNetwork: pod.labels.get(keys.network) === 'limited',
+    proxy: pod.labels.get(keys.proxy),
+    uses: servicesUsedBy(pod.labels, keys),
+    gate: pod.initContainers.find(({ name }) => name === GATE_CONTAINER),
+    pod,
+    spec: fieldsAt(job, 'spec'),
+  };
+}
+
+/** The shared services that a pod with these labels may reach. */
+export function servicesUsedBy(labels: Labels, { uses }: LabelKeys): string[] {
+  return [...labels.keys()].flatMap((key) => (key.startsWith(uses) ? key.slice(uses.length) : []));
+}
