@@ -6,7 +6,7 @@ import { bundlePruner } from './bundle-pruner.mjs';
 
 rmSync('lib', { recursive: true, force: true });
 execSync('npx tsc', { stdio: 'inherit' });
-cpSync('src/constructs/scripts', 'lib/constructs/scripts', { recursive: true });
+cpSync('src/pod-scripts', 'lib/pod-scripts', { recursive: true });
 bundleCommand();
 mkdirSync('lib/bundle');
 for (const [name, text] of Object.entries(bundlePruner(process.cwd()))) writeFileSync(`lib/bundle/${name}`, text);

@@ -5,8 +5,8 @@ import { compile } from 'json-schema-to-typescript';
 
 const ENTRY = `
 import * as z from 'zod';
-import { mainFileSchema } from './src/config/schema/installation.js';
-import { runSchema, scheduleSchema } from './src/config/schema/run.js';
+import { mainFileSchema } from './src/core/schema/installation.js';
+import { runSchema, scheduleSchema } from './src/core/schema/run.js';
 
 const override = ({ jsonSchema }) => {
   if (jsonSchema.type?.[0] === 'string') jsonSchema.type = 'string';

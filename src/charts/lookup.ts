@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { suggest } from '../config/suggest.js';
+import { suggest } from '../core/suggest.js';
 import { InputError } from '../core/errors.js';
 
 export function childNamed<Child>(

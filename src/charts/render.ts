@@ -1,5 +1,5 @@
 import type { ApiObject } from 'cdk8s';
-import { LIMITS } from '../config/limits.js';
+import { LIMITS } from '../core/limits.js';
 import { Problems } from '../config/place.js';
 import { SealedObject } from '../constructs/object.js';
 import { header } from '../output/header.js';

@@ -5,7 +5,7 @@ import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import { folderNamed } from '../core/folders.js';
-import { LIMITS } from '../config/limits.js';
+import { LIMITS } from '../core/limits.js';
 import { checkoutOf, git, realPath, recordsOf, repositoryOf, runGit } from '../core/git.js';
 import { pathFrom } from '../output/location.js';
 import { isTemporary } from '../output/temporary.js';

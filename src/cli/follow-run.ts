@@ -1,6 +1,6 @@
 // What wait and logs --follow have in common.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { suggest } from '../config/suggest.js';
+import { suggest } from '../core/suggest.js';
 import { formatDuration } from '../core/duration.js';
 import { InputError, NoAnswerError } from '../core/errors.js';
 import { hasStatus } from '../kube/api-error.js';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { FailureError } from '../core/errors.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { count, printable } from '../core/text.js';
 import { type PassOptions, runPass } from '../pruner/pass.js';
 import { type ActionWord, countsOf, type Report } from '../pruner/report.js';

@@ -1,7 +1,7 @@
 // From CALLER/RUN to a namespace of a cluster.
 import { callerNamed, parseRunAddress } from '../config/edit/arguments.js';
 import { loadCaller } from '../config/load.js';
-import { suggest } from '../config/suggest.js';
+import { suggest } from '../core/suggest.js';
 import { FailureError, InputError } from '../core/errors.js';
 import { connect } from '../kube/kubeconfig.js';
 import { readRuns } from '../operations/runs/read.js';

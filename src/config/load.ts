@@ -1,7 +1,7 @@
 // Reads a config folder. Whatever is wrong in it is thrown at once, as one InputError.
 import { InputError, orNothing } from '../core/errors.js';
 import { compareText } from '../core/text.js';
-import { LIMITS } from './limits.js';
+import { LIMITS } from '../core/limits.js';
 import type { Config, Installation } from './model.js';
 import { refuseVastOutput } from './output-size.js';
 import { Problems, type Written } from './place.js';
@@ -9,12 +9,12 @@ import { type Level, readCallers, readLevels } from './read/extends.js';
 import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { merge } from './read/merge.js';
 import { resolveInstallation } from './resolve/installation.js';
-import { Roster } from './resolve/roster.js';
+import { Roster } from './resolve/callers.js';
 import { resolveWork, type WrittenFile } from './resolve/work.js';
-import { type InstallationInput, installationSchema } from './schema/installation.js';
-import { type ParsedFields, parseFields } from './schema/issues.js';
-import { object } from './schema/shapes.js';
-import { suggest } from './suggest.js';
+import { type InstallationInput, installationSchema } from '../core/schema/installation.js';
+import { type ParsedFields, parseFields } from './parse.js';
+import { object } from '../core/schema/shapes.js';
+import { suggest } from '../core/suggest.js';
 
 export type { ConfigSource };
 

@@ -1,7 +1,7 @@
 // When a CronJob is due. The cron libraries on npm read some schedules otherwise than Kubernetes does, and make up for
 // an hour that summer time skips.
 import { parseDuration } from '../core/duration.js';
-import { cronFields, needsBothDays } from './schema/schedule.js';
+import { cronFields, needsBothDays } from '../core/schema/cron.js';
 
 const NAMED: Readonly<Record<string, string>> = {
   '@hourly': '0 * * * *',

@@ -1,8 +1,8 @@
 // A small config can stand for a vast output: each step repeats its task's variables, each Job its pool, and each caller
 // the defaults. So the output is estimated from the files as they were read, before anything is checked or rendered.
 import { fieldsAt, isFields, listAt, type Fields } from '../core/fields.js';
-import { groupBy } from '../core/group.js';
-import { LIMITS } from './limits.js';
+import { groupBy } from '../core/collections.js';
+import { LIMITS } from '../core/limits.js';
 import type { Place, Written } from './place.js';
 
 interface Folder {

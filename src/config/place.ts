@@ -1,6 +1,6 @@
 import { InputError, type Problem } from '../core/errors.js';
 import { compareNumbered } from '../core/text.js';
-import { LIMITS } from './limits.js';
+import { LIMITS } from '../core/limits.js';
 
 export type Path = readonly (string | number)[];
 

@@ -1,7 +1,7 @@
 // What a caller's runs, schedules and services have in common: kept claims, and a proxy for each distinct allow list.
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { proxyName } from '../core/names.js';
-import type { Caller, KeptVolume, Run, SharedService, Task } from './model.js';
+import type { Caller, KeptVolume, Resources, Run, SharedService, Task } from './model.js';
 
 export interface SharedClaim extends KeptVolume {
   readonly volumeScope: string;
@@ -47,4 +47,20 @@ export function taskOf(service: SharedService): Task {
     handedOn: [],
     scratch: [],
   };
+}
+
+// What the helper containers take. The constructs write these, and the quota checks count them.
+
+export const GATE_RESOURCES: Resources = {
+  requests: { cpu: '5m', memory: '8Mi' },
+  limits: { cpu: '100m', memory: '32Mi' },
+};
+
+export const PROXY_RESOURCES: Resources = {
+  requests: { cpu: '10m', memory: '32Mi' },
+  limits: { cpu: '250m', memory: '128Mi' },
+};
+
+export function hasGate(enforced: boolean, { startBy }: Run, { uses }: Task): boolean {
+  return enforced || startBy !== undefined || uses.length > 0;
 }

@@ -1,7 +1,7 @@
 import { syncAnnotations } from '../core/sync-options.js';
 import type { Content } from '../core/folders.js';
 import type { Naming } from '../config/model.js';
-import { ifAny } from '../core/if-any.js';
+import { ifAny } from '../core/collections.js';
 import { managedLabels } from '../core/labels.js';
 import type { TextMap } from '../core/text.js';
 import type { k8s } from './k8s.js';

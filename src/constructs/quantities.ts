@@ -1,5 +1,5 @@
 import type { Resources } from '../config/model.js';
-import { ifAny } from '../core/if-any.js';
+import { ifAny } from '../core/collections.js';
 import type { TextMap } from '../core/text.js';
 import { k8s } from './k8s.js';
 

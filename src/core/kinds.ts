@@ -1,6 +1,6 @@
 // Each kind that Paddock writes or reads. Each is a value of its own, so that the pruner's bundle holds only those it uses.
-import type { Application, ApplicationSet } from '../kube/argocd/objects.js';
-import type * as api from '../kube/objects.js';
+import type { Application, ApplicationSet } from './argocd-objects.js';
+import type * as api from './api-objects.js';
 
 /** Where the API serves a kind, and the type in which Paddock reads it. */
 export interface Kind<Shape = api.ApiObject> {

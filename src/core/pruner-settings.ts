@@ -1,7 +1,7 @@
 // What the pruner's manifests and its program agree on: its files, its settings, and what it may delete.
 import { watchedSets } from '../kube/argocd/health.js';
 import type { Installation } from '../config/model.js';
-import { groupBy } from './group.js';
+import { groupBy } from './collections.js';
 import * as kinds from './kinds.js';
 
 /** The kinds that the pruner may delete in a caller's namespace. */

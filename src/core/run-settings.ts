@@ -1,9 +1,9 @@
 // What governs runs that are yet to be written. No object shows it until there is such a run, so it stands as YAML in
 // an annotation of the namespaces, where the review finds it. Output that lacks the annotation says nothing of these.
 import type { Caller, Installation, Pool } from '../config/model.js';
-import type { Provider } from '../config/schema/transfers.js';
+import type { Provider } from './schema/transfers.js';
 import { formatDuration } from './duration.js';
-import { ifAny } from './if-any.js';
+import { ifAny } from './collections.js';
 import { digest } from './names.js';
 import type { TextMap } from './text.js';
 

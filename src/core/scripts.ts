@@ -1,10 +1,11 @@
 // The scripts that run in pods. They stand inline in each pod, so that a Job depends on no other object.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from './names.js';
 import { PACKAGE_ROOT } from './package.js';
 
 /** One up from src/core, from lib/core, and from the command's bundle in lib/cli. */
-const FOLDER = join(__dirname, '../constructs/scripts');
+const FOLDER = join(__dirname, '../pod-scripts');
 const texts = new Map<string, string>();
 let files: string[] | undefined;
 
@@ -24,4 +25,11 @@ export function podScript(file: string): string {
   const text = texts.get(file) ?? readFileSync(join(FOLDER, file), 'utf8').replace(/^ *(#.*)?\n/gm, '');
   texts.set(file, text);
   return text;
+}
+
+const { version } = require('../../package.json') as { version: string };
+
+/** The version and a digest of the pods' scripts, which can differ between two builds of one version. */
+export function thisRelease(): string {
+  return `${version}+${digest(podScriptFiles().map(podScript), 10)}`;
 }

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import type { Kind } from '../core/kinds.js';
 import { hasStatus, unless } from './api-error.js';
-import type { ApiObject, Metadata } from './objects.js';
+import type { ApiObject, Metadata } from '../core/api-objects.js';
 import { type Endpoint, type HttpRequest, type Patience, Transport } from './transport.js';
 
 export interface ListOptions {

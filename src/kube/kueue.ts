@@ -1,7 +1,7 @@
 // What Paddock reads of Kueue.
 import { kindNamed, type Kind } from '../core/kinds.js';
 import type { TextMap } from '../core/text.js';
-import type { ApiObject, Condition, Pod } from './objects.js';
+import type { ApiObject, Condition, Pod } from '../core/api-objects.js';
 
 export interface LabelSelector {
   readonly matchLabels?: TextMap;

@@ -1,6 +1,6 @@
 // Whose an object is, by its labels and annotations.
 import type { PrunerKeys } from '../core/labels.js';
-import type { Metadata } from './objects.js';
+import type { Metadata } from '../core/api-objects.js';
 
 export function isManaged({ labels }: Metadata, keys: PrunerKeys): boolean {
   return labels?.[keys.managed] === 'true';

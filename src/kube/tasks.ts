@@ -1,7 +1,7 @@
 // How far a task is, read from its Job and pods.
 import { STEP_PREFIX } from '../core/containers.js';
 import { parseTime } from '../core/time.js';
-import type { Condition, ContainerStatus, Job, Pod } from './objects.js';
+import type { Condition, ContainerStatus, Job, Pod } from '../core/api-objects.js';
 
 /** The last two are set as soon as the outcome is certain, while pods still terminate. */
 const ENDINGS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];

@@ -4,7 +4,7 @@ import { DONE_CONTAINER, MESSAGES, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX } 
 import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
 import { STOPPED_BY_KUEUE } from './kueue.js';
-import type { ContainerState, ContainerStatus, Job, Pod } from './objects.js';
+import type { ContainerState, ContainerStatus, Job, Pod } from '../core/api-objects.js';
 import { containersOf, hasRun, holding, isFinished } from './tasks.js';
 
 export interface Trouble {

@@ -2,7 +2,7 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { NamedObject } from '../constructs/argocd/projects.js';
-import { isClusterWide } from '../core/cluster-wide.js';
+import { isClusterWide } from '../core/object-kinds.js';
 import { type Folder, FOLDERS } from '../core/folders.js';
 import { type TypeMeta, typeOf } from '../core/kinds.js';
 import { filesOf, type FolderChart } from '../charts/folder-chart.js';

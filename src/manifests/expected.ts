@@ -1,6 +1,6 @@
 // Which kinds Paddock writes in which folder. It is written out apart from the catalog's table, so that a mistake
 // there shows here.
-import { isClusterWide } from '../core/cluster-wide.js';
+import { isClusterWide } from '../core/object-kinds.js';
 import { type Manifest, TYPES } from './manifest.js';
 import { type OutputNames, locate, type Part } from './output.js';
 

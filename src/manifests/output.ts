@@ -1,7 +1,7 @@
 // Paddock's output folder, understood from the manifests alone.
 import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
 import { InputError } from '../core/errors.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { type LabelKeys, labelKeys, MANAGED_BY } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
 import { flatMapAll, onceForEach, remembered } from '../review/collections.js';

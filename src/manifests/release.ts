@@ -1,6 +1,6 @@
 // What Paddock's own containers must be differs between releases, so each release proves only its own output.
 import { InputError } from '../core/errors.js';
-import { thisRelease } from '../core/release.js';
+import { thisRelease } from '../core/scripts.js';
 import { printable } from '../core/text.js';
 import { annotationOf } from './manifest.js';
 import type { Output } from './output.js';

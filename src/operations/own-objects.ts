@@ -8,7 +8,7 @@ import { compareText } from '../core/text.js';
 import { hasStatus } from '../kube/api-error.js';
 import { type Client, FEW } from '../kube/client.js';
 import { namespacedKinds } from '../kube/discovery.js';
-import type { Metadata } from '../kube/objects.js';
+import type { Metadata } from '../core/api-objects.js';
 import { kindRefusal } from '../review/verify/own-objects.js';
 
 export interface FoundObject {

@@ -17,7 +17,7 @@ import type { Installation } from '../config/model.js';
 import { FailureError } from '../core/errors.js';
 import type { Client } from '../kube/client.js';
 import type { Clusters } from '../kube/kubeconfig.js';
-import type { ApiObject, Metadata } from '../kube/objects.js';
+import type { ApiObject, Metadata } from '../core/api-objects.js';
 import { isPinned } from '../kube/ownership.js';
 import { isFinished } from '../kube/tasks.js';
 import { findOwnObjects } from './own-objects.js';

@@ -1,7 +1,7 @@
 // All that decides on a cluster who may connect and who may act. It takes only the rights to get and list.
 import * as kinds from '../core/kinds.js';
 import type { Client } from '../kube/client.js';
-import type { ApiObject, Definition } from '../kube/objects.js';
+import type { ApiObject, Definition } from '../core/api-objects.js';
 
 const DEFINITIONS: kinds.Kind<Definition> = kinds.kindNamed('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 

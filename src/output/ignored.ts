@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, posix } from 'node:path';
 import { FailureError, InputError, type Problem } from '../core/errors.js';
 import { checkoutOf, git, realPath, recordsOf, repositoryOf, runGit } from '../core/git.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { count } from '../core/text.js';
 import { pathFrom } from './location.js';
 

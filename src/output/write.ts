@@ -1,7 +1,7 @@
 import { mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf, FailureError, messageOf } from '../core/errors.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import type { FilePlan, OutputFile } from './plan.js';
 import type { OutputFolder } from './scan.js';
 import { writeWhole, writeWholeFolder } from './temporary.js';

@@ -1,7 +1,7 @@
 // Carries out the plan of one namespace.
 import { CLAIMS } from '../core/kinds.js';
 import { messageOf } from '../core/errors.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { ApiError } from '../kube/api-error.js';
 import type { Cancel, Decision, Delete, Mark } from './decision.js';
 import { type Action, actionOf, instead } from './report.js';

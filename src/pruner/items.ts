@@ -5,7 +5,7 @@ import { parseDuration } from '../core/duration.js';
 import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
 import type { TextMap } from '../core/text.js';
 import { parseTime } from '../core/time.js';
-import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../kube/objects.js';
+import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../core/api-objects.js';
 import { isPinned } from '../kube/ownership.js';
 import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
 import { notedTrouble, troubleOf } from '../kube/trouble.js';

@@ -4,7 +4,7 @@ import { FailureError } from '../core/errors.js';
 import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { ObjectAddress, Client } from '../kube/client.js';
-import type { Lease } from '../kube/objects.js';
+import type { Lease } from '../core/api-objects.js';
 
 const LEASE_SECONDS = 60;
 

@@ -1,5 +1,5 @@
 import { CLAIMS, CRON_JOBS, DEPLOYMENTS } from '../core/kinds.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { cronJobName } from '../core/names.js';
 import { formatTime, parseTime } from '../core/time.js';
 import {

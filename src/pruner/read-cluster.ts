@@ -3,7 +3,7 @@ import { PRUNED_KINDS } from '../core/pruner-settings.js';
 import { isCallerNamespace } from '../core/names.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import type { ApiObject } from '../kube/objects.js';
+import type { ApiObject } from '../core/api-objects.js';
 import { callerNamespaceOf, claimOf, deploymentOf, itemOf, jobOf, leaseOf, podOf } from './items.js';
 import type { PassContext } from './context.js';
 import type { NamespaceItem, Item, Snapshot } from './snapshot.js';

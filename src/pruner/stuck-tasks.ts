@@ -1,7 +1,7 @@
 // Tasks that will never start or go on, and would hold their place in the quota.
 import { GATE_CONTAINER, GATE_EXIT } from '../core/containers.js';
 import { formatDuration } from '../core/duration.js';
-import { groupBy } from '../core/group.js';
+import { groupBy } from '../core/collections.js';
 import { formatTime, parseTime } from '../core/time.js';
 import { PULL_FAILURES } from '../kube/trouble.js';
 import type { Cancel, Mark, PlanInput } from './decision.js';

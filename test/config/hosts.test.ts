@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseHostEntry } from '../../src/config/hosts.js';
+import { parseHostEntry } from '../../src/core/hosts.js';
 
 test.each([
   ['Example.COM.', ['example.com:80', 'example.com:443']],

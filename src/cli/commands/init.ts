@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { LIST_FILES, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
 import { writeOverlay } from '../../config/edit/write.js';
-import { PLATFORMS } from '../../config/platforms.js';
+import { PLATFORMS } from '../../config/resolve/cluster.js';
 import { readText } from '../../config/read/folder.js';
 import { InputError } from '../../core/errors.js';
 import { repositoryOf } from '../../core/git.js';

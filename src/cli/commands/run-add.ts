@@ -3,7 +3,7 @@ import { callerNamed, parseArgument, parseRunAddress } from '../../config/edit/a
 import { refuseCheckoutWithoutRef } from '../../config/edit/run-text.js';
 import { addRun } from '../../config/edit/runs.js';
 import { loadCaller } from '../../config/load.js';
-import { image, positiveDuration } from '../../config/schema/values.js';
+import { image, positiveDuration } from '../../core/schema/values.js';
 import { InputError } from '../../core/errors.js';
 import { formatTime } from '../../core/time.js';
 import { selfTestRun } from '../../operations/self-test/run.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { parseArgument, parseRunAddress } from '../../config/edit/arguments.js';
 import { addSchedule } from '../../config/edit/schedules.js';
-import { schedule, timeZone } from '../../config/schema/schedule.js';
+import { schedule, timeZone } from '../../core/schema/cron.js';
 import { InputError } from '../../core/errors.js';
 import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';

@@ -4,7 +4,7 @@ import { loadAll } from 'js-yaml';
 import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
 import { callerNamed, shellLine } from '../../config/edit/arguments.js';
 import { FailureError, messageOf } from '../../core/errors.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { reasonJson, runJson, tickJson, timeJson } from '../../operations/runs/json.js';

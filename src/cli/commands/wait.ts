@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { parseArgument } from '../../config/edit/arguments.js';
-import { positiveDuration } from '../../config/schema/values.js';
+import { positiveDuration } from '../../core/schema/values.js';
 import { messageOf } from '../../core/errors.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { printable } from '../../core/text.js';
 import { deniedHosts } from '../../operations/runs/denied.js';
 import { runJson } from '../../operations/runs/json.js';

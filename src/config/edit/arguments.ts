@@ -4,8 +4,8 @@ import type * as z from 'zod';
 import { InputError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import type { Caller, Config } from '../model.js';
-import { callerName, dnsLabel, variableName } from '../schema/names.js';
-import { suggest } from '../suggest.js';
+import { callerName, dnsLabel, variableName } from '../../core/schema/names.js';
+import { suggest } from '../../core/suggest.js';
 
 export interface RunAddress {
   readonly caller: string;

@@ -7,7 +7,7 @@ import type { Caller } from '../model.js';
 import { Problems } from '../place.js';
 import { readCallers, readLevels } from '../read/extends.js';
 import { ConfigFolder, type Overlay, readText } from '../read/folder.js';
-import { callerName, entryName, text } from '../schema/names.js';
+import { callerName, entryName, text } from '../../core/schema/names.js';
 import { parseArgument } from './arguments.js';
 import { schemaComment } from './json-schemas.js';
 import { withoutEntry } from './without-entry.js';

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import * as z from 'zod';
 import { basePath } from '../read/folder.js';
-import { callerSchema } from '../schema/caller.js';
-import { mainFileSchema } from '../schema/installation.js';
-import { runSchema, scheduleSchema } from '../schema/run.js';
+import { callerSchema } from '../../core/schema/caller-settings.js';
+import { mainFileSchema } from '../../core/schema/installation.js';
+import { runSchema, scheduleSchema } from '../../core/schema/run.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 type SchemaName = 'paddock' | 'caller' | 'run' | 'schedule';

@@ -1,7 +1,7 @@
 // Adding and removing a schedule, as overlays: nothing here writes.
 import { InputError } from '../../core/errors.js';
 import type { Overlay } from '../read/folder.js';
-import { suggest } from '../suggest.js';
+import { suggest } from '../../core/suggest.js';
 import type { RunAddress } from './arguments.js';
 import { Draft, type DraftProps, filesOf } from './draft.js';
 

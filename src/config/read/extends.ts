@@ -1,10 +1,10 @@
 // The paddock.yaml and the callers of a config folder, together with those of the folders that it extends.
 import { InputError } from '../../core/errors.js';
 import { isFields } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { Problems, Written } from '../place.js';
-import { installationSchema } from '../schema/installation.js';
-import { parse, valueAt } from '../schema/issues.js';
+import { installationSchema } from '../../core/schema/installation.js';
+import { parse, valueAt } from '../parse.js';
 import type { ConfigSource } from './folder.js';
 import { merge } from './merge.js';
 

@@ -3,7 +3,7 @@
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
 import { InputError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
-import { LIMITS, TOO_DEEP, TOO_MUCH } from '../limits.js';
+import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
 import { Problems } from '../place.js';
 import type { Parsed } from './syntax.js';
 

@@ -1,6 +1,6 @@
 import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser } from 'yaml';
 import { InputError } from '../../core/errors.js';
-import { LIMITS, TOO_DEEP, TOO_MUCH } from '../limits.js';
+import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
 import { explain } from './syntax-errors.js';
 
 export interface Parsed {

@@ -3,7 +3,7 @@ import { type Dirent, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { isGenerated } from '../../output/header.js';
-import { nearest } from '../suggest.js';
+import { nearest } from '../../core/suggest.js';
 
 export const CONFIG_FILE = /^(.+)\.(?:ya?ml|json)$/i;
 /** Hidden files, and what editors, patches and merges leave behind. */

@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isFields } from '../../core/fields.js';
 import { type Path, Place } from '../place.js';
-import type { SettingsLayer } from '../schema/caller.js';
-import { valueAt, type ParsedFields } from '../schema/issues.js';
-import { nearest } from '../suggest.js';
+import type { SettingsLayer } from '../../core/schema/caller-settings.js';
+import { valueAt, type ParsedFields } from '../parse.js';
+import { nearest } from '../../core/suggest.js';
 
 export interface Layer extends ParsedFields<SettingsLayer> {
   readonly place: Place;

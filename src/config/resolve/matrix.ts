@@ -2,13 +2,13 @@
 import { isFields } from '../../core/fields.js';
 import { digest, MAX_NAME } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
-import { LIMITS } from '../limits.js';
+import { LIMITS } from '../../core/limits.js';
 import type { Path, Place } from '../place.js';
-import { parse, valueAt } from '../schema/issues.js';
-import { MATRIX_VALUE } from '../schema/process.js';
-import { type TaskInput, taskSchema } from '../schema/run.js';
-import { suggest } from '../suggest.js';
-import { checkClashes } from './clashes.js';
+import { parse, valueAt } from '../parse.js';
+import { MATRIX_VALUE } from '../../core/schema/process.js';
+import { type TaskInput, taskSchema } from '../../core/schema/run.js';
+import { suggest } from '../../core/suggest.js';
+import { checkClashes } from './process.js';
 
 const DIGITS = 6;
 const STEP_LINE = /^cmds\/\d+(\/run)?$/;

@@ -4,7 +4,7 @@ import { proxyName } from '../../core/names.js';
 import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
 import type { Caller, ClusterSettings, OwnObject, Run, Task } from '../model.js';
 import type { Place } from '../place.js';
-import { valueAt } from '../schema/issues.js';
+import { valueAt } from '../parse.js';
 
 const ONE = 1000n;
 const POLICIES = 'count/networkpolicies.networking.k8s.io';

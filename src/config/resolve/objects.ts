@@ -1,17 +1,16 @@
 // A caller's own objects, once its layers are merged.
 import * as z from 'zod';
-import { NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
-import { isClusterWide } from '../../core/cluster-wide.js';
-import { isDataless } from '../../core/dataless.js';
-import { groupOf, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isFields, type Fields } from '../../core/fields.js';
+import { groupOf, typeOf, type TypeMeta } from '../../core/kinds.js';
 import { isClaimName } from '../../core/names.js';
+import { isClusterWide, isDataless } from '../../core/object-kinds.js';
+import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../../core/schema/names.js';
+import { mapOf, object, unlessEmpty } from '../../core/schema/shapes.js';
+import { NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
 import { quote, sortedEntries } from '../../core/text.js';
 import type { Caller, Naming, OwnObject } from '../model.js';
+import { parse, valueAt } from '../parse.js';
 import type { Place } from '../place.js';
-import { parse, valueAt } from '../schema/issues.js';
-import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../schema/names.js';
-import { mapOf, object, unlessEmpty } from '../schema/shapes.js';
 import { pathsWhere, refuseReservedKeys, refuseUnwritable } from './metadata.js';
 
 type Owner = Pick<Caller, 'name' | 'namespace'>;

@@ -1,11 +1,13 @@
 // The variables, secrets and resources of a task, a step or a service, within its caller's limits.
+import { posix } from 'node:path';
+import { WORKSPACE } from '../../core/containers.js';
+import type { ProcessInput, TaskInput } from '../../core/schema/run.js';
+import type { Provider } from '../../core/schema/transfers.js';
 import { hasOtherExpansion, isExpanded, withEarlier } from '../../core/shell.js';
+import { suggest } from '../../core/suggest.js';
 import type { TextMap } from '../../core/text.js';
 import type { Process } from '../model.js';
 import type { Place } from '../place.js';
-import type { ProcessInput } from '../schema/run.js';
-import type { Provider } from '../schema/transfers.js';
-import { suggest } from '../suggest.js';
 import { checkSecret } from './ceilings.js';
 import { checkResources } from './resources.js';
 import type { TaskContext } from './task.js';
@@ -103,5 +105,60 @@ export function checkVariables(
       here.report("builds on the image's variables, which needs a cmd; write the whole value, or add cmd");
     else if (hasOtherExpansion(value))
       here.report('only $NAME and ${NAME} are filled in; write it with those, or set it in the shell line');
+  }
+}
+
+// What may stand only once in a task. These checks need no caller, so they run even where the caller is broken.
+
+export function checkClashes(task: TaskInput, place: Place): void {
+  checkProcess(task, place);
+  for (const [index, step] of task.cmds.entries()) {
+    if (step.secrets) checkProcess({ keep: task.keep, scratch: task.scratch, ...step }, place.at('cmds', index));
+  }
+  const owners = new Map<number, string>();
+  for (const [name, service] of Object.entries(task.services ?? {})) {
+    const here = place.at('services', name);
+    if (name === 'localhost') here.report('localhost is taken; choose another name');
+    checkProcess(service, here);
+    for (const [index, port] of (service.ports ?? []).entries()) {
+      const owner = owners.get(port);
+      if (owner) {
+        here
+          .at('ports', index)
+          .report(`port ${port} is also ${owner}'s, and a task's services share one network; move one of them`);
+      }
+      owners.set(port, name);
+    }
+  }
+}
+
+export function checkProcess(
+  {
+    env = {},
+    secrets = [],
+    keep = [],
+    scratch = {},
+    matrix = {},
+  }: ProcessInput & Pick<TaskInput, 'keep' | 'scratch' | 'matrix'>,
+  place: Place,
+): void {
+  const variables = new Set(Object.keys(env));
+  const paths = new Set<string>();
+  const take = (taken: Set<string>, name: string | undefined, here: Place): void => {
+    if (name === undefined) return;
+    if (taken.has(name)) here.report(`${name} is set twice; keep one`);
+    taken.add(name);
+  };
+  for (const [index, { path }] of keep.entries()) take(paths, path, place.at('keep', index, 'path'));
+  for (const path of Object.keys(scratch)) take(paths, posix.resolve(WORKSPACE, path), place.at('scratch', path));
+  for (const name of Object.keys(matrix)) take(variables, name, place.at('matrix', name));
+  for (const [index, secret] of secrets.entries()) {
+    take(variables, secret.env, place.at('secrets', index, 'env'));
+    take(paths, secret.path, place.at('secrets', index, 'path'));
+  }
+  for (const [index, { path: file }] of secrets.entries()) {
+    const below = file && [...paths].find((path) => path.startsWith(`${file}/`));
+    if (below)
+      place.at('secrets', index, 'path').report(`${file} is a file, so ${below} cannot be inside it; move one of them`);
   }
 }

@@ -1,15 +1,16 @@
 import { isFields } from '../../core/fields.js';
-import { isClaimName, jobName, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
+import { LIMITS } from '../../core/limits.js';
+import { cronJobName, isClaimName, jobName, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
+import { dnsLabel } from '../../core/schema/names.js';
+import { runOutlineSchema, scheduleSchema, type RunInput, type ScheduleInput } from '../../core/schema/run.js';
+import { suggest } from '../../core/suggest.js';
 import { compareText, count, sortedEntries } from '../../core/text.js';
-import { LIMITS } from '../limits.js';
-import type { Caller, Installation, Run, Task } from '../model.js';
+import type { Caller, Installation, Run, Schedule, Task } from '../model.js';
+import { parse, parseFields, valueAt } from '../parse.js';
 import type { Place } from '../place.js';
-import { parseFields, valueAt } from '../schema/issues.js';
-import { dnsLabel } from '../schema/names.js';
-import { type RunInput, runOutlineSchema } from '../schema/run.js';
 import { definitionDigest } from './definition.js';
-import { type NamedTask, readTask } from './matrix.js';
-import { depthsOf } from './needs.js';
+import { readTask, type NamedTask } from './matrix.js';
+import { checkClashes } from './process.js';
 import { checkVolumeSize, resolveTask } from './task.js';
 import { checkCheckouts, withInherited } from './workspace.js';
 
@@ -106,4 +107,72 @@ function checkJobName(id: string, task: string, { cluster: { maxJobNameLength } 
   place.report(
     `its Job's name is over maxJobNameLength, ${maxJobNameLength}, so its pod could get another's network policies; shorten the run's id or the task's name by ${count(excess, 'character')}`,
   );
+}
+
+/** Each task's depth: one past the latest of those that it needs. Reports unknown tasks and cycles. */
+export function depthsOf(needs: ReadonlyMap<string, readonly string[]>, place: Place): Map<string, number> {
+  const depths = new Map<string, number>();
+
+  const visit = (name: string, chain: readonly string[]): number => {
+    const known = depths.get(name);
+    if (known !== undefined) return known;
+    let depth = 0;
+    for (const [index, needed] of (needs.get(name) ?? []).entries()) {
+      const here = place.at(name, 'needs', index);
+      if (!needs.has(needed)) {
+        here.report(`this run has no task ${needed}; ${suggest(needed, needs.keys())}`);
+      } else if (chain.includes(needed)) {
+        const cycle = [...chain.slice(chain.indexOf(needed)), needed];
+        here.report(`a cycle, so none of these would start: ${cycle.join(' needs ')}; remove one of the needs`);
+      } else {
+        depth = Math.max(depth, visit(needed, [...chain, needed]) + 1);
+      }
+    }
+    depths.set(name, depth);
+    return depth;
+  };
+
+  for (const name of needs.keys()) visit(name, [name]);
+  return depths;
+}
+
+/** Kubernetes leaves this much of a Job's name for the hyphen and the number of the tick. */
+const TICK_DIGITS = 11;
+
+export interface ReadSchedule extends ScheduleInput {
+  readonly id: string;
+  readonly definition: string;
+}
+
+/** Checks all that can be checked without the schedule's caller. */
+export function readSchedule(id: string, written: unknown, place: Place): ReadSchedule | undefined {
+  const badName = dnsLabel.safeParse(id).error?.issues[0];
+  if (badName) place.report(`the file's name is the schedule's, and ${badName.message}`);
+  const input = parse(scheduleSchema, written === '' ? {} : written, place);
+  if (!input) return undefined;
+  checkClashes(input.task, place.at('task'));
+  return { ...input, id, definition: definitionDigest({ tasks: { [id]: valueAt(written, ['task']) } }) };
+}
+
+export function resolveSchedule(
+  input: ReadSchedule,
+  installation: Installation,
+  caller: Caller,
+  place: Place,
+): Schedule {
+  const { id, definition, schedule, timeZone = 'Etc/UTC', suspend = false, history = 3 } = input;
+  const { volumeScope = 'default' } = input;
+  const excess = cronJobName(id).length + TICK_DIGITS - Math.min(63, installation.cluster.maxJobNameLength);
+  if (excess > 0)
+    place.report(`the names of its Jobs would be too long; shorten the file's name by ${count(excess, 'character')}`);
+  const task = resolveTask(id, input.task, { installation, caller }, volumeScope, place.at('task'));
+  return {
+    caller,
+    id,
+    file: place.source.file,
+    definition,
+    volumeScope,
+    tasks: [{ ...task, depth: 0, inherited: [], handedOn: [] }],
+    timing: { schedule, timeZone, suspend, history },
+  };
 }

@@ -1,16 +1,16 @@
 // A caller's settings: the built-in values under its layers, and the checks that need the merged whole.
+import { describeNetwork, excessOver } from '../../core/hosts.js';
+import { QUEUE_NAME } from '../../core/labels.js';
 import { millisOf } from '../../core/quantity.js';
 import { sortedEntries } from '../../core/text.js';
-import { describeNetwork, excessOver } from '../hosts.js';
-import type { ArtifactStore, CallerSettings, Naming } from '../model.js';
+import type { ArtifactStore, CallerSettings, Naming, Queue } from '../model.js';
+import { refuseWrongCase, resolveAccess, resolveServer } from './access.js';
+import { deniedRanges, resolveAllowedEgress, resolveAllowedIngress } from './caller-network.js';
 import { hasFamilyOf, hasHammerkitForm } from './cluster.js';
-import { deniedRanges } from './denied.js';
-import { resolveAllowedEgress, resolveAllowedIngress } from './exceptions.js';
 import type { Layers } from './layers.js';
 import { refuseReservedKeys } from './metadata.js';
-import { resolveQueue } from './queue.js';
+import { takesScope } from './pod-quota.js';
 import { checkRequests, NO_RESOURCES } from './resources.js';
-import { resolveAccess, resolveServer, refuseWrongCase } from './subjects.js';
 
 export const DEFAULT_POOL = 'default';
 
@@ -101,4 +101,21 @@ function checkSettings(settings: CallerSettings, layers: Layers, naming: Naming)
   if (merged.volumeSize && layers.isSound('maxVolumeSize') && millisOf(volumeSize) > millisOf(maxVolumeSize)) {
     at('volumeSize').report(`${volumeSize} is above maxVolumeSize, ${maxVolumeSize}; lower it, or raise that`);
   }
+}
+
+export function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, at }: Layers): Queue | undefined {
+  if (!queue) return undefined;
+  const { clusterQueue, maxWaiting = 100 } = queue;
+  if (server)
+    at('queue').report("would free the server's pods from the quota, and not queue them; remove one of the two");
+  if (QUEUE_NAME in podLabels)
+    at('podLabels', QUEUE_NAME).report('would queue the proxies and services too; remove it');
+  for (const key of Object.keys(quota).filter((each) => !takesScope(each))) {
+    at('quota', key).report(
+      'would count the tasks that wait in Kueue, which could then starve a proxy; set it to null, and limit it in the ClusterQueue',
+    );
+  }
+  if (clusterQueue !== undefined) return { clusterQueue, maxWaiting };
+  at('queue', 'clusterQueue').report('is missing; add it');
+  return undefined;
 }

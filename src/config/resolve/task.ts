@@ -6,7 +6,7 @@ import { keptClaimName } from '../../core/names.js';
 import { millisOf } from '../../core/quantity.js';
 import { isForeignScript, shellIn } from '../../core/shell.js';
 import { compareText, sortedEntries } from '../../core/text.js';
-import { describeNetwork, excessOver } from '../hosts.js';
+import { describeNetwork, excessOver } from '../../core/hosts.js';
 import type {
   Caller,
   Installation,
@@ -20,13 +20,13 @@ import type {
   Task,
 } from '../model.js';
 import type { Place } from '../place.js';
-import type { StepInput, TaskInput } from '../schema/run.js';
-import type { ServiceInput } from '../schema/services.js';
-import { suggest } from '../suggest.js';
+import type { StepInput, TaskInput } from '../../core/schema/run.js';
+import type { ServiceInput } from '../../core/schema/process.js';
+import { suggest } from '../../core/suggest.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
 import { checkVariables, resolveProcess } from './process.js';
-import { checkProxyReach } from './proxy-reach.js';
+import { checkProxyReach } from './caller-network.js';
 import { withoutDefaultDevices } from './resources.js';
 import { DEFAULT_POOL } from './settings.js';
 import { resolveArtifacts, resolveCheckout } from './transfers.js';

@@ -1,9 +1,9 @@
 // A task's checkout and artifacts, within its caller's limits and its own network.
 import { matchesRepository, parseRepository, type GitUrl } from '../../core/repositories.js';
-import { excessOver } from '../hosts.js';
+import { excessOver } from '../../core/hosts.js';
 import type { Artifacts, Caller, Checkout, Network } from '../model.js';
 import type { Place } from '../place.js';
-import type { TaskInput } from '../schema/run.js';
+import type { TaskInput } from '../../core/schema/run.js';
 import { checkSecret, listed } from './ceilings.js';
 
 export function resolveCheckout(

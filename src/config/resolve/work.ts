@@ -1,15 +1,13 @@
 // The runs and schedules of all callers, with the checks that need all that one caller has.
 import { compareNumbered } from '../../core/text.js';
-import { hasGate } from '../helpers.js';
 import type { Caller, Config, Installation, Run, Task } from '../model.js';
 import type { Path, Place, Written } from '../place.js';
 import type { OwnedFile } from '../read/folder.js';
-import { byCaller, sharedBy, taskOf } from '../shared.js';
+import { byCaller, hasGate, sharedBy, taskOf } from '../shared.js';
+import type { Roster } from './callers.js';
 import { ObjectTally } from './object-quota.js';
 import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
-import type { Roster } from './roster.js';
-import { readRun, resolveRun } from './run.js';
-import { readSchedule, resolveSchedule } from './schedule.js';
+import { readRun, readSchedule, resolveRun, resolveSchedule } from './run.js';
 import { DEFAULT_POOL } from './settings.js';
 
 /** Without `read` where it could not be parsed. */

@@ -1,6 +1,6 @@
 // What the tasks of a run have to do with one another in /workspace.
 import { WORKSPACE } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { digest } from '../../core/names.js';
 import { formatQuantity, millisOf } from '../../core/quantity.js';
 import type { Caller, Inherited, Task } from '../model.js';

@@ -1,5 +1,5 @@
 // The AppProject of each folder: all that its Applications can create, whatever git holds.
-import { isClusterWide } from '../../core/cluster-wide.js';
+import { isClusterWide } from '../../core/object-kinds.js';
 import { type Folder, FOLDERS, kindsIn } from '../../core/folders.js';
 import { groupOf, NAMESPACES, type TypeMeta } from '../../core/kinds.js';
 import type { Installation } from '../../config/model.js';

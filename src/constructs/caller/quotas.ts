@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { type Content, FOLDERS } from '../../core/folders.js';
-import { measuresPods } from '../../config/resolve/pod-usage.js';
+import { measuresPods } from '../../config/resolve/pod-quota.js';
 import { formatQuantity, millisOf } from '../../core/quantity.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';

@@ -2,7 +2,7 @@
 // A rule whose `to` or `from` is empty allows everything, so such a rule is left out, never written empty.
 import type { CallerSettings, ClusterSettings, EgressException } from '../../config/model.js';
 import { cidrOf, complement, type Family } from '../../core/cidr.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import type { k8s } from '../k8s.js';
 import { policyPort, tcpPort } from '../ports.js';

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import { GATE_RESOURCES } from '../../config/helpers.js';
+import { GATE_RESOURCES } from '../../config/shared.js';
 import type { Installation } from '../../config/model.js';
 import { CANARY_PORT } from '../../core/containers.js';
 import { k8s } from '../k8s.js';

@@ -3,7 +3,7 @@ import { FOLDERS } from '../../core/folders.js';
 import { platformRunSettings } from '../../core/run-settings.js';
 import type { Installation } from '../../config/model.js';
 import { POD_SECURITY } from '../../core/labels.js';
-import { thisRelease } from '../../core/release.js';
+import { thisRelease } from '../../core/scripts.js';
 import { toYaml } from '../../output/yaml.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';

@@ -1,7 +1,7 @@
 // What every pod has, be it a task, a proxy or one of the platform's.
-import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../core/neighbours.js';
+import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../core/pod-metadata.js';
 import type { Caller, Naming, Pool } from '../../config/model.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { managedLabels } from '../../core/labels.js';
 import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';

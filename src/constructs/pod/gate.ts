@@ -1,5 +1,5 @@
 // The first init container. Many network plugins leave a new pod unrestricted until they have written its rules.
-import { GATE_RESOURCES } from '../../config/helpers.js';
+import { GATE_RESOURCES } from '../../config/shared.js';
 import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
 import { CANARY_PORT, GATE_CONTAINER } from '../../core/containers.js';

@@ -1,7 +1,7 @@
 // Merges what a pool's podPatch adds into a pod.
 import { JsonPatch } from 'cdk8s';
 import type { Pool } from '../../config/model.js';
-import { valueAt } from '../../config/schema/issues.js';
+import { valueAt } from '../../config/parse.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { isFields, type Fields } from '../../core/fields.js';
 

@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
 import { type Content, FOLDERS } from '../../core/folders.js';
-import { PROXY_RESOURCES } from '../../config/helpers.js';
+import { PROXY_RESOURCES } from '../../config/shared.js';
 import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';

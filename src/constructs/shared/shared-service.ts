@@ -2,7 +2,7 @@ import { Construct } from 'constructs';
 import { type Content, FOLDERS } from '../../core/folders.js';
 import type { Caller, Installation, SharedService } from '../../config/model.js';
 import { taskOf } from '../../config/shared.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { serviceUsersPolicyName, sharedServiceName } from '../../core/names.js';
 import { addAccess, addDeployment } from './backend.js';
 import type { k8s } from '../k8s.js';

@@ -1,9 +1,9 @@
 // Squid's configuration for one allow list. Hosts, ports and ranges come from the schemas, which admit no other text.
-import { splitPort } from '../../config/hosts.js';
+import { splitPort } from '../../core/hosts.js';
 import type { CallerSettings, UpstreamProxy } from '../../config/model.js';
 import { cidrOf, contains, parseAddress, parseCidr } from '../../core/cidr.js';
 import { PROXY_PORT } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 
 const GENERAL = `http_port ${PROXY_PORT}
 visible_hostname proxy

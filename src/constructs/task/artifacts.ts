@@ -1,4 +1,4 @@
-// The container that uploads a task's artifacts, with scripts/artifacts.sh. It alone gets the store's credential.
+// The container that uploads a task's artifacts, with pod-scripts/artifacts.sh. It alone gets the store's credential.
 import type { Artifacts, ArtifactStore } from '../../config/model.js';
 import { ARTIFACTS_CONTAINER, NO_ARTIFACT_EXIT, RUNS_FOLDER, WORKSPACE } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';

@@ -1,4 +1,4 @@
-// The container that fetches a task's repository, with scripts/checkout.sh. It alone mounts the credential.
+// The container that fetches a task's repository, with pod-scripts/checkout.sh. It alone mounts the credential.
 import { posix } from 'node:path';
 import type { Checkout } from '../../config/model.js';
 import { CHECKOUT_CONTAINER, PROXY_PORT, RUNS_FOLDER, WORKSPACE } from '../../core/containers.js';

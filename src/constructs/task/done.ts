@@ -1,7 +1,7 @@
 // The pod's only ordinary container. The kubelet starts none in a pod that it is stopping, so an interrupted task
 // fails even where its step exits with 0 on SIGTERM.
 import { DONE_CONTAINER } from '../../core/containers.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';

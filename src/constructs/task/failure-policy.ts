@@ -1,5 +1,5 @@
 // What a Job does when its pod has failed. The first rule that matches decides; without one, the failure counts.
-import { hasGate } from '../../config/helpers.js';
+import { hasGate } from '../../config/shared.js';
 import { GATE_CONTAINER, GATE_EXIT, KILLED_EXIT_CODES } from '../../core/containers.js';
 import type { k8s } from '../k8s.js';
 import type { TaskProps } from './props.js';

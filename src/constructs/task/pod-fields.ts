@@ -1,5 +1,5 @@
 // What the pod of a task and that of a shared service have in common.
-import { hasGate } from '../../config/helpers.js';
+import { hasGate } from '../../config/shared.js';
 import { PROXY_PORT } from '../../core/containers.js';
 import type { k8s } from '../k8s.js';
 import { type Awaited, gateContainer } from '../pod/gate.js';

@@ -1,7 +1,7 @@
 // The fields that the containers of a task have in common.
 import type { Process, User } from '../../config/model.js';
 import { withoutDefaultDevices, withoutDevices } from '../../config/resolve/resources.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { isExpanded } from '../../core/shell.js';
 import { sortedEntries, type TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';

@@ -1,4 +1,4 @@
-// Every step starts through the runner, scripts/runner.sh. The container `tools` copies it into a volume with BusyBox,
+// Every step starts through the runner, pod-scripts/runner.sh. The container `tools` copies it into a volume with BusyBox,
 // so that it works in any image.
 import { TOOLS_CONTAINER, TOOLS_FOLDER } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';

@@ -1,7 +1,7 @@
 // The secrets that reach a container as files, with the volumes and the containers that bring them there.
 import type { Process } from '../../config/model.js';
-import type { SecretUse } from '../../config/schema/process.js';
-import type { Provider } from '../../config/schema/transfers.js';
+import type { SecretUse } from '../../core/schema/process.js';
+import type { Provider } from '../../core/schema/transfers.js';
 import { SECRET_PREFIX, TOOLS_FOLDER } from '../../core/containers.js';
 import { digest } from '../../core/names.js';
 import { podScript } from '../../core/scripts.js';

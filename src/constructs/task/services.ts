@@ -1,6 +1,6 @@
 import type { Service } from '../../config/model.js';
 import { SERVICE_PREFIX } from '../../core/containers.js';
-import { ifAny } from '../../core/if-any.js';
+import { ifAny } from '../../core/collections.js';
 import { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { leftToRunner, processFields, shellOf } from './process.js';

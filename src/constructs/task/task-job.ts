@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
 import { syncAnnotations } from '../../core/sync-options.js';
 import { FOLDERS } from '../../core/folders.js';
-import { OF_TASKS } from '../../core/neighbours.js';
+import { OF_TASKS } from '../../core/pod-metadata.js';
 import { jobName } from '../../core/names.js';
 import { formatTime } from '../../core/time.js';
 import { k8s } from '../k8s.js';

@@ -3,9 +3,9 @@ import { APPLICATION_SETS, APPLICATIONS } from '../../core/kinds.js';
 import { formatDuration } from '../../core/duration.js';
 import { parseTime } from '../../core/time.js';
 import type { Client } from '../client.js';
-import type { Condition } from '../objects.js';
+import type { Condition } from '../../core/api-objects.js';
 import type { ArgoNames } from '../../core/argocd-names.js';
-import type { Application, ApplicationSet } from './objects.js';
+import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 
 /** Five rounds of Argo CD's default polling. */
 export const STALE_SECONDS = 15 * 60;

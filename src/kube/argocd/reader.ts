@@ -1,6 +1,6 @@
 // Reads an installation's Applications, together with whether they can be believed.
 import { APPLICATIONS } from '../../core/kinds.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { Client } from '../client.js';
 import { type ArgoHealth, readArgoHealth } from './health.js';
 import type { ArgoNames } from '../../core/argocd-names.js';

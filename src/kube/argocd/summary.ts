@@ -3,7 +3,7 @@ import { CLAIMS, JOBS } from '../../core/kinds.js';
 import type { TextMap } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import { applicationProblem } from './health.js';
-import type { Application, ApplicationResource } from './objects.js';
+import type { Application, ApplicationResource } from '../../core/argocd-objects.js';
 
 export interface ApplicationSummary {
   readonly name: string;

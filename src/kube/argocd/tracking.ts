@@ -1,6 +1,6 @@
 import type { TypeMeta } from '../../core/kinds.js';
 import { INSTANCE } from '../../core/labels.js';
-import type { Metadata } from '../objects.js';
+import type { Metadata } from '../../core/api-objects.js';
 
 /** `[<namespace>_]<application>:<group>/<kind>:<namespace>/<name>`. Argo CD 2 used the instance label instead. */
 const TRACKING_ID = 'argocd.argoproj.io/tracking-id';

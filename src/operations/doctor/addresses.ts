@@ -1,9 +1,9 @@
 // The fence takes all that is not denied for the internet, so the cluster's own addresses must be denied.
 import { SERVICES } from '../../core/kinds.js';
-import { CLOSE_CANARY_PORT, hasGatedPods, opensCanaryPort } from '../../config/resolve/canary-port.js';
+import { CLOSE_CANARY_PORT, hasGatedPods, opensCanaryPort } from '../../config/resolve/caller-network.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
 import { type Cidr, cidrOf, complement, overlap, parseCidr } from '../../core/cidr.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { unless } from '../../kube/api-error.js';
 import { type Mismatch, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';

@@ -2,7 +2,7 @@
 import { STALE_SECONDS } from '../../kube/argocd/health.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { quote, type TextMap } from '../../core/text.js';
-import type { Deployment } from '../../kube/objects.js';
+import type { Deployment } from '../../core/api-objects.js';
 import { type Mismatch, nameOf, type Observation, Unchecked } from './check.js';
 import type { Facts } from './facts.js';
 import { flagOf } from './objects.js';

@@ -1,7 +1,7 @@
 // Whether the ClusterQueues that callers name would admit their tasks.
 import type { Caller } from '../../config/model.js';
 import { effectiveResources, NO_RESOURCES } from '../../config/resolve/resources.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { unless } from '../../kube/api-error.js';
 import { CLUSTER_QUEUES, type ClusterQueue } from '../../kube/kueue.js';
 import { type Mismatch, nameOf, type Observation, some } from './check.js';

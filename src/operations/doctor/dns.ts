@@ -1,7 +1,7 @@
 import type { ClusterSettings } from '../../config/model.js';
 import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
 import { count, type TextMap } from '../../core/text.js';
-import type { Deployment, Pod } from '../../kube/objects.js';
+import type { Deployment, Pod } from '../../core/api-objects.js';
 import { outside, rangesOf } from './addresses.js';
 import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';

@@ -4,7 +4,7 @@ import type { Caller, Config, Installation } from '../../config/model.js';
 import type { TextMap } from '../../core/text.js';
 import type { Client } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
-import type { Node, Pod } from '../../kube/objects.js';
+import type { Node, Pod } from '../../core/api-objects.js';
 import { Unchecked } from './check.js';
 import { DAEMON_SETS, NODES, STATEFUL_SETS } from './objects.js';
 

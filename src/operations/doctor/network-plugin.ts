@@ -1,6 +1,6 @@
 // Which plugin runs, going by its DaemonSet. Only the self-test shows what it does to packets.
 import { hasHammerkitForm } from '../../config/resolve/cluster.js';
-import type { Deployment, Node } from '../../kube/objects.js';
+import type { Deployment, Node } from '../../core/api-objects.js';
 import { exceptionsIntoCluster } from './addresses.js';
 import { type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
 import type { Facts } from './facts.js';

@@ -1,9 +1,9 @@
 // Whether pods find a node, and what they find there.
-import { SAFE_TO_EVICT } from '../../core/neighbours.js';
+import { SAFE_TO_EVICT } from '../../core/pod-metadata.js';
 import type { Caller, Pool } from '../../config/model.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { count } from '../../core/text.js';
-import type { Node } from '../../kube/objects.js';
+import type { Node } from '../../core/api-objects.js';
 import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 import { hasLabels, RUNTIME_CLASSES } from './objects.js';

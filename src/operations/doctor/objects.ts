@@ -1,7 +1,7 @@
 // The kinds that only doctor reads, and what several checks read from objects.
 import { kindNamed, type Kind } from '../../core/kinds.js';
 import type { TextMap } from '../../core/text.js';
-import type { DaemonSet, Deployment, Node, ServiceCidr } from '../../kube/objects.js';
+import type { DaemonSet, Deployment, Node, ServiceCidr } from '../../core/api-objects.js';
 
 export const NODES: Kind<Node> = kindNamed('v1', 'Node');
 export const DAEMON_SETS: Kind<DaemonSet> = kindNamed('apps/v1', 'DaemonSet');

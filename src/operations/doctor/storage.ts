@@ -1,7 +1,7 @@
 import { STORAGE_CLASSES } from '../../core/kinds.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { compareText } from '../../core/text.js';
-import type { ApiObject } from '../../kube/objects.js';
+import type { ApiObject } from '../../core/api-objects.js';
 import { type Mismatch, nameOf, type Observation, some } from './check.js';
 import type { Facts } from './facts.js';
 

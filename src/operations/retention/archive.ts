@@ -4,7 +4,7 @@ import { extname, join } from 'node:path';
 import { FailureError } from '../../core/errors.js';
 import { formatTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun } from '../../kube/tasks.js';
 import { runJson, taskJson } from '../runs/json.js';
 import { type LogSink, RunLogs } from '../runs/logs.js';

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { APPLICATIONS, JOBS, NAMESPACES } from '../../core/kinds.js';
 import type { Caller, Config, Run } from '../../config/model.js';
 import { FailureError } from '../../core/errors.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { FEW } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
 import { belowRoot, namespaceMismatch, rootMismatch } from '../right-cluster.js';

@@ -5,7 +5,7 @@ import { FailureError, NoAnswerError } from '../../core/errors.js';
 import { managedLabels } from '../../core/labels.js';
 import { jobName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Pod } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { containersOf, hasEnded, hasRun, isFinished } from '../../kube/tasks.js';
 import { namespaceMismatch } from '../right-cluster.js';

@@ -4,7 +4,7 @@ import { PODS } from '../../core/kinds.js';
 import { NoAnswerError } from '../../core/errors.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Pod } from '../../core/api-objects.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { HttpRequest } from '../../kube/transport.js';
 import type { LogExtent } from './rotation.js';

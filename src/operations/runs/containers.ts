@@ -9,7 +9,7 @@ import {
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
-import type { ContainerStatus, Pod } from '../../kube/objects.js';
+import type { ContainerStatus, Pod } from '../../core/api-objects.js';
 import { containersOf } from '../../kube/tasks.js';
 
 const WORK = [CHECKOUT_CONTAINER, SECRET_PREFIX, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER];

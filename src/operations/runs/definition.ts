@@ -1,7 +1,7 @@
 // Whether a run's Jobs are those of the definition that was asked about. An id can be used again, and a file edited.
 import type { LabelKeys } from '../../core/labels.js';
 import { proxyName } from '../../core/names.js';
-import type { Job } from '../../kube/objects.js';
+import type { Job } from '../../core/api-objects.js';
 import type { Reason } from './reason.js';
 import type { DeclaredRun, TaskStatus } from './state.js';
 

@@ -2,10 +2,10 @@
 import { text } from 'node:stream/consumers';
 import { PODS } from '../../core/kinds.js';
 import { PROXY_CONTAINER } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { compareText } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, isFinished } from '../../kube/tasks.js';
 import type { TaskStatus } from './state.js';
 import type { RunTarget } from './watch.js';

@@ -14,7 +14,7 @@ import { formatDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import { STOPPED_BY_KUEUE } from '../../kube/kueue.js';
-import type { Event, Job, Pod } from '../../kube/objects.js';
+import type { Event, Job, Pod } from '../../core/api-objects.js';
 import { containersOf, endOf, hasStarted, holding } from '../../kube/tasks.js';
 import { notedTrouble, type Trouble, troubleOf } from '../../kube/trouble.js';
 import { gateOf, inWords } from './containers.js';

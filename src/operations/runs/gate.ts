@@ -1,6 +1,6 @@
 // What a gate that did not open has said. Without its pod only the exit code is left.
 import { GATE_EXIT } from '../../core/containers.js';
-import type { ContainerState, Pod } from '../../kube/objects.js';
+import type { ContainerState, Pod } from '../../core/api-objects.js';
 import { gateOf } from './containers.js';
 import type { Reason } from './reason.js';
 

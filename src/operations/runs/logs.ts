@@ -2,7 +2,7 @@
 import { GATE_CONTAINER, GATE_EXIT, SERVICE_PREFIX, STEP_PREFIX } from '../../core/containers.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
-import type { ContainerStatus, Pod } from '../../kube/objects.js';
+import type { ContainerStatus, Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, hasStarted } from '../../kube/tasks.js';
 import { readLog } from './container-log.js';
 import { gateOf, isWork } from './containers.js';

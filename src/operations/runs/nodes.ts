@@ -4,7 +4,7 @@ import { formatDuration } from '../../core/duration.js';
 import { parseTime } from '../../core/time.js';
 import { unless } from '../../kube/api-error.js';
 import { type Client, FEW } from '../../kube/client.js';
-import type { Condition, Node, Pod } from '../../kube/objects.js';
+import type { Condition, Node, Pod } from '../../core/api-objects.js';
 import { containersOf, holding, isFinished } from '../../kube/tasks.js';
 import { NODES } from '../doctor/objects.js';
 import type { TaskObjects } from './read.js';

@@ -1,10 +1,10 @@
 // What a task waits for in Kueue, which its pod's Workload says.
 import pMap from 'p-map';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { unless } from '../../kube/api-error.js';
 import { type Client, FEW } from '../../kube/client.js';
 import { isQueued, MANAGED_BY_KUEUE, POD_UID, type Workload, WORKLOADS } from '../../kube/kueue.js';
-import type { Pod } from '../../kube/objects.js';
+import type { Pod } from '../../core/api-objects.js';
 import { holding } from '../../kube/tasks.js';
 import type { Reason } from './reason.js';
 

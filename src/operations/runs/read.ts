@@ -2,12 +2,12 @@
 import pMap from 'p-map';
 import { EVENTS, JOBS, PODS } from '../../core/kinds.js';
 import { GATE_EXIT } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { type Client, FEW } from '../../kube/client.js';
 import type { Workload } from '../../kube/kueue.js';
-import type { ApiObject, Condition, Event, Job, Pod } from '../../kube/objects.js';
+import type { ApiObject, Condition, Event, Job, Pod } from '../../core/api-objects.js';
 import { gateOf, servicesUsedBy } from './containers.js';
 import { readUnreadyNodes } from './nodes.js';
 import { readWorkloads } from './queue.js';

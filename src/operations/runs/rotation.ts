@@ -2,7 +2,7 @@
 // shows is a log which begins later than its container, as that of a quiet one does too.
 import { formatDuration } from '../../core/duration.js';
 import { parseTime } from '../../core/time.js';
-import type { ContainerStatus } from '../../kube/objects.js';
+import type { ContainerStatus } from '../../core/api-objects.js';
 
 /** How often the kubelet looks at a log's size. */
 const LATE_SECONDS = 10;

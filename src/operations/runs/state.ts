@@ -3,7 +3,7 @@ import type { Run, Task } from '../../config/model.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { formatTime, parseTime } from '../../core/time.js';
-import type { Job, Pod } from '../../kube/objects.js';
+import type { Job, Pod } from '../../core/api-objects.js';
 import {
   containersOf,
   endOf,

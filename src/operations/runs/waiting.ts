@@ -4,7 +4,7 @@ import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import { isQueued } from '../../kube/kueue.js';
-import type { ContainerStatus, Event, Pod } from '../../kube/objects.js';
+import type { ContainerStatus, Event, Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
 import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
 import { gateOf, inWords, servicesUsedBy } from './containers.js';

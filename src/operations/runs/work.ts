@@ -1,7 +1,7 @@
 // What a task did beyond succeeding or failing: its attempts, a skip, and its artifacts.
 import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
-import type { Job, Pod } from '../../kube/objects.js';
+import type { Job, Pod } from '../../core/api-objects.js';
 import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
 import type { TaskObjects } from './read.js';
 

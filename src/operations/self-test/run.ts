@@ -1,8 +1,8 @@
 // The text of a run that tries its caller's fence with real packets.
 import { shellLine } from '../../config/edit/arguments.js';
-import { describeNetwork, excessOver, parseHostEntry } from '../../config/hosts.js';
+import { describeNetwork, excessOver, parseHostEntry } from '../../core/hosts.js';
 import type { Caller, Installation, Network } from '../../config/model.js';
-import { isDenied } from '../../config/resolve/proxy-reach.js';
+import { isDenied } from '../../config/resolve/caller-network.js';
 import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { formatDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';

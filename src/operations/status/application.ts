@@ -1,6 +1,6 @@
 // What one Application needs: nothing, time, or a person.
 import { applicationProblem } from '../../kube/argocd/health.js';
-import type { Application } from '../../kube/argocd/objects.js';
+import type { Application } from '../../core/argocd-objects.js';
 import { parseTime } from '../../core/time.js';
 import { isOver, type RunStatus } from '../runs/state.js';
 import { type Blocker, someOf } from './blocker.js';

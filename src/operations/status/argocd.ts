@@ -1,7 +1,7 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
 import { type ArgoHealth, isOverdue, readArgoHealth } from '../../kube/argocd/health.js';
 import type { SetFolder } from '../../core/argocd-names.js';
-import type { Application, ApplicationSet } from '../../kube/argocd/objects.js';
+import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 import { ALL_FOLDERS, FOLDERS } from '../../core/folders.js';
 import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../core/kinds.js';
 import type { Caller } from '../../config/model.js';

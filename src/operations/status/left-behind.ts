@@ -4,7 +4,7 @@ import { summarize } from '../../kube/argocd/summary.js';
 import { APPLICATIONS, CLAIMS, groupOf, LOCAL_QUEUES, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { shellLine } from '../../config/edit/arguments.js';
 import type { Caller } from '../../config/model.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { isCallerNamespace, localQueueName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
 import { FEW } from '../../kube/client.js';

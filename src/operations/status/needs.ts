@@ -1,16 +1,15 @@
 // What the config takes for granted in the cluster: Secrets, storage classes, and sidecars.
 import pMap from 'p-map';
-import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
 import type { Run, Task } from '../../config/model.js';
 import { taskOf } from '../../config/shared.js';
-import { groupBy } from '../../core/group.js';
-import { ifAny } from '../../core/if-any.js';
+import { groupBy, ifAny } from '../../core/collections.js';
+import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
 import { parseRepository } from '../../core/repositories.js';
 import { FEW } from '../../kube/client.js';
 import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
 import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
-import { type Blocker, someOf } from './blocker.js';
+import { someOf, type Blocker } from './blocker.js';
 import type { Survey } from './survey.js';
 
 interface Reference {

@@ -1,9 +1,9 @@
 // Whether each shared service is ready, and why not.
 import { DEPLOYMENTS, PODS } from '../../core/kinds.js';
 import { SERVICE_PREFIX } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
-import type { ApiObject, Deployment, Event, Pod } from '../../kube/objects.js';
+import type { ApiObject, Deployment, Event, Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, holding, isFinished } from '../../kube/tasks.js';
 import { closedHelperGate } from '../runs/gate.js';
 import { oldestFirst, runKey, warningsBeside } from '../runs/read.js';

@@ -1,5 +1,5 @@
 // Argo CD's ApplicationSet controller. When it stops, the ApplicationSets keep their last status and look healthy.
-import type { ApplicationSet } from '../../kube/argocd/objects.js';
+import type { ApplicationSet } from '../../core/argocd-objects.js';
 import { DEPLOYMENTS } from '../../core/kinds.js';
 import { unless } from '../../kube/api-error.js';
 import { holding } from '../../kube/tasks.js';

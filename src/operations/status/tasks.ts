@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { SERVICES } from '../../core/kinds.js';
 import { STEP_PREFIX } from '../../core/containers.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { sharedServiceName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
 import { FEW } from '../../kube/client.js';

@@ -1,6 +1,6 @@
 // What each caller uses of its quota, and the claims that it holds.
 import { CLAIMS, QUOTAS } from '../../core/kinds.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Survey } from './survey.js';
 

@@ -1,7 +1,7 @@
 // RBAC verbs that subjects gain and lose.
 import { SYNC_WAVE } from '../../core/sync-options.js';
 import { textMapAt } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { unique } from '../collections.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';

@@ -1,5 +1,5 @@
 // Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
-import { OF_HELPERS, ON_LINUX } from '../../core/neighbours.js';
+import { OF_HELPERS, ON_LINUX } from '../../core/pod-metadata.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, canonical, listAt } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';

@@ -1,5 +1,5 @@
 // Which identity, and so which namespace, each caller's name stands for.
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { annotationOf } from '../../manifests/manifest.js';
 import type { CallerOutput, OutputNames } from '../../manifests/output.js';
 import { type Phrase, say } from '../phrase.js';

@@ -1,5 +1,5 @@
 // Connections that a caller's policies newly allow, or no longer allow, for every pod that could exist.
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { remembered } from '../collections.js';
 import { describeAddresses, describePeer, describePorts, portWords } from '../fence/describe.js';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Content } from '../../core/folders.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { unique } from '../collections.js';
 import { type Manifest, TYPES } from '../../manifests/manifest.js';
 import { type Location, locate } from '../../manifests/output.js';

@@ -1,7 +1,7 @@
 // Allow lists, as the proxies' own configurations have them.
 import { FOLDERS } from '../../core/folders.js';
 import { at } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';

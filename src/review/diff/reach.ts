@@ -1,6 +1,6 @@
 // What the pods of a run, a schedule or a service can reach.
 import { isDeepStrictEqual } from 'node:util';
-import { ON_LINUX } from '../../core/neighbours.js';
+import { ON_LINUX } from '../../core/pod-metadata.js';
 import { recordedValue } from '../../core/run-settings.js';
 import { SERVICE_PREFIX, STEP_PREFIX } from '../../core/containers.js';
 import { at, fieldsAt, listAt, textAt, textMapAt, textOf, textsAt } from '../../core/fields.js';

@@ -1,6 +1,6 @@
 // Runs that are added, edited or removed.
 import { SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, locate } from '../../manifests/output.js';
 import { listed, type Phrase, say } from '../phrase.js';

@@ -1,7 +1,7 @@
 // Runs that come back under another id.
 import { SYNC_WAVE } from '../../core/sync-options.js';
 import { canonical, fieldsAt, textAt } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import type { Labels } from '../../manifests/manifest.js';
 import type { Addresses } from './addresses.js';
 import { pieces, covers, subtract, union } from './intervals.js';

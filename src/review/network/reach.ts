@@ -1,7 +1,7 @@
 // Every connection that a set of manifests allows. An ipBlock matches outside addresses only.
 import { InputError } from '../../core/errors.js';
 import { at } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { remembered } from '../collections.js';

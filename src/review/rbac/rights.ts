@@ -1,5 +1,5 @@
 import { listAt, textsAt } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { compareText } from '../../core/text.js';
 import { unique } from '../collections.js';
 import type { Manifest } from '../../manifests/manifest.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { count, printable } from '../../core/text.js';
 import { unique } from '../collections.js';
 import { listed, plain } from '../phrase.js';

@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import { at, fieldsAt, type Fields } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { onceForEach } from '../collections.js';
 import { isAdded } from '../../manifests/added.js';
 import { misplacement } from '../../manifests/expected.js';

@@ -4,7 +4,7 @@ import { FOLDERS } from '../../core/folders.js';
 import type { TypeMeta } from '../../core/kinds.js';
 import { InputError } from '../../core/errors.js';
 import { at, listAt, textAt } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { isCallerNamespace } from '../../core/names.js';
 import { unique } from '../collections.js';
 import { annotationOf, type Manifest, manifestOf, ofType, TYPES } from '../../manifests/manifest.js';

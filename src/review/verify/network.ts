@@ -4,7 +4,7 @@
 // caller proves nothing, and what keeps callers apart is each one's own ingress. That also makes the proof linear.
 import { isDeepStrictEqual } from 'node:util';
 import { at } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses } from '../fence/pod-classes.js';
 import { policiesOf } from '../fence/policies.js';

@@ -1,6 +1,6 @@
 // A caller's `objects`. Nothing is proved of what they do, so none may be of a sort on which a guarantee rests.
 // This is written out apart from synth's refusals, so that a mistake there shows here.
-import { isClusterWide } from '../../core/cluster-wide.js';
+import { isClusterWide } from '../../core/object-kinds.js';
 import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { at } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';

@@ -1,6 +1,6 @@
 // A project must admit all of its folder's kinds, or the fence is never applied, and nothing else that could open it.
 import { IN_CLUSTER } from '../../core/argocd-names.js';
-import { isClusterWide } from '../../core/cluster-wide.js';
+import { isClusterWide } from '../../core/object-kinds.js';
 import type { Folder } from '../../core/folders.js';
 import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { at, listAt, textAt } from '../../core/fields.js';

@@ -1,5 +1,5 @@
 import { at } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { OutputNames } from '../../manifests/output.js';
 import { plain } from '../phrase.js';

@@ -1,6 +1,6 @@
 // The policies join pods by their labels. So those must be on the pods that they stand for, and on no others.
 import { at, listAt, textAt } from '../../core/fields.js';
-import { groupBy } from '../../core/group.js';
+import { groupBy } from '../../core/collections.js';
 import { describeHosts } from '../fence/describe.js';
 import { detoursOf, portNumbersOf, serviceNameOf, servicesOf, servicesUsedBy } from '../fence/services.js';
 import { labelOf, ofType, TYPES } from '../../manifests/manifest.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { schedule } from '../../../src/config/schema/schedule.js';
+import { schedule } from '../../../src/core/schema/cron.js';
 import { tryKubectl } from '../support/kubectl.js';
 
 const NAMED = ['hourly', 'annually', 'midnight', 'reboot', 'Hourly', 'daily 5', 'every', 'every5m'];

@@ -1,9 +1,9 @@
 // No key of the config may change without a word in the review. A new key needs a row in every-key.ts.
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
-import { callerSchema } from '../../../src/config/schema/caller.js';
-import { installationSchema } from '../../../src/config/schema/installation.js';
-import { runSchema, scheduleSchema } from '../../../src/config/schema/run.js';
+import { callerSchema } from '../../../src/core/schema/caller-settings.js';
+import { installationSchema } from '../../../src/core/schema/installation.js';
+import { runSchema, scheduleSchema } from '../../../src/core/schema/run.js';
 import { CALLER, CALLER_KEYS, MAIN, MAIN_KEYS, RUN, RUN_KEYS, SCHEDULE, SCHEDULE_KEYS, SERVICES } from './every-key.js';
 import { changesBetweenConfigs } from './in-process.js';
 

@@ -1,9 +1,9 @@
 // The top-level keys of paddock.yaml.
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseAddress, parseCidr } from '../../core/cidr.js';
+import { parseAddress, parseCidr } from '../cidr.js';
 import { isHost, splitPort } from '../hosts.js';
-import { callerSchema, settingsSchema } from './caller.js';
+import { callerSchema, settingsSchema } from './caller-settings.js';
 import { clusterFields } from './cluster.js';
 import {
   callerName,
@@ -19,7 +19,7 @@ import {
   textOrEmpty,
 } from './names.js';
 import { amounts } from './resources.js';
-import { schedule } from './schedule.js';
+import { schedule } from './cron.js';
 import {
   list,
   mapOf,

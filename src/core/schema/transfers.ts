@@ -1,8 +1,8 @@
 // What comes into a task and goes out of it: a checkout, artifacts, and the values of providers.
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { WORKSPACE } from '../../core/containers.js';
-import { parseRepository } from '../../core/repositories.js';
+import { WORKSPACE } from '../containers.js';
+import { parseRepository } from '../repositories.js';
 import { objectName, patterned, text, textOrEmpty, variableName } from './names.js';
 import { argumentVector, MATRIX_VALUE, NO_MATRIX, workspacePath } from './process.js';
 import { list, mapOf, object, oneOf, Refusal, scalar, unlessEmpty, withoutCredentials } from './shapes.js';

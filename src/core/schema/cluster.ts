@@ -1,5 +1,8 @@
 // The keys of paddock.yaml that say what the cluster is like. A platform is a set of values for the others.
 import type * as z from 'zod';
+import type { EgressException } from '../../config/model.js';
+import type { Family } from '../cidr.js';
+import type { TextMap } from '../text.js';
 import { dnsLabel, entryName, labelKey, labelValue } from './names.js';
 import { ports, range, ranges } from './network.js';
 import { list, mapOf, object, oneOf, unlessEmpty } from './shapes.js';
@@ -57,3 +60,24 @@ export const clusterFields = {
 };
 
 export type ClusterInput = z.output<z.ZodObject<typeof clusterFields>>;
+
+/** What the cluster is like: the settings of `platform`, with those that paddock.yaml gives itself. */
+export interface ClusterSettings {
+  /** For `doctor` to compare. No construct may go by it. */
+  readonly platform?: string;
+  /** The primary one first. Unset under `policyForm: hammerkit`, whose policies speak of both at once, with `except`. */
+  readonly ipFamilies?: readonly Family[];
+  readonly dns: {
+    readonly namespace: string;
+    readonly podLabels: readonly TextMap[];
+    readonly port: number;
+    readonly nodeCaches: readonly string[];
+  };
+  /** Denied to every caller. */
+  readonly ranges: readonly string[];
+  readonly identityEndpoints: readonly EgressException[];
+  readonly identityLabels: TextMap;
+  readonly userIds: 'fixed' | 'assigned';
+  readonly maxJobNameLength: number;
+  readonly lockTopologyKey: string;
+}

@@ -1,6 +1,6 @@
 // Quantities, and the names of what they measure.
 import type * as z from 'zod';
-import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
+import { formatQuantity, millisOf, parseQuantity } from '../quantity.js';
 import { suggest } from '../suggest.js';
 import { isQualifiedName } from './names.js';
 import { mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';

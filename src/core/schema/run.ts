@@ -1,7 +1,8 @@
 // A file in config/runs/<caller>/, and one in config/schedules/<caller>/.
 import * as z from 'zod';
-import { isFields } from '../../core/fields.js';
+import { isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
+import { schedule, timeZone } from './cron.js';
 import { dnsLabel, entryName, letterFirstLabel, objectName, patterned, text, textOrEmpty } from './names.js';
 import { network } from './network.js';
 import {
@@ -11,12 +12,13 @@ import {
   keptFolders,
   mountPath,
   processFields,
+  service,
+  sharedServiceKey,
   user,
   workspacePath,
+  type ServiceInput,
 } from './process.js';
 import { volumeSize } from './resources.js';
-import { schedule, timeZone } from './schedule.js';
-import { service, type ServiceInput, sharedServiceKey } from './services.js';
 import { atMost, list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 import { artifacts, checkout, when } from './transfers.js';
 import { flag, integer, positiveDuration, time } from './values.js';

@@ -1,5 +1,5 @@
 // The fields that Paddock reads from Argo CD's objects.
-import type { ApiObject, Condition } from '../objects.js';
+import type { ApiObject, Condition } from './api-objects.js';
 
 export interface ApplicationResource {
   readonly group?: string;

@@ -1,6 +1,6 @@
 // A CronJob's schedule, as the API server reads it. The cron libraries on npm take what it refuses (seconds, L, #,
 // 7 for Sunday) and refuse `@every`.
-import { count, quote } from '../../core/text.js';
+import { count, quote } from '../text.js';
 import { Refusal, scalar } from './shapes.js';
 
 interface Field {

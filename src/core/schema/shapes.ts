@@ -1,6 +1,6 @@
 // The building blocks of the schemas. Files give text for every scalar; a construct's props give numbers too.
 import * as z from 'zod';
-import { quote } from '../../core/text.js';
+import { quote } from '../text.js';
 
 /** For editors. A scalar that lists `string` first is text, and takes the others only since YAML may type it so. */
 type JsonType = 'string' | 'number' | 'integer' | 'boolean';

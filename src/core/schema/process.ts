@@ -1,13 +1,23 @@
 // What a task, a step and a service each say of their processes.
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import { WORKSPACE } from '../../core/containers.js';
-import { fullImageName } from '../../core/images.js';
-import type { User } from '../model.js';
-import { entryName, objectName, patterned, secretKey, textOrEmpty, variableName } from './names.js';
-import { amounts, volumeSize } from './resources.js';
+import type { User } from '../../config/model.js';
+import { WORKSPACE } from '../containers.js';
+import { fullImageName } from '../images.js';
+import {
+  entryName,
+  letterFirstLabel,
+  objectName,
+  patterned,
+  secretKey,
+  text,
+  textOrEmpty,
+  variableName,
+} from './names.js';
+import { network } from './network.js';
+import { amounts, removableResources, volumeSize } from './resources.js';
 import { list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
-import { NO_IMAGE } from './values.js';
+import { image, integer, NO_IMAGE } from './values.js';
 
 export const MATRIX_VALUE = /\$\{\{ *matrix\.(\w+) *\}\}/g;
 
@@ -99,3 +109,41 @@ const kept = object({
 });
 
 export const keptFolders = unlessEmpty(list(kept, 20));
+
+// A task's service, and one that a caller's tasks share.
+
+const ports = list(integer(1, 65_535), 100);
+
+export const service = object({
+  image: imageTemplate.describe("The service's image"),
+  cmd: text.optional().describe("A shell line; the image's own command"),
+  args: argumentVector.optional().describe("Arguments for the image's own entry point"),
+  ...processFields,
+  user,
+  ports: unlessEmpty(ports).describe('The TCP ports that it listens on'),
+  healthcheck: text.optional().describe('A shell line that succeeds once it is ready; its first port answers'),
+}).refine(({ cmd, args }) => cmd === undefined || args === undefined, 'has cmd and args; keep one');
+
+export const sharedServiceKey = letterFirstLabel(40);
+
+/** As one layer writes it: any key may be left to another. */
+export const sharedService = object({
+  image: image.nullish().describe("The service's image"),
+  cmd: text.nullish().describe("A shell line; the image's own command"),
+  args: argumentVector.nullish().describe("Arguments for the image's own entry point"),
+  env: unlessEmpty(mapOf(variableName, textOrEmpty.nullable()).nullable()).describe('Variables, as typed'),
+  secrets: processFields.secrets.nullish().describe('Values of Secrets, as variables or files'),
+  resources: unlessEmpty(removableResources.nullable()).describe("Requests and limits; the caller's defaultResources"),
+  // The null keeps a lower layer's group from being merged in.
+  user: user
+    .transform((ids) => ids && { uid: ids.uid, gid: ids.gid ?? null })
+    .nullish()
+    .describe("uid or uid:gid; the image's, or 1000 under restricted"),
+  ports: unlessEmpty(ports.nullable()).describe('The TCP ports on which its users reach it'),
+  healthcheck: text.nullish().describe('A shell line that succeeds while it is ready; its first port answers'),
+  network: network.nullish().describe("open, none or {allow: [hosts]}; the caller's defaultNetwork"),
+  keep: keptFolders.nullish().describe('Folders that outlive an edit, a restart and its removal'),
+  pool: entryName.nullish().describe("One of the caller's allowedPools; default"),
+});
+
+export type ServiceInput = z.output<typeof service>;

@@ -1,20 +1,20 @@
 // All callers of a config folder, with the checks between them.
 import * as z from 'zod';
 import { QUEUE_NAME } from '../../core/labels.js';
-import type { Caller, CallerSettings, Installation } from '../model.js';
+import { isCallerNamespace, namespaceName } from '../../core/names.js';
+import { callerSchema, settingsSchema } from '../../core/schema/caller-settings.js';
+import type { InstallationInput } from '../../core/schema/installation.js';
+import { callerName, entryName } from '../../core/schema/names.js';
+import { suggest } from '../../core/suggest.js';
+import type { Caller, CallerSettings, Installation, Naming } from '../model.js';
+import { parse, parseFields, type ParsedFields } from '../parse.js';
 import type { Place } from '../place.js';
-import { callerSchema, settingsSchema } from '../schema/caller.js';
-import type { InstallationInput } from '../schema/installation.js';
-import { type ParsedFields, parse, parseFields } from '../schema/issues.js';
-import { callerName, entryName } from '../schema/names.js';
-import { suggest } from '../suggest.js';
-import { checkCanaryPort } from './canary-port.js';
-import { type Identity, resolveIdentity } from './identity.js';
-import { type Layer, Layers } from './layers.js';
+import { checkCanaryPort } from './caller-network.js';
+import { Layers, type Layer } from './layers.js';
 import { resolveObjects } from './objects.js';
-import { roomForTasks } from './pod-usage.js';
-import { resolveServices } from './services.js';
+import { roomForTasks } from './pod-quota.js';
 import { DEFAULT_POOL, resolveSettings } from './settings.js';
+import { resolveServices } from './shared-services.js';
 
 interface Entry {
   readonly name: string;
@@ -158,4 +158,30 @@ function layersOf(schema: typeof settingsSchema, value: unknown, place: Place): 
 
 function unreadLayer(place: Place): Layer {
   return { value: {}, refused: new Set('*'), place };
+}
+
+export type Identity = Pick<Caller, 'issuer' | 'subject' | 'namespace'>;
+
+type CallerInput = Partial<z.output<typeof callerSchema>>;
+
+/** Undefined where the issuer or the subject is missing or was refused. */
+export function resolveIdentity(
+  input: CallerInput,
+  layers: Layers,
+  naming: Naming,
+  place: Place,
+): Identity | undefined {
+  const { subject, namespace: pinned } = input;
+  const { issuer } = layers.merged;
+  if (pinned !== undefined && !isCallerNamespace(naming.namespacePrefix, pinned)) {
+    const isReserved = /^(default|argocd|kube-.*)$/.test(pinned) || pinned === naming.names.systemNamespace;
+    const fault = isReserved ? 'is reserved' : "is not of a caller's form";
+    place
+      .at('namespace')
+      .report(`${pinned} ${fault}; write ${naming.namespacePrefix} and 16 hex digits, or remove the key`);
+  }
+  if (!layers.isSound('issuer')) return undefined;
+  if (issuer === undefined) place.at('issuer').report('is missing; set it here, in a profile or in defaults');
+  if (issuer === undefined || subject === undefined) return undefined;
+  return { issuer, subject, namespace: pinned ?? namespaceName(naming.namespacePrefix, issuer, subject) };
 }

@@ -3,7 +3,7 @@ import { serviceClaimName } from '../../core/names.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Caller, Installation, SharedService } from '../model.js';
 import type { Place } from '../place.js';
-import { checkProcess } from './clashes.js';
+import { checkProcess } from './process.js';
 import type { MergedSettings } from './layers.js';
 import { resolveKept, resolveNetwork, resolvePool, resolveService } from './task.js';
 

@@ -1,6 +1,6 @@
 // Allow lists. What passes here becomes proxy configuration, so only plain host names and ports do.
-import { parseAddress } from '../core/cidr.js';
-import type { Network } from './model.js';
+import { parseAddress } from './cidr.js';
+import type { Network } from '../config/model.js';
 
 const WEB_PORTS = [80, 443];
 const LABEL = /^[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9])?$/;

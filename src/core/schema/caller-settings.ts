@@ -13,12 +13,11 @@ import {
   textOrEmpty,
 } from './names.js';
 import { network, ports, range, ranges } from './network.js';
-import { imagePattern, secretPattern } from './patterns.js';
+import { sharedService, sharedServiceKey } from './process.js';
 import { quota, removableResources, volumeSize } from './resources.js';
-import { sharedService, sharedServiceKey } from './services.js';
 import { atMost, list, mapOf, object, oneOf, orNoSettings, unlessEmpty } from './shapes.js';
 import { artifactStore, repositoryPattern } from './transfers.js';
-import { duration, durationOrForever, flag, integer, positiveDuration } from './values.js';
+import { duration, durationOrForever, flag, imagePattern, integer, positiveDuration, secretPattern } from './values.js';
 
 const labels = mapOf(labelKey, labelValue.nullable());
 const annotations = mapOf(labelKey, textOrEmpty.nullable());

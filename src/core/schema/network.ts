@@ -1,9 +1,9 @@
 // Ranges, ports and a task's network.
 import * as z from 'zod';
-import { cidrOf, contains, parseAddress, parseCidr } from '../../core/cidr.js';
+import { cidrOf, contains, parseAddress, parseCidr } from '../cidr.js';
 import { parseHostEntry } from '../hosts.js';
 import { LIMITS } from '../limits.js';
-import type { Network, PortRange } from '../model.js';
+import type { Network, PortRange } from '../../config/model.js';
 import { list, object, oneOf, Refusal, scalar } from './shapes.js';
 
 const IPV4_MAPPED = cidrOf('::ffff:0:0/96');
