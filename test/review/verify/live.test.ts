@@ -58,8 +58,8 @@ test.each([
   ],
   [
     'a private range that is no longer denied',
-    (_objects, find) => find('NetworkPolicy', 'acme-egress').spec.egress[2].to[0].ipBlock.except.splice(1, 1),
-    /^named-traffic ana/,
+    (_objects, find) => find('NetworkPolicy', 'acme-egress').spec.egress[2].to.push(block('10.0.0.0/8')),
+    /^named-traffic ana: an open pod reaches 10\./,
   ],
   [
     'a deleted policy',

@@ -17,11 +17,15 @@ const synthesized = (main, ana = {}) =>
   render(configOf({ main: { networkPolicy: 'enforced', ...main }, ana: { accounts: { deploy: {} }, ...ana }, runs }));
 
 describe.each([undefined, 'eks', 'gke', 'aks', 'openshift', 'k3s'])('on the platform %s', (platform) => {
-  const cases = [undefined, ['IPv6'], BOTH].flatMap((ipFamilies) =>
-    ['any', 'cluster', ['10.96.0.10/32', 'fd00::10/128']].map((dns) => ({ ipFamilies, dns })),
-  );
-  test.each(cases)('the guarantees hold with $ipFamilies and dns $dns', async ({ ipFamilies, dns }) => {
-    const allowedEgress = { db: { cidr: '10.2.0.0/24', ports: [5432] }, db6: { cidr: 'fd00:2::/64' } };
+  const cases = [undefined, ['IPv6'], BOTH].flatMap((ipFamilies) => {
+    // An IPv6 address is refused where neither the config nor the platform states the families.
+    const withIpv6 = ipFamilies !== undefined || platform !== undefined;
+    const servers = withIpv6 ? ['10.96.0.10/32', 'fd00::10/128'] : ['10.96.0.10/32'];
+    return ['any', 'cluster', servers].map((dns) => ({ ipFamilies, dns, withIpv6 }));
+  });
+  test.each(cases)('the guarantees hold with $ipFamilies and dns $dns', async ({ ipFamilies, dns, withIpv6 }) => {
+    const db6 = withIpv6 ? { db6: { cidr: 'fd00:2::/64' } } : {};
+    const allowedEgress = { db: { cidr: '10.2.0.0/24', ports: [5432] }, ...db6 };
     const { broken, exceptions } = verifiedOutput(await synthesized({ platform, ipFamilies }, { dns, allowedEgress }));
     expect(broken).toEqual([]);
     expect(exceptions.filter(({ setting }) => setting === 'deniedEgress')).toEqual([]);
