@@ -108,6 +108,13 @@ test('a signal reaches the step, whose own code is the result', async () => {
   expect((await ended).status).toBe(7);
 });
 
+test('the runner adds nothing to the log of a step that a signal ends', async () => {
+  const { child, seen, ended } = pod().begin([], ['dash', '-c', 'echo up >&2; exec sleep 600']);
+  await expect.poll(() => seen.stderr, { timeout: 60_000 }).toBe('up\n');
+  child.kill('SIGTERM');
+  expect(await ended).toEqual({ status: 143, stdout: '', stderr: 'up\n' });
+});
+
 describe('variables', () => {
   test('build on those of the image, and stay text', () => {
     const options = ['expand=PATH=/opt/bin:$PATH:${HOME}/bin', 'expand=FLAGS=`touch x`; * \\n $(FLAGS)'];

@@ -150,10 +150,12 @@ for paddock_signal in TERM INT HUP QUIT USR1 USR2; do
   trap "paddock_signalled=1; [ -z \"\$paddock_pid\" ] || kill -$paddock_signal \$paddock_pid" $paddock_signal
 done
 # A process that is started with & ignores SIGINT, and so would all that the step starts. Process substitution does not.
-exec 3< <( (
+# The outer shell has no stderr, since it would add "Terminated" to the log of a step that is stopped.
+exec 3< <(exec 2>/dev/null; (
+  exec 2>&5
   read -r paddock_pid _ </proc/self/stat; echo "$paddock_pid"
   [ -z "$paddock_save" ] || exec 4>"$paddock_save"
-  become "$@" >&4 2>&5 4>&- 5>&-
+  become "$@" >&4 4>&- 5>&-
 ); echo $?; exit)
 read -r paddock_pid <&3
 # The runner is the container's first process. Only while it is in `wait` does it reap the step's orphans.
