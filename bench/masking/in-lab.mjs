@@ -31,7 +31,7 @@ const CASES = [
 const taskOf = ([, keys, line]) => ({
   image: IMAGE,
   secrets: keys.map((key) => ({ env: key, secret: NAME, key })),
-  cmds: [`yes "${line}" | head -n ${Math.ceil(BYTES / (LINE.length + 1))}; echo "end $TOKEN_0"`],
+  cmds: [`set +o pipefail; yes "${line}" | head -n ${Math.ceil(BYTES / (LINE.length + 1))}; echo "end $TOKEN_0"`],
 });
 
 function synthesize(files) {

@@ -1,4 +1,5 @@
 // What Argo CD makes of commits, drift and accidents.
+import ipaddr from 'ipaddr.js';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Installation } from '../support/installation.js';
 import { apply, eventually, get, kubectl, list, tryKubectl } from '../support/kubectl.js';
@@ -11,7 +12,7 @@ const server = { kind: 'User', name: 'ops-server' };
 
 const may = (user, verb, resource, namespace) =>
   tryKubectl(['auth', 'can-i', verb, resource, '-n', namespace, '--as', user]).stdout.trim();
-const denied = () => get(ana, 'networkpolicy', 'ops-egress').spec.egress[2].to[0].ipBlock.except;
+const opened = () => get(ana, 'networkpolicy', 'ops-egress').spec.egress[2].to.map(({ ipBlock }) => ipBlock.cidr);
 const identities = () => list(ana, 'jobs,pods', 'ops.dev/run=once').map(({ metadata }) => metadata.uid);
 
 beforeAll(async () => {
@@ -43,17 +44,19 @@ test('a deleted policy is healed', async () => {
 });
 
 test('reverting a policy commit restores the old policy, and the old role of a binding', async () => {
-  const before = denied();
+  const before = opened();
+  const opensTestNet = () => opened().some((cidr) => ipaddr.parse('203.0.113.1').match(ipaddr.parseCIDR(cidr)));
+  expect(opensTestNet()).toBe(true);
   const role = () => get(paddock.namespaceOf('served'), 'rolebinding', 'ops-runs')?.roleRef.name;
   paddock.push({
     'config/callers/ana.yaml': { subject: 'ana', extraDeniedEgress: ['203.0.113.0/24'] },
     'config/callers/served.yaml': { subject: 'served', server, runRole: 'view' },
   });
-  await eventually(() => expect([denied(), role()]).toEqual([[...before, '203.0.113.0/24'], 'view']));
+  await eventually(() => expect([opensTestNet(), role()]).toEqual([false, 'view']));
 
   paddock.git('revert', '--no-edit', 'HEAD');
   paddock.git('push', '-q', 'origin', 'main');
-  await eventually(() => expect([denied(), role()]).toEqual([before, 'ops-runs']));
+  await eventually(() => expect([opened(), role()]).toEqual([before, 'ops-runs']));
 });
 
 test('a run that arrives with its caller gets no pod before the policies exist', async () => {

@@ -71,7 +71,7 @@ describe.concurrent('a task whose step exits with 0 on SIGTERM', () => {
     const started = list(ana, 'events')
       .filter(({ reason, involvedObject }) => reason === 'Started' && pods.includes(involvedObject.name))
       .map(({ involvedObject }) => /\{(.*)\}/.exec(involvedObject.fieldPath)[1]);
-    expect(new Set(started)).toEqual(new Set(['gate', 'service-db', 'step-1']));
+    expect(new Set(started)).toEqual(new Set(['gate', 'tools', 'service-db', 'step-1']));
   });
 });
 

@@ -181,7 +181,7 @@ test('no secret and no token is in dist/, a log, a status, a volume, an artifact
 
   expect(leaks).toEqual([]);
   // The search had something to read.
-  expect(volumes.filter((files) => files['.git/config']?.includes(source.url))).toHaveLength(2);
+  expect(volumes.filter((files) => files['workspace/.git/config']?.includes(source.url))).toHaveLength(2);
   for (const seen of [first.artifacts['test-20/coverage/20.txt'], first.tasks['test-20'].logs['step-2']]) {
     expect(seen).toContain('nameserver 10.96.0.10');
   }

@@ -11,7 +11,7 @@ afterAll(() => repo.remove());
 
 test('logs and the archive say of a rotated log that it lacks its start, and not of a whole one', async () => {
   const loud = task([
-    'echo first; yes $(seq -s "" 400) | head -n 11000; sleep 35; echo last',
+    'set +o pipefail; echo first; yes $(seq -s "" 400) | head -n 11000; sleep 35; echo last',
     'echo early; sleep 12; echo late',
   ]);
   repo.configure({ pruner: NO_PASSES, callers: { ana: { subject: 'ana', retention: { maxAge: '0s' } } } });
