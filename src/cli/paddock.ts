@@ -1,123 +1,16 @@
 #!/usr/bin/env node
 // The `paddock` command, which scripts/build.mjs bundles as lib/cli/main.js.
-import { Command } from 'commander';
 import { codeOf } from '../core/errors.js';
 import { reportFailure } from './failure.js';
-import { examples } from './options.js';
-
-type Load = () => Promise<{ define: (command: Command) => void }>;
-
-const { version } = require('../../package.json') as { version: string };
-
-const program = new Command('paddock')
-  .description(
-    'Paddock turns a config folder into fenced Kubernetes namespaces and Jobs, as YAML that you commit and Argo CD syncs.',
-  )
-  .version(version)
-  .exitOverride()
-  .showHelpAfterError('(add --help for the usage)')
-  .addHelpText('after', examples('paddock synth && git add config dist'));
-
-const loading: Promise<void>[] = [];
-
-/** Loads a command's file only if the command line names it, so that `--help` starts neither cdk8s nor zod. */
-function add(parent: Command, name: string, load: Load): Command {
-  const command = parent.command(name);
-  const isNamed = process.argv.includes(name) && (parent === program || process.argv.includes(parent.name()));
-  if (isNamed) loading.push(load().then(({ define }) => define(command)));
-  return command;
-}
-
-add(program, 'synth', () => import('./commands/synth.js')).description(
-  'Write the manifests for the config into the output folder.',
-);
-add(program, 'check', () => import('./commands/check.js')).description(
-  'Check that the output folder is up to date and keeps every guarantee. Writes nothing.',
-);
-add(program, 'diff', () => import('./commands/diff.js')).description(
-  'Report what a change widens, narrows, destroys or runs again, for each caller.',
-);
-add(program, 'verify', () => import('./commands/verify.js')).description(
-  'Prove from the manifests that every caller is fenced.',
-);
-add(program, 'explain', () => import('./commands/explain.js')).description(
-  'Say whether a pod may connect to an address and port, and which rule decides.',
-);
-add(program, 'reach', () => import('./commands/reach.js')).description(
-  'List the connections that NetworkPolicies allow, in any folder of manifests.',
-);
-add(program, 'init', () => import('./commands/init.js')).description(
-  'Set up a repository with a config, its manifests and workflows. Overwrites nothing.',
-);
-add(program, 'doctor', () => import('./commands/doctor.js')).description(
-  'Check that the config fits the cluster, and name the settings to change. Only reads.',
-);
-
-const caller = program
-  .command('caller')
-  .description('Add or remove a caller, or delete its namespace.')
-  .addHelpText('after', examples('paddock caller add ana --issuer https://login.example.com --subject 00417'));
-add(caller, 'add', () => import('./commands/caller-add.js')).description(
-  'Add a caller to the config, and write the manifests of its namespace.',
-);
-add(caller, 'remove', () => import('./commands/caller-remove.js')).description(
-  'Remove a caller, its runs and its schedules from the config and the output. Its namespace stays on the cluster.',
-);
-add(caller, 'purge', () => import('./commands/caller-purge.js')).description(
-  'Delete the namespace of a caller that is no longer in git, with all its volumes and Secrets.',
-);
-
-const run = program
-  .command('run')
-  .description('Add, repeat or cancel a run.')
-  .addHelpText('after', examples('paddock run add ana/hello --image busybox:1.37.0 -- echo hello'));
-add(run, 'add', () => import('./commands/run-add.js')).description(
-  'Add a run to the config, and write its Jobs. The run starts once you push.',
-);
-add(run, 'rerun', () => import('./commands/run-rerun.js')).description(
-  'Copy a run to a new id, so that it runs again once you push.',
-);
-add(run, 'cancel', () => import('./commands/run-cancel.js')).description(
-  'Stop a run on the cluster. Its later tasks never start, and its logs stay.',
-);
-
-const schedule = program
-  .command('schedule')
-  .description('Add or remove a schedule.')
-  .addHelpText(
-    'after',
-    examples("paddock schedule add ana/hourly --schedule '0 * * * *' --image busybox:1.37.0 -- date"),
-  );
-add(schedule, 'add', () => import('./commands/schedule-add.js')).description(
-  'Add a schedule to the config, and write its CronJob.',
-);
-add(schedule, 'remove', () => import('./commands/schedule-remove.js')).description(
-  'Remove a schedule from the config and the output.',
-);
-
-add(program, 'retire', () => import('./commands/retire.js')).description(
-  "Remove ended runs from the config and the output, as each caller's retention says.",
-);
-add(program, 'status', () => import('./commands/status.js')).description(
-  'Show callers and runs on the cluster, what blocks them, and how to mend that.',
-);
-add(program, 'wait', () => import('./commands/wait.js')).description(
-  'Wait until a run has ended. Exits with 0 if it succeeded, 1 if it failed, and 3 if there is no result yet.',
-);
-add(program, 'logs', () => import('./commands/logs.js')).description(
-  "Print the logs of a run, or of a schedule's latest Job.",
-);
-add(program, 'prune', () => import('./commands/prune.js')).description(
-  'Run the pruner once: delete expired caches and runs that have left git, and fail stuck tasks.',
-);
+import { createProgram } from './program.js';
 
 // A reader such as `head` may leave early. The command still finishes, so that its exit code holds.
 process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') throw error;
 });
 
-Promise.all(loading)
-  .then(() => program.parseAsync())
+createProgram((word) => process.argv.includes(word))
+  .then((program) => program.parseAsync())
   .catch((error: unknown) => {
     process.exitCode = reportFailure(error);
   });
