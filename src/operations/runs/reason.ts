@@ -1,5 +1,5 @@
 /** Scripts go by the keys, and docs/troubleshooting.md is headed by the texts. */
-const HEADINGS = {
+export const HEADINGS = {
   'not-synced': 'not synced',
   starting: 'starting',
   quota: 'quota',

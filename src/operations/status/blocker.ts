@@ -1,5 +1,5 @@
 /** In the order in which to mend them. A foreign namespace comes before the bootstrap, which would take it over. */
-const CODES = [
+export const CODES = [
   'output-stale',
   'argocd-missing',
   'namespace-foreign',
