@@ -2,7 +2,6 @@ import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { Folder } from '../core/folders.js';
 import type { Caller, Naming, Run } from '../config/model.js';
-import { SealedObject } from '../constructs/object.js';
 import type { TextMap } from '../core/text.js';
 
 export interface FolderChartProps {
@@ -44,13 +43,12 @@ export class FolderChart extends Chart {
 }
 
 /** The chart's own objects by the name of their file, without those of the folders inside it. */
-export function filesOf(chart: FolderChart): Map<string, (ApiObject | SealedObject)[]> {
+export function filesOf(chart: FolderChart): Map<string, ApiObject[]> {
   const files = chart.node.children.map((child) => [child.node.id, objectsIn(child)] as const);
   return new Map(files.filter(([, objects]) => objects.length > 0));
 }
 
-function objectsIn(construct: Construct): (ApiObject | SealedObject)[] {
-  if (construct instanceof SealedObject) return [construct];
+function objectsIn(construct: Construct): ApiObject[] {
   if (construct instanceof FolderChart) return [];
   const below = construct.node.children.flatMap(objectsIn);
   return ApiObject.isApiObject(construct) ? [construct, ...below] : below;

@@ -1,7 +1,6 @@
 import type { ApiObject } from 'cdk8s';
 import { LIMITS } from '../core/limits.js';
 import { Problems } from '../config/place.js';
-import { SealedObject } from '../constructs/object.js';
 import { header } from '../output/header.js';
 import type { OutputFile } from '../output/plan.js';
 import { toYaml } from '../output/yaml.js';
@@ -30,8 +29,8 @@ function renderChart(chart: FolderChart, manifestOf: ManifestOf, problems: Probl
   const refuse = (message: string): void => problems.add(origin ? `${origin}:1:1` : '', message);
   let [bytes, objects] = [0, 0];
 
-  const document = (object: ApiObject | SealedObject): string => {
-    const manifest = object instanceof SealedObject ? object.manifest : manifestOf(object);
+  const document = (object: ApiObject): string => {
+    const manifest = manifestOf(object);
     const text = toYaml(manifest);
     const size = text.length > OBJECT_BYTES / 12 ? appliedBytes(manifest) : 0;
     if (size > OBJECT_BYTES) {

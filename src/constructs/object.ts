@@ -1,53 +1,32 @@
-import { ApiObject, App, type ApiObjectProps, JsonPatch } from 'cdk8s';
-import { Construct } from 'constructs';
-import { bodyOf } from './body.js';
+// Paddock's own objects. The generated classes check their types, and a plain ApiObject holds the result: an instance of
+// a generated class silently drops what a JSON patch adds, if that is a quantity or a field newer than the class.
+import { ApiObject, type GroupVersionKind, JsonPatch, Lazy } from 'cdk8s';
+import type { Construct } from 'constructs';
 import type { k8s } from './k8s.js';
 
-interface Props {
-  readonly metadata: k8s.ObjectMeta;
-}
-
 /** One of the generated classes of `k8s`. */
-interface KubeClass<Own> {
-  new (scope: Construct, id: string, props: Own): ApiObject;
-  manifest(props: Own): object;
+interface KubeClass<Props> {
+  readonly GVK: GroupVersionKind;
+  manifest(props: Props): object;
 }
 
-/** For charts that no program gets into its hands, so that nothing can patch or look up their objects. */
-export class SealedApp extends App {}
-
-/**
- * One of Paddock's objects in a SealedApp. It holds what `toJson()` would give: an ApiObject copies its metadata, and
- * walks every value four times to resolve tokens and apply patches.
- */
-export class SealedObject extends Construct {
-  constructor(
-    scope: Construct,
-    id: string,
-    readonly manifest: object,
-  ) {
-    super(scope, id);
-  }
+interface WorkloadProps<Spec> {
+  readonly metadata: k8s.ObjectMeta;
+  readonly spec: () => Spec;
+  readonly patch?: (manifest: object) => object;
 }
 
 const ownObjects = new WeakSet<ApiObject>();
 
-/** `new Class(scope, id, props)`, for each object of Paddock's own. */
-export function addObject<Own>(
+export function addObject<Props>(
   scope: Construct,
   id: string,
-  Class: KubeClass<Own>,
-  props: NoInfer<Own> & Props,
-  patch?: (manifest: object) => object,
+  Class: KubeClass<Props>,
+  props: NoInfer<Props> & { readonly metadata: k8s.ObjectMeta },
 ): void {
   const { metadata } = props;
-  // The class would drop the fields of a patch that are newer than it is.
-  const patched = patch?.({ ...Class.manifest({ ...props, metadata: undefined }), metadata });
-  if (scope.node.root instanceof SealedApp) {
-    new SealedObject(scope, id, patched ?? { ...bodyOf(id, Class, props), metadata });
-    return;
-  }
-  const object = patched ? new ApiObject(scope, id, patched as ApiObjectProps) : new Class(scope, id, props);
+  const body = Class.manifest({ ...props, metadata: undefined });
+  const object = new ApiObject(scope, id, { ...Class.GVK, ...body, metadata });
   // cdk8s stamps a chart's namespace on every object, even on one that can have none.
   if (metadata.namespace === undefined && object.metadata.namespace !== undefined) {
     object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
@@ -55,6 +34,21 @@ export function addObject<Own>(
   ownObjects.add(object);
 }
 
+/** An object with a pod template. Its spec is large, so it is made only while the object is rendered. */
+export function addWorkload<Spec>(
+  scope: Construct,
+  id: string,
+  Class: KubeClass<{ readonly spec: Spec }>,
+  { metadata, spec, patch }: WorkloadProps<NoInfer<Spec>>,
+): void {
+  const produce = (): unknown => {
+    const manifest = Class.manifest({ spec: spec() });
+    return ((patch?.(manifest) ?? manifest) as { spec: unknown }).spec;
+  };
+  ownObjects.add(new ApiObject(scope, id, { ...Class.GVK, metadata, spec: Lazy.any({ produce }) }));
+}
+
+/** False for an object that a user's code has added. */
 export function isOwnObject(object: ApiObject): boolean {
   return ownObjects.has(object);
 }

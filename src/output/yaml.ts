@@ -21,7 +21,6 @@ const FIRST_KEYS = [
 ];
 const RANKS = new Map(FIRST_KEYS.map((key, rank) => [key, rank]));
 const MOST_FORMS = 2000;
-const frozenTexts = new WeakMap<object, string>();
 const forms = new Map<string, string>();
 
 /** One document in block style. Keys are sorted, after those that say what a thing is. */
@@ -39,16 +38,8 @@ function entries(map: Record<string, unknown>, indent: string): string {
     const inline = inlineForm(value, deeper);
     if (text !== '') text += `\n${indent}`;
     text += unlessBlock(key) ?? oneLine(key);
-    text += inline === undefined ? `:\n${deeper}${(indent ? nested : remembered)(value, deeper)}` : `: ${inline}`;
+    text += inline === undefined ? `:\n${deeper}${nested(value, deeper)}` : `: ${inline}`;
   }
-  return text;
-}
-
-/** For a document's top-level values. A frozen one is shared by many documents, and never changes at any depth. */
-function remembered(value: unknown, indent: string): string {
-  if (!Object.isFrozen(value)) return nested(value, indent);
-  const text = frozenTexts.get(value as object) ?? nested(value, indent);
-  frozenTexts.set(value as object, text);
   return text;
 }
 

@@ -5,7 +5,7 @@ import { valueAt } from '../../config/parse.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { isFields, type Fields } from '../../core/fields.js';
 
-/** For `addObject`. `path` leads to the pod's template. */
+/** For `addWorkload`. `path` leads to the pod's template. */
 export function poolPatch(pool: Pool | undefined, ...path: string[]): ((manifest: object) => object) | undefined {
   if (!pool?.podPatch) return undefined;
   const { containers, ...ofPod } = pool.podPatch;

@@ -3,7 +3,7 @@ import type { Construct } from 'constructs';
 import type { Pool } from '../../config/model.js';
 import type { TextMap } from '../../core/text.js';
 import { k8s } from '../k8s.js';
-import { addObject } from '../object.js';
+import { addObject, addWorkload } from '../object.js';
 import { poolPatch } from '../pod/patch.js';
 import { tcpPort } from '../ports.js';
 
@@ -34,10 +34,13 @@ export function addDeployment(
   scope: Construct,
   metadata: k8s.ObjectMeta,
   matchLabels: TextMap,
-  template: k8s.PodTemplateSpec,
+  template: () => k8s.PodTemplateSpec,
   pool: Pool | undefined,
 ): void {
-  // A rolling update would need room in the quota for a second pod, and give a claim two writers.
-  const spec = { replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels }, template };
-  addObject(scope, 'deployment', k8s.KubeDeployment, { metadata, spec }, poolPatch(pool, 'spec', 'template'));
+  addWorkload(scope, 'deployment', k8s.KubeDeployment, {
+    metadata,
+    // A rolling update would need room in the quota for a second pod, and give a claim two writers.
+    spec: () => ({ replicas: 1, strategy: { type: 'Recreate' }, selector: { matchLabels }, template: template() }),
+    patch: poolPatch(pool, 'spec', 'template'),
+  });
 }

@@ -53,7 +53,7 @@ export class EgressProxy extends Construct {
       data: { 'squid.conf': configuration },
     });
 
-    const template: k8s.PodTemplateSpec = {
+    const template = (): k8s.PodTemplateSpec => ({
       metadata: podMetadata(pod, own, { [keys.configDigest]: digest([configuration], 16) }),
       spec: {
         ...podSpecBase(pod),
@@ -76,7 +76,7 @@ export class EgressProxy extends Construct {
         ],
         volumes: [{ name: 'configuration', configMap: { name } }],
       },
-    };
+    });
     addDeployment(this, named(holds.proxy, name), own, template, pod.pool);
   }
 }

@@ -4,7 +4,7 @@ import { cronJobName } from '../../core/names.js';
 import { managedLabels } from '../../core/labels.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
-import { addObject } from '../object.js';
+import { addWorkload } from '../object.js';
 import { poolPatch } from '../pod/patch.js';
 import { runLabels } from '../task/placement.js';
 import { jobSpec } from '../task/task-job.js';
@@ -15,13 +15,13 @@ export class ScheduleCronJob extends Construct {
     super(scope, id);
     const { caller, timing } = run;
     const props = { installation, run, task: run.tasks[0] as Task };
-    const cronJob: k8s.KubeCronJobProps & { metadata: k8s.ObjectMeta } = {
+    addWorkload(this, 'cron-job', k8s.KubeCronJob, {
       metadata: metadata(installation, {
         name: cronJobName(run.id),
         namespace: caller.namespace,
         labels: { [installation.keys.schedule]: run.id },
       }),
-      spec: {
+      spec: () => ({
         schedule: timing.schedule,
         timeZone: timing.timeZone,
         suspend: timing.suspend,
@@ -33,14 +33,8 @@ export class ScheduleCronJob extends Construct {
           metadata: { labels: { ...runLabels(props), ...managedLabels(installation.keys) } },
           spec: jobSpec(props),
         },
-      },
-    };
-    addObject(
-      this,
-      'cron-job',
-      k8s.KubeCronJob,
-      cronJob,
-      poolPatch(props.task.pool, 'spec', 'jobTemplate', 'spec', 'template'),
-    );
+      }),
+      patch: poolPatch(props.task.pool, 'spec', 'jobTemplate', 'spec', 'template'),
+    });
   }
 }

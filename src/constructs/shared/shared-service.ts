@@ -40,7 +40,8 @@ export class ServiceDeployment extends Construct {
 
     const task = taskOf(service);
     const run = { caller, id: service.name, file: caller.file, definition: '', volumeScope: '', tasks: [task] };
-    addDeployment(this, named(holds.service), own, podTemplate(service, { installation, run, task }), service.pool);
+    const template = (): k8s.PodTemplateSpec => podTemplate(service, { installation, run, task });
+    addDeployment(this, named(holds.service), own, template, service.pool);
   }
 }
 

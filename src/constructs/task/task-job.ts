@@ -6,7 +6,7 @@ import { jobName } from '../../core/names.js';
 import { formatTime } from '../../core/time.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
-import { addObject } from '../object.js';
+import { addWorkload } from '../object.js';
 import { podMetadata, podSpecBase } from '../pod/base.js';
 import { poolPatch } from '../pod/patch.js';
 import { artifactsContainer, artifactsUrl } from './artifacts.js';
@@ -33,25 +33,20 @@ export class TaskJob extends Construct {
     const { installation, run, task } = props;
     const { keys } = installation;
 
-    addObject(
-      this,
-      'job',
-      k8s.KubeJob,
-      {
-        metadata: metadata(installation, {
-          name: jobName(run.id, task.name),
-          namespace: run.caller.namespace,
-          labels: runLabels(props),
-          annotations: {
-            ...syncAnnotations(FOLDERS.runs.holds.job, task.depth),
-            [keys.tasks]: run.tasks.map(({ name }) => name).join(','),
-            ...(run.startBy !== undefined && { [keys.startBy]: formatTime(run.startBy) }),
-          },
-        }),
-        spec: jobSpec(props),
-      },
-      poolPatch(task.pool, 'spec', 'template'),
-    );
+    addWorkload(this, 'job', k8s.KubeJob, {
+      metadata: metadata(installation, {
+        name: jobName(run.id, task.name),
+        namespace: run.caller.namespace,
+        labels: runLabels(props),
+        annotations: {
+          ...syncAnnotations(FOLDERS.runs.holds.job, task.depth),
+          [keys.tasks]: run.tasks.map(({ name }) => name).join(','),
+          ...(run.startBy !== undefined && { [keys.startBy]: formatTime(run.startBy) }),
+        },
+      }),
+      spec: () => jobSpec(props),
+      patch: poolPatch(task.pool, 'spec', 'template'),
+    });
   }
 }
 
