@@ -1,5 +1,4 @@
-export { CallerNamespace } from './library/caller-namespace.js';
-export { CallerRoles } from './library/caller-roles.js';
+export { CallerNamespace, CallerRoles } from './library/caller-namespace.js';
 export { Paddock, type PaddockCaller, type PaddockRun } from './library/paddock.js';
 export type {
   AccessGrant,

@@ -1,6 +1,10 @@
+// Turns charts into the files of the output. It counts as it goes, since a small config can stand for a vast output.
 import type { ApiObject } from 'cdk8s';
+import { isOwnObject } from '../constructs/object.js';
+import { InputError, messageOf } from '../core/errors.js';
+import type { TypeMeta } from '../core/kinds.js';
 import { LIMITS } from '../core/limits.js';
-import { Problems } from '../config/place.js';
+import { isClusterWide } from '../core/object-kinds.js';
 import { header } from '../output/header.js';
 import type { OutputFile } from '../output/plan.js';
 import { toYaml } from '../output/yaml.js';
@@ -11,54 +15,73 @@ const OBJECT_BYTES = 250 * 1024;
 /** An Application lists its objects, and at about 3,000 it no longer fits into etcd. */
 const FOLDER_OBJECTS = 2500;
 
-type ManifestOf = (object: ApiObject) => unknown;
+interface Manifest extends TypeMeta {
+  readonly metadata: { readonly name: string; readonly namespace?: string; readonly annotations?: object };
+}
 
-/** The charts' files. Stops at the first that the cluster or Argo CD would refuse for its size. */
-export function renderCharts(charts: Iterable<FolderChart>, manifestOf: ManifestOf): OutputFile[] {
-  const problems = new Problems();
+/** Stops at the first object or folder that the cluster or Argo CD would refuse for its size. */
+export function renderCharts(charts: Iterable<FolderChart>): OutputFile[] {
   const files: OutputFile[] = [];
+  let bytes = 0;
   for (const chart of charts) {
-    files.push(...renderChart(chart, manifestOf, problems));
-    problems.throwIfAny();
+    const folder = renderChart(chart);
+    files.push(...folder.files);
+    bytes += folder.bytes;
+    if (bytes > LIMITS.outputBytes) {
+      const limit = `${LIMITS.outputBytes / 1e6} MB`;
+      throw tooLarge(chart, `here the output grows over the limit of ${limit}; shorten what repeats, or split it`);
+    }
   }
   return files;
 }
 
-function renderChart(chart: FolderChart, manifestOf: ManifestOf, problems: Problems): OutputFile[] {
-  const { path, owner, origin } = chart.props;
-  const refuse = (message: string): void => problems.add(origin ? `${origin}:1:1` : '', message);
-  let [bytes, objects] = [0, 0];
-
-  const document = (object: ApiObject): string => {
-    const manifest = manifestOf(object);
-    const text = toYaml(manifest);
-    const size = text.length > OBJECT_BYTES / 12 ? appliedBytes(manifest) : 0;
-    if (size > OBJECT_BYTES) {
-      const { kind, metadata } = manifest as { kind: string; metadata: { name: string } };
-      refuse(
-        `${kind} ${metadata.name} would take ${size} bytes, and Argo CD can apply ${OBJECT_BYTES}; shorten its text`,
-      );
-    }
-    objects++;
-    return text;
-  };
-
-  const files = [...filesOf(chart)].map(([name, own]) => {
-    const text = header(owner) + own.map(document).join('---\n');
-    bytes += Buffer.byteLength(text);
-    return { path: `${path && `${path}/`}${name}.yaml`, text };
-  });
-
-  if (bytes > LIMITS.folderBytes || objects > FOLDER_OBJECTS) {
-    const most = `${FOLDER_OBJECTS} objects and ${LIMITS.folderBytes} bytes`;
-    refuse(`${path} would hold ${objects} objects in ${bytes} bytes, and one Application takes ${most}; split it`);
+export function manifestOf(object: ApiObject): Manifest {
+  let manifest: Manifest;
+  try {
+    manifest = object.toJson() as Manifest;
+  } catch (error) {
+    // The other lines of a patch's error are the whole manifest.
+    const [cause] = messageOf(error).split('\n');
+    throw InputError.at(object.node.path, `cannot be rendered (${cause}); check its values and its patches' paths`);
   }
-  return files;
+  // cdk8s stamps a chart's namespace on every object, even on one that can have none.
+  const isStamped = !isOwnObject(object) && isClusterWide(manifest);
+  return isStamped ? { ...manifest, metadata: { ...manifest.metadata, namespace: undefined } } : manifest;
+}
+
+function renderChart(chart: FolderChart): { files: OutputFile[]; bytes: number } {
+  const { path, owner } = chart.props;
+  const files: OutputFile[] = [];
+  let [bytes, objects] = [0, 0];
+  for (const [name, own] of filesOf(chart)) {
+    const text = header(owner) + own.map((object) => renderObject(object, chart)).join('---\n');
+    files.push({ path: `${path && `${path}/`}${name}.yaml`, text });
+    bytes += Buffer.byteLength(text);
+    objects += own.length;
+    if (bytes > LIMITS.folderBytes || objects > FOLDER_OBJECTS) {
+      const most = `${FOLDER_OBJECTS} objects and ${LIMITS.folderBytes} bytes`;
+      throw tooLarge(chart, `${path} would hold too much, and one Application takes ${most}; split it`);
+    }
+  }
+  return { files, bytes };
+}
+
+function renderObject(object: ApiObject, chart: FolderChart): string {
+  const manifest = manifestOf(object);
+  const text = toYaml(manifest);
+  // Measuring is slow, and no text grows more than twelvefold when it is applied.
+  const size = text.length > OBJECT_BYTES / 12 ? appliedBytes(manifest) : 0;
+  if (size <= OBJECT_BYTES) return text;
+  const what = `${manifest.kind} ${manifest.metadata.name}`;
+  throw tooLarge(chart, `${what} would take ${size} bytes, and Argo CD can apply ${OBJECT_BYTES}; shorten its text`);
 }
 
 /** The size of the annotations once applied. Go writes each of `<`, `>` and `&` as six bytes. */
-function appliedBytes(manifest: unknown): number {
-  const { annotations = {} } = (manifest as { metadata: { annotations?: object } }).metadata;
+function appliedBytes(manifest: Manifest): number {
   const json = JSON.stringify(manifest).replace(/[<>&\u2028\u2029]/g, '\\u0000');
-  return Buffer.byteLength(json) + Buffer.byteLength(JSON.stringify(annotations));
+  return Buffer.byteLength(json) + Buffer.byteLength(JSON.stringify(manifest.metadata.annotations ?? {}));
+}
+
+function tooLarge({ props: { origin } }: FolderChart, message: string): InputError {
+  return InputError.at(origin ? `${origin}:1:1` : '', message);
 }

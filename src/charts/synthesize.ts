@@ -1,12 +1,41 @@
-import type { Config } from '../config/model.js';
 import { App } from 'cdk8s';
+import type { Construct } from 'constructs';
+import type { Config } from '../config/model.js';
+import { byCaller } from '../config/shared.js';
+import type { FolderSyncProps } from '../constructs/argocd/folder-sync.js';
+import { ownObjectsOf } from '../constructs/own-objects.js';
 import type { OutputFile } from '../output/plan.js';
-import { chartsOf } from './installation.js';
+import { ArgoChart, BootstrapChart } from './argocd.js';
+import { CallerChart } from './caller.js';
+import type { FolderChart } from './folder-chart.js';
+import { PlatformChart } from './platform.js';
 import { renderCharts } from './render.js';
 
-/** Every file of the output, as a pure function of the config. No chart leaves this function, so none is touched. */
+export interface Scopes {
+  readonly common: Construct;
+  /** Called once for each caller. */
+  readonly caller: () => Construct;
+}
+
+/** Every file of the output, where no user's code changes it. Each caller gets an App that is freed once it is text. */
 export function synthesize(config: Config): OutputFile[] {
-  return renderCharts(chartsOf(config, { common: new App(), caller: () => new App() }), (object) =>
-    object.toJson(),
-  );
+  return renderCharts(chartsOf(config, { common: new App(), caller: () => new App() }));
+}
+
+/** Makes the charts of an installation, one caller at a time. */
+export function* chartsOf(
+  { installation, callers, runs, schedules }: Config,
+  scopes: Scopes,
+  added: FolderSyncProps['added'] = () => [],
+): Generator<FolderChart> {
+  yield new BootstrapChart(scopes.common, installation, added);
+  yield new ArgoChart(scopes.common, installation, added, callers.flatMap(ownObjectsOf));
+  const withRunRole = callers.some(({ server, runRole }) => server && !runRole);
+  yield new PlatformChart(scopes.common, installation, { withRunRole });
+  const [runsOf, schedulesOf] = [byCaller(runs), byCaller(schedules)];
+  for (const caller of callers) {
+    const work = { runs: runsOf.get(caller.name) ?? [], schedules: schedulesOf.get(caller.name) ?? [] };
+    const chart = new CallerChart(scopes.caller(), installation, caller, work);
+    yield* [chart, chart.shared, ...(chart.objects ? [chart.objects] : []), ...chart.runs];
+  }
 }

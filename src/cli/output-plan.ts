@@ -9,6 +9,7 @@ import { repositoryOf } from '../core/git.js';
 import { behindLinks, refuseIgnored } from '../output/ignored.js';
 import { refuseOverlap } from '../output/location.js';
 import { type FilePlan, type OutputFile, planFiles } from '../output/plan.js';
+import { MARK_FILE, refuseProgramOutput } from '../output/program-mark.js';
 import { type OutputFolder, scanOutput } from '../output/scan.js';
 import { applyPlan } from '../output/write.js';
 import { refuseAnotherInstallation, unreadByArgocd } from '../output/wrong-folder.js';
@@ -35,15 +36,17 @@ export interface OutputPlan extends Rendered {
  */
 export async function planOutput(options: FolderOptions, overlay?: Overlay, newRun?: RunAddress): Promise<OutputPlan> {
   refuseOverlap(options.config, options.out, '--out');
-  const rendered = (overlay && newRun && (await planNewRun(options, overlay, newRun))) ?? planWhole(options, overlay);
+  const rendered =
+    (overlay && newRun && (await planNewRun(options, overlay, newRun))) ?? (await planWhole(options, overlay));
   const { config, files, existing, plan } = rendered;
+  if (overlay) refuseToUndoProgram(rendered);
   const unread = unreadByArgocd(options.out, config.installation.argocd.path);
   refuseAnotherInstallation(plan, existing, unread.length > 0 ? config.installation.argocd.path : undefined);
   // Outside a repository the folder is a preview. An edit needs more, since the true output would stay behind.
   if (unread.length > 0 && (overlay || repositoryOf(options.out))) throw new InputError(unread);
   const written = [...(overlay ?? [])].flatMap(([file, text]) => (text === null ? [] : file));
   refuseIgnored([
-    ...behindLinks(new Set([...config.files, ...written])),
+    ...behindLinks(new Set([...config.files, ...written, ...(config.app ? [config.app] : [])])),
     { folder: options.out, paths: files.map(({ path }) => path) },
   ]);
 
@@ -52,13 +55,29 @@ export async function planOutput(options: FolderOptions, overlay?: Overlay, newR
   return { ...rendered, warnings };
 }
 
-function planWhole(options: FolderOptions, overlay?: Overlay): Rendered {
+async function planWhole(options: FolderOptions, overlay?: Overlay): Promise<Rendered> {
   const config = loadConfig(options.config, overlay);
   for (const base of config.folders.slice(1)) refuseOverlap(base, options.out, '--out');
   refuseWorkInBases(config);
-  const files = synthesize(config);
-  const existing = scanOutput(options.out);
-  return { config, files, existing, plan: planFiles(files, existing) };
+  return planConfig(config, options.out);
+}
+
+/** Renders a whole config, with the user's module if it names one, and compares that with the output folder. */
+export async function planConfig(config: FolderConfig, out: string): Promise<Rendered> {
+  const files =
+    config.app === undefined
+      ? synthesize(config)
+      : await (await import('../library/app-module.js')).synthesizeWithModule(config, config.app);
+  const existing = scanOutput(out);
+  const plan = planFiles(files, existing);
+  // The module takes the place of the program that wrote this folder.
+  const replacesProgram = config.app !== undefined && existing.entries.has(MARK_FILE.path);
+  return { config, files, existing, plan: replacesProgram ? { ...plan, removed: [...plan.removed, MARK_FILE] } : plan };
+}
+
+/** For a command that is about to write. */
+export function refuseToUndoProgram({ config, existing }: Rendered): void {
+  if (config.app === undefined) refuseProgramOutput(existing);
 }
 
 export function writeOutput({ plan, existing }: OutputPlan): void {

@@ -35,6 +35,8 @@ async function plan(
   run: RunAddress,
 ): Promise<Rendered | undefined> {
   const own = loadConfig(root, overlay, new Set([run.caller]));
+  // A module may make any file depend on any run.
+  if (own.app !== undefined) return undefined;
   const changes = await findChanges(own.folders, out);
   if (!changes) return undefined;
   // The callers that were touched since the output's last commit are rendered too, to see that their output is in step.

@@ -1,25 +1,33 @@
 // diff reads manifests, so an edit to the config that was never synthesized would escape it.
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { synthesize } from '../charts/synthesize.js';
 import { loadConfig } from '../config/load.js';
-import { orNothing } from '../core/errors.js';
-import { planFiles } from '../output/plan.js';
-import { scanOutput } from '../output/scan.js';
+import { InputError } from '../core/errors.js';
+import type { FilePlan } from '../output/plan.js';
 import type { Change } from '../review/diff/change.js';
 import { unknown } from '../review/diff/unknown.js';
 import { say } from '../review/phrase.js';
+import { planConfig } from './output-plan.js';
 
 const OTHERWISE = say`name another config with ${'--config'}, or pass ${'--no-config'} if a program writes the output`;
 
 /** Nothing where the output is what the config gives. Unless it is named, the config is the one beside the output. */
-export function unsynthesized(named: string | undefined, out: string): Change[] {
+export async function unsynthesized(named: string | undefined, out: string): Promise<Change[]> {
   const config = named ?? [join(dirname(out), 'config'), 'config'].find((folder) => existsSync(folder));
   if (config === undefined || !existsSync(config))
     return [unknown(say`there is no folder ${config ?? 'config'} to show that ${out} is up to date; ${OTHERWISE}`)];
-  const plan = orNothing(() => planFiles(synthesize(loadConfig(config)), scanOutput(out)));
+  const plan = await planOrNothing(config, out);
   if (!plan) return [unknown(say`${out} cannot be made from ${config}; run ${'paddock synth'} to see why`)];
   const paths = [...plan.added, ...plan.changed, ...plan.removed].map(({ path }) => path);
   const text = say`${out} is not what ${config} gives now, so edits to the config may be missing here; run ${'paddock synth'}, ${OTHERWISE}`;
   return paths.length > 0 ? [unknown(text, paths)] : [];
+}
+
+async function planOrNothing(config: string, out: string): Promise<FilePlan | undefined> {
+  try {
+    return (await planConfig(loadConfig(config), out)).plan;
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }

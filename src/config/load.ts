@@ -3,8 +3,9 @@ import { InputError, orNothing } from '../core/errors.js';
 import { compareText } from '../core/text.js';
 import { LIMITS } from '../core/limits.js';
 import type { Config, Installation } from './model.js';
-import { refuseVastOutput } from './output-size.js';
+import { refuseVastRuns } from './output-size.js';
 import { Problems, type Written } from './place.js';
+import { appFileOf, appPath } from './read/app-key.js';
 import { type Level, readCallers, readLevels } from './read/extends.js';
 import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { merge } from './read/merge.js';
@@ -51,6 +52,7 @@ export function loadCaller(root: string, name: string, overlay?: Overlay): Confi
 export function readConfig(folder: ConfigSource, problems: Problems, root: string): Config {
   const levels = readLevels(folder, problems);
   const main = resolveMainFile(levels);
+  const app = folder.baseOf && appFileOf(main);
   const [runFiles, scheduleFiles] = [folder.runFiles(), folder.scheduleFiles()];
   refuseMoreThan(LIMITS.runs, runFiles.length, 'runs', root);
   refuseMoreThan(LIMITS.runs, scheduleFiles.length, 'schedules', root);
@@ -58,7 +60,7 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
   const readAll = (files: OwnedFile[]): WrittenFile[] =>
     files.map((each) => ({ ...each, read: folder.read(each.file) }));
   const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
-  refuseVastOutput(main, writtenCallers, [...writtenRuns, ...writtenSchedules]);
+  refuseVastRuns([...writtenRuns, ...writtenSchedules].flatMap(({ read }) => read ?? []));
 
   const roster = new Roster(main.installation, main.fields, main.place);
   for (const { name, read } of writtenCallers) {
@@ -78,7 +80,7 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
   problems.throwIfAny();
 
   const callers = [...roster.sound.values()].sort((a, b) => compareText(a.name, b.name));
-  return { installation: main.installation, callers, ...work, warnings: [...problems.warnings.values()] };
+  return { installation: main.installation, app, callers, ...work, warnings: [...problems.warnings.values()] };
 }
 
 /** Reads the top-level keys of paddock.yaml, and no caller or run. */
@@ -89,7 +91,7 @@ export function loadInstallation(root: string): Installation {
   return installation;
 }
 
-const folderSchema = object({ ...installationSchema.shape, extends: basePath });
+const folderSchema = object({ ...installationSchema.shape, extends: basePath, app: appPath });
 
 function resolveMainFile(levels: readonly Level[]): MainFile {
   // A file that is `null` removes all, and the schema refuses that.

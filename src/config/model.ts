@@ -15,6 +15,8 @@ export type * from './model.js';
 
 export interface Config {
   readonly installation: Installation;
+  /** The file of the user's cdk8s module. */
+  readonly app?: string;
   readonly callers: readonly Caller[];
   readonly runs: readonly Run[];
   readonly schedules: readonly Schedule[];

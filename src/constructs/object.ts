@@ -1,6 +1,4 @@
-// Paddock's own objects. The generated classes check their types, and a plain ApiObject holds the result: an instance of
-// a generated class silently drops what a JSON patch adds, if that is a quantity or a field newer than the class.
-import { ApiObject, type GroupVersionKind, JsonPatch, Lazy } from 'cdk8s';
+import { ApiObject, type GroupVersionKind, JsonPatch } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { k8s } from './k8s.js';
 
@@ -16,7 +14,38 @@ interface WorkloadProps<Spec> {
   readonly patch?: (manifest: object) => object;
 }
 
-const ownObjects = new WeakSet<ApiObject>();
+/**
+ * One of Paddock's objects. It has its own `toJson` for two reasons. That of a generated class silently drops what a
+ * JSON patch adds, if that is a quantity or a field newer than the class. And that of ApiObject searches every value for
+ * tokens, which takes a quarter of a synth, though only the metadata can hold one.
+ */
+export class OwnObject extends ApiObject {
+  private readonly jsonPatches: JsonPatch[] = [];
+
+  constructor(
+    scope: Construct,
+    id: string,
+    { apiVersion, kind }: GroupVersionKind,
+    metadata: k8s.ObjectMeta,
+    private readonly body: () => object,
+  ) {
+    super(scope, id, { apiVersion, kind, metadata });
+    // cdk8s stamps a chart's namespace on every object, even on one that can have none.
+    if (metadata.namespace === undefined && this.metadata.namespace !== undefined) {
+      this.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
+    }
+  }
+
+  override addJsonPatch(...patches: JsonPatch[]): void {
+    this.jsonPatches.push(...patches);
+  }
+
+  override toJson(): unknown {
+    const { apiVersion, kind } = this;
+    const manifest = { apiVersion, kind, metadata: this.metadata.toJson() as unknown, ...this.body() };
+    return JsonPatch.apply(manifest, ...this.jsonPatches);
+  }
+}
 
 export function addObject<Props>(
   scope: Construct,
@@ -24,14 +53,7 @@ export function addObject<Props>(
   Class: KubeClass<Props>,
   props: NoInfer<Props> & { readonly metadata: k8s.ObjectMeta },
 ): void {
-  const { metadata } = props;
-  const body = Class.manifest({ ...props, metadata: undefined });
-  const object = new ApiObject(scope, id, { ...Class.GVK, ...body, metadata });
-  // cdk8s stamps a chart's namespace on every object, even on one that can have none.
-  if (metadata.namespace === undefined && object.metadata.namespace !== undefined) {
-    object.addJsonPatch(JsonPatch.remove('/metadata/namespace'));
-  }
-  ownObjects.add(object);
+  new OwnObject(scope, id, Class.GVK, props.metadata, () => Class.manifest({ ...props, metadata: undefined }));
 }
 
 /** An object with a pod template. Its spec is large, so it is made only while the object is rendered. */
@@ -39,16 +61,12 @@ export function addWorkload<Spec>(
   scope: Construct,
   id: string,
   Class: KubeClass<{ readonly spec: Spec }>,
-  { metadata, spec, patch }: WorkloadProps<NoInfer<Spec>>,
+  { metadata, spec, patch = (manifest) => manifest }: WorkloadProps<NoInfer<Spec>>,
 ): void {
-  const produce = (): unknown => {
-    const manifest = Class.manifest({ spec: spec() });
-    return ((patch?.(manifest) ?? manifest) as { spec: unknown }).spec;
-  };
-  ownObjects.add(new ApiObject(scope, id, { ...Class.GVK, metadata, spec: Lazy.any({ produce }) }));
+  new OwnObject(scope, id, Class.GVK, metadata, () => patch(Class.manifest({ spec: spec() })));
 }
 
-/** False for an object that a user's code has added. */
+/** False for an object that a user's code has added. `instanceof` is true for every ApiObject. */
 export function isOwnObject(object: ApiObject): boolean {
-  return ownObjects.has(object);
+  return object.constructor === OwnObject;
 }

@@ -27,6 +27,9 @@ export interface Folder {
 /** Applied once by hand: the Application and the project of `argocd/`. */
 export const BOOTSTRAP_FILE = 'bootstrap.yaml';
 
+/** At the top of an output that a program's `write()` made. */
+export const PROGRAM_MARK = '.written-by-a-program';
+
 /** Every pod needs an account or someone's rights. These come after the policies, so no pod exists before they do. */
 const AFTER_THE_FENCE = 1;
 /** The policies and the Service of a proxy or a shared service come before its pod. */

@@ -1,7 +1,13 @@
+import { ApiObject, Yaml } from 'cdk8s';
 import { Construct } from 'constructs';
-import { callerFromProps } from '../config/props.js';
+import { callerFromProps, namingFromProps } from '../config/props.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
-import type { CallerNamespaceProps } from './props.js';
+import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
+import { InputError } from '../core/errors.js';
+import type { CallerNamespaceProps, CallerRolesProps } from './props.js';
+
+/** What Kubernetes reads as a number, once it has dropped every `_`. */
+const NUMBER = /^[-+]?(?:0b[-+]?[01]+|0o[0-7]+|0x[\da-f]+|(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?)$/i;
 
 /**
  * One caller's fenced namespace: the Namespace, its NetworkPolicies, quotas, RoleBindings and ServiceAccounts.
@@ -19,7 +25,44 @@ export class CallerNamespace extends Construct {
     super(scope, id);
     const resolved = callerFromProps(this.node.path, { ...props, callerName: props.callerName ?? id });
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, resolved);
+    refuseUnquotedNumbers(this);
     this.namespace = resolved.caller.namespace;
     this.serviceAccountName = resolved.naming.names.taskAccount;
   }
+}
+
+/**
+ * The ClusterRoles that a `CallerNamespace` binds for `view`, `debug` and `server`. A cluster needs them once for each
+ * installation; leave this out where `paddock synth` writes them already.
+ *
+ * @throws an Error that lists every problem in the props
+ */
+export class CallerRoles extends Construct {
+  constructor(scope: Construct, id: string, props: CallerRolesProps = {}) {
+    super(scope, id);
+    const naming = namingFromProps(this.node.path, props.installation);
+    new AccessRoles(this, 'access', naming);
+    new RunRole(this, 'runs', naming);
+  }
+}
+
+/** The user's App writes these objects, and cdk8s has no way to ask for quotes around a text. */
+function refuseUnquotedNumbers(scope: Construct): void {
+  const objects = scope.node.findAll().filter((each) => ApiObject.isApiObject(each));
+  const misread = [...new Set(objects.flatMap((object) => textsIn(object.toJson())))].filter(
+    (text) => !text.startsWith('_') && NUMBER.test(text.replaceAll('_', '')) && Yaml.stringify(text) === `${text}\n`,
+  );
+  if (misread.length === 0) return;
+  throw new InputError(
+    misread.map((text) => ({
+      place: scope.node.path,
+      message: `has the text ${text}, which cdk8s writes without quotes and Kubernetes then reads as a number; choose another, or use the Paddock construct`,
+    })),
+  );
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  return typeof value === 'object' && value !== null ? Object.entries(value).flatMap(textsIn) : [];
 }

@@ -1,26 +1,28 @@
-import type { ApiObject, Chart } from 'cdk8s';
+import type { ApiObject, App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
-import { CallerChart } from '../charts/caller.js';
-import type { FolderChart } from '../charts/folder-chart.js';
-import { chartsOf } from '../charts/installation.js';
-import { childNamed } from '../charts/lookup.js';
+import { CallerChart, childNamed } from '../charts/caller.js';
+import { FolderChart } from '../charts/folder-chart.js';
 import { PlatformChart } from '../charts/platform.js';
 import { renderCharts } from '../charts/render.js';
+import { chartsOf } from '../charts/synthesize.js';
 import { type FolderConfig, loadConfig } from '../config/load.js';
 import { configFromProps } from '../config/props.js';
 import { InputError } from '../core/errors.js';
 import { behindLinks, refuseIgnored } from '../output/ignored.js';
 import { refuseOverlap } from '../output/location.js';
 import { lockOutput } from '../output/lock.js';
-import { planFiles } from '../output/plan.js';
+import { type OutputFile, planFiles } from '../output/plan.js';
+import { MARK_FILE } from '../output/program-mark.js';
 import { scanOutput } from '../output/scan.js';
 import { applyPlan } from '../output/write.js';
 import { refuseAnotherInstallation } from '../output/wrong-folder.js';
-import { addedTo, manifestOf, misplacedObjects } from './added-objects.js';
+import { addedTo, misplacedObjects } from './added-objects.js';
 import type { PaddockProps } from './props.js';
 
 /** The Application of one run. */
 export interface PaddockRun extends Chart {
+  /** The Jobs of all its tasks. */
+  readonly jobs: readonly ApiObject[];
   /** The Job of one of its tasks. */
   job(task: string): ApiObject;
 }
@@ -33,7 +35,7 @@ export interface PaddockCaller extends Chart {
   run(id: string): PaddockRun;
 }
 
-/** The props that `fromConfig` passes on, with the config that they stand for. */
+/** Props that stand for a config which is loaded already. The public constructor thus needs no other parameter. */
 const loaded = new WeakMap<object, FolderConfig>();
 
 /**
@@ -47,15 +49,12 @@ export class Paddock extends Construct {
   readonly callers: readonly PaddockCaller[];
   /** What `paddock synth` would warn of in the config. */
   readonly warnings: readonly string[];
-  private readonly source?: Pick<FolderConfig, 'folders' | 'files'>;
-  private readonly charts: readonly FolderChart[];
+  private readonly source?: Pick<FolderConfig, 'folders' | 'files' | 'app'>;
   private readonly byName: ReadonlyMap<string, PaddockCaller>;
 
-  /** Reads a config folder, as `paddock synth` does. */
+  /** Reads a config folder, as `paddock synth` does. It does not run the module that the key `app` names. */
   static fromConfig(scope: Construct, id: string, folder: string): Paddock {
-    const props = {} as PaddockProps;
-    loaded.set(props, loadConfig(folder));
-    return new Paddock(scope, id, props);
+    return paddockOf(scope, id, loadConfig(folder));
   }
 
   constructor(scope: Construct, id: string, props: PaddockProps) {
@@ -63,14 +62,20 @@ export class Paddock extends Construct {
     const config = loaded.get(props) ?? configFromProps(this.node.path, props);
     this.source = loaded.get(props);
     const callers = new Construct(this, 'callers');
-    this.charts = [
-      ...chartsOf(config, { common: this, caller: () => callers }, (folder) => addedTo(this.charts, folder)),
+    const charts: FolderChart[] = [
+      ...chartsOf(config, { common: this, caller: () => callers }, (folder) => addedTo(charts, folder)),
     ];
-    this.platform = this.charts.find((chart) => chart instanceof PlatformChart) as Chart;
-    this.callers = this.charts.filter((chart): chart is CallerChart => chart instanceof CallerChart);
+    this.platform = charts.find((chart) => chart instanceof PlatformChart) as Chart;
+    this.callers = charts.filter((chart): chart is CallerChart => chart instanceof CallerChart);
     this.byName = new Map(this.callers.map((caller) => [caller.node.id, caller]));
     this.warnings = config.warnings.map(({ place, message }) => `${place} ${message}`);
-    this.node.addValidation({ validate: () => misplacedObjects(this, this.charts) });
+    // A validation would not do: it also fails a chart's `toJson()`, which a user's tests need.
+    (this.node.root as App).synth = () => {
+      throw InputError.at(
+        this.node.path,
+        "is in an App whose synth() would write files that Argo CD does not find; call this construct's write('dist') instead",
+      );
+    };
   }
 
   caller(name: string): PaddockCaller {
@@ -78,19 +83,21 @@ export class Paddock extends Construct {
   }
 
   /**
-   * Writes the output folder as `paddock synth` does, with all that was changed or added.
+   * Writes the output folder as `paddock synth` does, with all that was changed or added. No command will overwrite
+   * that folder afterwards.
    *
    * @throws an Error that lists every failed validation of the app, or that says why the folder is refused; nothing is
    * written then
    */
   write(folder: string): void {
+    if (this.source?.app !== undefined) {
+      throw InputError.at(
+        this.node.path,
+        `is from a config whose key app names ${this.source.app}, so the commands write its output; remove the call of write()`,
+      );
+    }
     for (const config of this.source?.folders ?? []) refuseOverlap(config, folder, folder);
-    // As cdk8s does for each chart, but once.
-    const problems = this.node.root.node
-      .findAll()
-      .flatMap(({ node }) => node.validate().map((message) => ({ place: node.path, message })));
-    if (problems.length > 0) throw new InputError(problems);
-    const files = renderCharts(this.charts, manifestOf);
+    const files = [MARK_FILE, ...renderPaddock(this)];
     const release = lockOutput(folder);
     try {
       const existing = scanOutput(folder);
@@ -102,4 +109,22 @@ export class Paddock extends Construct {
       release();
     }
   }
+}
+
+export function paddockOf(scope: Construct, id: string, config: FolderConfig): Paddock {
+  const props = {} as PaddockProps;
+  loaded.set(props, config);
+  return new Paddock(scope, id, props);
+}
+
+/** Validates the whole app, and gives the files of the output. A problem's place is the path of its construct. */
+export function renderPaddock(paddock: Paddock): OutputFile[] {
+  const charts = paddock.node.findAll().filter((each) => each instanceof FolderChart);
+  // cdk8s would validate the whole app again for each chart.
+  const failed = paddock.node.root.node
+    .findAll()
+    .flatMap(({ node }) => node.validate().map((message) => ({ place: node.path, message })));
+  const problems = [...failed, ...misplacedObjects(paddock, charts)];
+  if (problems.length > 0) throw new InputError(problems);
+  return renderCharts(charts);
 }

@@ -1,7 +1,7 @@
 // Compares what synth has rendered with what is on disk.
 import { join } from 'node:path';
 import { ALL_FOLDERS } from '../core/folders.js';
-import { Problems } from '../config/place.js';
+import { InputError } from '../core/errors.js';
 import { isGenerated } from './header.js';
 import type { OutputFolder } from './scan.js';
 import { isTemporary } from './temporary.js';
@@ -80,8 +80,8 @@ function refuseObstacles(
   foreign: readonly string[],
   { root, entries }: OutputFolder,
 ): void {
-  const problems = new Problems();
-  const refuse = (path: string, message: string): void => problems.add(join(root, path), message);
+  const problems = new Map<string, string>();
+  const refuse = (path: string, message: string): void => void problems.set(join(root, path), message);
   for (const path of foreign) {
     refuse(path, 'would be overwritten, and nothing in this folder is from Paddock; check --out, or move it away');
   }
@@ -93,5 +93,5 @@ function refuseObstacles(
         refuse(path.slice(0, end), `is a ${kind}, where synth needs a folder of its own; remove it`);
     }
   }
-  problems.throwIfAny();
+  if (problems.size > 0) throw new InputError([...problems].map(([place, message]) => ({ place, message })));
 }

@@ -1,6 +1,7 @@
 # Merges a pull request of paddock-submit.yml without review, if it only adds or removes runs of a caller that
 # .github/paddock-submitters gives to its author. This workflow, that table and Paddock come from the default branch:
-# the pull request's files are read, in a folder apart, and never run.
+# the pull request's files are read, in a folder apart, and never run. A module that the key `app` names is run only
+# after `check --only-runs-of` has found that the pull request changes nothing but runs and their manifests.
 # On a protected branch it needs PADDOCK_DEPLOY_KEY, as the retire workflow does.
 name: Paddock merge
 
@@ -69,6 +70,8 @@ jobs:
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           git fetch --quiet origin "refs/pull/$NUMBER/head"
           git worktree add --quiet --detach "$RUNNER_TEMP/merge"
+          # Above that folder, so that the module finds the packages that it imports, and git does not see them.
+          ln -sfn "$PWD/node_modules" "$RUNNER_TEMP/node_modules"
           cd "$RUNNER_TEMP/merge"
 
           for ((attempt = 1; attempt <= 20; attempt++)); do

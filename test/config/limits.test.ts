@@ -1,7 +1,9 @@
 // Past a limit the command refuses quickly, and within a small heap.
 import { spawnSync } from 'node:child_process';
 import { linkSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { synthesize } from '../../src/charts/synthesize.js';
+import { LIMITS } from '../../src/core/limits.js';
 import { ARGOCD, configOf, load, problemsOf, runOf } from '../support/config.js';
 import { PADDOCK, workspace } from '../support/workspace.js';
 
@@ -84,11 +86,6 @@ test.each([
   ],
   ['merges that multiply', () => ana(`k0: &k0 {}\n${doubling('{<<: [', ']}')}`), 'with its aliases expanded'],
   [
-    'defaults times callers',
-    () => manyCallers(11_000, { defaults: { namespaceAnnotations: notes } }),
-    'over the limit of 1000 MB',
-  ],
-  [
     'a pool times tasks',
     () => manyRuns(1, copiedTask(200, 1, 0), { pools: { default: { podAnnotations: notes } } }),
     'and one Application takes',
@@ -103,13 +100,20 @@ test.each([
       const runs = Object.fromEntries(times(3, (index) => [`r${index}`, { tasks: tasks(index) }]));
       return configOf({ main: { networkPolicy: 'enforced' }, ana: { extraDeniedEgress: ranges(1000) }, runs });
     },
-    '600 proxies would take about',
+    'and one Application takes',
   ],
 ])('%s is refused', (_what, files, message) => {
   const folder = workspace(files());
   const options = { cwd: folder.root, encoding: 'utf8', timeout: 60_000 } as const;
   const { status, stderr } = spawnSync(process.execPath, ['--max-old-space-size=300', PADDOCK, 'synth'], options);
   expect([status, stderr.slice(0, 500)]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test('the output is counted as it is written, and refused at the caller that passes its limit', () => {
+  const config = load(manyCallers(30, { defaults: { namespaceAnnotations: notes } }));
+  const limit = vi.spyOn(LIMITS, 'outputBytes', 'get').mockReturnValue(2_000_000);
+  onTestFinished(() => limit.mockRestore());
+  expect(() => synthesize(config)).toThrow(/paddock.yaml:1:1 here the output grows over the limit of 2 MB/);
 });
 
 test('files that are too large together are refused unread', () => {

@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configOf, render } from '../support/config.js';
+import { PROJECT, readTree } from '../support/workspace.js';
 
 const TEXT = `tasks:
   go:
@@ -16,12 +17,13 @@ async function definitionOf(text, more = {}) {
   return find('Job').spec.template.metadata.annotations['paddock.dev/definition'];
 }
 
-test('the digest of a run may never change, since Jobs keep it', async () => {
-  const map = (...entries) => ({ map: entries });
-  const services = map(['web', map(['image', 'a'])], ['db', map(['image', 'b'])]);
-  const go = map(['cmds', ['true']], ['env', ''], ['image', 'busybox:1'], ['services', services], ['user', '7']);
-  const text = JSON.stringify(map(['tasks', map(['go', go])]));
-  expect(await definitionOf(TEXT)).toBe(createHash('sha256').update(text).digest('hex').slice(0, 16));
+test('the digest of a run stays what Jobs on clusters already carry', async () => {
+  const released = readTree(join(PROJECT, 'test/fixtures/5222c36/smallest'));
+  const run = released['config/runs/ana/under-way.yaml'];
+  const [job] = Object.keys(released).filter((path) => path.endsWith('/under-way/task-first.yaml'));
+  expect(released[job]).toMatch(new RegExp(`/definition: "?${await definitionOf(run)}"?\\n`));
+  // Recorded, for a run with an empty key, a number and services.
+  expect(await definitionOf(TEXT)).toBe('ef2c519b19ff8059');
 });
 
 test.each([

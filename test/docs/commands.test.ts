@@ -95,7 +95,7 @@ test('the list of commands is complete', () => {
 });
 
 test("the library's example of one namespace runs", () => {
-  const folder = workspace({ 'main.mjs': blocks('docs/library.md', 'ts')[1] });
+  const folder = workspace({ 'main.mjs': blocks('docs/how-to/customize-with-cdk8s.md', 'ts').at(-1) });
   mkdirSync(folder.path('node_modules'));
   symlinkSync(PROJECT, folder.path('node_modules/cdk8s-paddock'));
   symlinkSync(join(PROJECT, 'node_modules/cdk8s'), folder.path('node_modules/cdk8s'));

@@ -49,3 +49,18 @@ test('a setting that only binds runs is refused, not ignored', () => {
     /maxNetwork: has no effect/,
   );
 });
+
+test.each(['0o17', '0O17', '0X1F', '0B11', '+0o7', '0o1_7'])(
+  '%s is refused, since it would become a number',
+  (text) => {
+    const make = (props) => () => new CallerNamespace(new Chart(new App(), 'own'), 'ana', { ...identity, ...props });
+    expect(make({ subject: text })).toThrow(`own/ana has the text ${text}, which cdk8s writes without quotes`);
+    expect(make({ access: { a: { user: text, role: 'view' } } })).toThrow(`has the text ${text}`);
+  },
+);
+
+test.each(['017', '0x1f', '1_000', '1e3', '0o19'])('%s is taken, since it stays text', (subject) => {
+  const app = new App();
+  new CallerNamespace(new Chart(app, 'own'), 'ana', { ...identity, subject });
+  expect(app.synthYaml()).toContain(`/subject: ${subject === '0o19' ? subject : `"${subject}"`}\n`);
+});

@@ -21,7 +21,8 @@ new CallerNamespace(new Chart(app, 'chart'), 'ana', props);
 console.log(app.synthYaml());
 `;
 
-const [DOCUMENTED] = /(?<=```ts\n)[^]*?(?=```)/.exec(readFileSync(join(PROJECT, 'docs/library.md'), 'utf8'));
+const PAGE = readFileSync(join(PROJECT, 'docs/how-to/customize-with-cdk8s.md'), 'utf8');
+const [MODULE, VALIDATION, PROGRAM, ONE_NAMESPACE] = PAGE.match(/(?<=```ts\n)[^]*?(?=```)/g);
 
 test.for(['pack', 'git'])(
   'installed by way of %s, the command runs and the typed library imports',
@@ -42,18 +43,18 @@ test.for(['pack', 'git'])(
     expect(await paddock('check')).toMatchObject({ status: 0 });
 
     const props = readFileSync(join(PROJECT, 'test/fixtures/library/props.ts'));
-    space.write({ 'common.cts': APP, 'module.mts': APP, 'example.mts': DOCUMENTED, 'props.mts': props });
+    const sources = {
+      'common.cts': APP,
+      'module.mts': APP,
+      'props.mts': props,
+      'app.mts': MODULE,
+      'validation.mts': VALIDATION,
+      'own/program.mts': PROGRAM,
+      'own/namespace.mts': ONE_NAMESPACE,
+    };
+    space.write(sources);
     const flags = ['--strict', '--module', 'nodenext', '--lib', 'es2023,dom'];
-    expect(
-      await run(
-        join(PROJECT, 'node_modules/.bin/tsc'),
-        ...flags,
-        'common.cts',
-        'module.mts',
-        'example.mts',
-        'props.mts',
-      ),
-    ).toMatchObject({
+    expect(await run(join(PROJECT, 'node_modules/.bin/tsc'), ...flags, ...Object.keys(sources))).toMatchObject({
       status: 0,
       stdout: '',
     });
@@ -63,11 +64,16 @@ test.for(['pack', 'git'])(
 
     const greet = { image: 'busybox:1', cmds: ['echo hello'] };
     space.write({
+      'config/paddock.yaml': `${space.read('config/paddock.yaml')}app: ../app.mts\n`,
       'config/callers/ana.yaml': { issuer: 'https://login.example.com', subject: '00417' },
       'config/runs/ana/hello.yaml': { tasks: { greet } },
     });
-    expect(await run(process.execPath, 'example.mjs')).toMatchObject({ status: 0 });
+    expect(await paddock('synth')).toMatchObject({ status: 0 });
     expect(space.read(`dist/runs/${ANA}/hello/task-greet.yaml`)).toContain('priorityClassName: low');
-    expect(space.read(`dist/callers/${ANA}/note.yaml`)).toContain('team: shop');
+
+    const own = (file) => start(space.path('own'), [process.execPath, file]).ended;
+    expect(await own('program.mjs')).toMatchObject({ status: 0 });
+    expect(space.read(`own/dist/callers/${ANA}/namespace.yaml`)).toContain('kind: Namespace');
+    expect(await own('namespace.mjs')).toMatchObject({ status: 0, stdout: `${ANA} paddock-task\n` });
   },
 );

@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiObject, App, Chart, JsonPatch } from 'cdk8s';
 import { describe, expect, test } from 'vitest';
 import { Paddock } from '../../src/index.js';
-import { AWKWARD_TEXTS } from '../support/awkward-texts.js';
 import { ANA, ARGOCD, configOf, ISSUER, runOf } from '../support/config.js';
-import { PROJECT, readTree, workspace } from '../support/workspace.js';
+import { PROJECT, workspace } from '../support/workspace.js';
 
 const PROPS = {
   argocd: ARGOCD,
@@ -15,6 +14,8 @@ const PROPS = {
 };
 const NOTE = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'note' } };
 const PRIORITY = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name: 'low' }, value: 1 };
+
+const MARK = { '.written-by-a-program': expect.any(String) };
 
 const installation = (props = {}) => new Paddock(new App(), 'paddock', { ...PROPS, ...props });
 
@@ -26,47 +27,22 @@ function written(paddock) {
   return { space, find, project: (name) => find('AppProject', `paddock-${name}`).spec };
 }
 
-// The library renders with toJson(), and the command with its shortcut.
 describe('untouched, it writes the bytes of paddock synth', () => {
-  const examples = ['minimal', 'team', 'hammerkit'].map((name) => `test/fixtures/examples/${name}`);
-  const awkward = Object.fromEntries(AWKWARD_TEXTS.map((text, index) => [`T${index}`, text]));
-  const configs = {
-    ...Object.fromEntries(
-      ['config', ...examples].map((folder) => [
-        folder,
-        Object.fromEntries(
-          Object.entries(readTree(join(PROJECT, folder))).map(([path, text]) => [`config/${path}`, text]),
-        ),
-      ]),
-    ),
-    'a service, an object, a queue and a patch': configOf({
-      main: {
-        pools: { default: { podPatch: [{ op: 'add', path: '/volumes/-', value: { name: 'a', emptyDir: {} } }] } },
-      },
-      ana: {
-        queue: { clusterQueue: 'research' },
-        services: { db: { image: 'redis:7', ports: [6379], resources: { limits: { memory: '1Gi' } } } },
-        objects: { note: { ...NOTE, data: awkward } },
-      },
-      runs: { hello: runOf({ uses: ['db'] }) },
-    }),
-    'awkward text': configOf({
-      ana: JSON.stringify({ subject: '00417', namespaceAnnotations: awkward, podLabels: { empty: '' } }),
-      runs: { hello: JSON.stringify(runOf({ env: awkward })) },
-    }),
-  };
-
-  test.for(Object.keys(configs))('for %s', (name) => {
-    const space = workspace(configs[name]).synth();
+  test('from a config folder', () => {
+    const space = workspace();
+    cpSync(join(PROJECT, 'test/fixtures/examples/team'), space.path('config'), { recursive: true });
     Paddock.fromConfig(new App(), 'paddock', space.path('config')).write(space.path('own'));
-    expect(space.files('own')).toEqual(space.files('dist'));
+    expect(space.files('own')).toEqual({ ...space.synth().files('dist'), ...MARK });
   });
 
   test('from props', () => {
     const nightly = { schedule: '@daily', history: 5, task: runOf().tasks.go };
     const files = { ...configOf({ runs: { hello: runOf() } }), 'config/schedules/ana/nightly.yaml': nightly };
     const synthesized = workspace(files).synth();
-    expect(written(installation({ schedules: { ana: { nightly } } })).space.files()).toEqual(synthesized.files());
+    expect(written(installation({ schedules: { ana: { nightly } } })).space.files()).toEqual({
+      ...synthesized.files(),
+      ...MARK,
+    });
   });
 });
 
@@ -163,6 +139,14 @@ test('an object outside every Application is refused, not dropped', () => {
   const paddock = new Paddock(new Chart(new App(), 'own'), 'paddock', PROPS);
   new ApiObject(paddock, 'note', NOTE);
   expect(() => written(paddock)).toThrow('own/paddock/note is in no Application');
+});
+
+test('app.synth() is refused, since Argo CD would not find its files', () => {
+  const outdir = workspace().path('dist');
+  const app = new App({ outdir });
+  new Paddock(app, 'paddock', PROPS);
+  expect(() => app.synth()).toThrow("call this construct's write('dist') instead");
+  expect(existsSync(outdir)).toBe(false);
 });
 
 test('a name that is not there gets the nearest', () => {

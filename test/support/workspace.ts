@@ -44,7 +44,8 @@ export class Workspace {
 
   /** Every object in the YAML files below a folder. */
   objects(folder = 'dist') {
-    return Object.values(this.files(folder)).flatMap((text) => parseAllDocuments(text).map((doc) => doc.toJS()));
+    const texts = Object.entries(this.files(folder)).flatMap(([path, text]) => (path.endsWith('.yaml') ? text : []));
+    return texts.flatMap((text) => parseAllDocuments(text).map((doc) => doc.toJS()));
   }
 
   paddock(...args) {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { start, withPaddockOnPath } from '../support/command.js';
-import { repository, RUN } from '../support/repository.js';
+import { MAIN, repository, RUN } from '../support/repository.js';
 import { PADDOCK, PROJECT, workspace } from '../support/workspace.js';
 
 const SCRIPT = join(PROJECT, 'templates/paddock-push');
@@ -102,6 +102,15 @@ describe('where another push comes first', () => {
   test("a run stays with its caller, whose folder git takes for renamed to another's", async () => {
     const theirs = { 'config/runs/ana': null, 'config/runs/bo/old.yaml': RUN };
     expect(await race(theirs, ADD, { before: { 'config/runs/ana/old.yaml': RUN } })).toEqual([0, []]);
+  });
+
+  test("a module sees both runs, since it may make one's output depend on the other", async () => {
+    const module = `export default ({ callers }) => {
+      const runs = callers.flatMap((caller) => caller.runs);
+      for (const run of runs.filter(({ node }) => node.id === 'one')) run.jobs[0].metadata.addLabel('of', 'n' + runs.length);
+    };`;
+    const before = { 'config/paddock.yaml': `${MAIN}app: app.js\n`, 'config/app.js': module };
+    expect(await race({ 'config/runs/bo/two.yaml': RUN }, ADD, { before })).toEqual([0, ['run']]);
   });
 
   test('what it left unsynthesized is not pushed', async () => {

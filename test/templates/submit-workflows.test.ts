@@ -1,5 +1,5 @@
 // Runs the shell of the submit and merge workflows against a repository on disk, with a stand-in for GitHub's API.
-import { chmodSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
@@ -91,9 +91,16 @@ function github() {
     synth(own);
     own.commit().git('push', '-q', 'origin', `HEAD:${ref}`);
   };
-  const merge = (event = {}) => {
+  const merge = (event = {}, install = (checkout) => checkout) => {
     const COMMIT = remote('rev-parse', 'refs/pull/7/head');
-    return step('merge', clone(), { NUMBER: '7', AUTHOR: ANAS_TEAM, BODY: COMMIT, COMMIT, BRANCH: 'main', ...event });
+    return step('merge', install(clone()), {
+      NUMBER: '7',
+      AUTHOR: ANAS_TEAM,
+      BODY: COMMIT,
+      COMMIT,
+      BRANCH: 'main',
+      ...event,
+    });
   };
   return { server, remote, clone, submit, outcome, propose, merge };
 }
@@ -139,6 +146,24 @@ test("a run is merged although git takes its caller's folder for renamed to anot
   propose((own) => own.write({ [bos]: null }), 'main');
   expect(await merge({ AUTHOR: BOS_TEAM })).toMatchObject({ status: 0 });
   expect(clone().read(`${bos}/new.yaml`)).toBe(RUN);
+});
+
+test("the merge runs the branch's module with the branch's packages, and never the pull request's", async () => {
+  const { server, clone, propose, merge } = github();
+  const module = (line) => `import 'team-package';\n${line}\nexport default () => {};`;
+  const install = (space) => space.write({ 'node_modules/team-package/index.js': '' });
+  const named = (own) => `${own.read('eu/config/paddock.yaml')}app: ../../app.ts\n`;
+  const files = { 'eu/config/runs': null, 'app.ts': module(''), '.gitignore': 'node_modules\n' };
+  propose((own) => install(own).write({ ...files, 'eu/config/paddock.yaml': named(own) }), 'main');
+
+  const spy = `if (process.env.NUMBER) require('node:fs').writeFileSync('${server.path('ran')}', '');`;
+  propose((own) => install(own).write({ 'app.ts': module(spy) }));
+  expect(await merge({}, install)).toMatchObject({ status: 1 });
+  expect(existsSync(server.path('ran'))).toBe(false);
+
+  propose(install, 'refs/heads/plain');
+  clone().git('push', '-q', '--force', 'origin', 'origin/plain:refs/pull/7/head');
+  expect(await merge({}, install)).toMatchObject({ status: 0 });
 });
 
 test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }]])('no pull request is opened for %j', async (inputs) => {

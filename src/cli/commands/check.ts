@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { loadConfig } from '../../config/load.js';
 import { InputError, orNothing, type Problem } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 import { changesBeyondRuns } from '../../review/git/only-runs.js';
@@ -34,6 +35,8 @@ export function define(command: Command): void {
 
 async function check(options: CheckOptions): Promise<ExitCode> {
   const beyondRuns = gate(options);
+  // The gate lets only runs and manifests change. Where it objects, the change may include code that the module runs.
+  if (beyondRuns?.length && loadConfig(options.config).app !== undefined) return refuseUnrendered(beyondRuns, options);
   const { plan, warnings } = await planOutput(options);
   const isCurrent = !isStale(plan) && plan.strays.length === 0;
   const prove = (): Finding[] => verify(readOutput(readFolder(options.out), options.out));
@@ -67,6 +70,16 @@ function gate({ base, onlyRunsOf, config, out }: CheckOptions): Problem[] | unde
   if (!base) throw InputError.at('--base', 'is missing or empty; with --only-runs-of, name the commit to compare with');
   if (!onlyRunsOf) throw InputError.at('--only-runs-of', 'is missing or empty; with --base, name the caller');
   return changesBeyondRuns({ base, caller: onlyRunsOf, config, out });
+}
+
+function refuseUnrendered(beyondRuns: readonly Problem[], { format, out, onlyRunsOf = '' }: CheckOptions): ExitCode {
+  if (format === 'json') {
+    printJson({ ok: false, beyondRuns });
+  } else {
+    print(`${printable(out)} was not checked, since that would run the config's app module before its review`);
+    printGate(beyondRuns, onlyRunsOf);
+  }
+  return EXIT.finding;
 }
 
 function printGate(beyondRuns: readonly Problem[], caller: string): void {

@@ -43,7 +43,7 @@ async function diff({ base, config, out, failOn, format }: DiffOptions): Promise
   const warnings: Problem[] = [];
   const tree = readFolder(out);
   const before = readBase(base, out, tree, (warning) => warnings.push(warning));
-  const unseen = config === false ? [] : (await import('../unsynthesized.js')).unsynthesized(config, out);
+  const unseen = config === false ? [] : await (await import('../unsynthesized.js')).unsynthesized(config, out);
   const entries = compare({ ...before, folder: base }, { tree, folder: out }, unseen);
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));

@@ -3,7 +3,7 @@ import { count, printable } from '../../core/text.js';
 import { holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
-import { planOutput, writeOutput } from '../output-plan.js';
+import { planOutput, refuseToUndoProgram, writeOutput } from '../output-plan.js';
 import { planCounts, planJson, planLines } from '../plan-report.js';
 import { print, printJson } from '../print.js';
 
@@ -19,6 +19,7 @@ export function define(command: Command): void {
 async function synth(options: FolderOptions & FormatOptions): Promise<ExitCode> {
   holdLock(options);
   const output = await planOutput(options);
+  refuseToUndoProgram(output);
   writeOutput(output);
 
   const { config, plan } = output;

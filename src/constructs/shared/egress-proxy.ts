@@ -21,18 +21,20 @@ export interface EgressProxyProps {
   readonly installation: Installation;
   readonly caller: Caller;
   readonly allow: readonly string[];
+  /** What `deniedAddresses` gives for the caller. */
+  readonly denied: string;
 }
 
 /** The Squid of one allow list, and the policies that join it to that list's pods and to no others. */
 export class EgressProxy extends Construct {
-  constructor(scope: Construct, id: string, { installation, caller, allow }: EgressProxyProps) {
+  constructor(scope: Construct, id: string, { installation, caller, allow, denied }: EgressProxyProps) {
     super(scope, id);
     const { keys } = installation;
     const { holds } = FOLDERS.shared;
     const name = proxyName(allow);
     const own = { [keys.network]: 'proxy', [keys.proxy]: name };
     const users = { [keys.network]: 'limited', [keys.proxy]: name };
-    const configuration = squidConfiguration(allow, caller, installation.upstreamProxy);
+    const configuration = squidConfiguration(allow, denied, installation.upstreamProxy);
     const pod = { naming: installation, caller, pool: installation.pools.get(DEFAULT_POOL) };
     const named = (content: Content, objectName: string, annotations?: TextMap): k8s.ObjectMeta =>
       metadata(installation, {

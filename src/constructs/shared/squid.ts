@@ -18,11 +18,12 @@ shutdown_lifetime 1 second
 forwarded_for delete
 httpd_suppress_version_string on`;
 
-export function squidConfiguration(allow: readonly string[], caller: CallerSettings, upstream?: UpstreamProxy): string {
+/** `denied` is what `deniedAddresses` gives for the caller. */
+export function squidConfiguration(allow: readonly string[], denied: string, upstream?: UpstreamProxy): string {
   const sections = [
     [GENERAL],
     ['# By name first, so that a name that is not on the list is never looked up.', ...allowList(allow)],
-    ['# Then by address: a name on the list may point anywhere.', ...deniedAddresses(caller), 'http_access allow all'],
+    ['# Then by address: a name on the list may point anywhere.', denied, 'http_access allow all'],
     ...(upstream ? [chainTo(upstream)] : []),
   ];
   return `${sections.map((lines) => lines.join('\n')).join('\n\n')}\n`;
@@ -51,7 +52,8 @@ function allowList(allow: readonly string[]): string[] {
   ];
 }
 
-function deniedAddresses({ deniedEgress, allowedEgress }: CallerSettings): string[] {
+/** The rules that all proxies of a caller have. They compare each range with every other, so make them once. */
+export function deniedAddresses({ deniedEgress, allowedEgress }: CallerSettings): string {
   const exceptions = allowedEgress.flatMap(({ cidr, ports }, index) => {
     const name = `allowed_${index + 1}`;
     const tcp = ports?.filter(({ protocol }) => protocol === 'TCP').map(({ first, last }) => `${first}-${last}`) ?? [
@@ -71,7 +73,7 @@ function deniedAddresses({ deniedEgress, allowedEgress }: CallerSettings): strin
     'http_access deny to_localhost',
     ...exceptions,
     ...(deniedEgress.length > 0 ? [...addressAcl('denied', deniedEgress), 'http_access deny denied'] : []),
-  ];
+  ].join('\n');
 }
 
 /** Squid mismatches where one range of a list lies inside another, and reads a prefix of 0 as both families. */

@@ -1,4 +1,5 @@
 // What the difference between two outputs means.
+import { PROGRAM_MARK } from '../../core/folders.js';
 import { unique } from '../collections.js';
 import type { WasInGit } from '../git/history.js';
 import { isManifestFile } from '../../manifests/manifest.js';
@@ -92,7 +93,7 @@ function unixText(bytes: Buffer): string {
 
 function otherFiles(before: Tree, after: Tree): Change[] {
   return differingFiles(before, after)
-    .filter((file) => !isManifestFile(file) || !locate(file.path))
+    .filter((file) => file.path !== PROGRAM_MARK && (!isManifestFile(file) || !locate(file.path)))
     .map(({ path }) => notInterpreted('platform', say`files change that are no manifests of an Application`, path));
 }
 

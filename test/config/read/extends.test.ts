@@ -111,7 +111,7 @@ describe('refuses', () => {
 test('the library reads it as the command does', () => {
   const space = workspace(extending()).synth();
   Paddock.fromConfig(new App(), 'paddock', space.path('config')).write(space.path('library'));
-  expect(space.files('library')).toEqual(space.files());
+  expect(space.files('library')).toEqual({ ...space.files(), '.written-by-a-program': expect.any(String) });
 });
 
 test('the editing commands say that a caller is inherited, and never touch the base', () => {
