@@ -1,8 +1,7 @@
 import type { Construct } from 'constructs';
-import type { NamedObject } from '../constructs/argocd/projects.js';
+import { FolderSync, type FolderSyncProps, type NamedObject } from '../constructs/argocd.js';
 import { ALL_FOLDERS, BOOTSTRAP_FILE, FOLDERS } from '../core/folders.js';
 import type { Installation } from '../config/model.js';
-import { FolderSync, type FolderSyncProps } from '../constructs/argocd/folder-sync.js';
 import { FolderChart } from './folder-chart.js';
 
 type Added = FolderSyncProps['added'];

@@ -15,7 +15,7 @@ import { InputError } from '../core/errors.js';
 import { FOLDERS } from '../core/folders.js';
 import { cronJobName, sharedServiceName } from '../core/names.js';
 import { suggest } from '../core/suggest.js';
-import { FolderChart, ofCaller } from './folder-chart.js';
+import { FolderChart, callerFolder } from './folder-chart.js';
 
 /** One caller's namespace and all that fences it. Its other Applications are charts inside this one. */
 export class CallerChart extends FolderChart {
@@ -24,7 +24,7 @@ export class CallerChart extends FolderChart {
   readonly runs: readonly RunChart[];
 
   constructor(scope: Construct, installation: Installation, caller: Caller, work: CallerWork) {
-    super(scope, caller.name, installation, ofCaller(FOLDERS.callers, caller));
+    super(scope, caller.name, installation, callerFolder(FOLDERS.callers, caller));
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
     this.shared = new SharedChart(this, installation, caller, work);
     if (caller.objects.length > 0 || caller.queue) this.objects = new ObjectsChart(this, installation, caller);
@@ -43,7 +43,7 @@ type CallerWork = Pick<Config, 'runs' | 'schedules'>;
 /** What outlives one caller's runs. No file names a run, so two branches that add the same one merge. */
 class SharedChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: CallerWork) {
-    super(scope, FOLDERS.shared.name, installation, ofCaller(FOLDERS.shared, caller));
+    super(scope, FOLDERS.shared.name, installation, callerFolder(FOLDERS.shared, caller));
     const { claims, proxies } = sharedBy(caller, [...schedules, ...runs]);
     for (const kept of claims) new KeptClaim(this, kept.claim, installation, caller, kept);
     const denied = proxies.size > 0 ? deniedAddresses(caller) : '';
@@ -57,7 +57,7 @@ class SharedChart extends FolderChart {
 /** One caller's own objects, and its queue. */
 class ObjectsChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller) {
-    super(scope, FOLDERS.objects.name, installation, ofCaller(FOLDERS.objects, caller));
+    super(scope, FOLDERS.objects.name, installation, callerFolder(FOLDERS.objects, caller));
     for (const object of ownObjectsOf(caller)) addOwnObject(this, installation, caller, object);
   }
 }
@@ -68,7 +68,10 @@ class RunChart extends FolderChart {
 
   constructor(scope: Construct, installation: Installation, run: Run) {
     const { caller, id, ownClaim } = run;
-    super(scope, id, installation, { ...ofCaller(FOLDERS.runs, caller, run), labels: { [installation.keys.run]: id } });
+    super(scope, id, installation, {
+      ...callerFolder(FOLDERS.runs, caller, run),
+      labels: { [installation.keys.run]: id },
+    });
     if (ownClaim) new WorkspaceClaim(this, 'workspace', installation, run, ownClaim);
     for (const task of run.tasks) {
       // With the prefix, a task called kustomization does not turn the folder into a Kustomize source.

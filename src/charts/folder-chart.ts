@@ -19,7 +19,7 @@ export interface FolderChartProps {
 }
 
 /** For a caller's part of a folder, or that of one of its runs. */
-export function ofCaller(folder: Folder, { name, namespace, file }: Caller, run?: Run): FolderChartProps {
+export function callerFolder(folder: Folder, { name, namespace, file }: Caller, run?: Run): FolderChartProps {
   const path = `${folder.name}/${namespace}${run ? `/${run.id}` : ''}`;
   return { folder, path, namespace, owner: `caller ${name}`, origin: run?.file ?? file };
 }

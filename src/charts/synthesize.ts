@@ -2,7 +2,7 @@ import { App } from 'cdk8s';
 import type { Construct } from 'constructs';
 import type { Config } from '../config/model.js';
 import { byCaller } from '../config/shared.js';
-import type { FolderSyncProps } from '../constructs/argocd/folder-sync.js';
+import type { FolderSyncProps } from '../constructs/argocd.js';
 import { ownObjectsOf } from '../constructs/own-objects.js';
 import type { OutputFile } from '../output/plan.js';
 import { ArgoChart, BootstrapChart } from './argocd.js';

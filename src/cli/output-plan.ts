@@ -6,13 +6,12 @@ import { refuseWorkInBases } from '../config/read/base-work.js';
 import type { Overlay } from '../config/read/folder.js';
 import { InputError, type Problem } from '../core/errors.js';
 import { repositoryOf } from '../core/git.js';
-import { behindLinks, refuseIgnored } from '../output/ignored.js';
-import { refuseOverlap } from '../output/location.js';
+import { withLinkTargets, refuseIgnored } from '../output/ignored.js';
+import { refuseAnotherInstallation, refuseOverlap, argocdPathMismatch } from '../output/location.js';
 import { type FilePlan, type OutputFile, planFiles } from '../output/plan.js';
 import { MARK_FILE, refuseProgramOutput } from '../output/program-mark.js';
 import { type OutputFolder, scanOutput } from '../output/scan.js';
 import { applyPlan } from '../output/write.js';
-import { refuseAnotherInstallation, unreadByArgocd } from '../output/wrong-folder.js';
 import type { FolderOptions } from './options.js';
 import { planNewRun } from './partial-plan.js';
 import { strayMessage } from './plan-report.js';
@@ -40,13 +39,13 @@ export async function planOutput(options: FolderOptions, overlay?: Overlay, newR
     (overlay && newRun && (await planNewRun(options, overlay, newRun))) ?? (await planWhole(options, overlay));
   const { config, files, existing, plan } = rendered;
   if (overlay) refuseToUndoProgram(rendered);
-  const unread = unreadByArgocd(options.out, config.installation.argocd.path);
+  const unread = argocdPathMismatch(options.out, config.installation.argocd.path);
   refuseAnotherInstallation(plan, existing, unread.length > 0 ? config.installation.argocd.path : undefined);
   // Outside a repository the folder is a preview. An edit needs more, since the true output would stay behind.
   if (unread.length > 0 && (overlay || repositoryOf(options.out))) throw new InputError(unread);
   const written = [...(overlay ?? [])].flatMap(([file, text]) => (text === null ? [] : file));
   refuseIgnored([
-    ...behindLinks(new Set([...config.files, ...written, ...(config.app ? [config.app] : [])])),
+    ...withLinkTargets(new Set([...config.files, ...written, ...(config.app ? [config.app] : [])])),
     { folder: options.out, paths: files.map(({ path }) => path) },
   ]);
 

@@ -7,7 +7,7 @@ import { keepTime } from './caller/namespace.js';
 import { k8s } from './k8s.js';
 import { metadata } from './metadata.js';
 import { addObject } from './object.js';
-import { quantities } from './quantities.js';
+import { quantities } from './values.js';
 
 function claimSpec({ storageClass }: Caller, size: string): k8s.PersistentVolumeClaimSpec {
   return {

@@ -1,7 +1,7 @@
 // The objects that a user's code has put into an installation's charts.
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { NamedObject } from '../constructs/argocd/projects.js';
+import type { NamedObject } from '../constructs/argocd.js';
 import { isClusterWide } from '../core/object-kinds.js';
 import { type Folder, FOLDERS } from '../core/folders.js';
 import type { Problem } from '../core/errors.js';

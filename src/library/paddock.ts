@@ -8,14 +8,13 @@ import { chartsOf } from '../charts/synthesize.js';
 import { type FolderConfig, loadConfig } from '../config/load.js';
 import { configFromProps } from '../config/props.js';
 import { InputError } from '../core/errors.js';
-import { behindLinks, refuseIgnored } from '../output/ignored.js';
-import { refuseOverlap } from '../output/location.js';
+import { withLinkTargets, refuseIgnored } from '../output/ignored.js';
+import { refuseAnotherInstallation, refuseOverlap } from '../output/location.js';
 import { lockOutput } from '../output/lock.js';
 import { type OutputFile, planFiles } from '../output/plan.js';
 import { MARK_FILE } from '../output/program-mark.js';
 import { scanOutput } from '../output/scan.js';
 import { applyPlan } from '../output/write.js';
-import { refuseAnotherInstallation } from '../output/wrong-folder.js';
 import { addedTo, misplacedObjects } from './added-objects.js';
 import type { PaddockProps } from './props.js';
 
@@ -103,7 +102,7 @@ export class Paddock extends Construct {
       const existing = scanOutput(folder);
       const plan = planFiles(files, existing);
       refuseAnotherInstallation(plan, existing);
-      refuseIgnored([...behindLinks(this.source?.files ?? []), { folder, paths: files.map(({ path }) => path) }]);
+      refuseIgnored([...withLinkTargets(this.source?.files ?? []), { folder, paths: files.map(({ path }) => path) }]);
       applyPlan(plan, existing);
     } finally {
       release();

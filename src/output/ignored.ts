@@ -22,7 +22,7 @@ export interface Files {
 }
 
 /** Config files as git sees them: in their real folders, and each link with the file that it leads to. */
-export function behindLinks(files: Iterable<string>): Files[] {
+export function withLinkTargets(files: Iterable<string>): Files[] {
   const all = [...files].flatMap((file) =>
     lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ? [file, realPath(file)] : file,
   );

@@ -37,7 +37,7 @@ function entries(map: Record<string, unknown>, indent: string): string {
     if (value === undefined) continue;
     const inline = inlineForm(value, deeper);
     if (text !== '') text += `\n${indent}`;
-    text += unlessBlock(key) ?? oneLine(key);
+    text += oneLineUnlessBlock(key) ?? oneLine(key);
     text += inline === undefined ? `:\n${deeper}${nested(value, deeper)}` : `: ${inline}`;
   }
   return text;
@@ -57,7 +57,7 @@ function compareKeys(a: string, b: string): number {
 
 /** Undefined for a list or a map that has something in it. */
 function inlineForm(value: unknown, indent: string): string | undefined {
-  if (typeof value === 'string') return unlessBlock(value) ?? block(value, indent);
+  if (typeof value === 'string') return oneLineUnlessBlock(value) ?? block(value, indent);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return value.length === 0 ? '[]' : undefined;
   for (const key in value) if ((value as Record<string, unknown>)[key] !== undefined) return undefined;
@@ -65,7 +65,7 @@ function inlineForm(value: unknown, indent: string): string | undefined {
 }
 
 /** The one-line form of text that fits no block. Nearly all of a fleet's text repeats, so the forms are remembered. */
-function unlessBlock(text: string): string | undefined {
+function oneLineUnlessBlock(text: string): string | undefined {
   let form = forms.get(text);
   if (form === undefined && !fitsBlock(text)) {
     if (forms.size >= MOST_FORMS) forms.clear();

@@ -9,7 +9,7 @@ import { readText } from '../../config/read/folder.js';
 import { InputError } from '../../core/errors.js';
 import { repositoryOf } from '../../core/git.js';
 import { printable } from '../../core/text.js';
-import { behindLinks, refuseIgnored } from '../../output/ignored.js';
+import { withLinkTargets, refuseIgnored } from '../../output/ignored.js';
 import { pathFrom } from '../../output/location.js';
 import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
@@ -66,7 +66,7 @@ async function init(options: InitOptions): Promise<ExitCode> {
     for (const line of applyEdit(missing, await planFirstOutput(options, missing))) print(line);
   } else {
     if (platform) printWarning(`the config is kept as it is; set platform: ${platform} there`);
-    refuseIgnored(behindLinks(missing.keys()));
+    refuseIgnored(withLinkTargets(missing.keys()));
     writeOverlay(missing);
     for (const file of missing.keys()) print(paint('green', 'added   ') + printable(file));
   }

@@ -1,10 +1,16 @@
+// A caller's NetworkPolicies. Each rule is named for the setting behind it.
+// A rule whose `to` or `from` is empty allows everything, so such a rule is left out, never written empty.
 import { Construct } from 'constructs';
+import type { CallerSettings, ClusterSettings, EgressException } from '../../config/model.js';
+import { cidrOf, complement, type Family } from '../../core/cidr.js';
+import { ifAny } from '../../core/collections.js';
 import { FOLDERS } from '../../core/folders.js';
+import { NAMESPACE_NAME } from '../../core/labels.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import type { CallerProps } from './props.js';
-import { type EgressRule, egressRules, exceptionRules, ingressRules, rulesOfFamily } from './rules.js';
+import { policyPort, tcpPort } from '../values.js';
+import type { CallerProps } from './namespace.js';
 
 /** The three NetworkPolicies and the backstop, and the way to the cloud's identity for tasks with an account. */
 export class Fence extends Construct {
@@ -73,4 +79,106 @@ export class Fence extends Construct {
       policyTypes: ['Ingress', 'Egress'],
     });
   }
+}
+
+type NamedRule<Rule> = readonly [setting: string, rule: Rule];
+type EgressRule = NamedRule<k8s.NetworkPolicyEgressRule>;
+
+const OWN_PODS: k8s.NetworkPolicyPeer = { podSelector: {} };
+const EVERYTHING = { 4: '0.0.0.0/0', 6: '::/0' } as const;
+
+function ingressRules({ allowedIngress }: CallerSettings): NamedRule<k8s.NetworkPolicyIngressRule>[] {
+  return [
+    ['namespace', { from: [OWN_PODS] }],
+    ...allowedIngress.map(({ name, namespace, podLabels, ports }): NamedRule<k8s.NetworkPolicyIngressRule> => [
+      `allowedIngress:${name}`,
+      { from: [podsOf(namespace, podLabels)], ports: ports?.map(policyPort) },
+    ]),
+  ];
+}
+
+function egressRules(
+  { dns, deniedEgress, allowedEgress }: CallerSettings,
+  { cluster, keys }: CallerProps['naming'],
+): EgressRule[] {
+  // kube-router before 1.3 lets an egress rule override the ingress policies of a pod that the same policy selects.
+  const unguarded = { matchExpressions: [{ key: keys.network, operator: 'NotIn', values: ['proxy', 'service'] }] };
+  return [
+    ['namespace', { to: [cluster.ipFamilies ? { podSelector: unguarded } : OWN_PODS] }],
+    ...dnsRules(dns, cluster.dns),
+    ...ruleTo('internet', internet(deniedEgress, cluster.ipFamilies)),
+    ...exceptionRules('allowedEgress', allowedEgress),
+  ];
+}
+
+function exceptionRules(setting: string, exceptions: readonly EgressException[]): EgressRule[] {
+  return exceptions.map(({ name, cidr, ports }) => [
+    `${setting}:${name}`,
+    { to: blocks([cidr]), ports: ports?.map(policyPort) },
+  ]);
+}
+
+/** The rules with the address blocks of one family. Those that name no address go with IPv4. */
+function rulesOfFamily(rules: readonly EgressRule[], family: Family): EgressRule[] {
+  const isOwn = ({ ipBlock }: k8s.NetworkPolicyPeer): boolean =>
+    (ipBlock?.cidr.includes(':') ?? false) === (family === 6);
+  return rules.flatMap(([setting, rule]): EgressRule[] =>
+    rule.to ? ruleTo(setting, rule.to.filter(isOwn), rule.ports) : family === 4 ? [[setting, rule]] : [],
+  );
+}
+
+function dnsRules(
+  dns: CallerSettings['dns'],
+  { namespace, podLabels, port, nodeCaches }: ClusterSettings['dns'],
+): EgressRule[] {
+  // A policy sees the port of the DNS pod, and not that of its Service.
+  if (typeof dns !== 'string') return ruleTo('dns:ranges', blocks(dns), dnsPorts(53, port));
+  const pods = podLabels.map((labels) => podsOf(namespace, labels));
+  const toPods = ruleTo('dns:cluster', pods, dnsPorts(port));
+  if (dns === 'any') return [['dns:any', { ports: dnsPorts(53) }], ...(port === 53 ? [] : toPods)];
+  return [...toPods, ...ruleTo('dns:cache', blocks(nodeCaches), dnsPorts(53))];
+}
+
+function dnsPorts(...ports: number[]): k8s.NetworkPolicyPort[] {
+  return [...new Set(ports)].flatMap((port) => [
+    policyPort({ protocol: 'UDP', first: port, last: port }),
+    tcpPort(port),
+  ]);
+}
+
+function internet(denied: readonly string[], families: readonly Family[] | undefined): k8s.NetworkPolicyPeer[] {
+  // Plugins differ in whether an `except` outranks another rule, so each block that remains is written out.
+  if (families) return families.flatMap((family) => blocks(remainder(family, denied)));
+  // The form of a hammerkit server. An `except` must be a strict subset of its block, so a family that is denied whole gets no block.
+  return Object.values(EVERYTHING)
+    .filter((cidr) => !denied.includes(cidr))
+    .map((cidr) => ({
+      ipBlock: { cidr, except: ifAny(denied.filter((range) => range.includes(':') === cidr.includes(':'))) },
+    }));
+}
+
+/** Most callers deny the same ranges, and working out the rest is slow. */
+const remainders = new Map<string, string[]>();
+
+function remainder(family: Family, denied: readonly string[]): string[] {
+  const key = `${family} ${denied.join()}`;
+  const ranges = remainders.get(key) ?? complement(cidrOf(EVERYTHING[family]), denied.map(cidrOf));
+  remainders.set(key, ranges);
+  return ranges;
+}
+
+function ruleTo(setting: string, to: k8s.NetworkPolicyPeer[], ports?: k8s.NetworkPolicyPort[]): EgressRule[] {
+  return to.length > 0 ? [[setting, { to, ports }]] : [];
+}
+
+function blocks(ranges: readonly string[]): k8s.NetworkPolicyPeer[] {
+  return ranges.map((cidr) => ({ ipBlock: { cidr } }));
+}
+
+/** Both selectors stand in one peer; as two peers, either alone would be enough. */
+function podsOf(namespace: string, matchLabels?: Record<string, string>): k8s.NetworkPolicyPeer {
+  return {
+    namespaceSelector: { matchLabels: { [NAMESPACE_NAME]: namespace } },
+    podSelector: matchLabels && { matchLabels },
+  };
 }

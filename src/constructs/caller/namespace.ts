@@ -1,13 +1,18 @@
 import { Construct } from 'constructs';
-import { FOLDERS } from '../../core/folders.js';
-import { callerRunSettings } from '../../core/run-settings.js';
+import type { Caller, Naming } from '../../config/model.js';
 import { formatDuration } from '../../core/duration.js';
+import { FOLDERS } from '../../core/folders.js';
 import { POD_SECURITY } from '../../core/labels.js';
+import { callerRunSettings } from '../../core/run-settings.js';
 import { toYaml } from '../../output/yaml.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import type { CallerProps } from './props.js';
+
+export interface CallerProps {
+  readonly naming: Naming;
+  readonly caller: Caller;
+}
 
 /** The Namespace. Its annotations tell the review and the pruner, which read no config, whose it is. */
 export class Namespace extends Construct {

@@ -1,5 +1,4 @@
-import { Bindings } from './access.js';
-import { Accounts } from './accounts.js';
+import { Accounts, Bindings } from './access.js';
 import { Fence } from './fence.js';
 import { Namespace } from './namespace.js';
 import { Quotas } from './quotas.js';

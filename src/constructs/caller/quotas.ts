@@ -5,8 +5,8 @@ import { formatQuantity, millisOf } from '../../core/quantity.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import { quantities } from '../quantities.js';
-import type { CallerProps } from './props.js';
+import { quantities } from '../values.js';
+import type { CallerProps } from './namespace.js';
 
 /** The caller's quota, the queue of its tasks, and its containers' defaults. */
 export class Quotas extends Construct {

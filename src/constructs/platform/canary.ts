@@ -5,16 +5,15 @@ import { CANARY_PORT } from '../../core/containers.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import { onNodesOf, podMetadata, pullSecrets } from '../pod/base.js';
+import { nodePlacement, podMetadata, pullSecrets } from '../pod/base.js';
 import { helperSecurity } from '../pod/security.js';
-import { tcpPort } from '../ports.js';
-import { requirements } from '../quantities.js';
+import { requirements, tcpPort } from '../values.js';
 
 /**
- * A Job cannot be changed, and those of the first release try this port, through the Service that has the canary's own
- * name. If nothing answered there, one that still waits would take that for its policy, and start without it.
+ * The gates of older Jobs, which cannot be changed, try this port through the Service `first-service`. If nothing
+ * answered, a Job that still waits would conclude that its NetworkPolicy is enforced, and start too early.
  */
-const FIRST_PORT = 8080;
+const OLD_GATE_PORT = 8080;
 
 /** A listener that serves nothing. An open pod's gate knows that its policy is in force once this stops answering. */
 export class Canary extends Construct {
@@ -44,7 +43,7 @@ export class Canary extends Construct {
       spec: {
         podSelector: { matchLabels },
         policyTypes: ['Ingress', 'Egress'],
-        ingress: [{ ports: [tcpPort(FIRST_PORT), tcpPort(CANARY_PORT)] }],
+        ingress: [{ ports: [tcpPort(OLD_GATE_PORT), tcpPort(CANARY_PORT)] }],
       },
     });
 
@@ -55,7 +54,7 @@ export class Canary extends Construct {
 
     addObject(this, 'first-service', k8s.KubeService, {
       metadata: named,
-      spec: { clusterIp: 'None', selector: matchLabels, ports: [{ port: FIRST_PORT }] },
+      spec: { clusterIp: 'None', selector: matchLabels, ports: [{ port: OLD_GATE_PORT }] },
     });
 
     addObject(this, 'deployment', k8s.KubeDeployment, {
@@ -70,7 +69,7 @@ export class Canary extends Construct {
             automountServiceAccountToken: false,
             enableServiceLinks: false,
             imagePullSecrets: pullSecrets(imagePullSecrets),
-            ...onNodesOf(pool),
+            ...nodePlacement(pool),
             topologySpreadConstraints: [
               {
                 maxSkew: 1,
@@ -79,7 +78,7 @@ export class Canary extends Construct {
                 labelSelector: { matchLabels },
               },
             ],
-            containers: [listener('canary', FIRST_PORT), listener('gate-canary', CANARY_PORT)],
+            containers: [listener('canary', OLD_GATE_PORT), listener('gate-canary', CANARY_PORT)],
             volumes: [{ name: 'empty', emptyDir: {} }],
           },
         },

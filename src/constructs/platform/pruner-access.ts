@@ -4,7 +4,7 @@ import type { Installation } from '../../config/model.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import { roleRef, subjects } from '../rbac.js';
+import { roleRef, subjects } from '../values.js';
 
 /** The pruner's account and its rights. */
 export class PrunerAccess extends Construct {

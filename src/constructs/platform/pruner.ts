@@ -6,9 +6,9 @@ import { bundledFile } from '../../core/scripts.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
-import { onNodesOf, podMetadata, pullSecrets } from '../pod/base.js';
+import { nodePlacement, podMetadata, pullSecrets } from '../pod/base.js';
 import { helperSecurity } from '../pod/security.js';
-import { requirements } from '../quantities.js';
+import { requirements } from '../values.js';
 
 const RESOURCES = { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } };
 const PASS_SECONDS = 15 * 60;
@@ -85,7 +85,7 @@ function podSpec(installation: Installation): k8s.PodSpec {
     automountServiceAccountToken: true,
     enableServiceLinks: false,
     imagePullSecrets: pullSecrets(pruner.imagePullSecrets),
-    ...onNodesOf(pruner.pool),
+    ...nodePlacement(pruner.pool),
     containers: [
       {
         name: 'pruner',

@@ -41,11 +41,11 @@ export function podSpecBase(
     imagePullSecrets: pullSecrets(caller.imagePullSecrets),
     // A shell as the first process ignores SIGTERM, so the default would hold each place in the quota for 30 s more.
     terminationGracePeriodSeconds: 5,
-    ...onNodesOf(pool),
+    ...nodePlacement(pool),
   };
 }
 
-export function onNodesOf(
+export function nodePlacement(
   pool: Pool | undefined,
 ): Pick<k8s.PodSpec, 'nodeSelector' | 'tolerations' | 'runtimeClassName'> {
   return {

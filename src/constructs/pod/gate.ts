@@ -6,11 +6,11 @@ import { CANARY_PORT, GATE_CONTAINER } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';
 import { formatTime } from '../../core/time.js';
 import type { k8s } from '../k8s.js';
-import { requirements } from '../quantities.js';
+import { requirements } from '../values.js';
 import { shellCommand } from './literal.js';
 import { helperSecurity } from './security.js';
 
-const MOST_PATIENCE = 45;
+const MAX_WAIT_SECONDS = 45;
 
 export interface GateProps {
   readonly installation: Installation;
@@ -19,11 +19,11 @@ export interface GateProps {
   readonly startBy?: number;
   /** The pod's own deadline. The gate gives up before it, so that it can say why. */
   readonly timeout?: number;
-  readonly awaited?: readonly Awaited[];
+  readonly awaited?: readonly AwaitedService[];
 }
 
 /** A proxy or a shared service that must answer before the pod goes on. */
-export interface Awaited {
+export interface AwaitedService {
   /** In which the kubelet gives the address of its Service. */
   readonly variable: string;
   readonly port: number;
@@ -35,8 +35,8 @@ export function gateContainer(props: GateProps): k8s.Container {
   const { installation, startBy, timeout = Infinity, awaited = [] } = props;
   const inputs = [
     ...(startBy === undefined ? [] : [`--start-by=${formatTime(startBy)}`]),
-    ...(installation.enforced ? [...probe(props), `--patience=${patience(timeout * 0.7)}`] : []),
-    ...(awaited.length > 0 ? [`--helper-patience=${patience(timeout / 10)}`] : []),
+    ...(installation.enforced ? [...probe(props), `--patience=${waitSeconds(timeout * 0.7)}`] : []),
+    ...(awaited.length > 0 ? [`--helper-patience=${waitSeconds(timeout / 10)}`] : []),
     ...awaited.map(({ variable, port, what }) => `${variable}:${port}:${what}`),
   ];
   return {
@@ -48,8 +48,8 @@ export function gateContainer(props: GateProps): k8s.Container {
   };
 }
 
-function patience(seconds: number): number {
-  return Math.min(MOST_PATIENCE, Math.ceil(seconds));
+function waitSeconds(seconds: number): number {
+  return Math.min(MAX_WAIT_SECONDS, Math.ceil(seconds));
 }
 
 function probe({ installation: { names, cluster }, caller, limited }: GateProps): string[] {

@@ -5,10 +5,10 @@ import type { TextMap } from '../../core/text.js';
 import { k8s } from '../k8s.js';
 import { addObject, addWorkload } from '../object.js';
 import { poolPatch } from '../pod/patch.js';
-import { tcpPort } from '../ports.js';
+import { tcpPort } from '../values.js';
 
 /** Each policy has one direction, since some plugins let an egress rule override an ingress rule beside it. */
-export function addAccess(
+export function addServiceWithPolicies(
   scope: Construct,
   metadata: Record<'egress' | 'ingress' | 'service', k8s.ObjectMeta>,
   labels: Record<'own' | 'users', TextMap>,

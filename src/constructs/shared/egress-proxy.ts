@@ -7,14 +7,14 @@ import { DEFAULT_POOL } from '../../config/resolve/settings.js';
 import { PROXY_CONTAINER, PROXY_PORT } from '../../core/containers.js';
 import { digest, proxyName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
-import { addAccess, addDeployment } from './backend.js';
+import { addServiceWithPolicies, addDeployment } from './backend.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addObject } from '../object.js';
 import { podMetadata, podSpecBase } from '../pod/base.js';
 import { gateContainer } from '../pod/gate.js';
 import { helperSecurity } from '../pod/security.js';
-import { requirements } from '../quantities.js';
+import { requirements } from '../values.js';
 import { squidConfiguration } from './squid.js';
 
 export interface EgressProxyProps {
@@ -46,7 +46,7 @@ export class EgressProxy extends Construct {
       });
 
     const [egress, ingress] = [named(holds.proxyPolicy, `${name}-clients`), named(holds.proxyPolicy, name)];
-    addAccess(this, { egress, ingress, service: named(holds.proxyService, name) }, { own, users }, [
+    addServiceWithPolicies(this, { egress, ingress, service: named(holds.proxyService, name) }, { own, users }, [
       { port: PROXY_PORT },
     ]);
 

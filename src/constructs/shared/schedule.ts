@@ -6,7 +6,7 @@ import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { addWorkload } from '../object.js';
 import { poolPatch } from '../pod/patch.js';
-import { runLabels } from '../task/placement.js';
+import { runLabels } from '../task/pod.js';
 import { jobSpec } from '../task/task-job.js';
 
 /** One schedule. Its Jobs are not in git, so Argo CD creates none of them again. */

@@ -4,16 +4,15 @@ import type { Caller, Installation, SharedService } from '../../config/model.js'
 import { taskOf } from '../../config/shared.js';
 import { ifAny } from '../../core/collections.js';
 import { serviceUsersPolicyName, sharedServiceName } from '../../core/names.js';
-import { addAccess, addDeployment } from './backend.js';
+import { addServiceWithPolicies, addDeployment } from './backend.js';
 import type { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { podMetadata, podSpecBase } from '../pod/base.js';
-import { networkLabels } from '../task/placement.js';
-import { gate, networkFields, podSecurity } from '../task/pod-fields.js';
+import { gate, networkFields, networkLabels, podSecurity } from '../task/pod.js';
 import type { TaskProps } from '../task/props.js';
 import { RUNNER_VOLUMES, toolsContainer } from '../task/runner.js';
 import { SecretFiles } from '../task/secret-files.js';
-import { hasShellLine, healthProbe, serviceContainer } from '../task/services.js';
+import { hasShellLine, healthProbe, serviceContainer } from '../task/sidecars.js';
 import { keptMounts, keptVolumes } from '../task/volumes.js';
 
 /** Time for a database to write out what it holds. */
@@ -36,7 +35,7 @@ export class ServiceDeployment extends Construct {
       named(holds.servicePolicy),
     ];
     const ports = service.ports.map((port) => ({ name: `tcp-${port}`, port }));
-    addAccess(this, { egress, ingress, service: named(holds.serviceAddress) }, { own, users }, ports);
+    addServiceWithPolicies(this, { egress, ingress, service: named(holds.serviceAddress) }, { own, users }, ports);
 
     const task = taskOf(service);
     const run = { caller, id: service.name, file: caller.file, definition: '', volumeScope: '', tasks: [task] };

@@ -4,10 +4,9 @@ import { ARTIFACTS_CONTAINER, NO_ARTIFACT_EXIT, RUNS_FOLDER, WORKSPACE } from '.
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal } from '../pod/literal.js';
-import { environment } from './environment.js';
-import { likeTheSteps } from './process.js';
+import { environment, stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX, goesOnAfterFailure, RUNNER_MOUNTS, STATE_FOLDER, throughRunner } from './runner.js';
+import { BUSYBOX, continuesAfterFailure, RUNNER_MOUNTS, STATE_FOLDER, runnerCommand } from './runner.js';
 import { folderMounts } from './volumes.js';
 
 const CREDENTIAL_KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
@@ -34,7 +33,7 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
   const target = artifactsUrl(artifacts, props).replace('s3://', ':s3:') + (run.timing ? `$(${TICK.name})/` : '');
   // The image of rclone may have no shell.
   const script = [...BUSYBOX, 'sh', '-c', literal(podScript('artifacts.sh')), ARTIFACTS_CONTAINER];
-  const options = goesOnAfterFailure(task) ? [`when=${when}`] : [];
+  const options = continuesAfterFailure(task) ? [`when=${when}`] : [];
   const env = {
     HOME: '/tmp',
     PATHS: paths.join('\n'),
@@ -50,9 +49,9 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
     {
       name: ARTIFACTS_CONTAINER,
       image: installation.images.rclone,
-      ...throughRunner(ARTIFACTS_CONTAINER, options, [...script, WORKSPACE, target, ...rcloneFlags(store)]),
+      ...runnerCommand(ARTIFACTS_CONTAINER, options, [...script, WORKSPACE, target, ...rcloneFlags(store)]),
       env: [...environment({ env, secrets }, props, {}), ...region, ...(run.timing ? [TICK] : [])],
-      ...likeTheSteps(props),
+      ...stepResourcesAndUser(props),
       volumeMounts: [...folderMounts(props), ...RUNNER_MOUNTS],
     },
   ];

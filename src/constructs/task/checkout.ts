@@ -7,10 +7,9 @@ import { podScript } from '../../core/scripts.js';
 import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';
-import { environment } from './environment.js';
-import { likeTheSteps, userOf } from './process.js';
+import { environment, stepResourcesAndUser, userOf } from './process.js';
 import { proxyOf, serviceHostVariable, type TaskProps } from './props.js';
-import { isOnUsersClaim, keptFolders, workspaceMount } from './volumes.js';
+import { usesExistingClaim, keptFolders, workspaceMount } from './volumes.js';
 
 const CREDENTIAL = '/credential';
 const HOME = '/home/checkout';
@@ -27,12 +26,12 @@ export function checkoutContainer(props: TaskProps): k8s.Container[] {
     REF: checkout.ref ?? 'HEAD',
     DEPTH: checkout.depth > 0 ? `--depth=${checkout.depth}` : '--tags',
     FOLDER: posix.join(WORKSPACE, checkout.path),
-    UMASK: hasOneUser(props) ? '022' : '000',
+    UMASK: allRunAsOwner(props) ? '022' : '000',
     UNTRACKED: untracked(checkout, props),
     ...(checkout.secret && { CREDENTIAL }),
     ...(!checkout.lfs && { SKIP_LFS: 'true' }),
     ...(checkout.submodules && { SUBMODULES_FROM: (run.caller.allowedRepos ?? ['*']).map(partsOfPattern).join('\n') }),
-    ...(isOnUsersClaim(props) && { KEEP_OTHERS: 'true' }),
+    ...(usesExistingClaim(props) && { KEEP_OTHERS: 'true' }),
   };
   const proxy = usesSsh(checkout) && proxyOf(task);
   const tunnel: TextMap = proxy ? { SSH_PROXY: `$(${serviceHostVariable(proxy)}) ${PROXY_PORT}` } : {};
@@ -42,7 +41,7 @@ export function checkoutContainer(props: TaskProps): k8s.Container[] {
       image: installation.images.git,
       command: shellCommand(podScript('checkout.sh')),
       env: environment({ env, secrets: [] }, props, tunnel),
-      ...likeTheSteps(props),
+      ...stepResourcesAndUser(props),
       volumeMounts: [
         workspaceMount(task),
         { name: 'checkout-home', mountPath: HOME },
@@ -59,8 +58,8 @@ function usesSsh({ repo }: Checkout): boolean {
   return parseRepository(repo)?.scheme === 'ssh';
 }
 
-/** Whether all who work on the files are known to be their owner, or root. Otherwise anyone must be able to change them. */
-function hasOneUser(props: TaskProps): boolean {
+/** Whether every task in the workspace runs as the files' owner or as root. If not, the files must be writable for all. */
+function allRunAsOwner(props: TaskProps): boolean {
   const { installation, run, task } = props;
   const owner = userOf(task, props)?.uid;
   if (owner === undefined && installation.cluster.userIds !== 'assigned') return false;
@@ -68,7 +67,7 @@ function hasOneUser(props: TaskProps): boolean {
   return sharing.every((other) => [owner, 0].includes(userOf(other, props)?.uid));
 }
 
-/** What Paddock and the volumes bring along is no change to the repository. */
+/** Patterns for git to ignore: the folders that Paddock or a volume puts into the checkout. */
 function untracked({ path }: Checkout, { task }: TaskProps): string {
   const mounted = [...keptFolders(task), ...task.scratch].map((folder) => folder.path);
   return [`${WORKSPACE}/lost+found`, `${WORKSPACE}/${RUNS_FOLDER}`, ...mounted]

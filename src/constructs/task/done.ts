@@ -5,22 +5,22 @@ import { ifAny } from '../../core/collections.js';
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';
-import { likeTheSteps } from './process.js';
+import { stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
-import { goesOnAfterFailure, STATE_FOLDER, STATE_MOUNT } from './runner.js';
-import { keptMounts, sideBySide, withRunFolder } from './volumes.js';
+import { continuesAfterFailure, STATE_FOLDER, STATE_MOUNT } from './runner.js';
+import { keptMounts, unnestedMounts, runFolderMount } from './volumes.js';
 
 export function doneContainer(props: TaskProps): k8s.Container {
   const { installation, run, task } = props;
-  const common = { name: DONE_CONTAINER, image: installation.images.busybox, ...likeTheSteps(props) };
-  const { mounts, folderOf } = sideBySide(keptMounts(task));
+  const common = { name: DONE_CONTAINER, image: installation.images.busybox, ...stepResourcesAndUser(props) };
+  const { mounts, folderOf } = unnestedMounts(keptMounts(task));
   const onKept = [
     ...task.handedOn.flatMap(({ path, copy }) => ['hand-on', folderOf(path), copy]),
     ...(task.skipIfUnchanged ? task.keep : []).flatMap(({ path }) => ['stamp', folderOf(path)]),
   ];
-  const { variable, mount } = withRunFolder(props);
+  const { variable, mount } = runFolderMount(props);
   const isNeeded = run.tasks.some(({ needs }) => needs.includes(task.name));
-  if (onKept.length === 0 && !isNeeded && !goesOnAfterFailure(task)) return { ...common, command: ['true'] };
+  if (onKept.length === 0 && !isNeeded && !continuesAfterFailure(task)) return { ...common, command: ['true'] };
   return {
     ...common,
     command: [...shellCommand(podScript('folders.sh') + podScript('done.sh')), DONE_CONTAINER],

@@ -1,14 +1,15 @@
-// The fields that the containers of a task have in common.
-import type { Process, User } from '../../config/model.js';
+// The user, resources and variables of a task's containers.
+import type { ClusterSettings, Process, User } from '../../config/model.js';
 import { withoutDefaultDevices, withoutDevices } from '../../config/resolve/resources.js';
 import { ifAny } from '../../core/collections.js';
+import { PROXY_PORT } from '../../core/containers.js';
 import { isExpanded } from '../../core/shell.js';
 import { sortedEntries, type TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
+import { literal } from '../pod/literal.js';
 import { RESTRICTED } from '../pod/security.js';
-import { requirements } from '../quantities.js';
-import { environment } from './environment.js';
-import type { TaskProps } from './props.js';
+import { requirements } from '../values.js';
+import { addressVariable, proxyOf, serviceHostVariable, type TaskProps } from './props.js';
 
 const UNPRIVILEGED: User = { uid: 1000, gid: 1000 };
 
@@ -21,20 +22,20 @@ export function userOf({ user }: Process, { installation, run }: TaskProps): Use
 /** For a step or a service. */
 export function processFields(process: Process, props: TaskProps, defaults: TextMap = {}): Partial<k8s.Container> {
   // Most images have no home for the user that Paddock or the cluster picks, and tools fail when they cannot write to /.
-  const isHomeless =
+  const lacksHome =
     !process.user && (userOf(process, props) !== undefined || props.installation.cluster.userIds === 'assigned');
   return {
-    env: ifAny(environment(process, props, { ...(isHomeless && { HOME: '/tmp' }), ...defaults })),
+    env: ifAny(environment(process, props, { ...(lacksHome && { HOME: '/tmp' }), ...defaults })),
     resources: requirements(process.resources),
     securityContext: securityOf(process, props),
   };
 }
 
 /**
- * For a container of Paddock's that works on the steps' files, and so runs as their user. With the first step's CPU
- * and memory, it takes no more of the quota.
+ * For a helper container that works on the steps' files. It runs as the steps' user. It gets the first step's CPU and
+ * memory, so that it does not raise what the pod takes of the quota.
  */
-export function likeTheSteps(props: TaskProps): Pick<k8s.Container, 'resources' | 'securityContext'> {
+export function stepResourcesAndUser(props: TaskProps): Pick<k8s.Container, 'resources' | 'securityContext'> {
   const { run, task } = props;
   const resources = withoutDefaultDevices(withoutDevices(task.steps[0].resources), run.caller.defaultResources);
   return { resources: requirements(resources), securityContext: securityOf(task, props) };
@@ -52,10 +53,10 @@ export function securityOf(process: Process, props: TaskProps): k8s.SecurityCont
 }
 
 /**
- * The variables that the runner sets, and the rest. Only it can read what the image has for a value to build on. And
- * the image's libraries may not fit the runner's own, so it preloads them for the program alone.
+ * Splits off the variables that the runner must set. A value such as `/opt/bin:$PATH` needs the image's own value, which
+ * is known only in the container. LD_PRELOAD could break the runner, so it is set for the step's program alone.
  */
-export function leftToRunner(all: TextMap): { options: string[]; env: TextMap } {
+export function splitVariables(all: TextMap): { options: string[]; env: TextMap } {
   const options: string[] = [];
   const env: [string, string][] = [];
   for (const [name, value] of sortedEntries(all)) {
@@ -69,4 +70,60 @@ export function leftToRunner(all: TextMap): { options: string[]; env: TextMap } 
 /** A container's program is looked up in its own PATH. */
 export function shellOf({ env, secrets }: Process): string[] {
   return 'PATH' in env || secrets.some((secret) => secret.env === 'PATH') ? ['/bin/sh'] : ['sh'];
+}
+
+/** A container's variables: the user's, and `defaults` and the proxy's where the user has none of that name. */
+export function environment(
+  { env, secrets }: Pick<Process, 'env' | 'secrets'>,
+  props: TaskProps,
+  defaults: TextMap,
+): k8s.EnvVar[] {
+  const own: k8s.EnvVar[] = [
+    ...sortedEntries(env).map(([name, value]) => ({ name, value: value === '' ? undefined : literal(value) })),
+    ...secrets.flatMap(({ env: name, secret, key }) =>
+      name && secret ? [{ name, valueFrom: { secretKeyRef: { name: secret, key } } }] : [],
+    ),
+  ];
+  const added = Object.entries({ ...defaults, ...serviceVariables(props), ...proxyVariables(props) })
+    .filter(([name]) => !own.some((variable) => variable.name === name))
+    .map(([name, value]) => ({ name, value }));
+  return [...own, ...added];
+}
+
+function serviceVariables({ task }: TaskProps): TextMap {
+  return Object.fromEntries(
+    task.uses.map((service) => [
+      `${service.name.toUpperCase().replaceAll('-', '_')}_HOST`,
+      `$(${addressVariable(service)})`,
+    ]),
+  );
+}
+
+function proxyVariables({ installation: { upstreamProxy, cluster }, task }: TaskProps): TextMap {
+  const local = [
+    'localhost',
+    '127.0.0.1',
+    ...task.services.map(({ name }) => name),
+    ...task.uses.map((service) => `$(${addressVariable(service)})`),
+    ...(task.account === undefined ? [] : identityHosts(cluster)),
+  ];
+  const proxy = proxyOf(task);
+  if (proxy) {
+    // A Service has an address of the primary family.
+    const address = `$(${serviceHostVariable(proxy)})`;
+    return inBothCases(`http://${cluster.ipFamilies?.[0] === 6 ? `[${address}]` : address}:${PROXY_PORT}`, local);
+  }
+  if (task.network === 'none' || !upstreamProxy) return {};
+  return inBothCases(`http://${upstreamProxy.host}:${upstreamProxy.port}`, [...local, ...upstreamProxy.noProxy]);
+}
+
+/** An identity endpoint knows a pod by its address, so no proxy may stand between. */
+function identityHosts({ identityEndpoints }: ClusterSettings): string[] {
+  return identityEndpoints.map(({ cidr }) => cidr.replace(/^([\d.]+)\/32$|\/128$/, '$1'));
+}
+
+/** Programs disagree on which case they read. */
+function inBothCases(url: string, direct: readonly string[]): TextMap {
+  const noProxy = [...new Set(direct)].join(',');
+  return { http_proxy: url, https_proxy: url, no_proxy: noProxy, HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: noProxy };
 }

@@ -5,13 +5,13 @@ import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { helperSecurity } from '../pod/security.js';
-import { likeTheSteps } from './process.js';
+import { stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
 import type { Task } from '../../config/model.js';
 
 /** Runs the copy of BusyBox with its own libraries, whichever the image has. */
 export const BUSYBOX = [`${TOOLS_FOLDER}/ld`, '--library-path', TOOLS_FOLDER, `${TOOLS_FOLDER}/busybox`];
-/** Where the containers of a task leave word for the later ones. The runner finds it beside its own folder. */
+/** Where the containers of a task leave files for the later ones. The runner finds it beside its own folder. */
 export const STATE_FOLDER = `${TOOLS_FOLDER}-state`;
 
 /** Read-only, or a step could rewrite the runner of a later container, and get that one's credential. */
@@ -20,12 +20,12 @@ export const STATE_MOUNT: k8s.VolumeMount = { name: 'state', mountPath: STATE_FO
 export const RUNNER_MOUNTS = [TOOLS_MOUNT, STATE_MOUNT];
 export const RUNNER_VOLUMES: k8s.Volume[] = RUNNER_MOUNTS.map(({ name }) => ({ name, emptyDir: {} }));
 
-export function goesOnAfterFailure({ steps, artifacts }: Task): boolean {
+export function continuesAfterFailure({ steps, artifacts }: Task): boolean {
   return [...steps, ...(artifacts ? [artifacts] : [])].some(({ when }) => when !== 'success');
 }
 
-/** What the container does stands in `args`, which must be `literal` already. */
-export function throughRunner(
+/** `args` are the program and its arguments, already passed through `literal`. */
+export function runnerCommand(
   name: string,
   options: readonly string[],
   args: string[],
@@ -42,7 +42,7 @@ export function toolsContainer(props: TaskProps): k8s.Container {
     image: installation.images.busybox,
     command: [...shellCommand(podScript('tools.sh')), TOOLS_CONTAINER],
     args: [TOOLS_FOLDER, ...files.map(literal)],
-    resources: likeTheSteps(props).resources,
+    resources: stepResourcesAndUser(props).resources,
     securityContext: helperSecurity(installation),
     volumeMounts: [{ ...TOOLS_MOUNT, readOnly: undefined }],
   };

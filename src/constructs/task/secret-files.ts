@@ -8,10 +8,9 @@ import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { helperSecurity } from '../pod/security.js';
-import { environment } from './environment.js';
-import { likeTheSteps, securityOf } from './process.js';
+import { environment, stepResourcesAndUser, securityOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX, RUNNER_MOUNTS, throughRunner, TOOLS_MOUNT } from './runner.js';
+import { BUSYBOX, RUNNER_MOUNTS, runnerCommand, TOOLS_MOUNT } from './runner.js';
 
 const FILE = 'value';
 const FOLDER = `${TOOLS_FOLDER}-secrets`;
@@ -77,9 +76,9 @@ export class SecretFiles {
     this.containers.push({
       name,
       image,
-      ...throughRunner(name, options, [...program, literal(key)]),
+      ...runnerCommand(name, options, [...program, literal(key)]),
       env: environment({ env: env ?? {}, secrets: [] }, this.props, { HOME: '/tmp', PADDOCK_TOKEN_FILE: TOKEN_FILE }),
-      resources: likeTheSteps(this.props).resources,
+      resources: stepResourcesAndUser(this.props).resources,
       securityContext: { ...helperSecurity(installation), readOnlyRootFilesystem: undefined },
       volumeMounts: [...RUNNER_MOUNTS, mountAt(volume), { name: token, mountPath: `${FOLDER}/token`, readOnly: true }],
     });
@@ -98,7 +97,7 @@ export class SecretFiles {
         image: process.image,
         command: [...shellCommand(podScript('secret-copy.sh'), [...BUSYBOX, 'sh']), 'copy'],
         args: [fileIn(source), fileIn(name), mode, ...BUSYBOX],
-        resources: likeTheSteps(this.props).resources,
+        resources: stepResourcesAndUser(this.props).resources,
         securityContext,
         volumeMounts: [TOOLS_MOUNT, mountAt(source, true), mountAt(name)],
       });

@@ -3,9 +3,9 @@ import { STEP_PREFIX } from '../../core/containers.js';
 import { isForeignScript, shellIn } from '../../core/shell.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
-import { leftToRunner, processFields, shellOf } from './process.js';
+import { splitVariables, processFields, shellOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { goesOnAfterFailure, RUNNER_MOUNTS, throughRunner } from './runner.js';
+import { continuesAfterFailure, RUNNER_MOUNTS, runnerCommand } from './runner.js';
 import { providedFile, type SecretFiles } from './secret-files.js';
 import { folderMounts, shmMounts } from './volumes.js';
 
@@ -17,9 +17,9 @@ export function stepContainers(props: TaskProps, secrets: SecretFiles): k8s.Cont
   return task.steps.map((step, index) => {
     const name = `${STEP_PREFIX}${index + 1}`;
     const [kind, program] = programOf(step);
-    const variables = leftToRunner(step.env);
+    const variables = splitVariables(step.env);
     const options = [
-      ...(goesOnAfterFailure(task) ? [`when=${step.when}`] : []),
+      ...(continuesAfterFailure(task) ? [`when=${step.when}`] : []),
       ...(task.skipIfUnchanged ? ['skippable'] : []),
       ...kind,
       ...step.secrets.flatMap((secret) => [
@@ -27,14 +27,14 @@ export function stepContainers(props: TaskProps, secrets: SecretFiles): k8s.Cont
         `mask=${secret.env ?? secret.path}`,
       ]),
       ...variables.options,
-      ...(seesCheckout(props) ? ['trust-git'] : []),
+      ...(workspaceHasCheckout(props) ? ['trust-git'] : []),
     ];
     return {
       name,
       image: step.image,
-      ...throughRunner(name, options, program),
+      ...runnerCommand(name, options, program),
       workingDir: step.workingDir,
-      ...processFields({ ...step, env: variables.env }, props, seesCheckout(props) ? TRUST_GIT : {}),
+      ...processFields({ ...step, env: variables.env }, props, workspaceHasCheckout(props) ? TRUST_GIT : {}),
       volumeMounts: [...folderMounts(props), ...shmMounts(task), ...secrets.mountsFor(step), ...RUNNER_MOUNTS],
     };
   });
@@ -47,7 +47,7 @@ function programOf(step: Step): [options: string[], program: string[]] {
   return [['shell'], shellCommand(run, shellIn(run) ?? shellOf(step))];
 }
 
-function seesCheckout({ run, task }: TaskProps): boolean {
+function workspaceHasCheckout({ run, task }: TaskProps): boolean {
   const sharing = task.workspace ? run.tasks.filter(({ workspace }) => workspace) : [task];
   return sharing.some(({ checkout }) => checkout);
 }

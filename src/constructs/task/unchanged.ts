@@ -4,7 +4,7 @@ import { UNCHANGED_CONTAINER, WORKSPACE } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
-import { likeTheSteps } from './process.js';
+import { stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
 import { STATE_FOLDER, STATE_MOUNT } from './runner.js';
 import { folderMounts } from './volumes.js';
@@ -24,7 +24,7 @@ export function unchangedContainer(props: TaskProps): k8s.Container[] {
         { name: 'DEFINITION', value: definition },
         { name: 'STATE', value: STATE_FOLDER },
       ],
-      ...likeTheSteps(props),
+      ...stepResourcesAndUser(props),
       volumeMounts: [...folderMounts(props), STATE_MOUNT],
     },
   ];

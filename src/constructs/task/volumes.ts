@@ -12,14 +12,14 @@ export function volumes({ run, task }: TaskProps): k8s.Volume[] {
   return [
     task.workspace ? claim('workspace', task.workspace.claim) : { name: 'workspace', emptyDir: {} },
     ...keptVolumes(task),
-    ...laterClaims(task, run).map((name, index) => claim(`zone-${index + 1}`, name)),
+    ...claimsOfLaterTasks(task, run).map((name, index) => claim(`zone-${index + 1}`, name)),
     ...task.scratch.map(({ size }, index) => ({ name: `scratch-${index + 1}`, emptyDir: sized(size) })),
     ...homeFolders(task).map((_path, index) => ({ name: `home-${index + 1}`, emptyDir: {} })),
     ...(task.shm ? [{ name: 'shm', emptyDir: { medium: 'Memory', ...sized(task.shm) } }] : []),
   ];
 }
 
-export function isOnUsersClaim({ run, task }: TaskProps): boolean {
+export function usesExistingClaim({ run, task }: TaskProps): boolean {
   return task.workspace !== undefined && run.ownClaim === undefined;
 }
 
@@ -28,12 +28,12 @@ export function isOnUsersClaim({ run, task }: TaskProps): boolean {
  * the top, beside /workspace. In a user's claim, nothing outside /workspace is the run's to touch.
  */
 function runFolder(props: TaskProps): { subPath?: string; folder: string } {
-  if (!isOnUsersClaim(props)) return { folder: '' };
+  if (!usesExistingClaim(props)) return { folder: '' };
   return { subPath: props.task.workspace?.subPath, folder: `${RUNS_FOLDER}/${props.run.id}` };
 }
 
 /** For a container of Paddock's. */
-export function withRunFolder(props: TaskProps): { variable: k8s.EnvVar; mount: k8s.VolumeMount } {
+export function runFolderMount(props: TaskProps): { variable: k8s.EnvVar; mount: k8s.VolumeMount } {
   const { subPath, folder } = runFolder(props);
   const mount = { name: 'workspace', mountPath: '/claim', subPath };
   return { variable: { name: 'RUN_FOLDER', value: posix.join(mount.mountPath, folder) }, mount };
@@ -52,16 +52,16 @@ export function keptMounts(task: Task): k8s.VolumeMount[] {
 }
 
 /**
- * A new claim is made in the zone of its first pod, and no pod can use disks of two zones. So the first tasks of a
- * workspace name the kept claims of all its tasks. Nothing mounts those, and the scheduler still goes by them.
+ * A new disk is made in the zone of its first pod, and no pod can use disks of two zones. So the pods of a run's first
+ * wave list the kept claims of later tasks as volumes. The scheduler then picks a zone that fits all, without a mount.
  */
-export function laterClaims(task: Task, { tasks }: Run): string[] {
+export function claimsOfLaterTasks(task: Task, { tasks }: Run): string[] {
   if (task.depth > 0 || !task.workspace) return [];
   const claims = tasks.filter(({ workspace }) => workspace).flatMap(({ keep }) => keep.map((kept) => kept.claim));
   return [...new Set(claims)].filter((name) => !task.keep.some((own) => own.claim === name));
 }
 
-/** The top of a volume is root's, so a checkout gets a folder in it, which can be the user's. */
+/** A volume's top folder belongs to root, so a checkout goes into a subfolder that the task's user can own. */
 export function workspaceMount({ workspace, checkout }: Task): k8s.VolumeMount {
   return { name: 'workspace', mountPath: WORKSPACE, subPath: workspace ? workspace.subPath : checkout && 'workspace' };
 }
@@ -86,8 +86,8 @@ export function secretPaths({ steps }: Task): string[] {
 }
 
 /**
- * /tmp is the home of a user that the image does not know. For a mount at /tmp/.cache/pip, the runtime would make
- * /tmp/.cache as root's, so that folder is a volume. Anywhere else a volume could hide files of the image.
+ * /tmp is the home of a user that the image does not know. For a mount at /tmp/.cache/pip, the runtime would create
+ * /tmp/.cache owned by root, so that folder becomes an emptyDir. Outside /tmp, an emptyDir could hide the image's files.
  */
 function homeFolders(task: Task): string[] {
   const folders = [...task.keep, ...task.scratch].map(({ path }) => path);
@@ -98,7 +98,7 @@ function homeFolders(task: Task): string[] {
 }
 
 /** The same volumes, none inside another, so that each shows only its own files. */
-export function sideBySide(nested: readonly k8s.VolumeMount[]): {
+export function unnestedMounts(nested: readonly k8s.VolumeMount[]): {
   mounts: k8s.VolumeMount[];
   folderOf: (path: string) => string;
 } {

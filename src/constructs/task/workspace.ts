@@ -4,16 +4,23 @@ import { WORKSPACE, WORKSPACE_CONTAINER } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
-import { likeTheSteps, userOf } from './process.js';
+import { stepResourcesAndUser, userOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { folderMounts, isOnUsersClaim, withRunFolder, secretPaths, sideBySide, workspaceMount } from './volumes.js';
+import {
+  folderMounts,
+  usesExistingClaim,
+  runFolderMount,
+  secretPaths,
+  unnestedMounts,
+  workspaceMount,
+} from './volumes.js';
 
 export function workspaceContainer(props: TaskProps): k8s.Container[] {
   const { installation, task } = props;
-  const { variable, mount } = withRunFolder(props);
-  const [user, isShared] = [userOf(task, props), isOnUsersClaim(props)];
+  const { variable, mount } = runFolderMount(props);
+  const [user, isShared] = [userOf(task, props), usesExistingClaim(props)];
   // The first is the workspace, which `mount` holds.
-  const { mounts, folderOf } = sideBySide(folderMounts(props).slice(1));
+  const { mounts, folderOf } = unnestedMounts(folderMounts(props).slice(1));
   const workspace = posix.join(mount.mountPath, isShared ? '' : (workspaceMount(task).subPath ?? ''));
   const at = (path: string): string => (path === WORKSPACE ? workspace : folderOf(path));
   // Where the user is the image's, this container runs as root, and cannot know whom to give a folder.
@@ -36,7 +43,7 @@ export function workspaceContainer(props: TaskProps): k8s.Container[] {
       command: [...shellCommand(podScript('folders.sh') + podScript('workspace.sh')), WORKSPACE_CONTAINER],
       args: actions.map(literal),
       env: [variable],
-      ...likeTheSteps(props),
+      ...stepResourcesAndUser(props),
       volumeMounts: [mount, ...mounts],
     },
   ];

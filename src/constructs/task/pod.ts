@@ -1,10 +1,69 @@
-// A task pod's labels, and the affinities that go by them.
+// The gate, security context, labels and affinities of a task's pod. A shared service's pod has some of them too.
+import { hasGate } from '../../config/shared.js';
+import { PROXY_PORT } from '../../core/containers.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { localQueueName, volumeScopeLabel, workspaceLabel } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import type { k8s } from '../k8s.js';
-import { proxyOf, type TaskProps } from './props.js';
-import { isOnUsersClaim, laterClaims } from './volumes.js';
+import { type AwaitedService, gateContainer } from '../pod/gate.js';
+import { SECCOMP } from '../pod/security.js';
+import { userOf } from './process.js';
+import { addressVariable, proxyOf, serviceHostVariable, type TaskProps } from './props.js';
+import { usesExistingClaim, claimsOfLaterTasks } from './volumes.js';
+
+export function networkFields(props: TaskProps): Pick<k8s.PodSpec, 'enableServiceLinks' | 'dnsConfig'> {
+  const { task } = props;
+  return {
+    enableServiceLinks: awaitedBy(props).length > 0,
+    // No lookup of a limited pod is ever answered; this makes it fail in seconds.
+    dnsConfig:
+      task.network === 'open'
+        ? undefined
+        : {
+            options: [
+              { name: 'timeout', value: '1' },
+              { name: 'attempts', value: '1' },
+            ],
+          },
+  };
+}
+
+export function gate(props: TaskProps): k8s.Container[] {
+  const { installation, run, task } = props;
+  if (!hasGate(installation.enforced, run, task)) return [];
+  const { caller, startBy } = run;
+  const limited = task.network !== 'open';
+  return [gateContainer({ installation, caller, limited, startBy, timeout: task.timeout, awaited: awaitedBy(props) })];
+}
+
+function awaitedBy({ task }: TaskProps): AwaitedService[] {
+  const proxy = proxyOf(task);
+  return [
+    ...(proxy ? [{ variable: serviceHostVariable(proxy), port: PROXY_PORT, what: 'the proxy' }] : []),
+    ...task.uses.map((each) => ({
+      variable: addressVariable(each),
+      port: each.ports[0],
+      what: `the service ${each.name}`,
+    })),
+  ];
+}
+
+export function podSecurity(props: TaskProps): k8s.PodSecurityContext {
+  return { ...SECCOMP, ...claimOwnership(props) };
+}
+
+/** A new volume belongs to root. With a group, the kubelet makes it writable for any other user, the image's too. */
+function claimOwnership(props: TaskProps): k8s.PodSecurityContext {
+  const { task } = props;
+  if (task.keep.length === 0 && !task.workspace) return {};
+  // A cluster that assigns the user assigns this group too, and refuses any other.
+  if (props.installation.cluster.userIds === 'assigned') return {};
+  const user = userOf(task, props);
+  // An existing claim holds someone's files. Change their group only if the task could not write otherwise.
+  const isForeign = usesExistingClaim(props);
+  if (isForeign && (user === undefined || user.uid === 0)) return {};
+  return { fsGroup: isForeign ? (user?.gid ?? user?.uid) : 1000, fsGroupChangePolicy: 'OnRootMismatch' };
+}
 
 export function runLabels({ installation: { keys }, run, task }: TaskProps): TextMap {
   // The pruner would take a Job with a run's label, and no run in git, for an orphan.
@@ -37,7 +96,7 @@ export function affinity(props: TaskProps): k8s.Affinity | undefined {
   const [workspace, scope] = [workspaceLabels(props), scopeLabels(props)];
   if (!workspace && !scope) return undefined;
   // No other run can mount a run's own claim.
-  const locks = [scope, isOnUsersClaim(props) ? workspace : undefined].filter((labels) => labels !== undefined);
+  const locks = [scope, usesExistingClaim(props) ? workspace : undefined].filter((labels) => labels !== undefined);
   const otherRuns = props.run.timing
     ? undefined
     : [{ key: props.installation.keys.run, operator: 'NotIn', values: [props.run.id] }];
@@ -71,8 +130,8 @@ function workspaceLabels({ installation: { keys }, task }: TaskProps): TextMap |
 }
 
 function scopeLabels({ installation: { keys }, run, task }: TaskProps): TextMap | undefined {
-  // A disk is attached to the node of a pod that only names it, too.
-  return task.keep.length + laterClaims(task, run).length > 0
+  // A disk is attached to a pod's node even if no container mounts it.
+  return task.keep.length + claimsOfLaterTasks(task, run).length > 0
     ? { [keys.volumeScope]: volumeScopeLabel(run.volumeScope) }
     : undefined;
 }

@@ -1,11 +1,11 @@
 import type { Service } from '../../config/model.js';
-import { SERVICE_PREFIX } from '../../core/containers.js';
 import { ifAny } from '../../core/collections.js';
+import { SERVICE_PREFIX } from '../../core/containers.js';
 import { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
-import { leftToRunner, processFields, shellOf } from './process.js';
+import { splitVariables, processFields, shellOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { throughRunner, TOOLS_MOUNT } from './runner.js';
+import { runnerCommand, TOOLS_MOUNT } from './runner.js';
 import type { SecretFiles } from './secret-files.js';
 import { shmMounts } from './volumes.js';
 
@@ -31,7 +31,7 @@ export function serviceContainer(service: Service, props: TaskProps, mounts: k8s
     image: service.image,
     ...(cmd === undefined ? { args: service.args?.map(literal) } : shellLine(service, cmd)),
     ports: ifAny(service.ports.map((containerPort) => ({ containerPort }))),
-    ...processFields(cmd === undefined ? service : { ...service, env: leftToRunner(service.env).env }, props),
+    ...processFields(cmd === undefined ? service : { ...service, env: splitVariables(service.env).env }, props),
     volumeMounts: ifAny([...mounts, ...(hasShellLine(service) ? [TOOLS_MOUNT] : [])]),
   };
 }
@@ -41,8 +41,8 @@ export function hasShellLine({ cmd, healthcheck }: Service): boolean {
 }
 
 function shellLine(service: Service, line: string): { command: string[]; args: string[] } {
-  const options = ['exec', 'shell', ...leftToRunner(service.env).options];
-  return throughRunner(SERVICE_PREFIX + service.name, options, shellCommand(line, shellOf(service)));
+  const options = ['exec', 'shell', ...splitVariables(service.env).options];
+  return runnerCommand(SERVICE_PREFIX + service.name, options, shellCommand(line, shellOf(service)));
 }
 
 export function healthProbe(service: Service, failureThreshold: number): k8s.Probe | undefined {
