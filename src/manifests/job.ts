@@ -4,7 +4,7 @@ import { GATE_CONTAINER } from '../core/containers.js';
 import { at, type Fields, fieldsAt, textAt } from '../core/fields.js';
 import type { LabelKeys } from '../core/labels.js';
 import { SYNC_WAVE } from '../core/sync-options.js';
-import { type Container, type Labels, type PodTemplate, readPodTemplate } from './pod.js';
+import { type Container, type Labels, metadataMap, type PodTemplate, readPodTemplate } from './pod.js';
 
 /** What Kubernetes takes where a Job names none. */
 const DEFAULT_BACKOFF_LIMIT = 6;
@@ -32,20 +32,21 @@ export interface TaskJob {
   readonly uses: readonly string[];
   readonly gate: Container | undefined;
   readonly pod: PodTemplate;
+  /** The Job's own, and not its pod's. */
+  readonly labels: Labels;
   /** As it was written. */
   readonly spec: Fields;
 }
 
 export function readJob(job: unknown, keys: LabelKeys): TaskJob {
-  const label = (key: string): string | undefined => textAt(job, 'metadata', 'labels', key);
-  const annotation = (key: string): string | undefined => textAt(job, 'metadata', 'annotations', key);
+  const [labels, annotations] = [metadataMap(job, 'labels'), metadataMap(job, 'annotations')];
   const pod = readPodTemplate(at(job, 'spec', 'template'));
   return {
-    task: label(keys.task) ?? textAt(job, 'metadata', 'name') ?? '',
-    schedule: label(keys.schedule),
-    runTasks: annotation(keys.tasks)?.split(',') ?? [],
-    syncWave: Number(annotation(SYNC_WAVE) ?? 0),
-    startBy: annotation(keys.startBy),
+    task: labels.get(keys.task) ?? textAt(job, 'metadata', 'name') ?? '',
+    schedule: labels.get(keys.schedule),
+    runTasks: annotations.get(keys.tasks)?.split(',') ?? [],
+    syncWave: Number(annotations.get(SYNC_WAVE) ?? 0),
+    startBy: annotations.get(keys.startBy),
     retries: Number(at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT),
     definition: pod.annotations.get(keys.definition),
     artifactsUrl: pod.annotations.get(keys.artifacts),
@@ -54,6 +55,7 @@ export function readJob(job: unknown, keys: LabelKeys): TaskJob {
     uses: servicesUsedBy(pod.labels, keys),
     gate: pod.initContainers.find(({ name }) => name === GATE_CONTAINER),
     pod,
+    labels,
     spec: fieldsAt(job, 'spec'),
   };
 }

@@ -1,11 +1,11 @@
-import { SYNC_OPTIONS } from '../core/sync-options.js';
+import { remembered } from '../core/collections.js';
+import { InputError, type Problem } from '../core/errors.js';
+import { at, textAt } from '../core/fields.js';
 import * as kinds from '../core/kinds.js';
-import { at, fieldsAt, textAt, textOf } from '../core/fields.js';
-import { flatMapAll, remembered } from '../review/collections.js';
+import { SYNC_OPTIONS } from '../core/sync-options.js';
+import { metadataMap } from './pod.js';
 import type { TreeFile } from './tree.js';
 import { type Document, parseDocuments } from './yaml.js';
-
-export type Labels = ReadonlyMap<string, string>;
 
 /** One document of a file, or one item of a list. Parts that it lacks are empty. */
 export interface Manifest {
@@ -88,12 +88,7 @@ export function ofType(manifests: readonly Manifest[], ...types: readonly string
 }
 
 export function labelsOf({ body }: Manifest): Map<string, string> {
-  return labelsIn(at(body, 'metadata'));
-}
-
-/** To the API server, a null value is empty text. */
-export function labelsIn(metadata: unknown): Map<string, string> {
-  return new Map(Object.entries(fieldsAt(metadata, 'labels')).map(([key, value]) => [key, textOf(value ?? '')]));
+  return metadataMap(body, 'labels');
 }
 
 export function labelOf(manifest: Manifest | undefined, key: string): string | undefined {
@@ -111,4 +106,25 @@ export function syncOptionsOf({ body }: Manifest): string[] {
 export function syncOptionsIn(annotations: unknown): string[] {
   const options = textAt(annotations, SYNC_OPTIONS)?.split(',') ?? [];
   return options.map((option) => option.trim());
+}
+
+/** `flatMap` that reports the bad input of all items, and not only of the first. */
+export function flatMapAll<Item, Value>(items: Iterable<Item>, read: (item: Item) => readonly Value[]): Value[] {
+  const problems: Problem[] = [];
+  const values = [...items].flatMap((item) => {
+    try {
+      return read(item);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new InputError(problems);
+  return values;
+}
+
+/** Kubernetes' own groups have no dot, or end in k8s.io. */
+export function isCustomKind(type: kinds.TypeMeta): boolean {
+  return kinds.groupOf(type).includes('.') && !kinds.groupOf(type).endsWith('.k8s.io');
 }

@@ -1,12 +1,24 @@
 // Paddock's output folder, understood from the manifests alone.
+import { groupBy, onceForEach, remembered } from '../core/collections.js';
+import { InputError, orNothing } from '../core/errors.js';
+import { type Fields, isFields } from '../core/fields.js';
 import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
-import { InputError } from '../core/errors.js';
-import { groupBy } from '../core/collections.js';
 import { type LabelKeys, labelKeys, MANAGED_BY } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
-import { flatMapAll, onceForEach, remembered } from '../review/collections.js';
-import { annotationOf, labelOf, labelsOf, type Manifest, ofType, readManifests, TYPES } from './manifest.js';
+import { thisRelease } from '../core/scripts.js';
+import { printable } from '../core/text.js';
+import {
+  annotationOf,
+  flatMapAll,
+  labelOf,
+  labelsOf,
+  type Manifest,
+  ofType,
+  readManifests,
+  TYPES,
+} from './manifest.js';
 import type { Tree, TreeFile } from './tree.js';
+import { parseDocuments } from './yaml.js';
 
 export type Part = 'bootstrap' | Folder['name'];
 
@@ -128,4 +140,44 @@ export function findCaller(output: Output, name: string): CallerOutput | undefin
   if (found.length > 1)
     throw InputError.at('', `${found.length} namespaces have the caller name ${name}; run paddock synth`);
   return found[0];
+}
+
+/** The objects of each run, by its id. */
+export function runsOf({ manifests }: CallerOutput): Map<string, Manifest[]> {
+  const runs = groupBy(manifests, ({ file }) => locate(file.path)?.run ?? '');
+  runs.delete('');
+  return runs;
+}
+
+export function systemNamespaceOf({ common, installation }: Output): Manifest | undefined {
+  const namespaces = ofType(inPart(common.manifests, 'platform'), TYPES.namespace);
+  return namespaces.find(({ name }) => name === installation.names.systemNamespace);
+}
+
+/** Callers with the same text share one value. */
+const recordsByText = new Map<string, Fields | undefined>();
+
+/** What a Namespace records of the settings that govern runs. Nothing where it has no record, or one that is no map. */
+export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys): Fields | undefined {
+  const text = annotationOf(namespace, keys.runSettings) ?? '';
+  return remembered(recordsByText, text, () => {
+    const [first, ...more] = orNothing(() => parseDocuments(Buffer.from(text), '')) ?? [];
+    return isFields(first?.value) && more.length === 0 ? first.value : undefined;
+  });
+}
+
+/** What wrote the output, unless this release did. A missing system Namespace breaks a guarantee instead. */
+export function otherRelease(output: Output): string | undefined {
+  const namespace = systemNamespaceOf(output);
+  const release = annotationOf(namespace, output.installation.keys.release);
+  if (!namespace || release === thisRelease()) return undefined;
+  return release === undefined ? 'an earlier release of Paddock' : `Paddock ${release}`;
+}
+
+/** Paddock's own containers differ between releases, so a release can prove only its own output. */
+export function refuseOtherRelease(output: Output): void {
+  const release = otherRelease(output);
+  if (release === undefined) return;
+  const problem = `is the output of ${printable(release)}, and Paddock ${thisRelease()} proves only its own`;
+  throw InputError.at(output.folder, `${problem}; run paddock synth`);
 }

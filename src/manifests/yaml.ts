@@ -3,10 +3,10 @@
 import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { FAILSAFE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
+import { remembered } from '../core/collections.js';
 import { decode } from '../core/decode.js';
 import { InputError, orNothing } from '../core/errors.js';
-import { at, fieldsAt, isFields, type Fields } from '../core/fields.js';
-import { remembered } from '../review/collections.js';
+import { at, type Fields, fieldsAt, isFields } from '../core/fields.js';
 
 export interface Document {
   readonly value: unknown;

@@ -30,3 +30,6 @@ export function listed(items: readonly (string | Phrase)[], most = Infinity): Ph
 export function plain(phrase: Phrase): string {
   return phrase.map((part) => (typeof part === 'string' ? part : part.value)).join('');
 }
+
+/** Makes text safe for a terminal, and colours it where that is wanted. */
+export type Paint = (colour: 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', text: string) => string;

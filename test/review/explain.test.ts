@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { explain } from '../../src/review/explain/explain.js';
+import { explain } from '../../src/review/explain.js';
 import { readOutput } from '../../src/manifests/output.js';
 import { own } from './support/hand-edits.js';
 import { usualTree } from './support/lasting.js';

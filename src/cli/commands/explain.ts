@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../core/text.js';
-import { explain as answer } from '../../review/explain/explain.js';
+import { explain as answer } from '../../review/explain.js';
 import { readOutput } from '../../manifests/output.js';
 import { readFolder } from '../../manifests/tree.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';

@@ -1,10 +1,9 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
 import { readFences } from '../../operations/read-fences.js';
-import { type Output, readOutput } from '../../manifests/output.js';
-import { refuseOtherRelease } from '../../manifests/release.js';
+import { type Output, readOutput, refuseOtherRelease } from '../../manifests/output.js';
 import { readFolder } from '../../manifests/tree.js';
-import { isUnmodelledPolicy } from '../../review/network/unmodelled.js';
+import { isUnmodelledPolicy } from '../../review/network/policy.js';
 import { guaranteesJson, guaranteesText } from '../../review/report/guarantees.js';
 import { type Finding, isBreach } from '../../review/verify/findings.js';
 import { verifyLive } from '../../review/verify/live.js';

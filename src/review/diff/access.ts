@@ -1,12 +1,10 @@
 // RBAC verbs that subjects gain and lose.
-import { SYNC_WAVE } from '../../core/sync-options.js';
+import { groupBy, unique } from '../../core/collections.js';
 import { textMapAt } from '../../core/fields.js';
-import { groupBy } from '../../core/collections.js';
-import { unique } from '../collections.js';
+import { SYNC_WAVE } from '../../core/sync-options.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import { type Binding, bindingsOf, formatSubject } from '../rbac/bindings.js';
-import { beyond, describeRights, type Right, rightsOf } from '../rbac/rights.js';
+import { beyond, type Binding, bindingsOf, describeRights, formatSubject, type Right, rightsOf } from '../rbac.js';
 import type { Change, Effect } from './change.js';
 import { describeEdit, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';

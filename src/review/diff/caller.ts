@@ -1,28 +1,32 @@
 // What changes in the folders of one caller. That it is added or removed is for identity.ts to say.
 import { FOLDERS } from '../../core/folders.js';
-import { policiesOf } from '../fence/policies.js';
-import { linkOf } from '../fence/services.js';
-import { misplacement } from '../../manifests/expected.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
+import { policiesOf } from '../fence/pod-classes.js';
+import { linkOf } from '../fence/shared-services.js';
 import type { Policy } from '../network/policy.js';
+import { misplacement } from '../verify/placement.js';
 import { accountChanges, bindingChanges, otherBindingEdits } from './access.js';
-import { type CallerPair, isAdded, isRemoved, nameOf } from './caller-pair.js';
 import type { Change } from './change.js';
-import { contentOf, isProxyPart, isServicePart } from './contents.js';
-import type { Context } from './context.js';
+import { type CallerPair, type Context, isNewCaller, isRemovedCaller, nameOf } from './context.js';
 import { editsOutside } from './edits.js';
 import { namespaceChanges } from './namespace.js';
-import { ownObjectChanges } from './own-objects.js';
-import { editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf } from './pairs.js';
-import { gainedProtections } from './protections.js';
+import {
+  contentOf,
+  editsNotInterpreted,
+  isProxyPart,
+  isServicePart,
+  objectNotInterpreted,
+  type Pair,
+  pairsOf,
+} from './pairs.js';
 import { addedOrRemovedProxies, allowListChanges, proxyChanges } from './proxies.js';
 import { limitRangeChanges, quotaChanges } from './quotas.js';
-import { reservedSecretChanges } from './reserved-secrets.js';
+import { reservedSecretChanges } from './run-settings.js';
 import { runChanges } from './runs.js';
 import { scheduleChanges } from './schedules.js';
-import { otherServiceEdits, serviceChanges } from './services.js';
-import { claimChanges } from './storage.js';
+import { otherServiceEdits, serviceChanges } from './service-changes.js';
+import { claimChanges, ownObjectChanges } from './storage.js';
 
 const RUN_PARTS: readonly unknown[] = [FOLDERS.runs.holds.job, FOLDERS.runs.holds.workspace];
 
@@ -30,8 +34,8 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const { before, after } = caller;
   const { installation, network, roles } = context;
   const { keys } = installation;
-  const [added, removed] = [isAdded(caller), isRemoved(caller)];
-  const { changes, rest: pairs } = gainedProtections(pairsOf(before.manifests, after.manifests), keys);
+  const [added, removed] = [isNewCaller(caller), isRemovedCaller(caller)];
+  const pairs = pairsOf(before.manifests, after.manifests);
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
@@ -47,7 +51,6 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const otherPolicies = (side: CallerOutput): Policy[] => policiesOf(side).filter((policy) => !linkOf(policy, keys));
 
   return [
-    ...changes,
     ...pairs
       .filter(isForeign)
       .flatMap((pair) =>

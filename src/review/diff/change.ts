@@ -1,6 +1,5 @@
-import { groupBy } from '../../core/collections.js';
+import { groupBy, unique } from '../../core/collections.js';
 import { compareText } from '../../core/text.js';
-import { unique } from '../collections.js';
 import { listed, type Phrase, plain, say } from '../phrase.js';
 
 /** In the order in which they are reported. `unknown` is what could not be compared, and may be any of the others. */
@@ -57,4 +56,9 @@ export function entriesOf(changes: readonly Change[]): Entry[] {
 
 export function summaryOf({ text, details }: Entry, mostDetails: number): Phrase {
   return details.length > 0 ? say`${text}: ${listed(details, mostDetails)}` : text;
+}
+
+/** Something that could not be compared. It may hide a change of any effect. */
+export function notCompared(text: Phrase, details: readonly string[] = []): Change {
+  return { area: 'platform', effect: 'unknown', text, details: details.map((detail) => say`${detail}`) };
 }

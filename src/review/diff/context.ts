@@ -1,5 +1,5 @@
-import type { WasInGit } from '../git/history.js';
-import type { OutputNames } from '../../manifests/output.js';
+import { type CallerOutput, inPart, type OutputNames } from '../../manifests/output.js';
+import type { WasInGit } from '../git/base.js';
 import type { ClusterRoles } from './access.js';
 import type { NetworkDiff } from './network.js';
 
@@ -18,4 +18,21 @@ export interface Context {
   readonly now: number;
   /** Unset where the base has no history. */
   readonly wasInGit?: WasInGit;
+}
+
+/** One namespace, as it was and as it is. A side on which it does not exist has no files. */
+export interface CallerPair {
+  readonly before: CallerOutput;
+  readonly after: CallerOutput;
+}
+
+export function isDeclared(caller: CallerOutput): boolean {
+  return inPart(caller.manifests, 'callers').length > 0;
+}
+
+export const isNewCaller = ({ before, after }: CallerPair): boolean => !isDeclared(before) && isDeclared(after);
+export const isRemovedCaller = ({ before, after }: CallerPair): boolean => isDeclared(before) && !isDeclared(after);
+
+export function nameOf({ before, after }: CallerPair): string {
+  return after.namespaceObject ? after.name : before.name;
 }

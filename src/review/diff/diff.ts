@@ -1,26 +1,31 @@
 // What the difference between two outputs means.
+import { unique } from '../../core/collections.js';
 import { PROGRAM_MARK } from '../../core/folders.js';
-import { unique } from '../collections.js';
-import type { WasInGit } from '../git/history.js';
-import { isManifestFile } from '../../manifests/manifest.js';
-import { type CallerOutput, locate, type Output, readCallers, readOutput } from '../../manifests/output.js';
-import { runSettingsOf, systemNamespaceOf } from '../../manifests/recorded.js';
-import { otherRelease } from '../../manifests/release.js';
+import { isManifestFile, type Manifest } from '../../manifests/manifest.js';
+import {
+  type CallerOutput,
+  locate,
+  otherRelease,
+  type Output,
+  readCallers,
+  readOutput,
+  runSettingsOf,
+  systemNamespaceOf,
+} from '../../manifests/output.js';
 import type { Tree, TreeFile } from '../../manifests/tree.js';
+import type { WasInGit } from '../git/base.js';
 import { say, words } from '../phrase.js';
 import { admittedTypes } from '../verify/argocd.js';
 import { type Breach, type Finding, GUARANTEES, isBreach } from '../verify/findings.js';
 import { verify } from '../verify/verify.js';
 import { clusterRolesOf } from './access.js';
-import { type CallerPair, nameOf } from './caller-pair.js';
 import { callerChanges } from './caller.js';
-import { type Change, type Entry, entriesOf } from './change.js';
-import type { Context } from './context.js';
+import { type Change, entriesOf, type Entry, notCompared } from './change.js';
+import { type CallerPair, type Context, nameOf } from './context.js';
 import { identityChanges } from './identity.js';
 import { NetworkDiff } from './network.js';
 import { notInterpreted } from './pairs.js';
 import { platformChanges } from './platform.js';
-import { unprovedGuarantees, unrecordedSettings } from './unknown.js';
 
 export interface Side {
   readonly tree: Tree;
@@ -121,4 +126,21 @@ function newBreaches(findings: readonly Finding[], findingsBefore: () => Finding
       details: [rule ? say`${place} (${rule})` : say`${place}`],
       callers: caller ? [caller] : [],
     }));
+}
+
+function unprovedGuarantees(after: Output): Change[] {
+  const release = otherRelease(after);
+  if (release === undefined) return [];
+  return [
+    notCompared(say`${after.folder} is the output of ${release}, so no guarantee is proved; run ${'paddock synth'}`),
+  ];
+}
+
+function unrecordedSettings(before: Output, callers: readonly CallerOutput[]): Change[] {
+  const lacks = (namespace: Manifest | undefined): boolean =>
+    namespace !== undefined && !runSettingsOf(namespace, before.installation.keys);
+  const names = callers.filter(({ namespaceObject }) => lacks(namespaceObject)).map(({ name }) => name);
+  if (names.length === 0 && !lacks(systemNamespaceOf(before))) return [];
+  const text = say`the base does not record its ceilings, pools and other settings for runs, so a change to them cannot be seen; compare the two configs yourself`;
+  return [{ ...notCompared(text), callers: names }];
 }

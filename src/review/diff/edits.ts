@@ -1,7 +1,7 @@
 // The fields in which two versions of an object differ.
+import { unique } from '../../core/collections.js';
 import { at, canonical, fieldsAt, isFields, textAt, textOf } from '../../core/fields.js';
 import { parseQuantity } from '../../core/quantity.js';
-import { unique } from '../collections.js';
 import { type Phrase, say } from '../phrase.js';
 
 export interface Edit {

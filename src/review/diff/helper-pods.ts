@@ -1,5 +1,4 @@
 // Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
-import { OF_HELPERS, ON_LINUX } from '../../core/pod-metadata.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, canonical, listAt } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
@@ -8,8 +7,6 @@ import type { Context } from './context.js';
 import { type Edit, formatPath } from './edits.js';
 
 const NOBODY = 65_534;
-const PLACEMENT = { metadata: OF_HELPERS, spec: { nodeSelector: ON_LINUX } };
-
 /** The default image of an earlier release was the same version of BusyBox, linked dynamically. */
 export function isStaticBuildOf(before: unknown, after: unknown): boolean {
   return typeof before === 'string' && /(?:^|\/)busybox:[\d.]+$/.test(before) && after === `${before}-musl`;
@@ -36,8 +33,6 @@ export function helperPodChanges(
     return change(say`check for DNS in their gate as the caller's ${'dns'} now says`);
   if (inPod.at(-1) === 'image' && isStaticBuildOf(before, after))
     return change(say`run the static build of their BusyBox`);
-  if (before === undefined && after === at(PLACEMENT, ...inPod))
-    return change(say`keep to Linux nodes, stay out of service meshes, and let autoscalers evict them`);
   if (!/\]\.securityContext\.runAs(?:User|Group)$/.test(formatPath(inPod))) return undefined;
   if (before === undefined && after === NOBODY) return change(say`run as the user ${NOBODY}`);
   const isAssigned = after === undefined && at(platformSettings, 'cluster', 'userIds') === 'assigned';

@@ -1,13 +1,15 @@
-// Which identity, and so which namespace, each caller's name stands for.
+// Callers that are added or removed, or whose name now stands for another identity and namespace.
 import { groupBy } from '../../core/collections.js';
-import { annotationOf } from '../../manifests/manifest.js';
-import type { CallerOutput, OutputNames } from '../../manifests/output.js';
-import { type Phrase, say } from '../phrase.js';
-import type { Finding } from '../verify/findings.js';
-import { type CallerPair, isAdded, isDeclared, isRemoved } from './caller-pair.js';
+import { at, listAt, textOf, textsAt } from '../../core/fields.js';
+import { POD_SECURITY } from '../../core/labels.js';
+import { annotationOf, labelOf, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, type OutputNames, runSettingsOf, runsOf } from '../../manifests/output.js';
+import { listed, type Phrase, say, words } from '../phrase.js';
+import { accountSubject, bindingsOf, formatSubject } from '../rbac.js';
+import { type Finding, isBreach } from '../verify/findings.js';
+import { ownAnnotations } from './access.js';
 import type { Change } from './change.js';
-import { describeSettings, grantsTo } from './new-caller.js';
-import { runsOf } from './runs.js';
+import { type CallerPair, isDeclared, isNewCaller, isRemovedCaller } from './context.js';
 
 /** `findings` are those of `verify` for the callers as they are after the change. */
 export function identityChanges(
@@ -19,15 +21,15 @@ export function identityChanges(
     say`${annotationOf(namespaceObject, naming.keys.subject) ?? ''} of ${annotationOf(namespaceObject, naming.keys.issuer) ?? ''}`;
   const byOldName = new Map(all.filter(({ before }) => isDeclared(before)).map((pair) => [pair.before.name, pair]));
   const findingsOf = groupBy(findings, ({ caller }) => caller ?? '');
-  const removed = new Set(all.filter(isRemoved));
+  const removed = new Set(all.filter(isRemovedCaller));
 
   const changes = all.flatMap((pair): Change[] => {
     const { after } = pair;
     const former = byOldName.get(after.name);
-    if (!isDeclared(after) || former === pair || (!former && !isAdded(pair))) return [];
+    if (!isDeclared(after) || former === pair || (!former && !isNewCaller(pair))) return [];
     const callers = [after.name];
-    const settings = isAdded(pair) ? say`, ${describeSettings(after, naming)}` : [];
-    const details = isAdded(pair) ? grantsTo(after, findingsOf.get(after.name) ?? [], naming) : [];
+    const settings = isNewCaller(pair) ? say`, ${describeSettings(after, naming)}` : [];
+    const details = isNewCaller(pair) ? grantsTo(after, findingsOf.get(after.name) ?? [], naming) : [];
     const widening = (text: Phrase): Change => ({ area: 'caller', effect: 'widen', callers, text, details });
     if (!former) return [widening(say`the caller is added: ${identity(after)}${settings}`)];
 
@@ -35,7 +37,7 @@ export function identityChanges(
     const own = [
       widening(say`${identity(after)} now acts as ${after.name}, in place of ${identity(before)}${settings}`),
     ];
-    if (isAdded(pair) && removed.delete(former)) {
+    if (isNewCaller(pair) && removed.delete(former)) {
       const text = say`the identity changes, and with it the namespace; the claims stay behind in the old one`;
       const move = say`${identity(before)} in ${before.namespace} becomes ${identity(after)} in ${after.namespace}`;
       own.push({ area: 'caller', effect: 'destroy', callers, text, details: [move] });
@@ -57,4 +59,56 @@ function movedRuns(former: CallerOutput, { before, after }: CallerPair): Change[
     .map((run) => say`${`${after.name}/${run}`}`);
   const text = say`runs start again in the new namespace`;
   return details.length > 0 ? [{ area: 'run', effect: 'rerun', callers: [after.name], text, details }] : [];
+}
+
+/** Its profiles, and the settings in which it differs from them. */
+function describeSettings(caller: CallerOutput, naming: OutputNames): Phrase {
+  const settings = runSettingsOf(caller.namespaceObject, naming.keys);
+  if (!settings) return say`with no record of its profiles`;
+  const profiles = textsAt(settings, 'profiles');
+  const start =
+    profiles.length > 0
+      ? say`with the ${words(profiles.length > 1 ? 'profiles' : 'profile')} ${listed(profiles)}`
+      : say`with the defaults`;
+  const values = { ...settings, ...settingsInObjects(caller, naming) };
+  const overrides = textsAt(settings, 'overrides').map((key) => {
+    const value = at(values, key);
+    return value === undefined ? say`${key}` : say`${`${key}: ${textOf(value).replaceAll('"', '')}`}`;
+  });
+  return overrides.length > 0 ? say`${start}, and its own ${listed(overrides)}` : start;
+}
+
+function settingsInObjects(
+  { namespaceObject, manifests }: CallerOutput,
+  { keys, names }: OutputNames,
+): Record<string, unknown> {
+  const specOf = (type: string, name: string): unknown =>
+    at(ofType(manifests, type).findLast((each) => each.name === name)?.body, 'spec');
+  return {
+    podSecurity: labelOf(namespaceObject, POD_SECURITY),
+    maxTaskDuration: annotationOf(namespaceObject, keys.maxTaskDuration),
+    maxPending: annotationOf(namespaceObject, keys.maxPending),
+    keepVolumes: annotationOf(namespaceObject, keys.keepFor),
+    quota: at(specOf(TYPES.quota, names.quota), 'hard'),
+    maxRunningTasks: at(specOf(TYPES.quota, names.runningQuota), 'hard', 'pods'),
+    defaultResources: listAt(specOf(TYPES.limitRange, names.limitRange), 'limits')[0],
+  };
+}
+
+/** Its roles, identities in a cloud and exceptions to the guarantees. Read from the objects, so that a hand edit shows. */
+function grantsTo({ manifests }: CallerOutput, findings: readonly Finding[], { names }: OutputNames): Phrase[] {
+  const pruner = formatSubject(accountSubject(names.systemNamespace, names.pruner));
+  const roles = bindingsOf(manifests).flatMap(({ subjects, role }) =>
+    subjects
+      .map(formatSubject)
+      .filter((subject) => subject !== pruner || role !== names.pruner)
+      .map((subject) => say`${subject} has the role ${role}`),
+  );
+  const accounts = ofType(manifests, TYPES.account).flatMap((account) =>
+    ownAnnotations(account).map((annotation) => say`${`ServiceAccount ${account.name}`} has ${annotation}`),
+  );
+  const exceptions = findings.flatMap((finding) =>
+    isBreach(finding) ? [] : [say`by ${finding.setting}, ${finding.summary}`],
+  );
+  return [...roles, ...accounts, ...exceptions];
 }

@@ -1,7 +1,7 @@
 import { parseDuration } from '../../core/duration.js';
 import { type LabelKeys, POD_SECURITY } from '../../core/labels.js';
-import { strictnessOf } from '../fence/pod-security.js';
 import { say } from '../phrase.js';
+import { strictnessOf } from '../verify/pod-security.js';
 import type { Change } from './change.js';
 import { describeEdit, type Edit, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';

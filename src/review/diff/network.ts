@@ -1,7 +1,6 @@
 // Connections that a caller's policies newly allow, or no longer allow, for every pod that could exist.
-import { groupBy } from '../../core/collections.js';
+import { groupBy, remembered } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { remembered } from '../collections.js';
 import { describeAddresses, describePeer, describePorts, portWords } from '../fence/describe.js';
 import { formatLabels, isProxyLink, type PodClass, podClasses, type PodKind } from '../fence/pod-classes.js';
 import { grantsOf, possiblePorts, subtractAreas } from '../network/grants.js';

@@ -1,25 +1,22 @@
 // Argo CD's objects, the ClusterRoles and the pruner.
+import { listAt, textOf } from '../../core/fields.js';
 import type { Content } from '../../core/folders.js';
 import { POD_FILES } from '../../core/pruner-settings.js';
-import { at, canonical, listAt, textOf } from '../../core/fields.js';
 import { bundledFile } from '../../core/scripts.js';
-import { misplacement } from '../../manifests/expected.js';
 import { TYPES } from '../../manifests/manifest.js';
-import { type OutputNames, type Output, readCallers } from '../../manifests/output.js';
-import { platformOf } from '../../manifests/recorded.js';
+import { type Output, type OutputNames, readCallers } from '../../manifests/output.js';
+import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
-import { bindingsOf, formatSubject } from '../rbac/bindings.js';
-import { beyond, rightsOf } from '../rbac/rights.js';
-import { isSoundCanaryPart } from '../verify/canary.js';
+import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
+import { isValidCanaryPart } from '../verify/gate.js';
+import { misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
 import type { Change, Effect } from './change.js';
-import { contentOf } from './contents.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsBetween, editsOutside, formatPath, isUnder } from './edits.js';
 import { helperPodChanges } from './helper-pods.js';
 import { namespaceChanges } from './namespace.js';
-import { editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf, titleOf } from './pairs.js';
-import { gainedProtections, protectionGained } from './protections.js';
+import { contentOf, editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf, titleOf } from './pairs.js';
 
 const PERMITS = ['sourceRepos', 'destinations', 'clusterResourceWhitelist', 'namespaceResourceWhitelist'];
 
@@ -31,12 +28,8 @@ const changeOf = (effect: Effect, text: Phrase): Change => ({ area: 'platform', 
 
 export function platformChanges(before: Output, after: Output, context: Context): Change[] {
   const { installation } = after;
-  const { changes, rest } = gainedProtections(
-    pairsOf(before.common.manifests, after.common.manifests),
-    installation.keys,
-  );
   const platform = platformOf(after);
-  const others = rest.flatMap((pair): Change[] => {
+  return pairsOf(before.common.manifests, after.common.manifests).flatMap((pair): Change[] => {
     const { type, name } = pair.manifest;
     const content = contentOf(pair.manifest, installation.keys);
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
@@ -47,7 +40,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
     }
     if (type === TYPES.clusterRole || type === TYPES.role)
       return roleChanges(pair, type === TYPES.role ? [] : holdersOf(name, after));
-    const isCanary = platform && pair.after && isSoundCanaryPart(pair.after, installation, platform);
+    const isCanary = platform && pair.after && isValidCanaryPart(pair.after, installation, platform);
     if (!pair.before) return [isCanary ? canaryChange(pair) : addition(pair, content)];
     if (!pair.after || !content) return [objectNotInterpreted(pair, content)];
     if (type === TYPES.project) return projectChanges(pair);
@@ -56,11 +49,10 @@ export function platformChanges(before: Output, after: Output, context: Context)
       (edit) =>
         (isCanary && context.isUpgrade && OF_LISTENERS.test(formatPath(edit.path)) ? canaryChange(pair) : undefined) ??
         prunerChanges(pair, edit, installation) ??
-        (type === TYPES.applicationSet ? applicationSetChanges(pair, edit) : helperPodChanges(edit, context)) ??
+        helperPodChanges(edit, context) ??
         editsNotInterpreted(pair, [edit]),
     );
   });
-  return [...changes, ...others];
 }
 
 /** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */
@@ -116,25 +108,6 @@ function projectChanges(pair: Pair): Change[] {
       : editsNotInterpreted(pair, [edit]),
   );
   return [...changes, ...others];
-}
-
-/** What the runs' ApplicationSet of an earlier release lacks. */
-function applicationSetChanges(pair: Pair, { path, before, after }: Edit): Change[] | undefined {
-  const protection = protectionGained(titleOf(pair));
-  const gains = new Map<string, [unknown, Change]>([
-    ['spec.template.spec.syncPolicy.syncOptions', ['Delete=false', protection]],
-    ['spec.ignoreApplicationDifferences', [{ jsonPointers: ['/metadata/finalizers'] }, protection]],
-    [
-      'spec.template.spec.ignoreDifferences[0].jsonPointers',
-      [
-        '/spec/backoffLimit',
-        changeOf('neutral', say`Argo CD leaves the ${'retries'} of a Job that exists as they are`),
-      ],
-    ],
-  ]);
-  const isOfRuns = at(pair.manifest.body, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') === true;
-  const [item, change] = gains.get(formatPath(path)) ?? [];
-  return isOfRuns && change && canonical(after) === canonical([...listAt(before), item]) ? [change] : undefined;
 }
 
 function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[] | undefined {

@@ -1,13 +1,12 @@
 // Allow lists, as the proxies' own configurations have them.
-import { FOLDERS } from '../../core/folders.js';
-import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
+import { at } from '../../core/fields.js';
+import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
+import { readJob } from '../../manifests/job.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { type CallerOutput, inPart } from '../../manifests/output.js';
-import { runSettingsOf } from '../../manifests/recorded.js';
-import { podOf } from '../network/workloads.js';
+import { type CallerOutput, inPart, runSettingsOf } from '../../manifests/output.js';
+import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
 import { listed, plain, say, words } from '../phrase.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';
@@ -31,7 +30,7 @@ export function allowListChanges(before: CallerOutput, after: CallerOutput, keys
   const staying = new Set(ofType(after.manifests, TYPES.job).map(({ name }) => name));
   const stillUsed = new Set(
     ofType(before.manifests, TYPES.job).flatMap((job) =>
-      staying.has(job.name) ? [podOf(job)?.labels.get(keys.proxy)] : [],
+      staying.has(job.name) ? [readJob(job.body, keys).proxy] : [],
     ),
   );
   const gained = hostsOnlyIn(is, was);

@@ -1,13 +1,17 @@
 // The ceilings and defaults of runs that are yet to be written. Those merge without review, so this is what counts.
-import type { CallerRunSettings, PlatformRunSettings } from '../../core/run-settings.js';
 import { parseDuration } from '../../core/duration.js';
 import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { matchesPattern } from '../../core/patterns.js';
+import type { CallerRunSettings, PlatformRunSettings } from '../../core/run-settings.js';
+import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
+import { secretsReadBy } from '../../manifests/workloads.js';
+import { type Ceilings, ceilingsOf } from '../fence/recorded.js';
+import { servicesOf } from '../fence/shared-services.js';
 import { entryCovers, hostsIn } from '../fence/squid.js';
-import { runSettingsOf } from '../../manifests/recorded.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
+import type { CallerPair } from './context.js';
 import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';
 import { isStaticBuildOf } from './helper-pods.js';
 import { notInterpreted, type Pair } from './pairs.js';
@@ -202,4 +206,25 @@ function poolEffect(edit: Edit): Effect {
   if (edit.path[2] === 'overhead') return 'neutral';
   // Tasks are in the default pool even while it is not defined. A patch is not shown again when a caller gains its pool.
   return edit.path[1] === 'default' || at(edit.after, 'podPatch') ? 'widen' : entryEffect(edit);
+}
+
+/**
+ * `allowedSecrets: ['*']` leaves out pull Secrets and those of shared services. So adding such a name beside a
+ * pattern that matches it is a gain, though the list alone shows none.
+ */
+export function reservedSecretChanges({ before, after }: CallerPair, keys: LabelKeys): Change[] {
+  const recorded = ({ namespaceObject }: CallerOutput): Ceilings | undefined =>
+    namespaceObject && ceilingsOf(namespaceObject, keys);
+  const [was, is] = [recorded(before), recorded(after)];
+  if (!was || !is) return [];
+  const ofServices = [...servicesOf(before, keys).values()].flatMap(secretsReadBy);
+  const { allowedSecrets: earlier = ['*'] } = was;
+  return [...new Set([...was.imagePullSecrets, ...ofServices])]
+    .filter((name) => is.allowedSecrets?.includes(name) && !earlier.includes(name))
+    .filter((name) => earlier.some((pattern) => matchesPattern(pattern, name)))
+    .map((name) => ({
+      area: 'access',
+      effect: 'widen',
+      text: say`runs can now read the Secret ${name}, which is for pulls or a shared service`,
+    }));
 }

@@ -1,16 +1,17 @@
 // Runs that are added, edited or removed.
-import { SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import { groupBy } from '../../core/collections.js';
-import { labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
-import { type CallerOutput, locate } from '../../manifests/output.js';
+import { SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
+import { parseTime } from '../../core/time.js';
+import { type Manifest, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, runsOf } from '../../manifests/output.js';
+import { type Task, taskOf, tasksIn } from '../../manifests/workloads.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
-import { newRunChange } from './new-runs.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { ignoredClaimEdit } from './storage.js';
-import { editedFields, retriesIn } from './task-keys.js';
+import { describeTasks, editedFields } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
 const RETRIES = ['spec', 'backoffLimit'];
@@ -18,12 +19,6 @@ const WAVE = ['metadata', 'annotations', SYNC_WAVE];
 /** A sync stays on the commit that it began with, and so do the Jobs that it has yet to create. */
 const BEGUN_RUNS = say`runs that Argo CD has begun`;
 const WAY_OUT = say`to change a run, cancel it and add it under a new id`;
-
-export function runsOf({ manifests }: CallerOutput): Map<string, Manifest[]> {
-  const runs = groupBy(manifests, ({ file }) => locate(file.path)?.run ?? '');
-  runs.delete('');
-  return runs;
-}
 
 /** `pairs` are the Jobs and workspace claims that differ. */
 export function runChanges(
@@ -49,7 +44,8 @@ export function runChanges(
 }
 
 function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade }: Context): Change[] {
-  const details = [say`${`${run}/${labelOf(pair.manifest, keys.task) ?? pair.manifest.name}`}`];
+  const after = taskOf(pair.manifest, keys);
+  const details = [say`${`${run}/${after.task}`}`];
   const change = (effect: Effect, text: Phrase): Change => ({ area: 'run', effect, text, details });
   if (!pair.before) {
     const text = say`existing runs get new Jobs, which will run; the tasks of ${BEGUN_RUNS} do not wait for them`;
@@ -60,7 +56,7 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
     return [change('destroy', text)];
   }
 
-  const definition = [...TEMPLATE, 'metadata', 'annotations', keys.definition];
+  const before = taskOf(pair.before, keys);
   const fixed = [TEMPLATE, ['spec', 'podFailurePolicy'], WAVE];
   const notes = [keys.tasks, keys.startBy].map((key) => ['metadata', 'annotations', key]);
   const under = (...paths: string[][]): Edit[] =>
@@ -72,12 +68,12 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
         ? [change('rerun', say`Argo CD runs Jobs again, since ${describeEdit(edit)}`)]
         : editsNotInterpreted(pair, [edit]),
     ),
-    ...under(RETRIES).map((edit) => change(...retryEffect(edit))),
+    ...under(RETRIES).map((edit) => change(...retryEffect(edit, after.retries > before.retries))),
     ...under(...notes).map((edit) => change('neutral', describeEdit(edit, say`the annotation ${edit.path[2] ?? ''}`))),
   ];
 
-  const fields = editedFields(pair.before, pair.after, under(...fixed), keys);
-  const isRedefined = under(definition).some(({ before }) => before !== undefined);
+  const fields = editedFields(before, after, under(...fixed), keys);
+  const isRedefined = before.definition !== undefined && before.definition !== after.definition;
   if (fields.length > 0) {
     // A new release changes most fields of every pod, and the run itself is as it was written.
     const text =
@@ -90,18 +86,16 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
     const text = say`definitions change, so ${'wait'} and ${'status'} fail each run that has a Job with the old one; ${WAY_OUT}`;
     changes.push({ ...change('ignored', text), details: [say`${run}`] });
   }
-  if (under([...TEMPLATE, 'metadata', 'labels', keys.network]).some(({ before }) => before === 'limited')) {
+  if (before.hasLimitedNetwork && !after.hasLimitedNetwork) {
     const text = say`tasks with a limited network become open, in runs that Argo CD has yet to begin`;
     changes.push({ ...change('widen', text), area: 'network' });
   }
   return changes;
 }
 
-function retryEffect(edit: Edit): [Effect, Phrase] {
+function retryEffect(edit: Edit, hasMore: boolean): [Effect, Phrase] {
   const what = say`${describeEdit(edit, say`the number of ${'retries'}`)} in runs that Argo CD has yet to begin`;
-  return retriesIn(edit.after) <= retriesIn(edit.before)
-    ? ['narrow', what]
-    : ['rerun', say`${what}, so a task may run more than once`];
+  return hasMore ? ['rerun', say`${what}, so a task may run more than once`] : ['narrow', what];
 }
 
 function replacesJob({ path: [, map, key = ''], after }: Edit): boolean {
@@ -120,4 +114,19 @@ function workspaceChanges(pair: Pair, run: string): Change[] {
     if (!isUnder(edit, ...WAVE)) return editsNotInterpreted(pair, [edit]);
     return change('neutral', say`workspace claims move to another sync wave`);
   });
+}
+
+function newRunChange(id: string, objects: readonly Manifest[], caller: CallerOutput, context: Context): Change {
+  const tasks = tasksIn(objects, context.installation.keys);
+  const details = [say`${`${caller.name}/${id}`} (${describeTasks(tasks, caller, context)})`];
+  const isTooLate = ({ startBy = '' }: Task): boolean => (parseTime(startBy) ?? Infinity) < context.now;
+  if (tasks.length > 0 && tasks.every(isTooLate)) {
+    const text = say`runs are added that will not start, since their ${'startBy'} has passed`;
+    return { area: 'run', effect: 'ignored', text, details };
+  }
+  if (context.wasInGit?.(caller.namespace, id)) {
+    const text = say`runs return that were in git before, and start again unless their Jobs are still on the cluster`;
+    return { area: 'run', effect: 'rerun', text, details };
+  }
+  return { area: 'run', effect: 'neutral', text: say`runs are added`, details };
 }

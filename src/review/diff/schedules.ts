@@ -1,16 +1,14 @@
 // Schedules. Unlike a run, one takes an edit. Its task keeps the same ceilings, so it gains no more than a new run could.
 import { at, textOf } from '../../core/fields.js';
-import { tickOf } from '../fence/tasks.js';
 import { labelOf, type Manifest } from '../../manifests/manifest.js';
+import { taskOf } from '../../manifests/workloads.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import { type CallerPair, nameOf } from './caller-pair.js';
 import type { Change, Effect } from './change.js';
-import type { Context } from './context.js';
-import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
+import { type CallerPair, type Context, nameOf } from './context.js';
+import { describeEdit, type Edit, editsOutside } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
-import { describeTasks } from './reach.js';
-import { editedFields } from './task-keys.js';
+import { describeTasks, editedFields } from './tasks.js';
 
 /** In a Job, what the keys of a task decide. */
 const OF_TASK = ['template', 'podFailurePolicy', 'backoffLimit'].map((key) => ['spec', 'jobTemplate', 'spec', key]);
@@ -28,7 +26,8 @@ export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context
     details: [detail],
   });
   if (!after) return [change('destroy', say`schedules leave git, and Argo CD stops and deletes their Jobs and logs`)];
-  const withReach = say`${name} (${describeTimes(after)}; ${describeTasks([tickOf(after)], caller.after, context)})`;
+  const task = taskOf(after, keys);
+  const withReach = say`${name} (${describeTimes(after)}; ${describeTasks([task], caller.after, context)})`;
   if (!before) return [change('neutral', say`schedules are added`, withReach)];
 
   const others = editsOutside(pair.edits, ...OF_TASK);
@@ -40,14 +39,11 @@ export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context
     .filter((edit) => !others.includes(edit))
     .map((edit) => ({ ...edit, path: edit.path.slice(2) }));
   if (ofTask.length === 0) return changes;
-  const fields = editedFields(tickOf(before), tickOf(after), ofTask, keys);
+  const oldTask = taskOf(before, keys);
+  const fields = editedFields(oldTask, task, ofTask, keys);
   const what = fields.length > 0 ? listed(fields) : say`definition`;
   changes.push(change('neutral', say`schedules change their ${what}, and the next tick takes that`, withReach));
-  if (
-    ofTask.some(
-      (edit) => isUnder(edit, 'spec', 'template', 'metadata', 'labels', keys.network) && edit.before === 'limited',
-    )
-  )
+  if (oldTask.hasLimitedNetwork && !task.hasLimitedNetwork)
     changes.push({
       ...change('widen', say`schedules with a limited network become open at the next tick`),
       area: 'network',

@@ -1,13 +1,16 @@
-// Kept claims.
-import { FOLDERS } from '../../core/folders.js';
+// What may hold data: kept claims, and a caller's `objects`.
 import { parseDuration } from '../../core/duration.js';
 import { textAt } from '../../core/fields.js';
+import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { annotationOf, labelOf, type Manifest } from '../../manifests/manifest.js';
+import { COMPARE_OPTIONS, NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
+import { annotationOf, isCustomKind, labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
 import { say, words } from '../phrase.js';
+import { mayHoldData, outlivesGit } from '../verify/own-objects.js';
 import type { Change } from './change.js';
+import type { Context } from './context.js';
 import { describeEdit, type Edit, isUnder } from './edits.js';
-import { editsNotInterpreted, type Pair } from './pairs.js';
+import { editsNotInterpreted, objectNotInterpreted, type Pair, titleOf } from './pairs.js';
 
 const KEPT_CLAIMS = words(FOLDERS.shared.holds.keptClaim.word);
 
@@ -50,7 +53,7 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   });
 }
 
-export function deleteCommand({ type, namespace = '', name }: Manifest): string {
+function deleteCommand({ type, namespace = '', name }: Manifest): string {
   return `kubectl delete --namespace ${namespace} ${type.toLowerCase()}/${name}`;
 }
 
@@ -76,4 +79,40 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
       : say`, except those that have left git already`;
   const text = say`unused claims of tasks expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : ofThoseGone}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
   return [{ area: 'storage', effect: is < was ? 'destroy' : 'neutral', text }];
+}
+
+/** What such an object does is not known, but what becomes of one that leaves git is. */
+export function ownObjectChanges(pair: Pair, { ownKinds }: Context): Change[] {
+  const { manifest } = pair;
+  const { type, kind, name } = manifest;
+  if (pair.edits.length > 0 && pair.edits.every(addsProtection)) {
+    const text = say`protection against deletion is added`;
+    return [{ area: 'platform', effect: 'neutral', text, details: [titleOf(pair)] }];
+  }
+  const isQueue = type === TYPES.localQueue;
+  // That a LocalQueue comes or goes is said of the setting `queue`, to which verify holds it.
+  const changes = isQueue ? editsNotInterpreted(pair, pair.edits) : [objectNotInterpreted(pair)];
+  if (pair.after) return changes;
+
+  const details = [say`${deleteCommand(manifest)}`];
+  if (outlivesGit(manifest)) {
+    const text = say`objects that may hold data leave git, and stay on the cluster until someone deletes them`;
+    return [...changes, { area: 'storage', effect: 'destroy', text, details }];
+  }
+  if (mayHoldData(manifest) || (isCustomKind(manifest) && !isQueue)) {
+    const text = say`objects leave git, and Argo CD deletes them with all that they own`;
+    changes.push({ area: 'storage', effect: 'destroy', text, details: [say`${`${kind} ${name}`}`] });
+  }
+  // Argo CD prunes nothing that the project does not admit, unless the whole project goes.
+  if (ownKinds.length > 0 && !ownKinds.includes(type)) {
+    const text = say`the project admits no ${type} any more, so Argo CD may leave the last ones on the cluster`;
+    changes.push({ area: 'caller', effect: 'ignored', text, details });
+  }
+  return changes;
+}
+
+function addsProtection(edit: Edit): boolean {
+  const isOf = (key: string): boolean => isUnder(edit, 'metadata', 'annotations', key);
+  if (isOf(COMPARE_OPTIONS)) return edit.before === undefined && edit.after === 'IgnoreExtraneous';
+  return isOf(SYNC_OPTIONS) && typeof edit.before === 'string' && edit.after === `${NEVER_DELETED},${edit.before}`;
 }

@@ -1,11 +1,11 @@
+import { unique } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
-import { unique } from '../collections.js';
 import { type Addresses, outline } from '../network/addresses.js';
 import type { PodPeer, Rule } from '../network/policy.js';
 import { formatPorts, type Ports } from '../network/ports.js';
 import { formatSelector } from '../network/selector.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
-import { namespaceOf } from './settings.js';
+import { namespaceOf } from './rule-settings.js';
 import { ANY_HOST } from './squid.js';
 
 export function describeAddresses(addresses: Addresses): Phrase {

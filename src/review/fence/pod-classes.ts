@@ -1,8 +1,9 @@
 // Every pod that could exist in a namespace, in classes that its policies cannot tell apart.
+import { onceForEach, remembered } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { remembered } from '../collections.js';
-import type { Labels } from '../../manifests/manifest.js';
-import type { Policy, Rule } from '../network/policy.js';
+import type { CallerOutput } from '../../manifests/output.js';
+import type { Labels } from '../../manifests/pod.js';
+import { type Policy, readPolicies, type Rule } from '../network/policy.js';
 import { implies, withLabels } from '../network/selector.js';
 
 /** `service` is a shared service with an open network. `other` has a network label with a value that Paddock never writes. */
@@ -59,3 +60,8 @@ export function isProxyLink(
   const otherEnd = withLabels({ [keys.network]: other, [keys.proxy]: list });
   return peers.every(({ namespaces, pods }) => !namespaces && implies(pods, otherEnd));
 }
+
+/** Those that land in the caller's namespace, from whichever of its folders. */
+export const policiesOf = onceForEach(({ manifests, namespace }: CallerOutput): readonly Policy[] =>
+  readPolicies(manifests.filter((manifest) => (manifest.namespace ?? namespace) === namespace)),
+);

@@ -1,23 +1,23 @@
-// A pool's podPatch is the operator's own, so a pod is judged by what it has beside it.
+// A pool's podPatch is the operator's own decision, so it is taken off a pod before the pod is checked.
 import { isDeepStrictEqual } from 'node:util';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, fieldsAt, isFields, listAt } from '../../core/fields.js';
-import type { ManifestPod } from '../network/workloads.js';
+import { type Container, readPodSpec } from '../../manifests/pod.js';
+import type { ManifestPod } from '../../manifests/workloads.js';
 
-/** Nothing where the pod lacks a part of the patch, which may be what confines it. */
+/** Undefined if the pod lacks a part of the patch, since that part may be what confines it. */
 export function withoutPatch(pod: ManifestPod, patch: unknown): ManifestPod | undefined {
   if (patch === undefined) return pod;
   const { containers, ...ofPod } = fieldsAt(patch);
   if (!includes(pod.spec, ofPod)) return undefined;
-  const unpatched = (list: string): unknown[] =>
-    listAt(pod.spec, list).map((container) =>
-      at(container, 'name') === GATE_CONTAINER ? container : without(container, at(containers, '*')),
-    );
-  const rest = fieldsAt(without(pod.spec, ofPod));
-  return {
-    ...pod,
-    spec: { ...rest, initContainers: unpatched('initContainers'), containers: unpatched('containers') },
+  const unpatched = ({ name, fields }: Container): unknown =>
+    name === GATE_CONTAINER ? fields : without(fields, at(containers, '*'));
+  const spec = {
+    ...fieldsAt(without(pod.spec, ofPod)),
+    initContainers: pod.initContainers.map(unpatched),
+    containers: pod.containers.map(unpatched),
   };
+  return { ...pod, ...readPodSpec(spec) };
 }
 
 function isAmong(item: unknown, list: unknown): boolean {

@@ -1,9 +1,13 @@
 // Reads a proxy's configuration back. It knows the lines that synth writes, and no others.
 import { parseCidr } from '../../core/cidr.js';
+import { remembered, unique } from '../../core/collections.js';
 import { textAt, textsAt } from '../../core/fields.js';
+import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
-import { remembered, unique } from '../collections.js';
-import type { Manifest } from '../../manifests/manifest.js';
+import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { type CallerOutput, inPart } from '../../manifests/output.js';
+import type { Labels } from '../../manifests/pod.js';
+import type { ManifestPod } from '../../manifests/workloads.js';
 import { type Addresses, ALL_ADDRESSES, IPV4, IPV6, rangeSet } from '../network/addresses.js';
 import type { AddressArea } from '../network/grants.js';
 import { subtract, union } from '../network/intervals.js';
@@ -123,4 +127,16 @@ export function hostsBeyond(hosts: readonly string[], others: readonly string[])
 /** Of `maxNetwork` or `defaultNetwork`. */
 export function hostsIn(network: unknown): string[] {
   return network === 'open' ? [ANY_HOST] : textsAt(network, 'allow');
+}
+
+/** The ConfigMap of the proxy that a pod with these labels uses. */
+export function proxyOf(labels: Labels, { manifests }: CallerOutput, keys: LabelKeys): Manifest | undefined {
+  return inPart(ofType(manifests, TYPES.configMap), 'shared').findLast(({ name }) => name === labels.get(keys.proxy));
+}
+
+/** What a pod reaches outside its namespace. */
+export function hostsOf({ labels }: ManifestPod, caller: CallerOutput, keys: LabelKeys): readonly string[] {
+  if (labels.get(keys.network) !== 'limited') return [ANY_HOST];
+  const proxy = proxyOf(labels, caller, keys);
+  return proxy ? squidOf(proxy).hosts : [];
 }

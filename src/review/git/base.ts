@@ -1,10 +1,10 @@
+// The output before a change, and which runs were ever in git before it.
 import { existsSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, join, posix, resolve } from 'node:path';
+import { InputError, type Problem } from '../../core/errors.js';
 import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
-import { InputError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { readFolder, type Tree } from '../../manifests/tree.js';
-import { runHistory, type Warn, type WasInGit } from './history.js';
 import { Repository } from './repository.js';
 
 /** The output folder as it is in a commit, or in another folder, which has no history. */
@@ -39,4 +39,30 @@ function readBaseFolder(base: string, out: string): Tree {
 
 function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** A run that returns to git starts again, since nothing on the cluster remembers it. */
+export type WasInGit = (namespace: string, run: string) => boolean;
+
+export type Warn = (warning: Problem) => void;
+
+const TOO_SHALLOW: Problem = {
+  place: '--base',
+  message:
+    'has too little history in this shallow clone to tell whether the added runs were in git before, and would run again; fetch all of it with git fetch --unshallow',
+};
+
+/** Reads the history of `commit` at the first question, and warns once if a "no" rests on only a part of it. */
+export function runHistory(repository: Repository, commit: string, outPath: string, warn: Warn): WasInGit {
+  let runs: ReadonlySet<string> | undefined;
+  let hasAnsweredNo = false;
+  return (namespace, run) => {
+    runs ??= new Set(
+      repository.pathsEverIn(commit, posix.join(outPath, FOLDERS.runs.name)).map((path) => posix.dirname(path)),
+    );
+    if (runs.has(`${namespace}/${run}`)) return true;
+    if (!hasAnsweredNo && repository.isShallow()) warn(TOO_SHALLOW);
+    hasAnsweredNo = true;
+    return false;
+  };
 }

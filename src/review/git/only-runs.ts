@@ -1,17 +1,15 @@
 // The gate for merging without review. It names what may change, and refuses everything else.
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { FOLDERS } from '../../core/folders.js';
 import { InputError, type Problem } from '../../core/errors.js';
-import { listAt, textAt } from '../../core/fields.js';
+import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { quote } from '../../core/text.js';
-import { runsOf } from '../diff/runs.js';
 import { labelOf, type Manifest, readManifests, TYPES } from '../../manifests/manifest.js';
-import { findCaller, inPart, locate, readOutput } from '../../manifests/output.js';
+import { findCaller, inPart, locate, readOutput, runsOf } from '../../manifests/output.js';
 import { readFolder, type Tree } from '../../manifests/tree.js';
-import { podsIn } from '../network/workloads.js';
-import { runHistory } from './history.js';
+import { podsIn } from '../../manifests/workloads.js';
+import { runHistory } from './base.js';
 import { renamedRuns } from './renamed-runs.js';
 import { MODES, type PathChange, Repository } from './repository.js';
 
@@ -92,9 +90,9 @@ function standingFiles(shared: readonly Manifest[], keys: LabelKeys): Set<string
   const isStanding = (manifest: Manifest): boolean =>
     manifest.type === TYPES.cronJob || labelOf(manifest, keys.service) !== undefined;
   const used = new Set(
-    podsIn(shared.filter(isStanding)).flatMap(({ labels, spec }) => [
+    podsIn(shared.filter(isStanding)).flatMap(({ labels, volumes }) => [
       labels.get(keys.proxy),
-      ...listAt(spec, 'volumes').map((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName')),
+      ...volumes.map(({ claimName }) => claimName),
     ]),
   );
   return new Set(

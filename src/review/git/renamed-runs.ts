@@ -1,11 +1,9 @@
-// Runs that come back under another id.
-import { SYNC_WAVE } from '../../core/sync-options.js';
-import { canonical, fieldsAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
+import { canonical } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
-import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { podOf } from '../network/workloads.js';
+import type { Manifest } from '../../manifests/manifest.js';
+import { tasksIn } from '../../manifests/workloads.js';
 
 type Runs = readonly (readonly [id: string, objects: readonly Manifest[]])[];
 
@@ -38,16 +36,13 @@ function isSameWork(a: Work, b: Work): boolean {
 }
 
 function workOf(id: string, objects: readonly Manifest[], keys: LabelKeys): Work {
-  const taskOf = (job: Manifest): string => labelOf(job, keys.task) ?? '';
-  const jobs = ofType(objects, TYPES.job).toSorted((a, b) => compareText(taskOf(a), taskOf(b)));
+  const tasks = tasksIn(objects, keys).toSorted((a, b) => compareText(a.task, b.task));
   // The affinities select on labels that are made from the id.
-  const pods = jobs
-    .map(podOf)
-    .map((pod) => [pod?.labels.get(keys.network), { ...fieldsAt(pod?.spec), affinity: undefined }]);
+  const pods = tasks.map(({ hasLimitedNetwork, pod }) => [hasLimitedNetwork, { ...pod.spec, affinity: undefined }]);
   return {
     id,
-    outline: canonical(jobs.map((job) => [taskOf(job), annotationOf(job, SYNC_WAVE), annotationOf(job, keys.startBy)])),
-    definition: textAt(jobs[0]?.body, 'spec', 'template', 'metadata', 'annotations', keys.definition),
+    outline: canonical(tasks.map(({ task, syncWave, startBy }) => [task, syncWave, startBy])),
+    definition: tasks[0]?.definition,
     pods: objects.reduce((text, { name }) => text.replaceAll(name, ''), canonical(pods)),
   };
 }

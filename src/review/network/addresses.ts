@@ -1,6 +1,6 @@
 // Sets of addresses. Both families lie on one line, IPv6 well above IPv4, so that no interval spans the two.
 import { type Address, type Cidr, cidrOf, formatAddress } from '../../core/cidr.js';
-import { type Interval, type Intervals, intersect, subtract, union } from './intervals.js';
+import { intersect, type Interval, type Intervals, subtract, union } from './intervals.js';
 
 export type Addresses = Intervals;
 
@@ -33,17 +33,17 @@ export const METADATA = union(
 );
 export const PRIVATE = ranges('10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7');
 /** Not private by name, and yet used inside clusters. */
-export const BORROWED = ranges('34.118.224.0/20', '192.0.0.0/24', '198.18.0.0/15', '240.0.0.0/4');
+export const CLUSTER_INTERNAL = ranges('34.118.224.0/20', '192.0.0.0/24', '198.18.0.0/15', '240.0.0.0/4');
 
 export function formatPoint(point: bigint): string {
   return formatAddress(point < IPV6_START ? { family: 4, value: point } : { family: 6, value: point - IPV6_START });
 }
 
-const TELLING = [ranges('169.254.169.254/32'), METADATA, PRIVATE, ALL_ADDRESSES];
+const PREFERRED_SAMPLES = [ranges('169.254.169.254/32'), METADATA, PRIVATE, ALL_ADDRESSES];
 
 /** The address of the set that makes the best witness. */
 export function sampleAddress(set: Addresses): string {
-  return formatPoint(TELLING.flatMap((telling) => intersect(set, telling))[0]?.[0] ?? 0n);
+  return formatPoint(PREFERRED_SAMPLES.flatMap((preferred) => intersect(set, preferred))[0]?.[0] ?? 0n);
 }
 
 /** `10.0.0.0/8` where the interval is one block, and else `10.0.0.5-10.0.0.9`. */

@@ -1,9 +1,9 @@
 import { groupBy } from '../../core/collections.js';
-import type { Labels } from '../../manifests/manifest.js';
+import type { Labels, PodSpec } from '../../manifests/pod.js';
 import type { Addresses } from './addresses.js';
-import { pieces, covers, subtract, union } from './intervals.js';
-import { type Direction, EVERYONE, type Policy, type Rule } from './policy.js';
-import { ALL_PORTS, portRange, type Ports } from './ports.js';
+import { covers, pieces, subtract, union } from './intervals.js';
+import { type Direction, EVERYONE, type NamedPort, type Policy, type Rule } from './policy.js';
+import { ALL_PORTS, MAX_PORT, portRange, type Ports } from './ports.js';
 import { matches } from './selector.js';
 
 /** A rule that applies to a pod. With no policy, it stands for the pod not being isolated. */
@@ -61,4 +61,16 @@ export function subtractAreas(areas: readonly AddressArea[], others: readonly Ad
     addresses: union(group.map(({ piece }) => piece)),
     ports: group[0].ports,
   }));
+}
+
+/** The numbers that a pod's containers and sidecars give to these names. */
+export function resolvePorts(names: readonly NamedPort[], { containers, initContainers }: PodSpec): Ports {
+  const running = [...containers, ...initContainers.filter(({ isSidecar }) => isSidecar)];
+  const ranges = names.flatMap(({ protocol, name }) =>
+    running
+      .flatMap(({ ports }) => ports)
+      .filter((each) => each.name === name && each.protocol === protocol && each.port >= 1 && each.port <= MAX_PORT)
+      .map(({ port }) => portRange(protocol, port, port)),
+  );
+  return union(...ranges);
 }

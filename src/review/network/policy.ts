@@ -1,7 +1,7 @@
 // A NetworkPolicy with the API's defaults applied.
-import { NETWORK_POLICIES, type TypeMeta } from '../../core/kinds.js';
+import { remembered } from '../../core/collections.js';
 import { at, textAt } from '../../core/fields.js';
-import { remembered } from '../collections.js';
+import { NETWORK_POLICIES, type TypeMeta } from '../../core/kinds.js';
 import type { Manifest } from '../../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, rangeSet } from './addresses.js';
 import { subtract, union } from './intervals.js';
@@ -44,7 +44,7 @@ export interface Rule {
   readonly namedPorts: readonly NamedPort[];
 }
 
-export interface Shape {
+export interface PolicyRules {
   readonly pods: Selector;
   /** A direction is there only if the policy isolates pods in it. */
   readonly rules: Partial<Record<Direction, readonly Rule[]>>;
@@ -54,7 +54,7 @@ export interface Shape {
   readonly refusal?: string;
 }
 
-export interface Policy extends Shape {
+export interface Policy extends PolicyRules {
   readonly manifest: Manifest;
   /** As JSON. */
   readonly spec: string;
@@ -71,18 +71,21 @@ export const EVERYONE = {
 } as const satisfies Partial<Rule>;
 
 /** Most callers have the same policies, so each spec is read once. */
-const shapes = new Map<string, Omit<Policy, 'manifest'>>();
+const rulesBySpec = new Map<string, Omit<Policy, 'manifest'>>();
 const texts = new Map<unknown, string>();
 
 export function readPolicies(manifests: readonly Manifest[]): Policy[] {
   return manifests.filter(isPolicy).map((manifest) => {
     const value = at(manifest.body, 'spec');
     const spec = remembered(texts, value, () => JSON.stringify(value ?? {}));
-    return { manifest, ...remembered(shapes, spec, () => ({ ...readShape(JSON.parse(spec)), spec, id: shapes.size })) };
+    return {
+      manifest,
+      ...remembered(rulesBySpec, spec, () => ({ ...readSpec(JSON.parse(spec)), spec, id: rulesBySpec.size })),
+    };
   });
 }
 
-export function isPolicy({ apiVersion, kind }: TypeMeta): boolean {
+function isPolicy({ apiVersion, kind }: TypeMeta): boolean {
   return kind === NETWORK_POLICIES.kind && apiVersion === NETWORK_POLICIES.apiVersion;
 }
 
@@ -95,7 +98,7 @@ export function nameRefusal({ name, body }: Manifest): string | undefined {
 }
 
 /** Takes the unknown fields out of `spec`. */
-function readShape(spec: unknown): Shape {
+function readSpec(spec: unknown): PolicyRules {
   const unknownFields: string[] = [];
   for (const issue of policySpec.safeParse(spec).error?.issues ?? []) {
     if (issue.code !== 'unrecognized_keys') continue;
@@ -115,7 +118,7 @@ function formatPath(path: readonly PropertyKey[]): string {
   return `spec${path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('')}`;
 }
 
-function readRules({ policyTypes, ingress, egress }: PolicySpec): Shape['rules'] {
+function readRules({ policyTypes, ingress, egress }: PolicySpec): PolicyRules['rules'] {
   const types = policyTypes?.length ? policyTypes : ['Ingress', ...(egress?.length ? ['Egress'] : [])];
   return {
     ...(types.includes('Ingress') && {
@@ -164,4 +167,13 @@ function readPorts(entries: (PortSpec | null)[]): Pick<Rule, 'ports' | 'namedPor
 
 function readSelector(spec: SelectorSpec | null | undefined): Selector {
   return selectorOf([...requirementsOf(spec?.matchLabels ?? {}), ...(spec?.matchExpressions ?? [])]);
+}
+
+const POLICY_GROUPS =
+  /(?:^|\.)(?:cilium\.io|projectcalico\.org|antrea\.io|ovn\.org|policy\.networking\.k8s\.io|security\.istio\.io|policy\.linkerd\.io)\//;
+
+/** Whether an object may allow or deny connections in a way that the evaluator knows nothing of. */
+export function isUnmodelledPolicy({ apiVersion, kind }: TypeMeta): boolean {
+  const isPolicyKind = kind.endsWith('NetworkPolicy') || POLICY_GROUPS.test(apiVersion);
+  return isPolicyKind && !isPolicy({ apiVersion, kind });
 }

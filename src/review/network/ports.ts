@@ -1,6 +1,6 @@
 // Sets of ports. The protocols lie on one line, and port 0, which is in no set, keeps them apart.
 import { groupBy } from '../../core/collections.js';
-import { covers, type Intervals, intersect, union } from './intervals.js';
+import { covers, intersect, type Intervals, union } from './intervals.js';
 
 export type Ports = Intervals;
 

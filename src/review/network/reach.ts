@@ -1,18 +1,25 @@
 // Every connection that a set of manifests allows. An ipBlock matches outside addresses only.
+import { groupBy, remembered } from '../../core/collections.js';
 import { InputError } from '../../core/errors.js';
 import { at } from '../../core/fields.js';
-import { groupBy } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
-import { remembered } from '../collections.js';
-import { type Labels, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { type AddressArea, grantsOf, subtractAreas } from './grants.js';
+import { isCustomKind, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import type { Labels } from '../../manifests/pod.js';
+import { type ManifestPod, podOf, podsIn } from '../../manifests/workloads.js';
+import { type AddressArea, grantsOf, resolvePorts, subtractAreas } from './grants.js';
 import { intersect, type Interval, union } from './intervals.js';
-import { type Direction, type PodPeer, nameRefusal, type Policy, readPolicies, type Rule } from './policy.js';
+import {
+  type Direction,
+  isUnmodelledPolicy,
+  nameRefusal,
+  type PodPeer,
+  type Policy,
+  readPolicies,
+  type Rule,
+} from './policy.js';
 import type { Ports } from './ports.js';
 import { matches } from './selector.js';
-import { isUnmodelledPolicy } from './unmodelled.js';
-import { mayMakePods, type ManifestPod, podsIn, resolvePorts } from './workloads.js';
 
 export interface WorkloadPeer {
   /** `namespace/name` */
@@ -140,4 +147,13 @@ function warningsOf(
     }),
     ...(pods.length > 0 ? [] : ['there are no workloads, so there is no connection to list; add them to the folder']),
   ];
+}
+
+/** Common custom kinds that make no pods beside them. */
+const PODLESS =
+  /^(?:App(?:lication|licationSet|Project)\.argoproj\.io|(?:\w+Monitor|PrometheusRule)\.monitoring\.coreos\.com|\w+\.(?:bitnami\.com|cert-manager\.io|external-secrets\.io|route\.openshift\.io))$/;
+
+/** Whether an object has no pod template, and its controller may make pods all the same. */
+function mayMakePods(manifest: Manifest): boolean {
+  return isCustomKind(manifest) && !podOf(manifest) && !PODLESS.test(manifest.type) && !isUnmodelledPolicy(manifest);
 }

@@ -1,6 +1,6 @@
 // Label selectors in a normal form, in which equal selectors look alike and one can be shown to imply another.
 import { compareText } from '../../core/text.js';
-import type { Labels } from '../../manifests/manifest.js';
+import type { Labels } from '../../manifests/pod.js';
 
 /** What one label may be. `undefined` among the values stands for its absence. */
 export interface LabelCondition {
@@ -43,7 +43,7 @@ function both(a: LabelCondition, b: LabelCondition): LabelCondition {
   return { among: true, values: new Set([...listed.values].filter((value) => holds(other, value))) };
 }
 
-export function holds({ among, values }: LabelCondition, value: string | undefined): boolean {
+function holds({ among, values }: LabelCondition, value: string | undefined): boolean {
   return values.has(value) === among;
 }
 

@@ -1,7 +1,6 @@
-import { groupBy } from '../../core/collections.js';
+import { groupBy, unique } from '../../core/collections.js';
 import { count, printable } from '../../core/text.js';
-import { unique } from '../collections.js';
-import { listed, plain } from '../phrase.js';
+import { listed, type Paint, plain } from '../phrase.js';
 import {
   type Breach,
   type Exception,
@@ -12,7 +11,6 @@ import {
   NETWORK_GUARANTEES,
   UNENFORCED,
 } from '../verify/findings.js';
-import type { Paint } from './paint.js';
 
 const MOST_CALLERS = 10;
 const MOST_PLACES = 3;

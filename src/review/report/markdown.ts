@@ -1,10 +1,10 @@
 // The report as a comment on a pull request.
+import { remembered } from '../../core/collections.js';
 import type { Problem } from '../../core/errors.js';
 import { count, printable } from '../../core/text.js';
 import { type Entry, summaryOf } from '../diff/change.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import { picture } from './mermaid.js';
-import { byEffect, countsByEffect, GRAVE_EFFECTS, HEADINGS, tallyOf, verdictOf } from './verdict.js';
+import { byEffect, countsByEffect, GRAVE_EFFECTS, HEADINGS, tallyOf, verdictOf } from './changes.js';
 
 /** GitHub takes 65,536 characters. The rest is for the headings, the picture and what a workflow adds. */
 const ENTRY_BYTES = 54_000;
@@ -90,4 +90,38 @@ function codeSpan(value: string): string {
   if (longestRun > 8) return codeSpan(shown.replaceAll('`', 'ˋ'));
   const fence = '`'.repeat(longestRun + 1);
   return longestRun > 0 ? `${fence} ${shown} ${fence}` : fence + shown + fence;
+}
+
+const MOST_LINKS = 8;
+const MAX_LABEL = 48;
+
+/** A picture of the first connections that are gained or lost, or nothing where there are none. */
+function picture(entries: readonly Entry[]): string[] {
+  const links = entries.flatMap(({ link, effect, callers }) => (link ? [{ ...link, effect, callers }] : []));
+  if (links.length === 0) return [];
+  const ids = new Map<string, string>();
+  const node = (key: string, ...lines: string[]): string =>
+    `${remembered(ids, key, () => `n${ids.size}`)}["${lines.map(label).join('<br>')}"]`;
+
+  const shown = links.slice(0, MOST_LINKS);
+  const edges = shown.map(({ pods, peer, inbound, ports, effect, callers }) => {
+    const whose = callers.length > 2 ? count(callers.length, 'caller') : callers.join(', ');
+    const ends = [node(`${callers.join()} ${pods}`, whose, pods), node(peer, peer)];
+    const arrow = effect === 'widen' ? `==>|"gains ${label(ports)}"|` : `-.->|"loses ${label(ports)}"|`;
+    return `  ${(inbound ? ends.reverse() : ends).join(` ${arrow} `)}`;
+  });
+  const styles = shown.map(
+    ({ effect }, index) => `  linkStyle ${index} stroke:${effect === 'widen' ? '#d1242f' : '#1a7f37'}`,
+  );
+  const chart = ['```mermaid', 'flowchart LR', ...edges, ...styles, '```'].join('\n');
+  const hidden = links.length - shown.length;
+  return hidden > 0 ? [chart, `The picture leaves out ${count(hidden, 'more changed connection')}.`] : [chart];
+}
+
+/** Keeps only characters that mean nothing to Mermaid, or to the HTML and Markdown that it reads in labels. */
+function label(text: string): string {
+  const safe = text.replace(/[^A-Za-z0-9 .,:/=()!_*-]|:\/\/|(?<=www)\.|\*(?!\.)|(?<=\bfa\w?):/g, '?');
+  // Mermaid reads a leading "*" or "-" as a list, and pairs of "*" or "_" as emphasis.
+  const short = safe.length > MAX_LABEL ? `${safe.slice(0, MAX_LABEL - 3)}...` : safe;
+  return short.replace(/[*_]|^-/g, (character) => `#${character.charCodeAt(0)};`) || '?';
 }

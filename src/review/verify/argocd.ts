@@ -1,16 +1,35 @@
-// Argo CD's objects must bring these folders to the cluster, all of them and nothing else.
+// Argo CD's objects must bring these folders to the cluster, all of them and nothing else. Each is compared with the
+// one form that is known to be safe. That form is written out here, so that a mistake in the generator shows.
 import { posix } from 'node:path';
-import { ArgoNames } from '../../core/argocd-names.js';
+import { ArgoNames, IN_CLUSTER, type SetFolder } from '../../core/argocd-names.js';
+import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../../core/fields.js';
 import { ALL_FOLDERS, type Folder, FOLDERS } from '../../core/folders.js';
-import { typeOf } from '../../core/kinds.js';
-import { fieldsAt, textAt } from '../../core/fields.js';
+import { type TypeMeta, typeOf } from '../../core/kinds.js';
+import { managedLabels } from '../../core/labels.js';
+import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
+import { isClusterWide } from '../../core/object-kinds.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { inPart, type Output } from '../../manifests/output.js';
-import { applicationFlaws, applicationSetFlaws } from './applications.js';
+import { inPart, type Output, type OutputNames } from '../../manifests/output.js';
 import type { Admitted } from './delivery.js';
-import { type Breach, breachAt, breachesAt } from './findings.js';
-import { callerPrefixIn, projectFlaws, typesIn } from './projects.js';
-import type { Argo } from './scope.js';
+import { type Breach, breachAt, breachesAt, differs, unknownFields } from './findings.js';
+import { kindRefusal } from './own-objects.js';
+import { mayBeAdded, TYPES_OF_PART } from './placement.js';
+
+/** Argo CD's settings, as the output states them. */
+export interface Argo {
+  readonly names: ArgoNames;
+  readonly namespace: string;
+  readonly repoURL: unknown;
+  readonly targetRevision: unknown;
+  /** Of the output in its repository. */
+  readonly path: string;
+  /** Where the callers' namespaces are. */
+  readonly cluster: { readonly name: unknown; readonly server: unknown };
+  /** What the name of each caller's namespace starts with. */
+  readonly callerPrefix: string | undefined;
+  /** The project, Application or ApplicationSet of a folder. */
+  readonly find: (type: string, folder: Folder) => Manifest | undefined;
+}
 
 /** What the root and the platform Application say, to which all other objects are held. */
 export function argoOf(output: Output): Argo | undefined {
@@ -77,4 +96,172 @@ export function verifyArgo(output: Output): Breach[] {
       breachAt('delivery', manifest, "it is none of Paddock's, and can bring anything to the cluster"),
     ),
   ];
+}
+
+const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
+/** What the API server refuses to change, and the retries that a cancel takes away. All else must be healed. */
+const IGNORABLE = [
+  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit'] },
+  { kind: 'PersistentVolumeClaim', jsonPointers: ['/spec'] },
+].map(canonical);
+const SYNC_OPTIONS = ['RespectIgnoreDifferences=true', 'Delete=false'];
+const SET_FIELDS = [
+  'generators',
+  'goTemplate',
+  'goTemplateOptions',
+  'ignoreApplicationDifferences',
+  'syncPolicy',
+  'template',
+];
+/** Only for runs: a caller's Application needs its finalizer, which takes its access away when it leaves. */
+const FINALIZERS = [{ jsonPointers: ['/metadata/finalizers'] }];
+
+const LAST = '.path.basename';
+const PARENT = '.path.path | dir | base';
+
+function applicationFlaws(body: unknown, folder: Folder, argo: Argo, { names }: OutputNames): string[] {
+  const destination =
+    folder.name === 'argocd'
+      ? { server: IN_CLUSTER.server, namespace: argo.namespace }
+      : { ...argo.cluster, namespace: names.systemNamespace };
+  return [
+    ...differs(WATCHED_PATHS, textAt(body, 'metadata', 'annotations', WATCHED_PATHS), '.'),
+    ...specFlaws(at(body, 'spec'), folder, argo, posix.join(argo.path, folder.name), destination),
+  ];
+}
+
+function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, { keys }: OutputNames): string[] {
+  const spec = at(body, 'spec');
+  const ofRuns = folder.name === 'runs';
+  const namespace = `{{ ${ofRuns ? PARENT : LAST} }}`;
+  const directories = [{ path: posix.join(argo.path, folder.name, ofRuns ? '*/*' : '*') }];
+  const git = { repoURL: argo.repoURL, revision: argo.targetRevision, directories };
+  const labels = {
+    ...managedLabels(keys),
+    [keys.root]: argo.names.root,
+    [keys.caller]: namespace,
+    ...(ofRuns && { [keys.run]: `{{ ${LAST} }}` }),
+  };
+  const metadata = at(spec, 'template', 'metadata');
+  return [
+    ...unknownFields(spec, 'spec.', SET_FIELDS),
+    ...differs(
+      'ignoreApplicationDifferences',
+      at(spec, 'ignoreApplicationDifferences'),
+      ofRuns ? FINALIZERS : undefined,
+    ),
+    ...unknownFields(at(spec, 'template'), 'template.', ['metadata', 'spec']),
+    ...unknownFields(metadata, 'template.metadata.', ['name', 'labels', 'annotations']),
+    ...differs('generators', at(spec, 'generators'), [{ git }]),
+    ...differs('goTemplate', at(spec, 'goTemplate'), true),
+    ...differs('goTemplateOptions', at(spec, 'goTemplateOptions'), ['missingkey=error']),
+    ...differs('syncPolicy', at(spec, 'syncPolicy'), ofRuns ? { preserveResourcesOnDeletion: true } : undefined),
+    ...differs('template.metadata.name', at(metadata, 'name'), nameTemplate(folder, argo)),
+    ...differs('template.metadata.labels', at(metadata, 'labels'), labels),
+    ...differs('template.metadata.annotations', at(metadata, 'annotations'), { [WATCHED_PATHS]: '.' }),
+    ...specFlaws(at(spec, 'template', 'spec'), folder, argo, '{{ .path.path }}', { ...argo.cluster, namespace }),
+  ];
+}
+
+/** Where two folders get one name, only one of them is applied. */
+function nameTemplate({ name }: Folder, { names }: Argo): string {
+  if (name !== 'runs') return `${names.start(name as SetFolder)}{{ ${LAST} | trunc -16 }}`;
+  const digest = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc 16 }}`;
+  return `${names.start('runs')}{{ ${LAST} | trunc ${names.runIdLength} }}-${digest}`;
+}
+
+function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, destination: object): string[] {
+  const { repoURL, targetRevision } = argo;
+  const policy = at(spec, 'syncPolicy');
+  return [
+    ...unknownFields(spec, 'spec.', ['project', 'source', 'destination', 'ignoreDifferences', 'syncPolicy']),
+    ...unknownFields(policy, 'syncPolicy.', ['automated', 'retry', 'syncOptions']),
+    ...differs('project', at(spec, 'project'), argo.names.of(folder.name)),
+    ...differs('source', at(spec, 'source'), { repoURL, targetRevision, path }),
+    ...differs('the destination', at(spec, 'destination'), destination),
+    ...differs('syncPolicy.automated', at(policy, 'automated'), { prune: true, selfHeal: true }),
+    // Once its retries are spent, a sync that failed half-way is not tried again.
+    ...differs('syncPolicy.retry.limit', at(policy, 'retry', 'limit'), -1),
+    ...textsAt(policy, 'syncOptions')
+      .filter((option) => !SYNC_OPTIONS.includes(option))
+      .map((option) => `${option} changes whether or how Argo CD applies its objects`),
+    ...listAt(spec, 'ignoreDifferences')
+      .map(canonical)
+      .filter((entry) => !IGNORABLE.includes(entry))
+      .map((entry) => `it ignores the differences ${entry}, which are then not healed`),
+  ];
+}
+
+const NAMESPACED = 'namespaceResourceWhitelist';
+const CLUSTER_WIDE = 'clusterResourceWhitelist';
+const ANY_DIGEST = '?'.repeat(NAMESPACE_DIGITS);
+
+function typesIn(project: Manifest | undefined, list: string): TypeMeta[] {
+  return listAt(project?.body, 'spec', list).map(typeNamedBy);
+}
+
+function typeNamedBy(entry: unknown): TypeMeta {
+  return { apiVersion: `${textAt(entry, 'group') ?? ''}/v1`, kind: textAt(entry, 'kind') ?? '' };
+}
+
+/** Nothing unless the project's first destination is a prefix and a digest. */
+function callerPrefixIn(project: Manifest | undefined): string | undefined {
+  const [destination] = listAt(project?.body, 'spec', 'destinations');
+  const [, prefix, rest] = /^([-a-z0-9]*)(.*)$/s.exec(textAt(destination, 'namespace') ?? '') ?? [];
+  return rest === ANY_DIGEST ? prefix : undefined;
+}
+
+/** A project must admit all of its folder's kinds, or the fence is never applied, and no kind that could open it. */
+function projectFlaws(project: Manifest, folder: Folder, argo: Argo, output: Output): string[] {
+  const spec = at(project.body, 'spec');
+  return [
+    ...unknownFields(spec, 'spec.', ['description', 'destinations', 'sourceRepos', NAMESPACED, CLUSTER_WIDE]),
+    ...differs('sourceRepos', at(spec, 'sourceRepos'), [argo.repoURL]),
+    ...differs('the list of destinations', at(spec, 'destinations'), destinationsOf(folder, argo, output)),
+    ...kindFlaws(project, folder),
+    ...listAt(spec, NAMESPACED).flatMap((entry) => unknownFields(entry, `${NAMESPACED}[].`, ['group', 'kind'])),
+    ...listAt(spec, CLUSTER_WIDE).flatMap((entry) => {
+      const type = typeOf(typeNamedBy(entry));
+      const names = type === TYPES.namespace ? homeOf(folder, argo, output) : `${output.installation.name}-*`;
+      return differs(`the name of a ${type}`, at(entry, 'name'), names);
+    }),
+    ...(folder.name === 'callers' ? folderFlaws(argo, output) : []),
+  ];
+}
+
+function homeOf({ name }: Folder, { callerPrefix = '<prefix>' }: Argo, { installation }: Output): string {
+  return name === 'platform' ? installation.names.systemNamespace : callerPrefix + ANY_DIGEST;
+}
+
+function destinationsOf(folder: Folder, argo: Argo, output: Output): object[] {
+  if (folder.name === 'argocd') return [{ server: IN_CLUSTER.server, namespace: argo.namespace }];
+  const isOwnCluster = argo.cluster.server === IN_CLUSTER.server || argo.cluster.name === IN_CLUSTER.name;
+  // The pruner's right to read Argo CD's objects is a Role in Argo CD's namespace.
+  const more = folder.name === 'platform' && isOwnCluster ? [argo.namespace] : [];
+  return [homeOf(folder, argo, output), ...more].map((namespace) => ({ ...argo.cluster, namespace }));
+}
+
+function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
+  const [namespaced, clusterWide] = [typesIn(project, NAMESPACED), typesIn(project, CLUSTER_WIDE)];
+  if (namespaced.length === 0) return ['it has no list of kinds, and so permits all'];
+  const own = TYPES_OF_PART[part];
+  const inForce = [...namespaced.filter((type) => !isClusterWide(type)), ...clusterWide.filter(isClusterWide)].map(
+    typeOf,
+  );
+  const mayJoin = (type: TypeMeta): boolean => (part === 'objects' ? !kindRefusal(type) : mayBeAdded(type, part));
+  return [
+    ...[...namespaced.filter((type) => !mayJoin(type)), ...clusterWide]
+      .map(typeOf)
+      .filter((type) => !own.includes(type))
+      .map((type) => `it permits ${type}, which does not belong in ${part}`),
+    ...own
+      .filter((type) => !inForce.includes(type))
+      .map((type) => `it does not permit ${type}, so Argo CD syncs no folder that holds one`),
+  ];
+}
+
+function folderFlaws({ callerPrefix }: Argo, { callers }: Output): string[] {
+  return [...callers.keys()]
+    .filter((namespace) => callerPrefix !== undefined && !isCallerNamespace(callerPrefix, namespace))
+    .map((namespace) => `the folder ${namespace} is not named as its callers' namespaces are`);
 }

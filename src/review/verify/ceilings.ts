@@ -1,51 +1,66 @@
-// Runs merge without review, so each Job, service and claim must keep what its caller's Namespace records as its ceilings.
+// Runs merge without review, so each pod and claim must stay within the ceilings that its caller's Namespace records.
 import { parseDuration } from '../../core/duration.js';
 import { at, canonical, fieldsAt, listAt, textAt, textOf } from '../../core/fields.js';
 import { rewriteImage, rewritePairs } from '../../core/images.js';
+import { QUEUE_NAME } from '../../core/labels.js';
+import { localQueueName } from '../../core/names.js';
 import { matchesImage, matchesPattern } from '../../core/patterns.js';
 import { parseQuantity } from '../../core/quantity.js';
-import { withoutPatch } from '../fence/pod-patch.js';
-import { servicesOf } from '../fence/services.js';
-import { ANY_HOST, hostsBeyond, hostsIn } from '../fence/squid.js';
-import { hostsOf, jobsOf } from '../fence/tasks.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { inPart } from '../../manifests/output.js';
-import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../../manifests/recorded.js';
-import { containersOf, type ManifestPod, podsIn, secretsIn } from '../network/workloads.js';
-import { type Breach, breachAt, breachesAt, type Exception } from './findings.js';
-import { ownContainerFlaws } from './own-containers.js';
+import { type ManifestPod, secretsIn, secretsReadBy, type Task, tasksIn } from '../../manifests/workloads.js';
+import { withoutPatch } from '../fence/pod-patch.js';
+import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../fence/recorded.js';
+import { servicesOf } from '../fence/shared-services.js';
+import { ANY_HOST, hostsBeyond, hostsIn, hostsOf } from '../fence/squid.js';
+import { type Breach, breachAt, breachesAt, differs, type Exception, type Finding, unknownFields } from './findings.js';
+import {
+  isOwnContainer,
+  isUpload,
+  missingContainerFlaws,
+  ownContainerFlaws,
+  type PodScope,
+  repositoryFlaws,
+  tokenFlaws,
+} from './own-containers.js';
 import type { Scope } from './scope.js';
-import { isHelper, isUpload, repositoryFlaws, type JudgedPod, tokenFlaws } from './task-helpers.js';
 
-const STEERS_SQUID = ['env', 'hostAliases', 'volumeMounts'];
+/** Others can start it twice. With `ttlSecondsAfterFinished`, the Job is deleted and Argo CD creates it again. */
+const JOB_FIELDS = ['activeDeadlineSeconds', 'backoffLimit', 'podFailurePolicy', 'template'];
+const ADMISSION = [{ name: 'kueue.x-k8s.io/admission' }];
+/** The fields of a podPatch that can change where a proxy connects. */
+const REDIRECTS_SQUID = ['env', 'hostAliases', 'volumeMounts'];
 
-export function verifyCeilings(scope: Scope): Breach[] {
+export function verifyCeilings(scope: Scope): Finding[] {
   const { caller, installation, platform } = scope;
-  const tasks = podsIn(jobsOf(caller));
+  if (!caller.namespaceObject) return [];
+  const tasks = tasksIn(caller.manifests, installation.keys);
+  const ceilings = ceilingsOf(caller.namespaceObject, installation.keys);
+  const ofTasks = tasks.flatMap((task) =>
+    breachesAt('ceilings', task.manifest, [
+      ...durationFlaws(task.pod, scope),
+      ...proxyLabelFlaws(task.pod, scope),
+      ...missingContainerFlaws(task),
+      ...secondRunFlaws(task),
+    ]),
+  );
+  if (!platform || !ceilings) return [...ofTasks, ...verifyRecord(caller.namespaceObject, ceilings)];
+
   const services = [...servicesOf(caller, installation.keys).values()];
   const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs');
-  if (!caller.namespaceObject) return [];
-  const always = tasks.flatMap((pod) =>
-    breachesAt('ceilings', pod.manifest, [...durationFlaws(pod, scope), ...disguiseFlaws(pod, scope)]),
-  );
-  const ceilings = ceilingsOf(caller.namespaceObject, installation.keys);
-  if (!platform || !ceilings) return [...always, ...verifyRecord(caller.namespaceObject, ceilings)];
-  const within =
-    (own: Ceilings) =>
-    (pod: ManifestPod): Breach[] =>
-      breachesAt('ceilings', pod.manifest, [
-        ...networkFlaws(pod, own, scope),
-        ...podFlaws({ pod, ceilings: own, platform }),
-      ]);
+  const within = (pod: ManifestPod, own: Ceilings, ...more: string[]): Breach[] =>
+    breachesAt('ceilings', pod.manifest, [
+      ...networkFlaws(pod, own, scope),
+      ...podFlaws({ pod, ceilings: own, platform }),
+      ...more,
+    ]);
   return [
-    ...always,
-    ...tasks.flatMap(within(ceilings)),
-    ...tasks.flatMap((pod) =>
-      breachesAt('ceilings', pod.manifest, reservedSecretFlaws({ pod, ceilings, platform }, services)),
-    ),
+    ...ofTasks,
+    ...tasks.flatMap(({ pod }) => within(pod, ceilings, ...reservedSecretFlaws({ pod, ceilings, platform }, services))),
     // A service may have a Secret that no run may read.
-    ...services.flatMap(within({ ...ceilings, allowedSecrets: undefined })),
+    ...services.flatMap((pod) => within(pod, { ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
+    ...verifyQueue(tasks, ceilings, scope),
   ];
 }
 
@@ -59,7 +74,7 @@ export function podPatchExceptions(platform: Platform | undefined): Exception[] 
   return Object.entries(platform?.pools ?? {}).flatMap(([name, { podPatch }]): Exception[] => {
     const { containers, ...ofPod } = podPatch ?? {};
     const added = Object.keys({ ...ofPod, ...fieldsAt(containers, '*') });
-    const ofProxies = name === 'default' ? added.filter((field) => STEERS_SQUID.includes(field)) : [];
+    const ofProxies = name === 'default' ? added.filter((field) => REDIRECTS_SQUID.includes(field)) : [];
     const exception = (guarantee: Exception['guarantee'], summary: string): Exception[] => [
       { guarantee, setting: `pools.${name}.podPatch`, summary },
     ];
@@ -72,35 +87,30 @@ export function podPatchExceptions(platform: Platform | undefined): Exception[] 
   });
 }
 
-/** A pod does not name its pool. It passes if it does so in any that it fits. */
-function podFlaws(task: JudgedPod): string[] {
-  const { ceilings, platform } = task;
+/** A pod does not name its pool, so it passes if it has no flaw in one of the pools that it fits. */
+function podFlaws(scope: PodScope): string[] {
+  const { ceilings, platform } = scope;
   const flawsOf = (pod: ManifestPod): string[] => [
     ...[imageFlaws, secretFlaws, privilegeFlaws, tokenFlaws, repositoryFlaws, ownContainerFlaws].flatMap((each) =>
-      each({ ...task, pod }),
+      each({ ...scope, pod }),
     ),
-    ...listAt(pod.spec, 'volumes').flatMap((volume) =>
-      sizeFlaws(at(volume, 'ephemeral', 'volumeClaimTemplate'), ceilings),
-    ),
+    ...pod.volumes.flatMap(({ fields }) => sizeFlaws(at(fields, 'ephemeral', 'volumeClaimTemplate'), ceilings)),
   ];
   const [fewest] = ceilings.allowedPools
-    .flatMap((name) => inPool(task.pod, platform.pools[name] ?? {}) ?? [])
+    .flatMap((name) => inPool(scope.pod, platform.pools[name] ?? {}) ?? [])
     .map(flawsOf)
     .sort((a, b) => a.length - b.length);
-  const strayed = `its pod's nodes, tolerations, runtime class and patch are those of none of the allowedPools (${ceilings.allowedPools.join(', ')})`;
-  return fewest ?? [strayed, ...flawsOf(task.pod)];
+  const inNoPool = `its pod's nodes, tolerations, runtime class and patch are those of none of the allowedPools (${ceilings.allowedPools.join(', ')})`;
+  return fewest ?? [inNoPool, ...flawsOf(scope.pod)];
 }
 
-function durationFlaws({ spec }: ManifestPod, { caller, installation }: Scope): string[] {
+function durationFlaws({ activeDeadlineSeconds: seconds }: ManifestPod, { caller, installation }: Scope): string[] {
   const most = annotationOf(caller.namespaceObject, installation.keys.maxTaskDuration) ?? 'not set';
-  const seconds = at(spec, 'activeDeadlineSeconds');
-  if (typeof seconds === 'number' && seconds <= (parseDuration(most) ?? 0)) return [];
-  return [
-    `its pod may run for ${seconds === undefined ? 'ever' : `${textOf(seconds)}s`}, and maxTaskDuration is ${most}`,
-  ];
+  if (seconds !== undefined && seconds <= (parseDuration(most) ?? 0)) return [];
+  return [`its pod may run for ${seconds === undefined ? 'ever' : `${seconds}s`}, and maxTaskDuration is ${most}`];
 }
 
-function disguiseFlaws({ labels }: ManifestPod, { installation: { keys } }: Scope): string[] {
+function proxyLabelFlaws({ labels }: ManifestPod, { installation: { keys } }: Scope): string[] {
   return labels.get(keys.network) === 'proxy' ? ["its pod has a proxy's label, and with it a proxy's network"] : [];
 }
 
@@ -111,7 +121,7 @@ function networkFlaws(pod: ManifestPod, { maxNetwork }: Ceilings, { caller, inst
   );
 }
 
-/** The pod less the pool's patch, if it is in the pool. It may narrow the nodes, but not leave them or their runtime. */
+/** The pod without the pool's patch, or undefined if it is not in the pool. It may select fewer nodes than the pool has. */
 function inPool(
   patched: ManifestPod,
   { nodeSelector = {}, tolerations = [], runtimeClass, podPatch }: RecordedPool,
@@ -126,13 +136,13 @@ function inPool(
   return fits ? pod : undefined;
 }
 
-function imageFlaws(task: JudgedPod): string[] {
-  const { pod, platform } = task;
-  const { allowedImages, requireDigests } = task.ceilings;
+function imageFlaws(scope: PodScope): string[] {
+  const { pod, platform } = scope;
+  const { allowedImages, requireDigests } = scope.ceilings;
   if (!allowedImages && !requireDigests) return [];
   const images = new Set([
-    ...containersOf(pod).flatMap((container) => (isHelper(container, task) ? [] : textOf(at(container, 'image')))),
-    ...listAt(pod.spec, 'volumes').flatMap((volume) => textAt(volume, 'image', 'reference') ?? []),
+    ...pod.allContainers.flatMap((container) => (isOwnContainer(container, scope) ? [] : textOf(container.image))),
+    ...pod.volumes.flatMap(({ fields }) => textAt(fields, 'image', 'reference') ?? []),
   ]);
   const isAllowed = (image: string): boolean =>
     allowedImages?.some((pattern) => namesOf(image, platform).some((name) => matchesImage(pattern, name))) ?? true;
@@ -152,21 +162,19 @@ function namesOf(image: string, { imageRewrites }: Platform): string[] {
   return [image, ...typed.filter((name) => rewriteImage(name, imageRewrites) === image)];
 }
 
-function privilegeFlaws({ pod, ceilings }: JudgedPod): string[] {
+function privilegeFlaws({ pod, ceilings }: PodScope): string[] {
   if (ceilings.allowPrivilegeEscalation) return [];
-  return containersOf(pod)
-    .filter((container) => at(container, 'securityContext', 'allowPrivilegeEscalation') !== false)
-    .map(
-      (container) => `the container ${textAt(container, 'name')} may gain privileges, against allowPrivilegeEscalation`,
-    );
+  return pod.allContainers
+    .filter(({ fields }) => at(fields, 'securityContext', 'allowPrivilegeEscalation') !== false)
+    .map(({ name }) => `the container ${name} may gain privileges, against allowPrivilegeEscalation`);
 }
 
-function secretFlaws(task: JudgedPod): string[] {
-  const { spec } = task.pod;
-  const { allowedSecrets, imagePullSecrets, artifactStore } = task.ceilings;
+function secretFlaws(scope: PodScope): string[] {
+  const { spec } = scope.pod;
+  const { allowedSecrets, imagePullSecrets, artifactStore } = scope.ceilings;
   if (!allowedSecrets && !artifactStore) return [];
-  const ofContainers = containersOf(task.pod).flatMap((container) =>
-    secretsIn(container).filter((name) => name !== artifactStore?.secret || !isUpload(container, task)),
+  const ofContainers = scope.pod.allContainers.flatMap((container) =>
+    secretsIn(container.fields).filter((name) => name !== artifactStore?.secret || !isUpload(container, scope)),
   );
   const forPulls = listAt(spec, 'imagePullSecrets')
     .map((secret) => textOf(at(secret, 'name')))
@@ -179,16 +187,15 @@ function secretFlaws(task: JudgedPod): string[] {
   });
 }
 
-/** A pull Secret, or one of a shared service, is for runs only where `allowedSecrets` has its very name. */
-function reservedSecretFlaws({ pod: task, ceilings, platform }: JudgedPod, services: readonly ManifestPod[]): string[] {
+/** A run may read a pull Secret, or a shared service's Secret, only if `allowedSecrets` has its exact name. */
+function reservedSecretFlaws({ pod, ceilings, platform }: PodScope, services: readonly ManifestPod[]): string[] {
   // A pool's patch may give one Secret to services and tasks alike.
   const readBy = (patched: ManifestPod): string[] => {
-    const secretsOf = (pod: ManifestPod): string[] => secretsIn([...containersOf(pod), at(pod.spec, 'volumes')]);
     const bare = ceilings.allowedPools.flatMap((name) => inPool(patched, platform.pools[name] ?? {}) ?? []);
-    return [...bare, patched].map(secretsOf).reduce((a, b) => (b.length < a.length ? b : a));
+    return [...bare, patched].map(secretsReadBy).reduce((a, b) => (b.length < a.length ? b : a));
   };
   const reserved = [...ceilings.imagePullSecrets, ...services.flatMap(readBy)];
-  return [...new Set(readBy(task))]
+  return [...new Set(readBy(pod))]
     .filter((name) => reserved.includes(name) && !ceilings.allowedSecrets?.includes(name))
     .map((name) => `the Secret ${name} is for pulls or a shared service, and allowedSecrets does not name it`);
 }
@@ -199,4 +206,44 @@ function sizeFlaws(claim: unknown, { maxVolumeSize }: Ceilings): string[] {
   const [asked, most] = [size, maxVolumeSize].map((text) => parseQuantity(text)?.millis);
   const fits = asked !== undefined && most !== undefined && asked <= most;
   return fits ? [] : [`a claim of ${size} is beyond maxVolumeSize, ${maxVolumeSize}`];
+}
+
+/** What would make a Job run its steps more often than its retries say. */
+function secondRunFlaws({ labels, spec, pod }: Task): string[] {
+  const causes = [
+    labels.has(QUEUE_NAME) &&
+      `the label ${QUEUE_NAME} is on the Job and not its pod, so Kueue suspends the Job to preempt it`,
+    ...unknownFields(spec, 'spec.', JOB_FIELDS),
+    typeof spec.backoffLimit !== 'number' && 'it has no backoffLimit',
+    pod.spec.restartPolicy !== 'Never' && "its pod's restartPolicy is not Never",
+  ];
+  return causes.flatMap((cause) => (cause ? `${cause}, and its steps may run twice` : []));
+}
+
+/** With `queue`, no quota bounds what tasks take, so each must wait in Kueue. */
+function verifyQueue(tasks: readonly Task[], { queue }: Ceilings, { caller, folder }: Scope): Finding[] {
+  const localQueues = ofType(caller.manifests, TYPES.localQueue);
+  // No other is allowed, since one named `default` would make Kueue label the Jobs.
+  const name = queue && localQueueName(queue.clusterQueue);
+  const others = localQueues
+    .filter((each) => each.name !== name)
+    .map((each) => breachAt('ceilings', each, "it is not the LocalQueue of the caller's queue"));
+  if (!queue) return others;
+
+  const { clusterQueue } = queue;
+  const own = localQueues.find((each) => each.name === name);
+  const summary = `the ClusterQueue ${clusterQueue}, which is not in the repository, bounds what tasks take in place of the quota`;
+  return [
+    ...others,
+    ...(own
+      ? breachesAt('ceilings', own, differs('its spec', at(own.body, 'spec'), { clusterQueue }))
+      : [{ guarantee: 'delivery' as const, witness: `the LocalQueue ${name} is missing`, place: folder }]),
+    ...tasks.flatMap(({ manifest, pod: { labels, spec } }) =>
+      breachesAt('ceilings', manifest, [
+        ...differs(`its pod's label ${QUEUE_NAME}`, labels.get(QUEUE_NAME), name),
+        ...differs("its pod's list of schedulingGates", at(spec, 'schedulingGates'), ADMISSION),
+      ]),
+    ),
+    { guarantee: 'ceilings', setting: 'queue', summary },
+  ];
 }

@@ -1,14 +1,12 @@
 // The other guarantees are proved of the objects as they are written. These are the ways in which Argo CD or the API
 // server would apply something else.
 import { posix } from 'node:path';
+import { groupBy, onceForEach } from '../../core/collections.js';
+import { at, type Fields, fieldsAt } from '../../core/fields.js';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
-import { at, fieldsAt, type Fields } from '../../core/fields.js';
-import { groupBy } from '../../core/collections.js';
-import { onceForEach } from '../collections.js';
-import { isAdded } from '../../manifests/added.js';
-import { misplacement } from '../../manifests/expected.js';
 import {
   annotationOf,
+  isCustomKind,
   isManifestFile,
   type Manifest,
   ofType,
@@ -16,15 +14,15 @@ import {
   syncOptionsOf,
   TYPES,
 } from '../../manifests/manifest.js';
-import { inPart, isSkipped, type OutputNames, locate, type Part, SKIP_MARKER } from '../../manifests/output.js';
+import { inPart, isSkipped, locate, type OutputNames, type Part, SKIP_MARKER } from '../../manifests/output.js';
 import type { Tree, TreeFile } from '../../manifests/tree.js';
+import { podsIn } from '../../manifests/workloads.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
-import { isUnmodelledPolicy } from '../network/unmodelled.js';
-import { isCustomKind, podsIn } from '../network/workloads.js';
-import { type Breach, breachAt, breachesAt, type Exception, type Finding } from './findings.js';
+import { isUnmodelledPolicy } from '../network/policy.js';
+import { type Breach, breachAt, breachesAt, type Exception, type Finding, unknownFields } from './findings.js';
 import { verifyGates } from './gate.js';
-import { unknownFields } from './known.js';
 import { ownObjectFlaws } from './own-objects.js';
+import { isAdded, misplacement } from './placement.js';
 import type { Scope } from './scope.js';
 
 const TOOL_FILE = /^(?:kustomization\.ya?ml|Kustomization|Chart\.yaml|\.argocd-source.*|.*\.jsonnet)$/;
@@ -97,7 +95,7 @@ function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Ad
     return [breachAt('delivery', manifest, witness)];
   };
   if (part === 'objects') {
-    const flaws = [...ownObjectFlaws(manifest, installation), ...identityFlaws(manifest)];
+    const flaws = [...ownObjectFlaws(manifest, installation), ...metadataFlaws(manifest)];
     if (type === TYPES.localQueue) return unlessFlawed(flaws);
     const key = posix.parse(file.path).name.replace(/^object-/, '');
     return unlessFlawed(flaws, { setting: `objects.${key}`, summary: `what the ${type} ${name} does is not verified` });
@@ -105,7 +103,7 @@ function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Ad
   if (isAdded(manifest, installation)) {
     const caveat = isCustomKind(manifest) ? '; what its controller does is not verified' : '';
     const summary = `the ${type} ${name} is added to ${part}/${caveat}`;
-    return unlessFlawed(identityFlaws(manifest), { setting: 'library', summary });
+    return unlessFlawed(metadataFlaws(manifest), { setting: 'library', summary });
   }
   // The projects are held to all of Paddock's kinds, whether or not a folder has one.
   return breachesAt('delivery', manifest, objectFlaws(manifest, installation));
@@ -125,11 +123,11 @@ function objectFlaws(manifest: Manifest, installation: OutputNames): string[] {
   return [
     ...unknownFields(body, '', ['apiVersion', 'kind', 'metadata', ...(BODY_FIELDS[type] ?? ['spec'])]),
     ...(specFields ? unknownFields(at(body, 'spec'), 'spec.', specFields) : []),
-    ...identityFlaws(manifest),
+    ...metadataFlaws(manifest),
   ];
 }
 
-function identityFlaws({ name, body }: Manifest): string[] {
+function metadataFlaws({ name, body }: Manifest): string[] {
   const metadata = at(body, 'metadata');
   return [
     ...(OBJECT_NAME.test(name) ? [] : ['the API server refuses its name']),
@@ -169,7 +167,7 @@ export function verifyOrder(scope: Scope): Breach[] {
   const waveOf = (manifest: Manifest): number =>
     Number(/^[-+]?\d+$/.exec(annotationOf(manifest, SYNC_WAVE) ?? '')?.[0] ?? 0);
   const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
-  const lasting = [...ofType(own, TYPES.namespace), ...policies.filter(({ name }) => fence.includes(name))];
+  const mustStay = [...ofType(own, TYPES.namespace), ...policies.filter(({ name }) => fence.includes(name))];
   const pods = podsIn(caller.manifests);
   const flag = (manifests: readonly Manifest[], witness: string): Breach[] =>
     manifests.map((manifest) => breachAt('delivery', manifest, witness));
@@ -181,7 +179,7 @@ export function verifyOrder(scope: Scope): Breach[] {
     ),
     ...flag(
       pods
-        .filter(({ spec }) => !accounts.some(({ name }) => name === at(spec, 'serviceAccountName')))
+        .filter(({ serviceAccountName }) => !accounts.some(({ name }) => name === serviceAccountName))
         .map(({ manifest }) => manifest),
       "its pods use none of the caller's accounts, so they can start before the policies exist",
     ),
@@ -191,7 +189,7 @@ export function verifyOrder(scope: Scope): Breach[] {
     ),
     ...verifyGates(scope),
     ...flag(
-      lasting.filter((each) => !syncOptionsOf(each).includes('Delete=false')),
+      mustStay.filter((each) => !syncOptionsOf(each).includes('Delete=false')),
       'it lacks Delete=false, so it goes when the caller leaves git, while its pods and claims are still there',
     ),
     ...flag(

@@ -1,3 +1,4 @@
+import { canonical, otherKeys } from '../../core/fields.js';
 import type { Manifest } from '../../manifests/manifest.js';
 
 export const GUARANTEES = {
@@ -59,4 +60,15 @@ export function breachAt(guarantee: Guarantee, { place, kind, name }: Manifest, 
 
 export function breachesAt(guarantee: Guarantee, manifest: Manifest, witnesses: readonly string[]): Breach[] {
   return witnesses.map((witness) => breachAt(guarantee, manifest, witness));
+}
+
+// Witnesses of a value that is not the one known to be safe.
+
+export function differs(what: string, found: unknown, wanted: unknown): string[] {
+  const [is, must] = [canonical(found), canonical(wanted)];
+  return is === must ? [] : [`${what} is ${is}, and must be ${must}`];
+}
+
+export function unknownFields(value: unknown, path: string, known: readonly string[]): string[] {
+  return otherKeys(value, known).map((key) => `it has the field ${path}${key}, which Paddock never writes`);
 }

@@ -3,21 +3,19 @@
 // Some network plugins match an ipBlock against pods, whose addresses may lie anywhere. So the egress of another
 // caller proves nothing, and what keeps callers apart is each one's own ingress. That also makes the proof linear.
 import { isDeepStrictEqual } from 'node:util';
-import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
-import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
-import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses } from '../fence/pod-classes.js';
-import { policiesOf } from '../fence/policies.js';
-import { linkOf, portsOf, servicesOf } from '../fence/services.js';
-import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/settings.js';
 import { annotationOf, TYPES } from '../../manifests/manifest.js';
 import { locate } from '../../manifests/output.js';
-import { PLAIN_CLUSTER, type Platform } from '../../manifests/recorded.js';
-import { BORROWED, METADATA, PRIVATE, PUBLIC_METADATA, sampleAddress } from '../network/addresses.js';
+import { podsIn } from '../../manifests/workloads.js';
+import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
+import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses, policiesOf } from '../fence/pod-classes.js';
+import type { Platform } from '../fence/recorded.js';
+import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/rule-settings.js';
+import { linkOf, portsOf, servicesOf } from '../fence/shared-services.js';
+import { CLUSTER_INTERNAL, METADATA, PRIVATE, PUBLIC_METADATA, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
 import { covers, intersect, overlaps, subtract, union } from '../network/intervals.js';
 import { type Direction, DIRECTIONS, type PodPeer, type Policy } from '../network/policy.js';
-import { podsIn } from '../network/workloads.js';
 import { plain } from '../phrase.js';
 import {
   type Breach,
@@ -37,6 +35,8 @@ interface Case extends Grant {
 }
 
 const HAMMERKIT = 'policyForm: hammerkit';
+/** Any other DNS pods are listed as an exception. */
+const KUBE_DNS = { namespace: 'kube-system', podLabels: [{ 'k8s-app': 'kube-dns' }], port: 53 };
 
 /** What paddock.yaml gives up for every caller. Of a hammerkit server's form, the record only lacks the families. */
 export function networkExceptions(platform: Platform | undefined): Exception[] {
@@ -57,22 +57,22 @@ export function verifyNetwork(scope: Scope): Finding[] {
   const { installation, caller, fleet, inGit } = scope;
   const services = servicesOf(inGit ?? caller, installation.keys);
   // Where git has no such service, no pod of Paddock's is at the far end of the link.
-  const isSoundLink = (policy: Policy): boolean => {
+  const isValidLink = (policy: Policy): boolean => {
     const link = linkOf(policy, installation.keys);
     const pod = link && services.get(link.service);
     return link !== undefined && policy.unknownFields.length === 0 && (!pod || covers(portsOf(pod), link.ports));
   };
-  const policies = policiesOf(caller).filter((policy) => !isSoundLink(policy));
-  const shapeOf = ({ id, spec, manifest }: Policy): unknown => [
+  const policies = policiesOf(caller).filter((policy) => !isValidLink(policy));
+  const cacheKeyOf = ({ id, spec, manifest }: Policy): unknown => [
     id,
     spec.includes(caller.namespace) && caller.namespace,
     manifest.name,
     annotationOf(manifest, installation.keys.rules),
     locate(manifest.file.path)?.part,
   ];
-  const shape = JSON.stringify([policies.map(shapeOf), inGit && policiesOf(inGit).map(shapeOf)]);
-  const findings = fleet.provedNetworks.get(shape) ?? prove(policies, scope);
-  if (!findings.some(isBreach)) fleet.provedNetworks.set(shape, findings);
+  const cacheKey = JSON.stringify([policies.map(cacheKeyOf), inGit && policiesOf(inGit).map(cacheKeyOf)]);
+  const findings = fleet.provedNetworks.get(cacheKey) ?? prove(policies, scope);
+  if (!findings.some(isBreach)) fleet.provedNetworks.set(cacheKey, findings);
   return findings;
 }
 
@@ -108,7 +108,7 @@ function prove(policies: readonly Policy[], scope: Scope): Finding[] {
   const alike = groupBy(findings, (each) =>
     isBreach(each) ? `${each.guarantee} ${each.place} ${each.rule}` : each.summary,
   );
-  return [...policies.flatMap(unsoundParts), ...[...alike.values()].map(([first]) => first)];
+  return [...policies.flatMap(verifyPolicySpec), ...[...alike.values()].map(([first]) => first)];
 }
 
 /** On a cluster, a rule has a setting behind it only if git has that same rule in that policy. */
@@ -128,11 +128,11 @@ function namedRules(policy: Policy, direction: Direction, scope: Scope): Map<num
 /** The label opens the way to the identity endpoints, which `workloadIdentity` gives to tasks with an account alone. */
 export function verifyIdentityLabels({ caller, installation: { keys, names } }: Scope): Breach[] {
   return podsIn(caller.manifests)
-    .filter(({ manifest, labels, spec }) => {
+    .filter(({ manifest, labels, serviceAccountName }) => {
       const account = labels.get(keys.account);
       return (
         account !== undefined &&
-        (manifest.type === TYPES.deployment || at(spec, 'serviceAccountName') !== names.account(account))
+        (![TYPES.job, TYPES.cronJob].includes(manifest.type) || serviceAccountName !== names.account(account))
       );
     })
     .map(({ manifest }) =>
@@ -140,7 +140,7 @@ export function verifyIdentityLabels({ caller, installation: { keys, names } }: 
     );
 }
 
-export function unsoundParts({ manifest: { place, name }, refusal, unknownFields }: Policy): Finding[] {
+export function verifyPolicySpec({ manifest: { place, name }, refusal, unknownFields }: Policy): Finding[] {
   const witnesses = unknownFields.map(
     (path) => `the API server drops the unknown field ${path}, or refuses the policy`,
   );
@@ -178,7 +178,7 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
     return [{ guarantee: metadata.length > 0 ? 'metadata' : 'named-traffic', setting: settingName(setting), summary }];
   }
   if (setting === 'dns:cluster') {
-    if (isClusterDns(rule, PLAIN_CLUSTER)) return [];
+    if (isClusterDns(rule, KUBE_DNS)) return [];
     const target = rule.peers.map((peer) => plain(describePeer(peer))).join(' and ');
     const summary = `open and proxy pods reach ${target} on ${plain(describePorts(rule))}`;
     return [{ guarantee: 'named-traffic', setting: 'clusterDns', summary }];
@@ -188,8 +188,8 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
   const beyond = subtract(rule.addresses, union(METADATA, ...internet));
   if (beyond.length > 0) return [...toMetadata(), ...reaches('named-traffic', sampleAddress(beyond))];
   if (metadata.length > 0) return toMetadata();
-  const [stranger] = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
-  return stranger ? reaches('named-traffic', plain(describePeer(stranger))) : [];
+  const [outsider] = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
+  return outsider ? reaches('named-traffic', plain(describePeer(outsider))) : [];
 }
 
 function judgeInternet(given: Case, scope: Scope): Finding[] {
@@ -197,7 +197,10 @@ function judgeInternet(given: Case, scope: Scope): Finding[] {
   const isHammerkit = !scope.platform?.cluster.ipFamilies;
   const byForm = isHammerkit ? intersect(rule.addresses, PUBLIC_METADATA) : [];
   const metadata = subtract(intersect(rule.addresses, METADATA), byForm);
-  const internal = subtract(intersect(rule.addresses, isHammerkit ? PRIVATE : union(PRIVATE, BORROWED)), METADATA);
+  const internal = subtract(
+    intersect(rule.addresses, isHammerkit ? PRIVATE : union(PRIVATE, CLUSTER_INTERNAL)),
+    METADATA,
+  );
 
   const findings: Finding[] = [];
   if (metadata.length > 0) {
@@ -221,22 +224,22 @@ function judgeIngress(given: Case, scope: Scope): Finding[] {
   const reachedBy = (guarantee: Guarantee, source: string): Finding[] => [
     breach(guarantee, `${describePod(pod)} is reached by ${source} on ${ports}`, given, scope),
   ];
-  const strangers = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
-  const neighbour = strangers.map((peer) => scope.fleet.otherCallerIn(peer, scope.caller.namespace)).find(Boolean);
-  const [peer] = [...strangers, ...rule.peers];
+  const outsiders = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
+  const otherCaller = outsiders.map((peer) => scope.fleet.otherCallerIn(peer, scope.caller.namespace)).find(Boolean);
+  const [peer] = [...outsiders, ...rule.peers];
   const source = peer ? plain(describePeer(peer)) : sampleAddress(rule.addresses);
 
   if (settingKind(setting) === 'allowedIngress' && pod.kind === 'open') {
-    const summary = `open pods are reached by ${source} on ${ports}${neighbour ? `; that is the caller ${neighbour}` : ''}`;
-    return [{ guarantee: neighbour ? 'callers-apart' : 'named-traffic', setting: settingName(setting), summary }];
+    const summary = `open pods are reached by ${source} on ${ports}${otherCaller ? `; that is the caller ${otherCaller}` : ''}`;
+    return [{ guarantee: otherCaller ? 'callers-apart' : 'named-traffic', setting: settingName(setting), summary }];
   }
 
   const findings: Finding[] = [];
-  if (neighbour) findings.push(...reachedBy('callers-apart', `a pod of the caller ${neighbour}`));
+  if (otherCaller) findings.push(...reachedBy('callers-apart', `a pod of the caller ${otherCaller}`));
   else if (rule.addresses.length > 0) {
     const blockReading = `a pod of another caller at ${sampleAddress(rule.addresses)}, where an ipBlock matches pods,`;
     findings.push(...reachedBy('callers-apart', peer ? 'a pod of any other caller' : blockReading));
-  } else if (strangers.length > 0) findings.push(...reachedBy('named-traffic', source));
+  } else if (outsiders.length > 0) findings.push(...reachedBy('named-traffic', source));
 
   if (pod.kind === 'limited') findings.push(...reachedBy('limited-pods', source));
   if (pod.kind === 'proxy') findings.push(...reachedBy('proxies', source));

@@ -1,13 +1,14 @@
 // A caller's `objects`. Nothing is proved of what they do, so none may be of a sort on which a guarantee rests.
 // This is written out apart from synth's refusals, so that a mistake there shows here.
-import { isClusterWide } from '../../core/object-kinds.js';
-import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { at } from '../../core/fields.js';
+import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isClaimName } from '../../core/names.js';
-import { hasKey, isEmptySecret, isProxyName } from '../../manifests/added.js';
+import { isClusterWide } from '../../core/object-kinds.js';
 import { labelsOf, type Manifest, syncOptionsOf, TYPES } from '../../manifests/manifest.js';
 import { locate, type OutputNames } from '../../manifests/output.js';
-import { isUnmodelledPolicy } from '../network/unmodelled.js';
+import { hasKey } from '../fence/recorded.js';
+import { isUnmodelledPolicy } from '../network/policy.js';
+import { isEmptySecret, isProxyName } from './placement.js';
 
 /** By `Kind.group`. */
 const FORBIDDEN: readonly (readonly [RegExp, string])[] = [

@@ -1,5 +1,4 @@
 import { POD_SECURITY } from '../../core/labels.js';
-import { strictnessOf } from '../fence/pod-security.js';
 import { labelOf, type Manifest } from '../../manifests/manifest.js';
 import { type Breach, breachAt } from './findings.js';
 
@@ -14,4 +13,13 @@ export function verifyPodSecurity(namespace: Manifest | undefined, folder: strin
     return [breachAt('pod-security', namespace, `the level is ${level ?? 'not set'}, so ${CONSEQUENCE}`, POD_SECURITY)];
   const witness = `the level is held at ${version}, which may lack later checks`;
   return version === 'latest' ? [] : [breachAt('pod-security', namespace, witness, `${POD_SECURITY}-version`)];
+}
+
+/** From the loosest. A namespace without the label is privileged. */
+const LEVELS = ['privileged', 'baseline', 'restricted'];
+
+/** Nothing for a value that the API server refuses. */
+export function strictnessOf(level: unknown): number | undefined {
+  const index = LEVELS.findIndex((known) => known === (level ?? 'privileged'));
+  return index < 0 ? undefined : index;
 }

@@ -1,25 +1,24 @@
 // A policy only brings a limited pod to its proxy. Where it gets from there is up to the proxy's configuration.
 import { GATE_CONTAINER } from '../../core/containers.js';
-import { at, canonical, listAt, textAt } from '../../core/fields.js';
+import { at, canonical } from '../../core/fields.js';
 import { proxyName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
-import { withoutPatch } from '../fence/pod-patch.js';
-import { policiesOf } from '../fence/policies.js';
-import { serviceNameOf } from '../fence/services.js';
-import { SQUID_FILE, squidOf } from '../fence/squid.js';
-import { isAdded } from '../../manifests/added.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { inPart } from '../../manifests/output.js';
-import { BORROWED, METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
+import { podOf } from '../../manifests/workloads.js';
+import { policiesOf } from '../fence/pod-classes.js';
+import { withoutPatch } from '../fence/pod-patch.js';
+import { serviceNameOf } from '../fence/shared-services.js';
+import { SQUID_FILE, squidOf } from '../fence/squid.js';
+import { CLUSTER_INTERNAL, METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
 import { grantsOf, subtractAreas } from '../network/grants.js';
 import { intersect, union } from '../network/intervals.js';
 import { formatPorts } from '../network/ports.js';
-import { podOf } from '../network/workloads.js';
-import { type Breach, breachAt, type Finding } from './findings.js';
-import { unknownFields } from './known.js';
+import { type Breach, breachAt, type Finding, unknownFields } from './findings.js';
+import { isAdded } from './placement.js';
 import type { Scope } from './scope.js';
 
-const INTERNAL = union(PRIVATE, BORROWED, METADATA);
+const INTERNAL = union(PRIVATE, CLUSTER_INTERNAL, METADATA);
 
 /** The fields that leave Squid, its configuration and its way of resolving names as they are. */
 const POD_FIELDS =
@@ -92,29 +91,27 @@ function podFlaw(deployment: Manifest, scope: Scope): string | undefined {
   const wrong = Object.entries(labelsOfProxy(deployment, scope)).find(([key, value]) => pod?.labels.get(key) !== value);
   if (wrong) return `its pods lack the label ${wrong.join('=')}, so the policies of this proxy do not select them`;
 
-  const [container, ...others] = listAt(pod?.spec, 'containers');
-  const volume = listAt(pod?.spec, 'volumes').find(
-    (each) => canonical(at(each, 'configMap')) === canonical({ name: deployment.name }),
+  const [container, ...others] = pod?.containers ?? [];
+  const volume = pod?.volumes.find(
+    ({ fields }) => canonical(fields.configMap) === canonical({ name: deployment.name }),
   );
-  const [mount, ...otherMounts] = listAt(container, 'volumeMounts');
+  const [mount, ...otherMounts] = container?.volumeMounts ?? [];
   const [unknown] = [
     ...unknownFields(pod?.spec, 'spec.template.spec.', POD_FIELDS),
-    ...unknownFields(container, 'containers[0].', SQUID_FIELDS),
-    ...unknownFields(mount, 'volumeMounts[0].', ['name', 'mountPath', 'readOnly']),
+    ...unknownFields(container?.fields, 'containers[0].', SQUID_FIELDS),
+    ...unknownFields(mount?.fields, 'volumeMounts[0].', ['name', 'mountPath', 'readOnly']),
   ];
   if (unknown) return unknown;
-  const command = ['squid', '-N', '-d', '1', '-f', `${textAt(mount, 'mountPath')}/${SQUID_FILE}`];
+  const command = ['squid', '-N', '-d', '1', '-f', `${mount?.mountPath}/${SQUID_FILE}`];
   const isAsVerified =
     others.length + otherMounts.length === 0 &&
-    listAt(pod?.spec, 'initContainers').every(
-      (each) => at(each, 'name') === GATE_CONTAINER && !at(each, 'restartPolicy'),
-    ) &&
-    at(container, 'image') === platform?.images.squid &&
-    at(container, 'startupProbe', 'exec') === undefined &&
+    pod?.initContainers.every(({ name, isSidecar }) => name === GATE_CONTAINER && !isSidecar) &&
+    container?.image === platform?.images.squid &&
+    at(container?.fields, 'startupProbe', 'exec') === undefined &&
     proxyParts(scope, TYPES.configMap).some(({ name }) => name === deployment.name) &&
     volume !== undefined &&
-    at(mount, 'name') === at(volume, 'name') &&
-    canonical(at(container, 'command')) === canonical(command);
+    mount?.name === volume.name &&
+    canonical(container?.command) === canonical(command);
   return isAsVerified
     ? undefined
     : `its pods do not just run Squid with the ${SQUID_FILE} of the ConfigMap ${deployment.name}`;

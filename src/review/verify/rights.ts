@@ -1,10 +1,24 @@
-import { at } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
+import { at, canonical, fieldsAt, otherKeys, textAt } from '../../core/fields.js';
+import { POD_FILES } from '../../core/pruner-settings.js';
+import { bundledFile } from '../../core/scripts.js';
 import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import type { OutputNames } from '../../manifests/output.js';
+import { inPart, type Output, type OutputNames } from '../../manifests/output.js';
+import { type ManifestPod, podsIn } from '../../manifests/workloads.js';
+import type { Platform } from '../fence/recorded.js';
 import { plain } from '../phrase.js';
-import { accountSubject, type Binding, bindingsOf, formatSubject, type Grantee } from '../rbac/bindings.js';
-import { beyond, describeRights, type Right, rights, rightsOf } from '../rbac/rights.js';
+import {
+  accountSubject,
+  beyond,
+  type Binding,
+  bindingsOf,
+  describeRights,
+  formatSubject,
+  type Right,
+  rights,
+  rightsOf,
+  type Subject,
+} from '../rbac.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
 import type { Scope } from './scope.js';
 
@@ -101,7 +115,7 @@ export function verifyPlatformRights(manifests: readonly Manifest[], installatio
   ];
 }
 
-export function isPruner(subject: Grantee, { names }: OutputNames): boolean {
+export function isPruner(subject: Subject, { names }: OutputNames): boolean {
   return formatSubject(subject) === formatSubject(accountSubject(names.systemNamespace, names.pruner));
 }
 
@@ -110,13 +124,13 @@ export function mayPrunerHave(role: string, namespace: Manifest | undefined, { n
   return role === names.pruner || (role === names.prunerSecrets && annotationOf(namespace, keys.server) === 'true');
 }
 
-export function describeGrant({ manifest, roleKind, role }: Binding, subject: Grantee): string {
+export function describeGrant({ manifest, roleKind, role }: Binding, subject: Subject): string {
   const where =
     manifest.type === TYPES.clusterRoleBinding ? 'the whole cluster' : (manifest.namespace ?? 'this namespace');
   return `${formatSubject(subject)} has the ${roleKind} ${role} in ${where}`;
 }
 
-export function granted(binding: Binding, subject: Grantee, why = ', and no setting names that'): Breach {
+export function granted(binding: Binding, subject: Subject, why = ', and no setting names that'): Breach {
   return breachAt('rights', binding.manifest, describeGrant(binding, subject) + why);
 }
 
@@ -140,7 +154,7 @@ export function verifyCallerRights(scope: Scope): Finding[] {
 /** Nothing where no setting can have made the binding. */
 function judgeNamed(
   { manifest: { name }, role }: Binding,
-  subject: Grantee,
+  subject: Subject,
   { installation, caller }: Scope,
 ): Finding[] | undefined {
   const { names, keys } = installation;
@@ -170,4 +184,39 @@ function judgeNamed(
   if (standard.some(([, full]) => role === full)) return [];
   const summary = `${holder} has the custom role ${role} in the namespace, whose rights are not verified`;
   return [{ guarantee: 'rights', setting: `access.${entry}`, summary }];
+}
+
+const PRUNER_FIELDS = 'name image command resources securityContext terminationMessagePolicy volumeMounts'.split(' ');
+
+/** The pruner may delete in every caller's namespace, so its rights go to this release's program alone. */
+export function verifyPruner({ common, installation: { names } }: Output, { images }: Platform): Breach[] {
+  const manifests = inPart(common.manifests, 'platform');
+  const runsProgram = (pod: ManifestPod): boolean => {
+    const [container, ...others] = pod.allContainers;
+    const [program, ...mounts] = container?.volumeMounts ?? [];
+    const volume = pod.volumes.find(({ name }) => name === program?.name);
+    return (
+      others.length + otherKeys(container?.fields, PRUNER_FIELDS).length === 0 &&
+      container?.image === images.node &&
+      canonical(container.command) === canonical(['node', `${POD_FILES.folder}/${POD_FILES.program}`]) &&
+      program?.mountPath === POD_FILES.folder &&
+      canonical(volume?.fields.configMap) === canonical({ name: names.pruner }) &&
+      mounts.every(({ mountPath }) => mountPath === POD_FILES.argocdFolder)
+    );
+  };
+  const otherPrograms = podsIn(manifests).filter((pod) => pod.serviceAccountName === names.pruner && !runsProgram(pod));
+  const programs = ofType(manifests, TYPES.configMap).filter(({ name }) => name === names.pruner);
+  const isOwn = ({ body }: Manifest, file: string): boolean =>
+    file === POD_FILES.settings ||
+    ((file === POD_FILES.program || file === POD_FILES.yamlParser) && textAt(body, 'data', file) === bundledFile(file));
+  return [
+    ...otherPrograms.map(({ manifest }) =>
+      breachAt('rights', manifest, "its pods have the pruner's rights, and do not just run its program"),
+    ),
+    ...programs.flatMap((each) =>
+      Object.keys(fieldsAt(each.body, 'data'))
+        .filter((file) => !isOwn(each, file))
+        .map((file) => breachAt('rights', each, `its ${file} is not that of this release; run paddock synth`)),
+    ),
+  ];
 }

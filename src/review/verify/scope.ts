@@ -1,29 +1,11 @@
-import type { ArgoNames } from '../../core/argocd-names.js';
-import type { Folder } from '../../core/folders.js';
+import { remembered } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
-import { remembered } from '../collections.js';
-import { namespaceOf, type Setup } from '../fence/settings.js';
-import { labelsOf, type Manifest } from '../../manifests/manifest.js';
+import { labelsOf } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
+import { namespaceOf, type Setup } from '../fence/rule-settings.js';
 import type { PodPeer } from '../network/policy.js';
 import { formatSelector, matches } from '../network/selector.js';
 import type { Finding } from './findings.js';
-
-/** Argo CD's settings, as the output states them. */
-export interface Argo {
-  readonly names: ArgoNames;
-  readonly namespace: string;
-  readonly repoURL: unknown;
-  readonly targetRevision: unknown;
-  /** Of the output in its repository. */
-  readonly path: string;
-  /** Where the callers' namespaces are. */
-  readonly cluster: { readonly name: unknown; readonly server: unknown };
-  /** What the name of each caller's namespace starts with. */
-  readonly callerPrefix: string | undefined;
-  /** The project, Application or ApplicationSet of a folder. */
-  readonly find: (type: string, folder: Folder) => Manifest | undefined;
-}
 
 /** What the proof for one caller needs to know. */
 export interface Scope extends Setup {

@@ -1,23 +1,26 @@
 import { join } from 'node:path';
 import { FOLDERS } from '../../core/folders.js';
-import { type CallerOutput, inPart, type Output, readCallers } from '../../manifests/output.js';
-import { platformOf, systemNamespaceOf } from '../../manifests/recorded.js';
-import { refuseOtherRelease } from '../../manifests/release.js';
+import {
+  type CallerOutput,
+  inPart,
+  type Output,
+  readCallers,
+  refuseOtherRelease,
+  systemNamespaceOf,
+} from '../../manifests/output.js';
+import { platformOf } from '../fence/recorded.js';
 import { readPolicies } from '../network/policy.js';
 import { admittedTypes, verifyArgo } from './argocd.js';
-import { verifyCanary } from './canary.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
 import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
-import { networkExceptions, unsoundParts, verifyIdentityLabels, verifyNetwork } from './network.js';
+import { verifyCanary } from './gate.js';
+import { networkExceptions, verifyIdentityLabels, verifyNetwork, verifyPolicySpec } from './network.js';
 import { verifyPodSecurity } from './pod-security.js';
 import { verifyProxies } from './proxies.js';
-import { verifyPruner } from './pruner.js';
-import { verifyQueue } from './queue.js';
-import { verifyRepeats } from './repeats.js';
-import { verifyCallerRights, verifyPlatformRights } from './rights.js';
+import { verifyCallerRights, verifyPlatformRights, verifyPruner } from './rights.js';
 import { Fleet, type Scope } from './scope.js';
-import { verifyServices } from './services.js';
+import { verifyServices } from './service-pods.js';
 
 /** What breaks a guarantee, and the exceptions that the operator named: in the platform, and for these callers. */
 export function verify(output: Output, callers: readonly CallerOutput[] = readCallers(output)): Finding[] {
@@ -53,7 +56,7 @@ function verifyPlatform(output: Output, admitted: Admitted): Finding[] {
     ...verifyObjects(common.manifests, installation, admitted),
     ...verifyArgo(output),
     ...verifyPlatformRights(common.manifests, installation),
-    ...readPolicies(inPart(common.manifests, 'platform')).flatMap(unsoundParts),
+    ...readPolicies(inPart(common.manifests, 'platform')).flatMap(verifyPolicySpec),
   ];
 }
 
@@ -70,7 +73,5 @@ function verifyCaller(scope: Scope, admitted: Admitted): Finding[] {
     ...verifyServices(scope),
     ...verifyCallerRights(scope),
     ...verifyCeilings(scope),
-    ...verifyRepeats(scope),
-    ...verifyQueue(scope),
   ];
 }

@@ -59,7 +59,10 @@ test.each([
 
 test('from the first release, which recorded no settings, the report says so, and nothing is lost or runs again', () => {
   const READS_MORE = 'gains get/list/watch on cronjobs.batch, localqueues.kueue.x-k8s.io, workloads.kueue.x-k8s.io';
-  expect(withEffect(upgradeOf('first-release'), 'unknown', 'widen', 'destroy', 'rerun')).toEqual([
+  const grave = withEffect(upgradeOf('first-release'), 'unknown', 'widen', 'destroy', 'rerun');
+  const isLeftToReader = (line) => line.includes('Not interpreted');
+  expect(grave.filter(isLeftToReader)).toContainEqual(expect.stringContaining('sync-options is set to Delete=false'));
+  expect(grave.filter((line) => !isLeftToReader(line))).toEqual([
     expect.stringMatching(/^unknown platform \[ana\] the base does not record its ceilings/),
     `widen platform [ana] ClusterRole paddock-debug ${READS_MORE}`,
     'widen platform [] in AppProject paddock-shared, namespaceResourceWhitelist gains {group:batch,kind:CronJob}',

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { explain } from '../../../src/review/explain/explain.js';
+import { explain } from '../../../src/review/explain.js';
 import { guaranteesJson } from '../../../src/review/report/guarantees.js';
 import { verifyLive } from '../../../src/review/verify/live.js';
 import { configOf, render, runOf } from '../../support/config.js';

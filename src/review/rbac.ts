@@ -1,9 +1,9 @@
-import { listAt, textsAt } from '../../core/fields.js';
-import { groupBy } from '../../core/collections.js';
-import { compareText } from '../../core/text.js';
-import { unique } from '../collections.js';
-import type { Manifest } from '../../manifests/manifest.js';
-import { joined, listed, type Phrase, say } from '../phrase.js';
+// Roles and bindings, as lists of rights and of subjects.
+import { groupBy, unique } from '../core/collections.js';
+import { listAt, textAt, textsAt } from '../core/fields.js';
+import { compareText } from '../core/text.js';
+import { type Manifest, ofType, TYPES } from '../manifests/manifest.js';
+import { joined, listed, type Phrase, say } from './phrase.js';
 
 /** One verb on one resource. Each part may be `*`. */
 export interface Right {
@@ -76,4 +76,47 @@ export function describeRights(own: readonly Right[]): Phrase {
     alike.map(([verbs, group]) => say`${verbs} on ${listed(group.map(({ target }) => target))}`),
     '; ',
   );
+}
+
+export interface Subject {
+  readonly kind: string;
+  /** `namespace/name` for a ServiceAccount. */
+  readonly name: string;
+  /** Of a ServiceAccount, or of the group of all in one namespace. */
+  readonly namespace?: string;
+}
+
+export interface Binding {
+  readonly manifest: Manifest;
+  readonly roleKind: string;
+  readonly role: string;
+  readonly subjects: readonly Subject[];
+}
+
+export function bindingsOf(manifests: readonly Manifest[]): Binding[] {
+  return ofType(manifests, TYPES.roleBinding, TYPES.clusterRoleBinding).map((manifest) => ({
+    manifest,
+    roleKind: textAt(manifest.body, 'roleRef', 'kind') ?? '',
+    role: textAt(manifest.body, 'roleRef', 'name') ?? '',
+    subjects: listAt(manifest.body, 'subjects').map((subject) => subjectOf(subject, manifest.namespace ?? '')),
+  }));
+}
+
+/** A ServiceAccount can also be named as a user. Both ways give the same subject. */
+function subjectOf(body: unknown, home: string): Subject {
+  const kind = textAt(body, 'kind') ?? '';
+  const name = textAt(body, 'name') ?? '';
+  if (kind === 'ServiceAccount') return accountSubject(textAt(body, 'namespace') || home, name);
+  const [, namespace, account] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) ?? [];
+  if (kind === 'User' && namespace && account) return accountSubject(namespace, account);
+  const [, members] = /^system:serviceaccounts:(.+)$/.exec(name) ?? [];
+  return kind === 'Group' && members ? { kind, name, namespace: members } : { kind, name };
+}
+
+export function accountSubject(namespace: string, name: string): Subject {
+  return { kind: 'ServiceAccount', name: `${namespace}/${name}`, namespace };
+}
+
+export function formatSubject({ kind, name }: Subject): string {
+  return `${kind} ${name}`;
 }

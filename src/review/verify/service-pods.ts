@@ -1,13 +1,13 @@
 // The policies join pods by their labels. So those must be on the pods that they stand for, and on no others.
-import { at, listAt, textAt } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
-import { describeHosts } from '../fence/describe.js';
-import { detoursOf, portNumbersOf, serviceNameOf, servicesOf, servicesUsedBy } from '../fence/services.js';
+import { at } from '../../core/fields.js';
+import { servicesUsedBy } from '../../manifests/job.js';
 import { labelOf, ofType, TYPES } from '../../manifests/manifest.js';
-import { type ManifestPod, podsIn } from '../network/workloads.js';
+import { type ManifestPod, podsIn } from '../../manifests/workloads.js';
+import { describeHosts } from '../fence/describe.js';
+import { indirectEgressOf, portNumbersOf, serviceNameOf, servicesOf } from '../fence/shared-services.js';
 import { plain } from '../phrase.js';
-import { breachesAt, type Finding } from './findings.js';
-import { differs } from './known.js';
+import { breachesAt, differs, type Finding } from './findings.js';
 import type { Scope } from './scope.js';
 
 /** What the name of a service's claim starts with. */
@@ -29,36 +29,38 @@ export function verifyServices(scope: Scope): Finding[] {
     const spec = { selector: { [keys.service]: name }, ports };
     return breachesAt('services', manifest, differs('its spec', at(manifest.body, 'spec'), spec));
   });
-  const detours = [...groupBy(detoursOf(caller, keys), ({ service }) => service)].map(([service, own]): Finding => {
-    const hosts = plain(describeHosts(own.flatMap((detour) => detour.hosts)));
-    const summary = `limited tasks use this service, which reaches ${hosts} and can pass on what they send`;
-    return { guarantee: 'limited-pods', setting: `services.${service}`, summary };
-  });
-  return [...pods, ...addresses, ...detours];
+  const indirect = [...groupBy(indirectEgressOf(caller, keys), ({ service }) => service)].map(
+    ([service, own]): Finding => {
+      const hosts = plain(describeHosts(own.flatMap((each) => each.hosts)));
+      const summary = `limited tasks use this service, which reaches ${hosts} and can pass on what they send`;
+      return { guarantee: 'limited-pods', setting: `services.${service}`, summary };
+    },
+  );
+  return [...pods, ...addresses, ...indirect];
 }
 
 /** `name` is that of the service whose pod it is, if any. */
 function labelFlaws(pod: ManifestPod, name: string | undefined, { installation: { keys } }: Scope): string[] {
   const [label, network] = [pod.labels.get(keys.service), pod.labels.get(keys.network)];
-  const used = pod.manifest.type === TYPES.deployment ? servicesUsedBy(pod, keys) : [];
-  const isShielded = name === undefined || network === 'service' || network === 'limited';
+  const used = [TYPES.job, TYPES.cronJob].includes(pod.manifest.type) ? [] : servicesUsedBy(pod.labels, keys);
+  const isIsolated = name === undefined || network === 'service' || network === 'limited';
   return [
     ...differs(`its pods' label ${keys.service}`, label, name),
-    ...(isShielded ? [] : [`its pods' label ${keys.network} is ${network ?? 'not set'}, so other pods reach it`]),
+    ...(isIsolated ? [] : [`its pods' label ${keys.network} is ${network ?? 'not set'}, so other pods reach it`]),
     ...used.map((other) => `its pods reach the service ${other}, and are no tasks`),
   ];
 }
 
 function claimFlaws(
-  { spec }: ManifestPod,
+  { volumes }: ManifestPod,
   name: string | undefined,
   { caller, installation: { keys } }: Scope,
 ): string[] {
   const isOwn = (claim: string): boolean =>
     name !== undefined &&
     ofType(caller.manifests, TYPES.claim).some((each) => each.name === claim && labelOf(each, keys.service) === name);
-  return listAt(spec, 'volumes')
-    .flatMap((volume) => textAt(volume, 'persistentVolumeClaim', 'claimName') ?? [])
+  return volumes
+    .flatMap(({ claimName }) => claimName ?? [])
     .filter((claim) => claim.startsWith(SERVICE_CLAIM) && !isOwn(claim))
     .map((claim) => `its pods mount ${claim}, which holds the data of a service`);
 }

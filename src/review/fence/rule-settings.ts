@@ -1,15 +1,15 @@
-// Which setting of the config stands behind a rule. A policy's annotation says so, and anyone can edit that, so a
-// name counts only for a rule of the form that its setting makes.
+// Finds the setting of the config that each rule of a policy comes from. An annotation on the policy names them, but
+// anyone can edit that. So a name counts only if the rule has the form which that setting produces.
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { annotationOf } from '../../manifests/manifest.js';
 import type { OutputNames } from '../../manifests/output.js';
-import { type RecordedCluster, PLAIN_CLUSTER, type Platform } from '../../manifests/recorded.js';
 import { ALL_ADDRESSES, IPV4, IPV6 } from '../network/addresses.js';
 import { possiblePorts } from '../network/grants.js';
 import { covers, overlaps } from '../network/intervals.js';
 import type { Direction, PodPeer, Policy, Rule } from '../network/policy.js';
 import { ALL_PORTS, dnsPorts, type Ports } from '../network/ports.js';
 import { implies, pinnedValue, withLabels } from '../network/selector.js';
+import type { Platform, RecordedCluster } from './recorded.js';
 
 export function namespaceOf({ namespaces }: PodPeer): string | undefined {
   return namespaces && pinnedValue(namespaces, NAMESPACE_NAME);
@@ -19,7 +19,7 @@ const isOn = (rule: Rule, ports: Ports): boolean => covers(ports, possiblePorts(
 const isRanges = ({ peers }: Rule): boolean => peers.length === 0;
 const isPods = ({ addresses }: Rule): boolean => addresses.length === 0;
 
-export function isClusterDns(rule: Rule, { dns }: RecordedCluster): boolean {
+export function isClusterDns(rule: Rule, dns: Omit<RecordedCluster['dns'], 'nodeCaches'>): boolean {
   const isDnsPod = (peer: PodPeer): boolean =>
     namespaceOf(peer) === dns.namespace && dns.podLabels.some((labels) => implies(peer.pods, withLabels(labels)));
   return isOn(rule, dnsPorts(dns.port)) && isPods(rule) && rule.peers.every(isDnsPod);
@@ -36,7 +36,7 @@ function isInternet(rule: Rule, { ipFamilies, ranges }: RecordedCluster): boolea
 const FORMS: Record<string, (rule: Rule, cluster: RecordedCluster, setting: string) => boolean> = {
   namespace: (rule) => isPods(rule) && rule.peers.every(({ namespaces }) => !namespaces),
   'dns:any': (rule) => isOn(rule, dnsPorts(53)),
-  'dns:cluster': isClusterDns,
+  'dns:cluster': (rule, { dns }) => isClusterDns(rule, dns),
   'dns:cache': (rule, { dns }) => isOn(rule, dnsPorts(53)) && isRanges(rule) && covers(dns.nodeCaches, rule.addresses),
   'dns:ranges': (rule, { dns }) => isOn(rule, dnsPorts(53, dns.port)) && isRanges(rule),
   internet: isInternet,
@@ -77,14 +77,14 @@ export function settingsOf(
   { installation, platform }: Setup,
 ): Map<number, string> {
   const settings = new Map<number, string>();
+  if (!platform) return settings;
   const rules = policy.rules[direction] ?? [];
   let next = 0;
   for (const setting of annotationOf(policy.manifest, installation.keys.rules)?.split(',') ?? []) {
     const kind = settingKind(setting);
     const fits =
       Object.hasOwn(FORMS, kind) && isHomeOf(kind, policy, direction, installation) ? FORMS[kind] : undefined;
-    const cluster = platform?.cluster ?? PLAIN_CLUSTER;
-    const index = rules.findIndex((rule) => rule.index >= next && fits?.(rule, cluster, setting));
+    const index = rules.findIndex((rule) => rule.index >= next && fits?.(rule, platform.cluster, setting));
     if (index < 0) continue;
     settings.set(index, setting);
     next = index + 1;

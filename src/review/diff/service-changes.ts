@@ -1,25 +1,22 @@
 // Shared services: who reaches them, and what they can reach.
+import { unique } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { unique } from '../collections.js';
-import { describeHosts, portWords } from '../fence/describe.js';
-import { policiesOf } from '../fence/policies.js';
-import { detoursOf, linkOf, portsOf, serviceNameOf, servicesOf } from '../fence/services.js';
-import { ANY_HOST, hostsBeyond } from '../fence/squid.js';
-import { hostsOf } from '../fence/tasks.js';
 import { TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
+import { type ManifestPod, secretsIn } from '../../manifests/workloads.js';
+import { describeHosts, portWords } from '../fence/describe.js';
+import { policiesOf } from '../fence/pod-classes.js';
+import { indirectEgressOf, linkOf, portsOf, serviceNameOf, servicesOf } from '../fence/shared-services.js';
+import { ANY_HOST, hostsBeyond, hostsOf } from '../fence/squid.js';
 import { subtract, union } from '../network/intervals.js';
 import { DIRECTIONS } from '../network/policy.js';
 import type { Ports } from '../network/ports.js';
-import { type ManifestPod, secretsIn } from '../network/workloads.js';
 import { joined, listed, type Phrase, say } from '../phrase.js';
-import { type CallerPair, nameOf } from './caller-pair.js';
 import type { Area, Change, Effect } from './change.js';
-import type { Context } from './context.js';
+import { type CallerPair, type Context, nameOf } from './context.js';
 import { editsBetween, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair } from './pairs.js';
-import { describeReach } from './reach.js';
-import { editedFields } from './task-keys.js';
+import { describeReach, editedFields } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -44,7 +41,7 @@ export function serviceChanges(caller: CallerPair, context: Context): Change[] {
       ...(before && after ? podChanges(name, before, after, caller, context) : []),
     ];
   });
-  return [...changes, ...newDetours(caller, keys)];
+  return [...changes, ...newIndirectEgress(caller, keys)];
 }
 
 function describeService(name: string, pod: ManifestPod, caller: CallerOutput, context: Context): Phrase {
@@ -89,7 +86,7 @@ function podChanges(
   const { keys } = context.installation;
   const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
   if (edits.length === 0) return [];
-  const fields = listed(editedFields(before.manifest, after.manifest, edits, keys));
+  const fields = listed(editedFields({ pod: before }, { pod: after }, edits, keys));
   const restart = say`services restart with their new ${fields}, and lose their connections and all that they do not keep`;
   const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];
   const [gained, lost] = [hostsBeyond(has, had), hostsBeyond(had, has)];
@@ -105,11 +102,11 @@ function podChanges(
   ];
 }
 
-function newDetours(caller: CallerPair, keys: LabelKeys): Change[] {
+function newIndirectEgress(caller: CallerPair, keys: LabelKeys): Change[] {
   const known = new Map(
-    detoursOf(caller.before, keys).map(({ task, service, hosts }) => [`${task} ${service}`, hosts]),
+    indirectEgressOf(caller.before, keys).map(({ task, service, hosts }) => [`${task} ${service}`, hosts]),
   );
-  return detoursOf(caller.after, keys).flatMap(({ task, service, hosts }): Change[] => {
+  return indirectEgressOf(caller.after, keys).flatMap(({ task, service, hosts }): Change[] => {
     const gained = hostsBeyond(hosts, known.get(`${task} ${service}`) ?? []);
     const text = say`limited tasks use the service ${service}, which reaches ${describeHosts(gained)} and can pass on what they send`;
     const details = [say`${`${nameOf(caller)}/${task}`}`];

@@ -1,17 +1,15 @@
-// The namespaces' run-settings, and the parts of them that the proof relies on. Nothing where they are absent or of another form.
+// The parts of the namespaces' run-settings that the proof relies on. They are declared here and not taken from the
+// table of settings, so that verify is a second opinion.
 import * as z from 'zod';
-import { orNothing } from '../core/errors.js';
-import { at, isFields, otherKeys, type Fields } from '../core/fields.js';
-import type { LabelKeys } from '../core/labels.js';
-import { remembered } from '../review/collections.js';
-import { type Addresses, IPV4, IPV6, rangeSet } from '../review/network/addresses.js';
-import { union } from '../review/network/intervals.js';
-import { range } from '../review/network/policy-schema.js';
-import { ALL_PORTS, portRange, PROTOCOLS } from '../review/network/ports.js';
-import { hasKey } from './added.js';
-import { annotationOf, ofType, TYPES, type Manifest } from './manifest.js';
-import { inPart, type Output } from './output.js';
-import { parseDocuments } from './yaml.js';
+import { remembered } from '../../core/collections.js';
+import { at, isFields, otherKeys } from '../../core/fields.js';
+import type { LabelKeys } from '../../core/labels.js';
+import type { Manifest } from '../../manifests/manifest.js';
+import { type Output, runSettingsOf, systemNamespaceOf } from '../../manifests/output.js';
+import { type Addresses, IPV4, IPV6, rangeSet } from '../network/addresses.js';
+import { union } from '../network/intervals.js';
+import { range } from '../network/policy-schema.js';
+import { ALL_PORTS, portRange, PROTOCOLS } from '../network/ports.js';
 
 const texts = z.array(z.string());
 const textMap = z.record(z.string(), z.string());
@@ -64,32 +62,26 @@ const provider = z.object({
   env: textMap.default({}),
 });
 
-const ranges = z
-  .array(range)
-  .default([])
-  .transform((cidrs) => union(...cidrs.map(rangeSet)));
+const ranges = z.array(range).transform((cidrs) => union(...cidrs.map(rangeSet)));
 const ports = z
   .array(z.object({ protocol: z.enum(PROTOCOLS), first: z.int(), last: z.int() }))
   .transform((all) => union(...all.map(({ protocol, first, last }) => portRange(protocol, first, last))));
 
-/** The defaults are what output without these settings was made for. */
 const cluster = z.object({
   ipFamilies: z
     .array(z.literal([4, 6]))
     .transform((families): Addresses => union(...families.map((family) => (family === 4 ? IPV4 : IPV6))))
     .optional(),
-  dns: z
-    .object({ namespace: z.string(), podLabels: z.array(textMap).default([]), port: z.int(), nodeCaches: ranges })
-    .prefault({ namespace: 'kube-system', podLabels: [{ 'k8s-app': 'kube-dns' }], port: 53 }),
+  dns: z.object({ namespace: z.string(), podLabels: z.array(textMap), port: z.int(), nodeCaches: ranges }),
   ranges,
-  identityEndpoints: z
-    .array(z.object({ name: z.string(), cidr: range.transform(rangeSet), ports: ports.default(ALL_PORTS) }))
-    .default([]),
+  identityEndpoints: z.array(
+    z.object({ name: z.string(), cidr: range.transform(rangeSet), ports: ports.default(ALL_PORTS) }),
+  ),
 });
 
 const platform = z.object({
   networkPolicy: z.literal('enforced').optional(),
-  cluster: cluster.prefault({}),
+  cluster,
   pools: z.record(z.string(), pool).default({}),
   images: z.object({
     busybox: z.string(),
@@ -108,20 +100,6 @@ export type RecordedCluster = z.output<typeof cluster>;
 export type RecordedPool = z.output<typeof pool>;
 export type Platform = z.output<typeof platform>;
 
-export const PLAIN_CLUSTER: RecordedCluster = cluster.parse({});
-
-/** Callers with the same text share one value. */
-const known = new Map<string, Fields | undefined>();
-
-/** What a Namespace records of the settings that govern runs. Nothing where it has no record, or one that is no map. */
-export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys): Fields | undefined {
-  const text = annotationOf(namespace, keys.runSettings) ?? '';
-  return remembered(known, text, () => {
-    const [first, ...more] = orNothing(() => parseDocuments(Buffer.from(text), '')) ?? [];
-    return isFields(first?.value) && more.length === 0 ? first.value : undefined;
-  });
-}
-
 const parsedCeilings = new Map<unknown, Ceilings | undefined>();
 
 export function ceilingsOf(namespace: Manifest, keys: LabelKeys): Ceilings | undefined {
@@ -129,11 +107,15 @@ export function ceilingsOf(namespace: Manifest, keys: LabelKeys): Ceilings | und
   return remembered(parsedCeilings, settings, () => ceilings.safeParse(settings).data);
 }
 
-export function systemNamespaceOf({ common, installation }: Output): Manifest | undefined {
-  const namespaces = ofType(inPart(common.manifests, 'platform'), TYPES.namespace);
-  return namespaces.find(({ name }) => name === installation.names.systemNamespace);
-}
-
 export function platformOf(output: Output): Platform | undefined {
   return platform.safeParse(runSettingsOf(systemNamespaceOf(output), output.installation.keys)).data;
+}
+
+/** At any depth. */
+export function hasKey(value: unknown, form: RegExp, fits = (_entry: unknown): boolean => true): boolean {
+  if (Array.isArray(value)) return value.some((item) => hasKey(item, form, fits));
+  return (
+    isFields(value) &&
+    Object.entries(value).some(([key, entry]) => (form.test(key) && fits(entry)) || hasKey(entry, form, fits))
+  );
 }

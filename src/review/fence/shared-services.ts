@@ -1,16 +1,14 @@
 // A caller's shared services, and the policies that join them to their tasks.
-import { at, listAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { sharedServiceName } from '../../core/names.js';
 import { labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, locate } from '../../manifests/output.js';
+import { type ManifestPod, podsIn, tasksIn } from '../../manifests/workloads.js';
 import { union } from '../network/intervals.js';
 import type { Direction, Policy } from '../network/policy.js';
 import { portRange, type Ports } from '../network/ports.js';
 import { pinnedValue, type Selector } from '../network/selector.js';
-import { type ManifestPod, podsIn } from '../network/workloads.js';
-import { hostsBeyond } from './squid.js';
-import { hostsOf, jobsOf, taskNameOf } from './tasks.js';
+import { hostsBeyond, hostsOf } from './squid.js';
 
 /** The service that a Deployment or a Service belongs to. */
 export function serviceNameOf(manifest: Manifest, keys: LabelKeys): string | undefined {
@@ -29,19 +27,12 @@ export function servicesOf({ manifests }: CallerOutput, keys: LabelKeys): Map<st
   );
 }
 
-export function portNumbersOf({ spec }: ManifestPod): number[] {
-  return listAt(spec, 'containers')
-    .flatMap((container) => listAt(container, 'ports'))
-    .map((port) => Number(at(port, 'containerPort')))
-    .filter(Number.isInteger);
+export function portNumbersOf({ containers }: ManifestPod): number[] {
+  return containers.flatMap(({ ports }) => ports.map(({ port }) => port));
 }
 
 export function portsOf(service: ManifestPod): Ports {
   return union(...portNumbersOf(service).map((port) => portRange('TCP', port, port)));
-}
-
-export function servicesUsedBy({ labels }: ManifestPod, keys: LabelKeys): string[] {
-  return [...labels.keys()].flatMap((key) => (key.startsWith(keys.uses) ? key.slice(keys.uses.length) : []));
 }
 
 /** A policy that does no more than let the pods that name a service reach it, on one of the two ends. */
@@ -69,20 +60,21 @@ export function linkOf({ pods, rules: { ingress, egress } }: Policy, keys: Label
 }
 
 /** A limited task that uses a service with a wider network, which can pass on what the task sends. */
-export interface Detour {
+export interface IndirectEgress {
   readonly task: string;
   readonly service: string;
   /** What the service reaches and the task does not. */
   readonly hosts: readonly string[];
 }
 
-export function detoursOf(caller: CallerOutput, keys: LabelKeys): Detour[] {
+export function indirectEgressOf(caller: CallerOutput, keys: LabelKeys): IndirectEgress[] {
   const services = servicesOf(caller, keys);
-  return podsIn(services.size > 0 ? jobsOf(caller) : []).flatMap((pod) =>
-    servicesUsedBy(pod, keys).flatMap((service) => {
+  if (services.size === 0) return [];
+  return tasksIn(caller.manifests, keys).flatMap(({ title, uses, pod }) =>
+    uses.flatMap((service) => {
       const served = services.get(service);
       const hosts = served ? hostsBeyond(hostsOf(served, caller, keys), hostsOf(pod, caller, keys)) : [];
-      return hosts.length > 0 ? [{ task: taskNameOf(pod.manifest, keys), service, hosts }] : [];
+      return hosts.length > 0 ? [{ task: title, service, hosts }] : [];
     }),
   );
 }

@@ -1,0 +1,87 @@
+// Which kinds Paddock writes in which folder. It is written out apart from the catalog's table, so that a mistake
+// there shows here.
+import { at, textAt } from '../../core/fields.js';
+import { groupOf, type TypeMeta, typeOf } from '../../core/kinds.js';
+import { isClusterWide } from '../../core/object-kinds.js';
+import { isCustomKind, type Manifest, TYPES } from '../../manifests/manifest.js';
+import { locate, type OutputNames, type Part } from '../../manifests/output.js';
+import { hasKey } from '../fence/recorded.js';
+import { isUnmodelledPolicy } from '../network/policy.js';
+
+export const TYPES_OF_PART: Record<Part, readonly string[]> = {
+  bootstrap: [TYPES.project, TYPES.application],
+  argocd: [TYPES.project, TYPES.application, TYPES.applicationSet],
+  platform: [
+    TYPES.namespace,
+    TYPES.clusterRole,
+    TYPES.clusterRoleBinding,
+    TYPES.role,
+    TYPES.roleBinding,
+    TYPES.account,
+    TYPES.configMap,
+    TYPES.service,
+    TYPES.deployment,
+    TYPES.cronJob,
+    TYPES.policy,
+  ],
+  callers: [TYPES.namespace, TYPES.policy, TYPES.quota, TYPES.limitRange, TYPES.account, TYPES.roleBinding],
+  shared: [TYPES.claim, TYPES.policy, TYPES.service, TYPES.configMap, TYPES.deployment, TYPES.cronJob],
+  // Any kind that is not forbidden there.
+  objects: [],
+  runs: [TYPES.job, TYPES.claim],
+};
+
+/** Why an object does not belong where it is. */
+export function misplacement(manifest: Manifest, { names }: OutputNames): string | undefined {
+  const { type, apiVersion, name, namespace, file } = manifest;
+  const location = locate(file.path);
+  if (!location || !TYPES_OF_PART[location.part].includes(type))
+    return 'is of a kind that does not belong in this folder';
+  if (!/(?:^|\/)v1$|^argoproj\.io\/v1alpha1$/.test(apiVersion)) return `has the unknown apiVersion ${apiVersion}`;
+  if (location.part === 'bootstrap' || location.part === 'argocd') return undefined;
+
+  const home = location.namespace ?? names.systemNamespace;
+  if (type === TYPES.namespace) return name === home ? undefined : `is not the namespace of this folder, ${home}`;
+  // The pruner's right to read Argo CD's objects is in Argo CD's namespace.
+  const isPlatformRbac = location.part === 'platform' && (type === TYPES.role || type === TYPES.roleBinding);
+  if (isClusterWide(manifest) || isPlatformRbac || namespace === home) return undefined;
+  return `is for the namespace ${namespace ?? '(none)'}, and this folder is for ${home}`;
+}
+
+// The objects that a program may add to a folder through the library, because no guarantee rests on them.
+
+/** Of Kubernetes' own kinds. Each of the others makes pods, routes traffic, gives rights or sets limits. */
+const INERT = [TYPES.configMap, TYPES.secret, 'PodDisruptionBudget.policy'];
+/** What the name of a custom kind says when it does one of those things, or has no namespace. */
+const ACTIVE_KIND =
+  /^Cluster|Ingress|Egress|Gateway|Route|Network|(?:Account|Binding|Endpoints?|Entry|Policy|Quota|Role|Service|Sidecar)$/;
+const POD_KEY = /^(?:containers|image|podSpec|podTemplate)$/;
+
+export function mayBeAdded(type: TypeMeta, part: Part): boolean {
+  if (part === 'bootstrap' || part === 'argocd') return false;
+  if (!isCustomKind(type)) return INERT.includes(typeOf(type));
+  // In a project's list, a kind or a group may be a pattern.
+  const isOneKind = /^[\w.-]+$/.test(typeOf(type));
+  return isOneKind && groupOf(type) !== 'argoproj.io' && !isUnmodelledPolicy(type) && !ACTIVE_KIND.test(type.kind);
+}
+
+export function isProxyName(name: string): boolean {
+  return /^proxy-.+-[0-9a-f]{10}$/.test(name);
+}
+
+export function isAdded(manifest: Manifest, { names }: OutputNames): boolean {
+  const { type, name, namespace, body, file } = manifest;
+  const location = locate(file.path);
+  if (!location || !mayBeAdded(manifest, location.part)) return false;
+  if (namespace !== (location.namespace ?? names.systemNamespace)) return false;
+  // These hold a proxy's configuration and the pruner's program.
+  if (type === TYPES.configMap) return location.namespace ? !isProxyName(name) : name !== names.pruner;
+  if (type === TYPES.secret) return isEmptySecret(body);
+  return !hasKey(body, POD_KEY);
+}
+
+/** The cluster itself fills a Secret of the token type. */
+export function isEmptySecret(body: unknown): boolean {
+  const isToken = textAt(body, 'type') === 'kubernetes.io/service-account-token';
+  return !isToken && ['data', 'stringData'].every((key) => Object.keys(at(body, key) ?? {}).length === 0);
+}
