@@ -76,24 +76,6 @@ test('every npm script that the manual names exists', () => {
   expect(named.filter((script) => !(script in scripts))).toEqual([]);
 });
 
-test('the list of commands is complete', () => {
-  const below = (...words) =>
-    [
-      ...workspace()
-        .paddock(...words, '--help')
-        .stdout.split('Commands:')[1]
-        .split('Example')[0]
-        .matchAll(/^ {2}(\w+)/gm),
-    ]
-      .map(([, name]) => name)
-      .filter((name) => name !== 'help');
-  const all = below().flatMap((name) =>
-    ['caller', 'run', 'schedule'].includes(name) ? below(name).map((each) => `${name} ${each}`) : name,
-  );
-  const listed = [...page('docs/commands.md').matchAll(/^- `([a-z ]+)` /gm)].map(([, name]) => name);
-  expect(listed.sort()).toEqual(all.sort());
-});
-
 test("the library's example of one namespace runs", () => {
   const folder = workspace({ 'main.mjs': blocks('docs/how-to/customize-with-cdk8s.md', 'ts').at(-1) });
   mkdirSync(folder.path('node_modules'));

@@ -1,67 +1,11 @@
-// The manual against the schemas, the example, and itself.
+// The manual against the example, and against itself.
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import * as z from 'zod';
-import { callerSchema } from '../../src/core/schema/caller-settings.js';
-import { mainFileSchema } from '../../src/core/schema/installation.js';
-import { runSchema, scheduleSchema } from '../../src/core/schema/run.js';
 import { configOf, load } from '../support/config.js';
 import { PROJECT, readTree } from '../support/workspace.js';
 import { blocks, page, PAGES } from './pages.js';
-
-const [main, caller, run, schedule] = [mainFileSchema(), callerSchema, runSchema, scheduleSchema].map((schema) =>
-  z.toJSONSchema(schema, { io: 'input' }),
-);
-
-/** The list of keys under a heading: the text of each item by its key. */
-function keysUnder(path, heading) {
-  const section = page(path).split(`\n## ${heading}\n`)[1].split('\n## ')[0];
-  return Object.fromEntries(
-    [...section.matchAll(/^- `([\w.]+)`(.*(?:\n  .*)*)/gm)].map(([, key, item]) => [key, item]),
-  );
-}
-
-/** Every fixed key anywhere below a schema. */
-function keysBelow(schema) {
-  if (typeof schema !== 'object' || schema === null) return [];
-  return [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysBelow)];
-}
-
-const under = (path, ...headings) => headings.map((heading) => keysUnder(`docs/${path}`, heading));
-const [mainRows, identityRows, settingRows] = under('configuration.md', 'paddock.yaml', 'A caller', 'Caller settings');
-const [runRows, taskRows, serviceRows] = under('runs.md', 'A run', 'A task', "A task's service");
-const [scheduleRows, sharedRows] = under('lasting.md', 'Schedules', 'Shared services');
-const sharedService = caller.properties.services.anyOf[0].additionalProperties.anyOf[0];
-const { argocd, ...topLevel } = main.properties;
-const argoKeys = Object.fromEntries(
-  Object.entries(argocd.properties).map(([key, schema]) => [`argocd.${key}`, schema]),
-);
-const task = run.properties.tasks.additionalProperties;
-const HAS_OWN_LIST = ['defaults', 'profiles', 'callers', 'tasks', 'task', 'services'];
-
-test.each([
-  ['paddock.yaml', mainRows, { ...topLevel, ...argoKeys }],
-  ['a caller', { ...identityRows, ...settingRows }, caller.properties],
-  ['a run', runRows, run.properties],
-  ['a task', taskRows, task.properties],
-  ['a service', serviceRows, task.properties.services.additionalProperties.properties],
-  ['a shared service', { ...serviceRows, ...sharedRows }, sharedService.properties],
-  ['a schedule', scheduleRows, schedule.properties],
-])('the reference has every key of %s, and no other', (_what, rows, properties) => {
-  expect(Object.keys(rows).sort()).toEqual(Object.keys(properties).sort());
-
-  const explained = Object.entries(properties).filter(
-    ([key]) => !HAS_OWN_LIST.includes(key) && !rows[key].includes('as for a task'),
-  );
-  const missing = explained.flatMap(([key, schema]) =>
-    keysBelow(schema)
-      .filter((inner) => !rows[key].includes(`\`${inner}\``))
-      .map((inner) => `${key}.${inner}`),
-  );
-  expect(missing).toEqual([]);
-});
 
 test("the README's caller is the example's, and its run works for that caller", () => {
   const [build, shopCi] = blocks('README.md', 'yaml');

@@ -6,7 +6,9 @@ import { GUARANTEES } from '../../src/review/verify/findings.js';
 import { installation } from '../review/support/repository.js';
 import { PROJECT, readTree } from '../support/workspace.js';
 
-const manual = ['review', 'guarantees'].map((page) => readFileSync(join(PROJECT, `docs/${page}.md`), 'utf8')).join('');
+const manual = ['review', 'design/guarantees', 'reference/connections']
+  .map((page) => readFileSync(join(PROJECT, `docs/${page}.md`), 'utf8'))
+  .join('');
 
 function example() {
   const files = Object.entries(readTree(join(PROJECT, 'config'))).map(([path, text]) => [`config/${path}`, text]);
@@ -37,5 +39,5 @@ test('each command with a prompt prints what follows it', () => {
 });
 
 test('each guarantee has an entry', () => {
-  expect(Object.keys(GUARANTEES).filter((id) => !manual.includes(`\n- \`${id}\`: `))).toEqual([]);
+  expect(Object.keys(GUARANTEES).filter((id) => !manual.includes(`\n### \`${id}\`\n`))).toEqual([]);
 });

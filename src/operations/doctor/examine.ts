@@ -15,8 +15,8 @@ import { checkAutopilot, checkLockTopology, checkPools, checkRuntimeClasses, che
 import { checkKubernetesVersion, checkPlatform } from './platform.js';
 import { checkStorageClasses } from './storage.js';
 
-/** In the order of the report. docs/platforms.md lists them. */
-const CHECKS: Readonly<Record<string, Check>> = {
+/** In the order of the report. docs/reference/doctor.md lists them. */
+export const CHECKS: Readonly<Record<string, Check>> = {
   'kubernetes-version': checkKubernetesVersion,
   platform: checkPlatform,
   'network-plugin': checkNetworkPlugin,

@@ -29,7 +29,7 @@ const clusterBinding = (name, role, subject) => ({
 
 /** The environment of an account with the ClusterRole that the manual gives, and more `rules`. */
 function asReader(...rules) {
-  const [, text] = /```yaml\n(.*?)```/s.exec(readTree(join(PROJECT, 'docs'))['guarantees.md']);
+  const [, text] = /```yaml\n(.*?)```/s.exec(readTree(join(PROJECT, 'docs'))['design/guarantees.md']);
   const role = parse(text);
   plant(
     { ...role, metadata: { name: 'live-reader' }, rules: [...role.rules, ...rules] },
