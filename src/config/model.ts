@@ -2,16 +2,19 @@
 import type { ArgoNames } from '../core/argocd-names.js';
 import type { Problem } from '../core/errors.js';
 import type { Fields } from '../core/fields.js';
+import type { Network } from '../core/hosts.js';
 import type { LabelKeys } from '../core/labels.js';
 import type { ObjectNames } from '../core/names.js';
+import type { PlatformSettings } from '../core/run-settings.js';
+import type { FilledSettings } from '../core/schema/caller-settings.js';
 import type { ClusterSettings } from '../core/schema/cluster.js';
-import type { Toleration } from '../core/schema/installation.js';
-import type { SecretUse } from '../core/schema/process.js';
-import type { Provider } from '../core/schema/transfers.js';
+import type { Pool, UpstreamProxy } from '../core/schema/installation.js';
+import type { EgressException, PortRange } from '../core/schema/network.js';
+import type { SecretUse, User } from '../core/schema/process.js';
+import type { TaskInput } from '../core/schema/run.js';
 import type { TextMap } from '../core/text.js';
 
-export type * from '../core/schema/cluster.js';
-export type * from './model.js';
+export type { ClusterSettings, EgressException, Network, Pool, PortRange, UpstreamProxy, User };
 
 export interface Config {
   readonly installation: Installation;
@@ -35,16 +38,8 @@ export interface Naming {
   readonly statesFamilies: boolean;
 }
 
-export interface Installation extends Naming {
+export interface Installation extends Naming, PlatformSettings {
   readonly argocd: ArgoSettings;
-  /** False under `networkPolicy: unenforced`. */
-  readonly enforced: boolean;
-  readonly pools: ReadonlyMap<string, Pool>;
-  /** With `imageRewrites` applied. */
-  readonly images: Readonly<Record<'node' | 'busybox' | 'squid' | 'git' | 'rclone', string>>;
-  readonly providers: ReadonlyMap<string, Provider>;
-  readonly imageRewrites: TextMap;
-  readonly upstreamProxy?: UpstreamProxy;
   readonly pruner: PrunerSettings;
 }
 
@@ -80,23 +75,6 @@ export interface ArtifactStore {
   readonly secret?: string;
 }
 
-export interface UpstreamProxy {
-  readonly host: string;
-  readonly port: number;
-  readonly noProxy: readonly string[];
-}
-
-export interface Pool {
-  readonly nodeSelector?: TextMap;
-  readonly tolerations?: readonly Toleration[];
-  readonly runtimeClass?: string;
-  readonly overhead?: TextMap;
-  readonly podLabels?: TextMap;
-  readonly podAnnotations?: TextMap;
-  /** What its patch adds to a pod's spec. `containers['*']` stands for each container but the gate. */
-  readonly podPatch?: Fields;
-}
-
 export interface Queue {
   readonly clusterQueue: string;
   readonly maxWaiting: number;
@@ -121,19 +99,6 @@ export interface Resources {
   readonly limits: TextMap;
 }
 
-export interface PortRange {
-  readonly protocol: 'TCP' | 'UDP' | 'SCTP';
-  readonly first: number;
-  readonly last: number;
-}
-
-export interface EgressException {
-  readonly name: string;
-  readonly cidr: string;
-  /** Unset: all ports. */
-  readonly ports?: readonly PortRange[];
-}
-
 export interface IngressException {
   readonly name: string;
   readonly namespace: string;
@@ -155,54 +120,29 @@ export interface Access {
   readonly role: string;
 }
 
-/** An allow list holds `host:port` and `*.host:port`, sorted, and is never empty. */
-export type Network = 'open' | 'none' | { readonly allow: readonly string[] };
-
-export interface CallerSettings {
-  readonly quota: TextMap;
+/** The settings that get another shape than they are written in, and what is worked out from them. */
+interface ResolvedSettings {
   readonly defaultResources: Resources;
   /** With `extraDeniedEgress`, `clusterRanges` and the metadata addresses. */
   readonly deniedEgress: readonly string[];
   readonly allowedEgress: readonly EgressException[];
   readonly allowedIngress: readonly IngressException[];
-  readonly dns: 'any' | 'cluster' | readonly string[];
   readonly access: readonly Access[];
   readonly server?: Subject;
-  /** Unset: the generated role. */
-  readonly runRole?: string;
-  readonly podSecurity: 'baseline' | 'restricted';
-  readonly maxRunningTasks: number;
   readonly queue?: Queue;
-  /** What its shared services leave of the quota, in the keys that tasks could otherwise use up. */
+  /** What the shared services leave of the quota, in the keys that tasks could otherwise use up. */
   readonly roomForTasks?: TextMap;
-  readonly maxTaskDuration: number;
-  readonly maxPending: number;
-  readonly defaultNetwork: Network;
-  readonly maxNetwork: Network;
-  readonly storageClass?: string;
-  readonly volumeSize: string;
-  readonly maxVolumeSize: string;
-  readonly keepVolumes: number | 'forever';
   readonly retention: { readonly maxAge: number; readonly maxRuns: number };
   readonly accounts: readonly { readonly name: string; readonly annotations: TextMap }[];
-  readonly allowedPools: readonly string[];
-  /** Patterns. Unset: any. */
-  readonly allowedImages?: readonly string[];
-  readonly allowedSecrets?: readonly string[];
-  readonly allowedRepos?: readonly string[];
-  readonly allowedProviders: readonly string[];
   readonly artifactStore?: ArtifactStore;
-  readonly allowPrivilegeEscalation: boolean;
-  readonly requireDigests: boolean;
-  readonly imagePullSecrets: readonly string[];
-  readonly namespaceLabels: TextMap;
-  readonly namespaceAnnotations: TextMap;
-  readonly podLabels: TextMap;
-  readonly podAnnotations: TextMap;
   readonly profiles: readonly string[];
   /** The settings in which the caller differs from the defaults and its profiles. */
   readonly overrides: readonly string[];
 }
+
+/** Every other setting is as the table in core/schema/caller-settings.ts declares it. */
+export interface CallerSettings
+  extends ResolvedSettings, Readonly<Omit<FilledSettings, keyof ResolvedSettings | 'extraDeniedEgress' | 'services' | 'objects'>> {}
 
 export interface Caller extends CallerSettings {
   readonly name: string;
@@ -245,11 +185,6 @@ export interface Timing {
   readonly suspend: boolean;
   /** How many ticks that succeeded stay, and as many that failed. */
   readonly history: number;
-}
-
-export interface User {
-  readonly uid: number;
-  readonly gid?: number;
 }
 
 /** What a step and a service have in common. */
@@ -320,7 +255,7 @@ export interface Artifacts {
   readonly store: ArtifactStore;
 }
 
-export interface Task extends Process {
+interface ResolvedTask extends Process {
   readonly name: string;
   /** For a task that a matrix has made, the name as written. */
   readonly matrixOf?: string;
@@ -330,14 +265,12 @@ export interface Task extends Process {
   readonly retries: { readonly onEviction: number; readonly onFailure: number; readonly onAny: number };
   /** `files` are from /workspace. `definition` is a digest of all else that decides what the steps make. */
   readonly skipIfUnchanged?: { readonly files: readonly string[]; readonly definition: string };
-  readonly shm?: string;
   readonly scratch: readonly { readonly path: string; readonly size: string }[];
   readonly inherited: readonly Inherited[];
   /** Its kept folders that a later task gets, each with the name of its copy on the run's claim. */
   readonly handedOn: readonly { readonly path: string; readonly copy: string }[];
   readonly timeout: number;
   readonly pool?: Pool;
-  readonly account?: string;
   readonly needs: readonly string[];
   /** The length of its longest chain of `needs`. */
   readonly depth: number;
@@ -348,3 +281,6 @@ export interface Task extends Process {
   /** Unset: an empty folder of its own. */
   readonly workspace?: { readonly claim: string; readonly subPath?: string };
 }
+
+/** Every other key of a task is as core/schema/run.ts reads it. */
+export interface Task extends ResolvedTask, Readonly<Omit<TaskInput, keyof ResolvedTask | 'image' | 'cmds' | 'matrix'>> {}

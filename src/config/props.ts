@@ -1,46 +1,23 @@
 // Reads a construct's props as if they were config, so that the library refuses what the command refuses.
 import * as z from 'zod';
-import { type ConfigSource, readConfig } from './load.js';
+import { callerSchema, CEILINGS, type CeilingKey } from '../core/schema/caller-settings.js';
+import { namingSchema } from '../core/schema/installation.js';
+import { callerName, text } from '../core/schema/names.js';
+import { mapOf } from '../core/schema/shapes.js';
+import { readConfig, type ConfigSource } from './load.js';
 import type { Caller, Config, Naming } from './model.js';
+import { parse, parseFields, valueAt } from './parse.js';
 import { Place, Problems } from './place.js';
 import type { OwnedFile } from './read/folder.js';
-import { type Identity, resolveIdentity } from './resolve/callers.js';
+import { resolveIdentity, type Identity } from './resolve/callers.js';
 import { resolveNaming } from './resolve/installation.js';
 import { Layers } from './resolve/layers.js';
 import { resolveSettings } from './resolve/settings.js';
-import { callerSchema } from '../core/schema/caller-settings.js';
-import { namingFields } from '../core/schema/installation.js';
-import { parse, parseFields, valueAt } from './parse.js';
-import { callerName, text } from '../core/schema/names.js';
-import { mapOf, object } from '../core/schema/shapes.js';
 
-const namingSchema = object(namingFields);
 const ownedSchema = mapOf(callerName, z.record(z.string(), z.unknown())).optional();
 
 /** Settings that act when runs are synthesized. Someone who gave `maxNetwork` here would trust a limit that is none. */
-export const ONLY_IN_CONFIG = [
-  'profiles',
-  'defaultNetwork',
-  'maxNetwork',
-  'storageClass',
-  'volumeSize',
-  'maxVolumeSize',
-  'retention',
-  'allowedPools',
-  'allowedImages',
-  'allowedSecrets',
-  'requireDigests',
-  'allowedRepos',
-  'allowedProviders',
-  'artifactStore',
-  'allowPrivilegeEscalation',
-  'imagePullSecrets',
-  'podLabels',
-  'podAnnotations',
-  'queue',
-  'services',
-  'objects',
-] as const;
+export const ONLY_IN_CONFIG = [...(Object.keys(CEILINGS) as CeilingKey[]), 'profiles', 'services', 'objects'] as const;
 
 function placeOf(constructPath: string): Place {
   return new Place({ file: constructPath, locate: () => constructPath }, new Problems());
@@ -75,7 +52,7 @@ export function callerFromProps(
   place.problems.throwIfAny();
   return {
     naming,
-    caller: { name, file: constructPath, ...(identity as Identity), ...resolved, services: [], objects: [] },
+    caller: { name, file: constructPath, ...resolved, ...(identity as Identity), services: [], objects: [] },
   };
 }
 

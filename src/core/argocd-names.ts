@@ -41,3 +41,8 @@ export class ArgoNames {
     return `${this.start('runs')}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
   }
 }
+
+/** The ApplicationSets by which the pruner knows what git declares. */
+export function watchedSets(names: ArgoNames): string[] {
+  return [names.of('callers'), names.of('shared'), names.of('runs')];
+}

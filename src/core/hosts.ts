@@ -1,6 +1,8 @@
 // Allow lists. What passes here becomes proxy configuration, so only plain host names and ports do.
 import { parseAddress } from './cidr.js';
-import type { Network } from '../config/model.js';
+
+/** An allow list holds `host:port` and `*.host:port`, sorted, and is never empty. */
+export type Network = 'open' | 'none' | { readonly allow: readonly string[] };
 
 const WEB_PORTS = [80, 443];
 const LABEL = /^[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9])?$/;

@@ -1,8 +1,8 @@
 // What the pruner's manifests and its program agree on: its files, its settings, and what it may delete.
-import { watchedSets } from '../kube/argocd/health.js';
-import type { Installation } from '../config/model.js';
+import { watchedSets, type ArgoNames } from './argocd-names.js';
 import { groupBy } from './collections.js';
 import * as kinds from './kinds.js';
+import type { ObjectNames } from './names.js';
 
 /** The kinds that the pruner may delete in a caller's namespace. */
 export const PRUNED_KINDS: readonly kinds.Kind[] = [
@@ -30,7 +30,7 @@ export type PrunerRights = Record<
 >;
 
 /** Every right that the pruner uses, by where it has it. */
-export function prunerRights({ names, argocd }: Installation): PrunerRights {
+export function prunerRights({ names, argocd }: { names: ObjectNames; argocd: { names: ArgoNames } }): PrunerRights {
   const rules = (verbs: string[], ...over: readonly kinds.Kind[]): RbacRule[] =>
     [...groupBy(over, kinds.groupOf)].map(([group, own]) => ({
       apiGroups: [group],
@@ -76,21 +76,6 @@ export interface PassSettings {
   readonly graceSeconds: number;
   readonly maxDeletes: number;
   readonly dryRun: boolean;
-}
-
-export function settingsOf({ name, labelDomain, namespacePrefix, argocd, pruner }: Installation): PassSettings {
-  return {
-    name,
-    labelDomain,
-    namespacePrefix,
-    argocdNamespace: argocd.namespace,
-    argocdNamePrefix: argocd.namePrefix,
-    argocdInCluster: argocd.inCluster,
-    hasArgocdKubeconfig: pruner.argocdKubeconfig !== undefined,
-    graceSeconds: pruner.grace,
-    maxDeletes: pruner.maxDeletes,
-    dryRun: pruner.dryRun,
-  };
 }
 
 /** Where the CronJob's container finds its files. */

@@ -1,76 +1,70 @@
-// What governs runs that are yet to be written. No object shows it until there is such a run, so it stands as YAML in
-// an annotation of the namespaces, where the review finds it. Output that lacks the annotation says nothing of these.
-import type { Caller, Installation, Pool } from '../config/model.js';
-import type { Provider } from './schema/transfers.js';
-import { formatDuration } from './duration.js';
+// The settings that govern runs which are yet to be written. No object shows them until there is such a run, so they
+// are recorded as YAML in an annotation of the namespaces, where `diff` and `verify` find them.
 import { ifAny } from './collections.js';
+import { formatDuration } from './duration.js';
 import { digest } from './names.js';
+import { CEILINGS, settingsSchema, type CeilingKey } from './schema/caller-settings.js';
+import type { ClusterSettings } from './schema/cluster.js';
+import type { HelperImages, Pool, UpstreamProxy } from './schema/installation.js';
+import type { Provider } from './schema/transfers.js';
 import type { TextMap } from './text.js';
 
 /** Argo CD applies a Namespace only up to a size that a pod's annotations could fill alone. */
 const LONGEST_VALUE = 500;
 
-/** On a caller's Namespace. A key that is left out is unset, or empty. */
-export interface CallerRunSettings extends Pick<
-  Caller,
-  | 'defaultNetwork'
-  | 'maxNetwork'
-  | 'storageClass'
-  | 'volumeSize'
-  | 'maxVolumeSize'
-  | 'allowedPools'
-  | 'artifactStore'
-  | 'queue'
-> {
-  readonly profiles?: readonly string[];
-  /** The settings in which the caller differs from the defaults and its profiles. */
-  readonly overrides?: readonly string[];
-  readonly retention: { readonly maxAge: string; readonly maxRuns: number };
-  /** Left out: any. An empty list admits none. */
-  readonly allowedImages?: readonly string[];
-  readonly allowedSecrets?: readonly string[];
-  readonly allowedRepos?: readonly string[];
-  /** Left out: none. */
-  readonly allowedProviders?: readonly string[];
-  readonly requireDigests?: true;
-  readonly allowPrivilegeEscalation?: false;
-  readonly imagePullSecrets?: readonly string[];
-  readonly podLabels?: TextMap;
-  readonly podAnnotations?: TextMap;
+/** On a caller's Namespace: each setting that has a `ceiling` in the table, and where the values come from. */
+export type CallerRunSettings = Readonly<Partial<Record<CeilingKey | 'profiles' | 'overrides', unknown>>>;
+
+interface RecordedCaller extends CallerRunSettings {
+  readonly profiles: readonly string[];
+  readonly overrides: readonly string[];
+  readonly retention: { readonly maxAge: number; readonly maxRuns: number };
+  readonly podAnnotations: TextMap;
+}
+
+/** The keys of paddock.yaml that govern the runs of all callers. */
+export interface PlatformSettings {
+  readonly cluster: ClusterSettings;
+  /** False under `networkPolicy: unenforced`. */
+  readonly enforced: boolean;
+  readonly pools: ReadonlyMap<string, Pool>;
+  /** With `imageRewrites` applied. */
+  readonly images: HelperImages;
+  readonly providers: ReadonlyMap<string, Provider>;
+  readonly imageRewrites: TextMap;
+  readonly upstreamProxy?: UpstreamProxy;
 }
 
 /** On the system Namespace. */
-export interface PlatformRunSettings extends Pick<Installation, 'cluster' | 'images' | 'upstreamProxy'> {
+export interface PlatformRunSettings extends Pick<PlatformSettings, 'cluster' | 'images' | 'upstreamProxy'> {
   readonly networkPolicy?: 'enforced';
   readonly pools?: Readonly<Record<string, Pool>>;
   readonly providers?: Readonly<Record<string, Provider>>;
   readonly imageRewrites?: TextMap;
 }
 
-export function callerRunSettings(caller: Caller): CallerRunSettings {
-  const { defaultNetwork, maxNetwork, storageClass, volumeSize, maxVolumeSize, allowedPools, retention } = caller;
+export function callerRunSettings(caller: RecordedCaller): CallerRunSettings {
+  const { profiles, overrides, retention, podAnnotations } = caller;
+  const ceilings = (Object.keys(CEILINGS) as CeilingKey[]).filter((key) => needsRecord(key, caller[key]));
   return {
-    defaultNetwork,
-    maxNetwork,
-    storageClass,
-    volumeSize,
-    maxVolumeSize,
-    allowedPools,
-    profiles: ifAny(caller.profiles),
-    overrides: ifAny(caller.overrides),
-    retention: { maxAge: formatDuration(retention.maxAge), maxRuns: retention.maxRuns },
-    allowedImages: caller.allowedImages,
-    allowedSecrets: caller.allowedSecrets,
-    allowedRepos: caller.allowedRepos,
-    allowedProviders: ifAny(caller.allowedProviders),
-    artifactStore: caller.artifactStore,
-    queue: caller.queue,
-    allowPrivilegeEscalation: caller.allowPrivilegeEscalation ? undefined : false,
-    requireDigests: caller.requireDigests || undefined,
-    imagePullSecrets: ifAny(caller.imagePullSecrets),
-    podLabels: ifAny(caller.podLabels),
-    podAnnotations: shortened(caller.podAnnotations),
+    ...Object.fromEntries(ceilings.map((key) => [key, caller[key]])),
+    retention: { ...retention, maxAge: formatDuration(retention.maxAge) },
+    podAnnotations: shortened(podAnnotations),
+    profiles: ifAny(profiles),
+    overrides: ifAny(overrides),
   };
+}
+
+/** The record leaves out a flag that restricts nothing, and an empty list or map where empty is the default. */
+function needsRecord(key: CeilingKey, value: unknown): boolean {
+  const { compare } = CEILINGS[key];
+  if (compare === 'trueIsStricter') return value === true;
+  if (compare === 'falseIsStricter') return value === false;
+  return !(isEmpty(value) && isEmpty(settingsSchema.shape[key].fallback));
+}
+
+function isEmpty(value: unknown): boolean {
+  return value instanceof Object && Object.keys(value).length === 0;
 }
 
 export function platformRunSettings({
@@ -81,7 +75,7 @@ export function platformRunSettings({
   images,
   imageRewrites,
   upstreamProxy,
-}: Installation): PlatformRunSettings {
+}: PlatformSettings): PlatformRunSettings {
   const recorded = [...pools].map(
     ([name, pool]) => [name, { ...pool, podAnnotations: shortened(pool.podAnnotations) }] as const,
   );

@@ -1,20 +1,21 @@
 // One pass: take the Lease, look, plan, wait until the view is proved fresh, act.
 import pMap from 'p-map';
-import { type ArgoHealth, type Trouble, watchedSets } from '../kube/argocd/health.js';
-import { ask, untilAnswered } from '../kube/argocd/question.js';
-import { ApplicationReader, type ArgoView, withoutApplications } from '../kube/argocd/reader.js';
+import { watchedSets } from '../core/argocd-names.js';
+import { messageOf } from '../core/errors.js';
 import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../core/kinds.js';
 import type { PassSettings } from '../core/pruner-settings.js';
-import { messageOf } from '../core/errors.js';
+import type { ArgoHealth, Trouble } from '../kube/argocd/health.js';
+import { ask, untilAnswered } from '../kube/argocd/question.js';
+import { ApplicationReader, withoutApplications, type ArgoView } from '../kube/argocd/reader.js';
 import type { Client, ObjectAddress } from '../kube/client.js';
-import { type Decision, keep } from './decision.js';
+import { contextOf, type PassContext } from './context.js';
+import { keep, type Decision } from './decision.js';
 import { declaredIn } from './declared.js';
 import { execute } from './execute.js';
 import { PrunerLease } from './lease.js';
 import { deletionsBeyond, planNamespace } from './plan.js';
 import { readCaller, readCallers, readSnapshot, withQuotas } from './read-cluster.js';
-import { type Action, actionOf, type Report } from './report.js';
-import { type PassContext, contextOf } from './context.js';
+import { actionOf, type Action, type Report } from './report.js';
 import type { NamespaceItem, Snapshot } from './snapshot.js';
 import { Writer } from './write.js';
 

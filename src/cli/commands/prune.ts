@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { APPLICATIONS } from '../../core/kinds.js';
-import { settingsOf } from '../../core/pruner-settings.js';
+import { settingsOf } from '../../config/pass-settings.js';
 import { loadInstallation } from '../../config/load.js';
 import type { Installation } from '../../config/model.js';
 import { InputError } from '../../core/errors.js';

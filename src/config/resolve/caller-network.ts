@@ -1,11 +1,12 @@
 // The ranges that a caller's pods cannot reach, unless an entry of `allowedEgress` names them.
 import { cidrOf, contains, overlap, parseAddress, parseCidr, type Cidr } from '../../core/cidr.js';
 import { CANARY_PORT } from '../../core/containers.js';
+import type { MergedSettings } from '../../core/schema/caller-settings.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Caller, ClusterSettings, EgressException, IngressException, Installation } from '../model.js';
 import type { Place } from '../place.js';
 import { hasHammerkitForm } from './cluster.js';
-import { namedRanges, type Layers, type MergedSettings } from './layers.js';
+import { namedRanges, type Layers } from './layers.js';
 
 /** In the order in which a hammerkit server writes them. */
 const PRIVATE = [

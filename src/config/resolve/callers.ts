@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { isCallerNamespace, namespaceName } from '../../core/names.js';
-import { callerSchema, settingsSchema } from '../../core/schema/caller-settings.js';
+import { callerSchema, DEFAULT_POOL, settingsSchema } from '../../core/schema/caller-settings.js';
 import type { InstallationInput } from '../../core/schema/installation.js';
 import { callerName, entryName } from '../../core/schema/names.js';
 import { suggest } from '../../core/suggest.js';
@@ -13,7 +13,7 @@ import { checkCanaryPort } from './caller-network.js';
 import { Layers, type Layer } from './layers.js';
 import { resolveObjects } from './objects.js';
 import { roomForTasks } from './pod-quota.js';
-import { DEFAULT_POOL, resolveSettings } from './settings.js';
+import { resolveSettings } from './settings.js';
 import { resolveServices } from './shared-services.js';
 
 interface Entry {
@@ -72,7 +72,7 @@ export class Roster {
     if (!this.main.refused.has('providers')) this.checkProviders(settings, layers);
     if (!identity || !layers.whole) return;
     const caller = this.withOwn(
-      { name, file: place.source.file, ...identity, ...settings, services: [], objects: [] },
+      { name, file: place.source.file, ...settings, ...identity, services: [], objects: [] },
       layers,
     );
     if (!this.main.refused.has('networkPolicy')) checkCanaryPort(caller, this.installation, layers);

@@ -1,34 +1,36 @@
 import { cidrOf } from '../../core/cidr.js';
-import { MAX_NAME } from '../../core/names.js';
-import type { ClusterInput } from '../../core/schema/cluster.js';
+import { clusterDnsSchema, clusterSchema, type ClusterInput } from '../../core/schema/cluster.js';
+import { withDefaults } from '../../core/schema/keys.js';
 import { sortedEntries } from '../../core/text.js';
 import type { ClusterSettings, PortRange } from '../model.js';
 
 /** A key that is written replaces the platform's. Those of `clusterDns` and `workloadIdentity` do so one by one. */
 export function resolveCluster(input: ClusterInput): ClusterSettings {
-  const preset = input.platform ? PLATFORMS[input.platform] : {};
-  const families = input.policyForm === 'hammerkit' ? undefined : (input.ipFamilies ?? ['IPv4']);
-  const ipFamilies = families && [...new Set(families)].map((family) => (family === 'IPv4' ? 4 : 6));
-  const [dns, presetDns] = [input.clusterDns, preset.clusterDns];
-  const [identity, presetIdentity] = [input.workloadIdentity, preset.workloadIdentity];
+  const preset: ClusterInput = input.platform ? PLATFORMS[input.platform] : {};
+  const filled = withDefaults(clusterSchema, over(preset, input));
+  const dns = withDefaults(clusterDnsSchema, over(preset.clusterDns, input.clusterDns));
+  const { endpoints = {}, podLabels = {} } = over(preset.workloadIdentity, input.workloadIdentity);
+  const families = filled.policyForm === 'hammerkit' ? undefined : [...new Set(filled.ipFamilies)];
+  const ipFamilies = families?.map((family) => (family === 'IPv4' ? 4 : 6));
   return {
     platform: input.platform,
     ipFamilies,
-    dns: {
-      namespace: dns?.namespace ?? presetDns?.namespace ?? 'kube-system',
-      podLabels: dns?.podLabels ?? presetDns?.podLabels ?? [{ 'k8s-app': 'kube-dns' }],
-      port: dns?.port ?? presetDns?.port ?? 53,
-      nodeCaches: (dns?.nodeCaches ?? presetDns?.nodeCaches ?? []).filter((cidr) => hasFamilyOf({ ipFamilies }, cidr)),
-    },
-    ranges: input.clusterRanges ?? preset.clusterRanges ?? [],
-    identityEndpoints: sortedEntries(identity?.endpoints ?? presetIdentity?.endpoints ?? {})
+    dns: { ...dns, nodeCaches: dns.nodeCaches.filter((cidr) => hasFamilyOf({ ipFamilies }, cidr)) },
+    ranges: filled.clusterRanges,
+    identityEndpoints: sortedEntries(endpoints)
       .map(([name, endpoint]) => ({ name, ...endpoint }))
       .filter(({ cidr }) => hasFamilyOf({ ipFamilies }, cidr)),
-    identityLabels: identity?.podLabels ?? presetIdentity?.podLabels ?? {},
-    userIds: input.userIds ?? preset.userIds ?? 'fixed',
-    maxJobNameLength: input.maxJobNameLength ?? preset.maxJobNameLength ?? MAX_NAME,
-    lockTopologyKey: input.lockTopologyKey ?? preset.lockTopologyKey ?? 'kubernetes.io/os',
+    identityLabels: podLabels,
+    userIds: filled.userIds,
+    maxJobNameLength: filled.maxJobNameLength,
+    lockTopologyKey: filled.lockTopologyKey,
   };
+}
+
+/** A key with nothing after it is read as undefined, and must not hide the platform's value as a spread would. */
+function over<Keys extends object>(preset: Keys | undefined, written: Keys | undefined): Partial<Keys> {
+  const given = Object.entries(written ?? {}).filter(([, value]) => value !== undefined);
+  return { ...preset, ...Object.fromEntries(given) } as Partial<Keys>;
 }
 
 export function hasHammerkitForm({ ipFamilies }: ClusterSettings): boolean {

@@ -1,28 +1,21 @@
 import { ArgoNames, IN_CLUSTER } from '../../core/argocd-names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
+import { argocdSchema, imagesSchema, namingSchema, prunerSchema, type HelperImages, type InstallationInput } from '../../core/schema/installation.js';
+import { withDefaults } from '../../core/schema/keys.js';
+import { suggest } from '../../core/suggest.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
 import type { Place } from '../place.js';
-import type { InstallationInput, namingFields } from '../../core/schema/installation.js';
-import { suggest } from '../../core/suggest.js';
 import { finalImage } from './ceilings.js';
 import { resolveCluster } from './cluster.js';
 import { refuseReservedKeys } from './metadata.js';
 import { resolvePodPatch } from './pod-patch.js';
 import { checkProviderVariables } from './process.js';
 
-const IMAGES = {
-  node: 'docker.io/library/node:22.21.1-alpine',
-  busybox: 'docker.io/library/busybox:1.37.0-musl',
-  squid: 'docker.io/ubuntu/squid:6.6-24.04_beta',
-  git: 'docker.io/alpine/git:v2.49.1',
-  rclone: 'docker.io/rclone/rclone:1.71.2',
-};
-
-type NamingInput = Pick<InstallationInput, keyof typeof namingFields>;
+type NamingInput = Pick<InstallationInput, keyof typeof namingSchema.shape>;
 
 export function resolveNaming(input: NamingInput, place: Place): Naming {
-  const { name = 'paddock', labelDomain = `${name}.dev`, namespacePrefix = `${name}-` } = input;
+  const { name, labelDomain = `${name}.dev`, namespacePrefix = `${name}-` } = withDefaults(namingSchema, input);
   const reserved = 'namespaces that start with kube- are reserved for Kubernetes; choose another';
   if (`${name}-`.startsWith('kube-')) place.at('name').report(reserved);
   if (input.namespacePrefix?.startsWith('kube-')) place.at('namespacePrefix').report(reserved);
@@ -49,7 +42,8 @@ export function resolveNaming(input: NamingInput, place: Place): Naming {
 
 export function resolveInstallation(input: Partial<InstallationInput>, place: Place): Installation {
   const naming = resolveNaming(input, place);
-  const { pruner = {}, imageRewrites = {}, upstreamProxy } = input;
+  const { imageRewrites = {}, upstreamProxy } = input;
+  const pruner = withDefaults(prunerSchema, input.pruner);
   const pools = new Map<string, Pool>();
   for (const [name, { podPatch, ...pool }] of Object.entries(input.pools ?? {})) {
     refuseReservedKeys(pool, naming, (...path) => place.at('pools', name, ...path));
@@ -62,8 +56,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
   }
   for (const [name, provider] of Object.entries(input.providers ?? {}))
     checkProviderVariables(provider, place.at('providers', name));
-  const helperImage = (helper: keyof typeof IMAGES): string =>
-    finalImage(input.images?.[helper] ?? IMAGES[helper], imageRewrites, place.at('imageRewrites'));
+  const images = Object.entries(withDefaults(imagesSchema, input.images)).map(([helper, image]) => [helper, finalImage(image, imageRewrites, place.at('imageRewrites'))]);
 
   const argocd = resolveArgo(input.argocd, naming, place.at('argocd'));
   if (!argocd.inCluster && !pruner.argocdKubeconfig) {
@@ -77,13 +70,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
     argocd,
     enforced: input.networkPolicy !== 'unenforced',
     pools,
-    images: {
-      node: helperImage('node'),
-      busybox: helperImage('busybox'),
-      squid: helperImage('squid'),
-      git: helperImage('git'),
-      rclone: helperImage('rclone'),
-    },
+    images: Object.fromEntries(images) as HelperImages,
     providers: new Map(
       Object.entries(input.providers ?? {}).map(([name, provider]) => [
         name,
@@ -93,25 +80,15 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
     imageRewrites,
     upstreamProxy: upstreamProxy && { ...upstreamProxy.url, noProxy: upstreamProxy.noProxy?.flat() ?? [] },
     pruner: {
-      schedule: pruner.schedule ?? '*/5 * * * *',
-      grace: pruner.grace ?? 600,
-      maxDeletes: pruner.maxDeletes ?? 500,
-      dryRun: pruner.dryRun ?? false,
+      ...pruner,
       imagePullSecrets: [...new Set(pruner.imagePullSecrets)],
       pool: pruner.pool === undefined ? undefined : pools.get(pruner.pool),
-      argocdKubeconfig: pruner.argocdKubeconfig,
     },
   };
 }
 
 function resolveArgo(input: Partial<InstallationInput['argocd']> = {}, naming: Naming, place: Place): ArgoSettings {
-  const {
-    repoURL = '',
-    revision = 'main',
-    path = 'dist',
-    namespace = 'argocd',
-    namePrefix = `${naming.name}-`,
-  } = input;
+  const { repoURL = '', revision, path, namespace, namePrefix = `${naming.name}-` } = withDefaults(argocdSchema, input);
   if (namespace === naming.names.systemNamespace || isCallerNamespace(naming.namespacePrefix, namespace)) {
     place.at('namespace').report(`${namespace} is reserved for Paddock's own use; change name or namespacePrefix`);
   }

@@ -1,22 +1,14 @@
 // Defaults, profiles and a caller, laid over one another.
 import { isDeepStrictEqual } from 'node:util';
 import { isFields } from '../../core/fields.js';
-import { type Path, Place } from '../place.js';
-import type { SettingsLayer } from '../../core/schema/caller-settings.js';
-import { valueAt, type ParsedFields } from '../parse.js';
+import type { MergedSettings, SettingsLayer } from '../../core/schema/caller-settings.js';
 import { nearest } from '../../core/suggest.js';
+import { valueAt, type ParsedFields } from '../parse.js';
+import { Place, type Path } from '../place.js';
 
 export interface Layer extends ParsedFields<SettingsLayer> {
   readonly place: Place;
 }
-
-type WithoutNull<Value> = Value extends readonly unknown[]
-  ? Value
-  : Value extends object
-    ? { [Key in keyof Value]: WithoutNull<Exclude<Value[Key], null>> }
-    : Value;
-
-export type MergedSettings = WithoutNull<SettingsLayer> & { readonly profiles?: readonly string[] };
 
 const IDENTITY = ['issuer', 'subject', 'namespace', 'profiles'];
 

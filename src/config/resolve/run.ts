@@ -1,6 +1,7 @@
 import { isFields } from '../../core/fields.js';
 import { LIMITS } from '../../core/limits.js';
 import { cronJobName, isClaimName, jobName, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
+import { withDefaults } from '../../core/schema/keys.js';
 import { dnsLabel } from '../../core/schema/names.js';
 import { runOutlineSchema, scheduleSchema, type RunInput, type ScheduleInput } from '../../core/schema/run.js';
 import { suggest } from '../../core/suggest.js';
@@ -42,7 +43,7 @@ function needsOf(tasks: ReadRun['tasks']): Map<string, string[]> {
 }
 
 export function resolveRun(input: ReadRun, installation: Installation, caller: Caller, place: Place): Run {
-  const { id, definition, startBy, volumeScope = 'default', workspace, depths, tasks: expanded } = input;
+  const { id, definition, startBy, volumeScope, workspace, depths, tasks: expanded } = withDefaults(runOutlineSchema, input);
   if (workspace && isClaimName(workspace.claim)) {
     place
       .at('workspace', 'claim')
@@ -160,8 +161,7 @@ export function resolveSchedule(
   caller: Caller,
   place: Place,
 ): Schedule {
-  const { id, definition, schedule, timeZone = 'Etc/UTC', suspend = false, history = 3 } = input;
-  const { volumeScope = 'default' } = input;
+  const { id, definition, schedule, timeZone, suspend, history, volumeScope } = withDefaults(scheduleSchema, input);
   const excess = cronJobName(id).length + TICK_DIGITS - Math.min(63, installation.cluster.maxJobNameLength);
   if (excess > 0)
     place.report(`the names of its Jobs would be too long; shorten the file's name by ${count(excess, 'character')}`);

@@ -2,6 +2,8 @@
 import { describeNetwork, excessOver } from '../../core/hosts.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { millisOf } from '../../core/quantity.js';
+import { queueSchema, retentionSchema, settingsSchema } from '../../core/schema/caller-settings.js';
+import { withDefaults } from '../../core/schema/keys.js';
 import { sortedEntries } from '../../core/text.js';
 import type { ArtifactStore, CallerSettings, Naming, Queue } from '../model.js';
 import { refuseWrongCase, resolveAccess, resolveServer } from './access.js';
@@ -12,14 +14,11 @@ import { refuseReservedKeys } from './metadata.js';
 import { takesScope } from './pod-quota.js';
 import { checkRequests, NO_RESOURCES } from './resources.js';
 
-export const DEFAULT_POOL = 'default';
-
-const HOUR = 3600;
-
 export function resolveSettings(layers: Layers, naming: Naming): CallerSettings {
   const { merged, at } = layers;
   const { cluster } = naming;
-  const { dns = hasHammerkitForm(cluster) ? 'any' : 'cluster' } = merged;
+  const filled = withDefaults(settingsSchema, merged);
+  const dns = merged.dns === undefined && hasHammerkitForm(cluster) ? 'any' : filled.dns;
   const isRoutable = (cidr: string, ...path: string[]): boolean => {
     if (hasFamilyOf(cluster, cidr)) return true;
     const problem = `${cidr} is of a family that ipFamilies lacks`;
@@ -29,7 +28,7 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     return false;
   };
   const settings: CallerSettings = {
-    quota: merged.quota ?? {},
+    ...filled,
     defaultResources: { ...NO_RESOURCES, ...merged.defaultResources },
     deniedEgress: deniedRanges(merged, cluster),
     allowedEgress: resolveAllowedEgress(layers).filter(({ cidr, name }) => isRoutable(cidr, 'allowedEgress', name)),
@@ -37,33 +36,11 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     dns: typeof dns === 'string' ? dns : dns.filter((cidr) => isRoutable(cidr, 'dns')),
     access: resolveAccess(layers),
     server: resolveServer(layers),
-    runRole: merged.runRole,
-    podSecurity: merged.podSecurity ?? 'baseline',
-    maxRunningTasks: merged.maxRunningTasks ?? 2,
     queue: resolveQueue(layers),
-    maxTaskDuration: merged.maxTaskDuration ?? HOUR,
-    maxPending: merged.maxPending ?? 2 * HOUR,
-    defaultNetwork: merged.defaultNetwork ?? 'open',
-    maxNetwork: merged.maxNetwork ?? 'open',
-    storageClass: merged.storageClass,
-    volumeSize: merged.volumeSize ?? '1Gi',
-    maxVolumeSize: merged.maxVolumeSize ?? '10Gi',
-    keepVolumes: merged.keepVolumes ?? 24 * HOUR,
-    retention: { maxAge: 24 * HOUR, maxRuns: 20, ...merged.retention },
+    retention: withDefaults(retentionSchema, merged.retention),
     accounts: sortedEntries(merged.accounts ?? {}).map(([name, { annotations = {} }]) => ({ name, annotations })),
-    allowedPools: merged.allowedPools ?? [DEFAULT_POOL],
-    allowedImages: merged.allowedImages,
-    allowedSecrets: merged.allowedSecrets,
-    allowedRepos: merged.allowedRepos,
-    allowedProviders: merged.allowedProviders ?? [],
     artifactStore: resolveArtifactStore(layers),
-    allowPrivilegeEscalation: merged.allowPrivilegeEscalation ?? false,
-    requireDigests: merged.requireDigests ?? false,
-    imagePullSecrets: [...new Set(merged.imagePullSecrets)],
-    namespaceLabels: merged.namespaceLabels ?? {},
-    namespaceAnnotations: merged.namespaceAnnotations ?? {},
-    podLabels: merged.podLabels ?? {},
-    podAnnotations: merged.podAnnotations ?? {},
+    imagePullSecrets: [...new Set(filled.imagePullSecrets)],
     profiles: merged.profiles ?? [],
     overrides: layers.overrides,
   };
@@ -103,9 +80,9 @@ function checkSettings(settings: CallerSettings, layers: Layers, naming: Naming)
   }
 }
 
-export function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, at }: Layers): Queue | undefined {
+function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, at }: Layers): Queue | undefined {
   if (!queue) return undefined;
-  const { clusterQueue, maxWaiting = 100 } = queue;
+  const { clusterQueue, maxWaiting } = withDefaults(queueSchema, queue);
   if (server)
     at('queue').report("would free the server's pods from the quota, and not queue them; remove one of the two");
   if (QUEUE_NAME in podLabels)

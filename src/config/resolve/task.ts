@@ -2,33 +2,23 @@
 import { posix } from 'node:path';
 import { WORKSPACE } from '../../core/containers.js';
 import { formatDuration } from '../../core/duration.js';
+import { describeNetwork, excessOver } from '../../core/hosts.js';
 import { keptClaimName } from '../../core/names.js';
 import { millisOf } from '../../core/quantity.js';
-import { isForeignScript, shellIn } from '../../core/shell.js';
-import { compareText, sortedEntries } from '../../core/text.js';
-import { describeNetwork, excessOver } from '../../core/hosts.js';
-import type {
-  Caller,
-  Installation,
-  KeptVolume,
-  Network,
-  Pool,
-  Process,
-  Service,
-  SharedService,
-  Step,
-  Task,
-} from '../model.js';
-import type { Place } from '../place.js';
-import type { StepInput, TaskInput } from '../../core/schema/run.js';
+import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
+import { withDefaults } from '../../core/schema/keys.js';
 import type { ServiceInput } from '../../core/schema/process.js';
+import { retriesSchema, stepSchema, type StepInput, type TaskInput } from '../../core/schema/run.js';
+import { isForeignScript, shellIn } from '../../core/shell.js';
 import { suggest } from '../../core/suggest.js';
+import { compareText, sortedEntries } from '../../core/text.js';
+import type { Caller, Installation, KeptVolume, Network, Pool, Process, Service, SharedService, Step, Task } from '../model.js';
+import type { Place } from '../place.js';
+import { checkProxyReach } from './caller-network.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
 import { checkVariables, resolveProcess } from './process.js';
-import { checkProxyReach } from './caller-network.js';
 import { withoutDefaultDevices } from './resources.js';
-import { DEFAULT_POOL } from './settings.js';
 import { resolveArtifacts, resolveCheckout } from './transfers.js';
 
 export interface TaskContext {
@@ -73,17 +63,16 @@ export function resolveTask(
   }
 
   return {
+    ...input,
     name,
     ...process,
     steps,
     checkout: resolveCheckout(input, caller, network, place.at('checkout')),
     artifacts: resolveArtifacts(input, caller, network, place.at('artifacts')),
-    retries: { onEviction: 0, onFailure: 0, onAny: 0, ...input.retries },
+    retries: withDefaults(retriesSchema, input.retries),
     skipIfUnchanged: input.skipIfUnchanged && { files: input.skipIfUnchanged, definition: whatItMakes(input) },
-    shm: input.shm,
     scratch: sortedEntries(input.scratch ?? {}).map(([path, size]) => ({ path: posix.resolve(WORKSPACE, path), size })),
     timeout,
-    account,
     pool: resolvePool(input.pool, context, place.at('pool')),
     needs: [...new Set(input.needs)].sort(),
     // In the order written, in which they start: a service may rely on those above it.
@@ -142,7 +131,7 @@ function dropsOddNames({ run }: StepInput): boolean {
 
 function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {
   const [input, place] = [task.cmds[index] as StepInput, taskPlace.at('cmds', index)];
-  const { run, command, when = 'success', workingDir = WORKSPACE } = input;
+  const { run, command, when, workingDir } = withDefaults(stepSchema, input);
   checkVariables(input, dropsOddNames(input) ? 'shell' : 'runner', place);
   const named = input.image ? place : taskPlace.at('image');
   const image = permittedImage(input.image ?? task.image, context.installation, context.caller, named);

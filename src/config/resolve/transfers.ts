@@ -1,9 +1,11 @@
 // A task's checkout and artifacts, within its caller's limits and its own network.
-import { matchesRepository, parseRepository, type GitUrl } from '../../core/repositories.js';
 import { excessOver } from '../../core/hosts.js';
+import { matchesRepository, parseRepository, type GitUrl } from '../../core/repositories.js';
+import { withDefaults } from '../../core/schema/keys.js';
+import type { TaskInput } from '../../core/schema/run.js';
+import { artifactsSchema, checkoutSchema } from '../../core/schema/transfers.js';
 import type { Artifacts, Caller, Checkout, Network } from '../model.js';
 import type { Place } from '../place.js';
-import type { TaskInput } from '../../core/schema/run.js';
 import { checkSecret, listed } from './ceilings.js';
 
 export function resolveCheckout(
@@ -13,7 +15,7 @@ export function resolveCheckout(
   place: Place,
 ): Checkout | undefined {
   if (!checkout) return undefined;
-  const { repo, ref, depth = 1, path = '.', secret, lfs = true, submodules = false } = checkout;
+  const { repo, secret } = checkout;
   const { name, allowedRepos } = caller;
   if (allowedRepos && !allowedRepos.some((pattern) => matchesRepository(pattern, repo))) {
     place
@@ -27,7 +29,7 @@ export function resolveCheckout(
   if (scheme === 'git' && typeof network === 'object')
     place.at('repo').report('git:// passes no proxy; use https or ssh');
   else checkReach(host, port, network, place.at('repo'));
-  return { repo, ref, depth, path, secret, lfs, submodules };
+  return withDefaults(checkoutSchema, checkout);
 }
 
 export function resolveArtifacts(
@@ -47,7 +49,7 @@ export function resolveArtifacts(
   } else if (network !== 'open') {
     place.report(`a limited task must name the store's host; set endpoint in ${name}'s artifactStore, and allow it`);
   }
-  const { paths, optional = false, when = 'success' } = artifacts;
+  const { paths, optional, when } = withDefaults(artifactsSchema, artifacts);
   const patterns = (leftOut: boolean): string[] => [
     ...new Set(paths.filter(({ leavesOut }) => leavesOut === leftOut).map(({ pattern }) => pattern)),
   ];

@@ -1,4 +1,5 @@
 // The runs and schedules of all callers, with the checks that need all that one caller has.
+import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { compareNumbered } from '../../core/text.js';
 import type { Caller, Config, Installation, Run, Task } from '../model.js';
 import type { Path, Place, Written } from '../place.js';
@@ -8,7 +9,6 @@ import type { Roster } from './callers.js';
 import { ObjectTally } from './object-quota.js';
 import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
 import { readRun, readSchedule, resolveRun, resolveSchedule } from './run.js';
-import { DEFAULT_POOL } from './settings.js';
 
 /** Without `read` where it could not be parsed. */
 export type WrittenFile = OwnedFile & { readonly read?: Written };

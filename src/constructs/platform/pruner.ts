@@ -1,5 +1,6 @@
 import { Construct } from 'constructs';
-import { POD_FILES, settingsOf } from '../../core/pruner-settings.js';
+import { settingsOf } from '../../config/pass-settings.js';
+import { POD_FILES } from '../../core/pruner-settings.js';
 import type { Installation } from '../../config/model.js';
 import { managedLabels } from '../../core/labels.js';
 import { bundledFile } from '../../core/scripts.js';

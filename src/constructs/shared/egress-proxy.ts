@@ -3,7 +3,7 @@ import { type Content, FOLDERS } from '../../core/folders.js';
 import { PROXY_RESOURCES } from '../../config/shared.js';
 import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
-import { DEFAULT_POOL } from '../../config/resolve/settings.js';
+import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { PROXY_CONTAINER, PROXY_PORT } from '../../core/containers.js';
 import { digest, proxyName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';

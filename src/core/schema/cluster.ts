@@ -1,10 +1,11 @@
 // The keys of paddock.yaml that say what the cluster is like. A platform is a set of values for the others.
 import type * as z from 'zod';
-import type { EgressException } from '../../config/model.js';
 import type { Family } from '../cidr.js';
+import { MAX_NAME } from '../names.js';
 import type { TextMap } from '../text.js';
+import { optional, required } from './keys.js';
 import { dnsLabel, entryName, labelKey, labelValue } from './names.js';
-import { ports, range, ranges } from './network.js';
+import { ports, range, ranges, type EgressException } from './network.js';
 import { list, mapOf, object, oneOf, unlessEmpty } from './shapes.js';
 import { integer } from './values.js';
 
@@ -14,52 +15,36 @@ const someLabels = labels.refine(
   'is empty, and so would select every pod; name a label',
 );
 
-const clusterDns = object({
-  namespace: dnsLabel.optional().describe('The namespace of the DNS pods; kube-system'),
-  podLabels: list(someLabels, 10)
-    .min(1, 'is empty; name the labels of the DNS pods')
-    .optional()
-    .describe('The labels of each sort of DNS pod; k8s-app: kube-dns'),
-  port: integer(1, 65_535).optional().describe('The port on which those pods listen; 53'),
-  nodeCaches: unlessEmpty(ranges).describe('Ranges at which a node itself answers lookups'),
+export const clusterDnsSchema = object({
+  namespace: optional(dnsLabel, { description: 'The namespace of the DNS pods.', example: 'openshift-dns', default: 'kube-system' }),
+  podLabels: optional(list(someLabels, 10).min(1, 'is empty; name the labels of the DNS pods'), { description: 'The labels of the DNS pods. Write one map for each kind of DNS pod.', example: [{ 'k8s-app': 'coredns' }], default: [{ 'k8s-app': 'kube-dns' }] }),
+  port: optional(integer(1, 65_535), { description: 'The port on which the DNS pods listen.', example: 5353, default: 53 }),
+  nodeCaches: optional(unlessEmpty(ranges), { description: 'The ranges at which a DNS cache on the node answers.', example: ['169.254.20.10/32'], default: [] }),
 });
 
 const endpoint = object({
-  cidr: range.describe('Where it answers'),
-  ports: ports.describe('80, or 988/TCP'),
+  cidr: required(range, { description: 'The address range of the endpoint.', example: '169.254.170.23/32' }),
+  ports: required(ports, { description: 'The ports of the endpoint.', example: [80] }),
 });
 
 const workloadIdentity = object({
-  endpoints: unlessEmpty(mapOf(entryName, endpoint)).describe(
-    'What a task with an account may reach, and no other pod',
-  ),
-  podLabels: unlessEmpty(labels).describe('More labels for the pod of a task with an account'),
+  endpoints: optional(unlessEmpty(mapOf(entryName, endpoint)), { description: 'Endpoints that only tasks with an account may reach, whatever their network.', example: { 'pod-identity': { cidr: '169.254.170.23/32', ports: [80] } } }),
+  podLabels: optional(unlessEmpty(labels), { description: 'More labels for the pod of a task with an account.', example: { 'azure.workload.identity/use': 'true' } }),
 });
 
-export const clusterFields = {
-  platform: oneOf('eks', 'gke', 'aks', 'openshift', 'k3s')
-    .optional()
-    .describe('Fills in the settings of the cluster that are left out'),
-  ipFamilies: list(oneOf('IPv4', 'IPv6'), 2)
-    .min(1, 'is empty; write [IPv4], [IPv6] or both')
-    .optional()
-    .describe("The pods' families, the primary one first; [IPv4]"),
-  policyForm: oneOf('paddock', 'hammerkit')
-    .optional()
-    .describe('With hammerkit, the policies are exactly those that a hammerkit server writes; paddock'),
-  clusterDns: unlessEmpty(clusterDns).describe('Where pods look names up'),
-  clusterRanges: unlessEmpty(ranges).describe(
-    'Ranges of the cluster and its cloud, denied to every caller beside deniedEgress',
-  ),
-  workloadIdentity: unlessEmpty(workloadIdentity).describe("What a caller's accounts need"),
-  userIds: oneOf('fixed', 'assigned')
-    .optional()
-    .describe('Whether Paddock names user ids, or the cluster assigns them; fixed'),
-  maxJobNameLength: integer(13, 63).optional().describe('Refuses a task whose Job would have a longer name; 63'),
-  lockTopologyKey: labelKey.optional().describe('A label that has one value on all nodes; kubernetes.io/os'),
-};
+export const clusterSchema = object({
+  platform: optional(oneOf('eks', 'gke', 'aks', 'openshift', 'k3s'), { description: 'Gives values for clusterDns, clusterRanges, workloadIdentity, userIds, maxJobNameLength and lockTopologyKey. What you write yourself wins.', example: 'eks' }),
+  ipFamilies: optional(list(oneOf('IPv4', 'IPv6'), 2).min(1, 'is empty; write [IPv4], [IPv6] or both'), { description: "The pods' address families, with the primary one first. Pods cannot reach the internet in a family that is left out.", example: ['IPv4', 'IPv6'], default: ['IPv4'] }),
+  policyForm: optional(oneOf('paddock', 'hammerkit'), { description: 'With hammerkit, the NetworkPolicies are exactly those that a hammerkit server writes. Some network plugins leave egress open under those policies.', example: 'hammerkit', default: 'paddock' }),
+  clusterDns: optional(unlessEmpty(clusterDnsSchema), { description: "Where the cluster's DNS answers.", example: { nodeCaches: ['169.254.20.10/32'] } }),
+  clusterRanges: optional(unlessEmpty(ranges), { description: 'Pod, Service or node ranges that are not private addresses. They are denied to every caller.', example: ['198.51.100.0/24'], default: [] }),
+  workloadIdentity: optional(unlessEmpty(workloadIdentity), { description: 'What a task with an account needs in order to get its cloud credentials.', example: { podLabels: { 'azure.workload.identity/use': 'true' } } }),
+  userIds: optional(oneOf('fixed', 'assigned'), { description: 'With assigned, the cluster chooses user ids, and no pod names a user or a group unless its task does.', example: 'assigned', default: 'fixed' }),
+  maxJobNameLength: optional(integer(13, MAX_NAME), { description: 'A task is refused if its Job would have a longer name.', example: 57, default: MAX_NAME }),
+  lockTopologyKey: optional(labelKey, { description: 'A node label that has the same value on all nodes. Runs that share a claim take turns by an anti-affinity on it.', example: 'topology.kubernetes.io/region', default: 'kubernetes.io/os' }),
+});
 
-export type ClusterInput = z.output<z.ZodObject<typeof clusterFields>>;
+export type ClusterInput = z.output<typeof clusterSchema>;
 
 /** What the cluster is like: the settings of `platform`, with those that paddock.yaml gives itself. */
 export interface ClusterSettings {

@@ -1,10 +1,23 @@
 // Ranges, ports and a task's network.
 import * as z from 'zod';
 import { cidrOf, contains, parseAddress, parseCidr } from '../cidr.js';
-import { parseHostEntry } from '../hosts.js';
+import { parseHostEntry, type Network } from '../hosts.js';
 import { LIMITS } from '../limits.js';
-import type { Network, PortRange } from '../../config/model.js';
+import { required } from './keys.js';
 import { list, object, oneOf, Refusal, scalar } from './shapes.js';
+
+export interface PortRange {
+  readonly protocol: 'TCP' | 'UDP' | 'SCTP';
+  readonly first: number;
+  readonly last: number;
+}
+
+export interface EgressException {
+  readonly name: string;
+  readonly cidr: string;
+  /** Unset: all ports. */
+  readonly ports?: readonly PortRange[];
+}
 
 const IPV4_MAPPED = cidrOf('::ffff:0:0/96');
 
@@ -49,7 +62,7 @@ const hostEntry = scalar(
 );
 
 const allowList = object({
-  allow: list(hostEntry, LIMITS.hostsInList).describe('host, "*.host" or host:port; ports 80 and 443 unless named'),
+  allow: required(list(hostEntry, LIMITS.hostsInList), { description: 'The hosts that can be reached. An entry without a port allows ports 80 and 443.', example: ['example.com', '*.example.com', 'example.com:8443'] }),
 }).transform(({ allow }): Network => (allow.length > 0 ? { allow: [...new Set(allow.flat())].sort() } : 'none'));
 
 export const network: z.ZodType<Network> = z.union([oneOf('open', 'none'), allowList]);

@@ -1,21 +1,12 @@
 // What a task, a step and a service each say of their processes.
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import type { User } from '../../config/model.js';
 import { WORKSPACE } from '../containers.js';
 import { fullImageName } from '../images.js';
-import {
-  entryName,
-  letterFirstLabel,
-  objectName,
-  patterned,
-  secretKey,
-  text,
-  textOrEmpty,
-  variableName,
-} from './names.js';
+import { optional, removable, required } from './keys.js';
+import { entryName, letterFirstLabel, objectName, patterned, secretKey, text, textOrEmpty, variableName } from './names.js';
 import { network } from './network.js';
-import { amounts, removableResources, volumeSize } from './resources.js';
+import { removableResources, resources, volumeSize } from './resources.js';
 import { list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 import { image, integer, NO_IMAGE } from './values.js';
 
@@ -55,14 +46,19 @@ export const workspacePath = scalar(['string', 'number'], (typed) => {
   return /^\.\.(\/|$)/.test(relative) ? new Refusal('is outside /workspace; write a path inside it') : relative;
 });
 
-export const user = scalar(['integer', 'string'], (typed): User | Refusal => {
+export interface User {
+  readonly uid: number;
+  readonly gid?: number;
+}
+
+const userIds = scalar(['integer', 'string'], (typed): User | Refusal => {
   const [, uid, gid] = /^(\d{1,10})(?::(\d{1,10}))?$/.exec(typed) ?? [];
   return Math.max(Number(uid), Number(gid ?? 0)) < 2 ** 31
     ? { uid: Number(uid), gid: gid === undefined ? undefined : Number(gid) }
     : new Refusal('is no numeric id, and Kubernetes takes no names; write 1000 or "1000:1000"');
-})
-  .optional()
-  .describe("uid or uid:gid; the image's, or 1000 under restricted");
+});
+
+export const user = optional(userIds, { description: 'The numeric user to run as: uid, or uid:gid.', example: '1000:1000', unset: "the image's user, or 1000 under podSecurity: restricted" });
 
 // Without its leading zero, 420 could as well be Kubernetes' decimal for 0644.
 const mode = scalar(['string', 'integer'], (typed) => {
@@ -71,14 +67,12 @@ const mode = scalar(['string', 'integer'], (typed) => {
 });
 
 const secret = object({
-  env: variableName.optional().describe('The variable that gets the value'),
-  path: mountPath.optional().describe('The file that gets the value'),
-  mode: mode.optional().describe("The file's mode, such as 0400; 0644"),
-  secret: objectName.optional().describe("A Secret of the caller's namespace"),
-  provider: entryName.optional().describe("One of the caller's allowedProviders"),
-  key: patterned(/^[!-~]+$/, 500, 'ASCII without spaces').describe(
-    "The Secret's key, or what the provider is asked for",
-  ),
+  env: optional(variableName, { description: 'The variable that gets the value. Write either env or path.', example: 'NPM_TOKEN' }),
+  path: optional(mountPath, { description: 'The file that gets the value.', example: '/secrets/token' }),
+  mode: optional(mode, { description: "The file's mode, in octal with a leading 0.", example: '0400', unset: '0644' }),
+  secret: optional(objectName, { description: "The Secret in the caller's namespace that holds the value. Write either secret or provider.", example: 'npm' }),
+  provider: optional(entryName, { description: "The provider that fetches the value, for steps only. It must be one of the caller's allowedProviders.", example: 'vault' }),
+  key: required(patterned(/^[!-~]+$/, 500, 'ASCII without spaces'), { description: 'The key in the Secret, or the key that the provider is asked for.', example: 'token' }),
 }).superRefine((each, context) => {
   const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', message, path });
   if ((each.env === undefined) === (each.path === undefined)) refuse('needs either env or path; keep one');
@@ -94,56 +88,50 @@ const secret = object({
 export type SecretUse = z.output<typeof secret>;
 
 export const processFields = {
-  env: unlessEmpty(mapOf(variableName, textOrEmpty)).describe('Variables, as typed'),
-  secrets: unlessEmpty(list(secret, 200)).describe('Values of Secrets or providers, as variables or files'),
-  resources: unlessEmpty(object({ requests: unlessEmpty(amounts), limits: unlessEmpty(amounts) })).describe(
-    "Requests and limits; the caller's defaultResources",
-  ),
+  env: optional(unlessEmpty(mapOf(variableName, textOrEmpty)), { description: 'Environment variables.', example: { NODE_ENV: 'test' } }),
+  secrets: optional(unlessEmpty(list(secret, 200)), { description: 'Secret values, each given as a variable or as a file.', example: [{ env: 'NPM_TOKEN', secret: 'npm', key: 'token' }] }),
+  resources: optional(unlessEmpty(resources), { description: 'Resource requests and limits.', example: { requests: { cpu: 1 }, limits: { memory: '2Gi' } }, unset: "the caller's defaultResources" }),
 };
 
 export const argumentVector = list(textOrEmpty, 1000).min(1, 'is empty; write a list such as [program, argument]');
 
 const kept = object({
-  path: mountPath.describe('Where it is mounted; relative to /workspace'),
-  size: volumeSize.optional().describe("The claim's size; the caller's volumeSize"),
+  path: required(mountPath, { description: 'Where the folder is mounted. A relative path starts at /workspace.', example: 'node_modules' }),
+  size: optional(volumeSize, { description: "The size of the folder's claim.", example: '5Gi', unset: "the caller's volumeSize" }),
 });
 
 export const keptFolders = unlessEmpty(list(kept, 20));
 
-// A task's service, and one that a caller's tasks share.
+const ports = unlessEmpty(list(integer(1, 65_535), 100));
 
-const ports = list(integer(1, 65_535), 100);
-
+/** A sidecar of one task. */
 export const service = object({
-  image: imageTemplate.describe("The service's image"),
-  cmd: text.optional().describe("A shell line; the image's own command"),
-  args: argumentVector.optional().describe("Arguments for the image's own entry point"),
+  image: required(imageTemplate, { description: "The service's image.", example: 'postgres:17' }),
+  cmd: optional(text, { description: 'A shell line that starts the service. Write cmd or args, not both.', example: 'redis-server --save ""', unset: "the image's own command" }),
+  args: optional(argumentVector, { description: "Arguments for the image's own entry point.", example: ['-c', 'fsync=off'] }),
   ...processFields,
   user,
-  ports: unlessEmpty(ports).describe('The TCP ports that it listens on'),
-  healthcheck: text.optional().describe('A shell line that succeeds once it is ready; its first port answers'),
+  ports: optional(ports, { description: 'The TCP ports on which the service listens.', example: [5432] }),
+  healthcheck: optional(text, { description: 'A shell line that succeeds when the service is ready.', example: 'pg_isready', unset: 'the service is ready when its first port answers' }),
 }).refine(({ cmd, args }) => cmd === undefined || args === undefined, 'has cmd and args; keep one');
 
 export const sharedServiceKey = letterFirstLabel(40);
 
-/** As one layer writes it: any key may be left to another. */
+/** A service that a caller's tasks share, as one layer writes it: any key may be left to another layer. */
 export const sharedService = object({
-  image: image.nullish().describe("The service's image"),
-  cmd: text.nullish().describe("A shell line; the image's own command"),
-  args: argumentVector.nullish().describe("Arguments for the image's own entry point"),
-  env: unlessEmpty(mapOf(variableName, textOrEmpty.nullable()).nullable()).describe('Variables, as typed'),
-  secrets: processFields.secrets.nullish().describe('Values of Secrets, as variables or files'),
-  resources: unlessEmpty(removableResources.nullable()).describe("Requests and limits; the caller's defaultResources"),
+  image: removable(image, service.shape.image.docs),
+  cmd: removable(text, service.shape.cmd.docs),
+  args: removable(argumentVector, service.shape.args.docs),
+  env: removable(unlessEmpty(mapOf(variableName, textOrEmpty.nullable())), processFields.env.docs),
+  secrets: removable(unlessEmpty(list(secret, 200)), processFields.secrets.docs),
+  resources: removable(unlessEmpty(removableResources), processFields.resources.docs),
   // The null keeps a lower layer's group from being merged in.
-  user: user
-    .transform((ids) => ids && { uid: ids.uid, gid: ids.gid ?? null })
-    .nullish()
-    .describe("uid or uid:gid; the image's, or 1000 under restricted"),
-  ports: unlessEmpty(ports.nullable()).describe('The TCP ports on which its users reach it'),
-  healthcheck: text.nullish().describe('A shell line that succeeds while it is ready; its first port answers'),
-  network: network.nullish().describe("open, none or {allow: [hosts]}; the caller's defaultNetwork"),
-  keep: keptFolders.nullish().describe('Folders that outlive an edit, a restart and its removal'),
-  pool: entryName.nullish().describe("One of the caller's allowedPools; default"),
+  user: removable(userIds.transform(({ uid, gid }) => ({ uid, gid: gid ?? null })), user.docs),
+  ports: removable(ports, service.shape.ports.docs),
+  healthcheck: removable(text, service.shape.healthcheck.docs),
+  network: removable(network, { description: 'What the service may reach: open, none, or a list of allowed hosts.', example: 'none', unset: "the caller's defaultNetwork" }),
+  keep: removable(keptFolders, { description: 'Folders whose data stays when the service is edited, restarted or removed.', example: [{ path: '/data', size: '5Gi' }] }),
+  pool: removable(entryName, { description: "The pool in which the service runs. It must be one of the caller's allowedPools.", example: 'storage', unset: 'the pool named default' }),
 });
 
 export type ServiceInput = z.output<typeof service>;

@@ -2,6 +2,7 @@
 import type * as z from 'zod';
 import { formatQuantity, millisOf, parseQuantity } from '../quantity.js';
 import { suggest } from '../suggest.js';
+import { optional, removable } from './keys.js';
 import { isQualifiedName } from './names.js';
 import { mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
 
@@ -82,8 +83,16 @@ function checkAmounts(amounts: Record<string, string | null>, context: z.Refinem
 
 export const amounts = mapOf(resourceName, quantity).superRefine(checkAmounts).transform(withWholeBytes);
 const removableAmounts = mapOf(resourceName, quantity.nullable()).superRefine(checkAmounts).transform(withWholeBytes);
+
+const REQUESTS = { description: "A container's resource requests.", example: { cpu: '500m', memory: '1Gi' } };
+const LIMITS = { description: "A container's resource limits.", example: { memory: '2Gi' } };
+
+export const resources = object({
+  requests: optional(unlessEmpty(amounts), REQUESTS),
+  limits: optional(unlessEmpty(amounts), LIMITS),
+});
 export const removableResources = object({
-  requests: unlessEmpty(removableAmounts.nullable()),
-  limits: unlessEmpty(removableAmounts.nullable()),
+  requests: removable(unlessEmpty(removableAmounts), REQUESTS),
+  limits: removable(unlessEmpty(removableAmounts), LIMITS),
 });
 export const quota = mapOf(quotaKey, quantity.nullable()).superRefine(checkAmounts).transform(withWholeBytes);

@@ -1,26 +1,16 @@
 // A file in config/runs/<caller>/, and one in config/schedules/<caller>/.
 import * as z from 'zod';
+import { WORKSPACE } from '../containers.js';
 import { isFields } from '../fields.js';
 import { LIMITS } from '../limits.js';
 import { schedule, timeZone } from './cron.js';
+import { optional, required } from './keys.js';
 import { dnsLabel, entryName, letterFirstLabel, objectName, patterned, text, textOrEmpty } from './names.js';
 import { network } from './network.js';
-import {
-  absolutePath,
-  argumentVector,
-  imageTemplate,
-  keptFolders,
-  mountPath,
-  processFields,
-  service,
-  sharedServiceKey,
-  user,
-  workspacePath,
-  type ServiceInput,
-} from './process.js';
+import { absolutePath, argumentVector, imageTemplate, keptFolders, mountPath, processFields, service, sharedServiceKey, user, workspacePath, type ServiceInput } from './process.js';
 import { volumeSize } from './resources.js';
 import { atMost, list, mapOf, object, Refusal, scalar, unlessEmpty } from './shapes.js';
-import { artifacts, checkout, when } from './transfers.js';
+import { artifactsSchema, checkoutSchema, when } from './transfers.js';
 import { flag, integer, positiveDuration, time } from './values.js';
 
 const subPath = scalar(['string', 'number'], (typed) =>
@@ -35,19 +25,19 @@ function refuseSplitLine(input: unknown, context: z.RefinementCtx): unknown {
   return input;
 }
 
-const longStep = object({
-  run: text.optional().describe('A shell line, or a script that starts with #!'),
-  command: argumentVector.optional().describe('A program and its arguments, run without a shell'),
-  image: imageTemplate.optional().describe("This step's image; the task's"),
-  when: when.optional().describe('success, failure or always: how the steps before it must have ended; success'),
-  workingDir: absolutePath.optional().describe('Where it runs; /workspace'),
+export const stepSchema = object({
+  run: optional(text, { description: 'A shell line, or a script that starts with #!. Write either run or command.', example: 'npm test' }),
+  command: optional(argumentVector, { description: 'A program and its arguments, run without a shell.', example: ['make', 'test'] }),
+  image: optional(imageTemplate, { description: 'The image of this step.', example: 'golang:1.24', unset: "the task's image" }),
+  when: optional(when, { description: 'How the earlier steps must have ended for this step to run.', example: 'always', default: 'success' }),
+  workingDir: optional(absolutePath, { description: 'The folder in which the step runs. A relative path starts at /workspace.', example: 'frontend', default: WORKSPACE }),
   ...processFields,
 }).refine(
   ({ run, command }) => (run === undefined) !== (command === undefined),
   'needs either run or command; keep one',
 );
 
-const step = z.preprocess(refuseSplitLine, z.union([text.transform((run): StepInput => ({ run })), longStep]));
+const step = z.preprocess(refuseSplitLine, z.union([text.transform((run): StepInput => ({ run })), stepSchema]));
 
 const matrix = mapOf(
   patterned(/^[A-Za-z_]\w*$/, 63, 'letters, _, and digits after the first'),
@@ -56,61 +46,55 @@ const matrix = mapOf(
     .refine((values) => new Set(values).size === values.length, 'has a value twice; keep one'),
 );
 
-const retries = object({
-  onEviction: integer(0, 10).optional().describe('New attempts after the pod was evicted or lost with its node; 0'),
-  onFailure: integer(0, 10).optional().describe('New attempts after any other failure; 0'),
-  onAny: integer(0, 10).optional().describe('New attempts after either, counted together; 0'),
+export const retriesSchema = object({
+  onEviction: optional(integer(0, 10), { description: 'How often to start again after the pod was evicted, or lost with its node.', example: 2, default: 0 }),
+  onFailure: optional(integer(0, 10), { description: 'How often to start again after any other failure.', example: 1, default: 0 }),
+  onAny: optional(integer(0, 10), { description: 'How often to start again after an eviction or a failure, counted together.', example: 3, default: 0 }),
 }).refine(
   (counts) => Object.values(counts).filter(Boolean).length <= 1,
   'has more than one count, but a Job has one counter for all causes; keep one, or write onAny for both causes',
 );
 
+const services = mapOf(letterFirstLabel(55), service).superRefine(atMost(LIMITS.servicesInTask, 'services'));
+
 export const taskSchema = object({
-  image: imageTemplate.describe('The image of its steps'),
-  cmds: list(step, LIMITS.stepsInTask)
-    .min(1, 'is empty; add a shell line')
-    .describe('Steps, run in order until one fails'),
+  image: required(imageTemplate, { description: "The image of the task's steps.", example: 'node:22' }),
+  cmds: required(list(step, LIMITS.stepsInTask).min(1, 'is empty; add a shell line'), { description: 'The steps, which run in order until one fails. A step is a shell line, or a map.', example: ['npm ci', 'npm test'] }),
   ...processFields,
   user,
-  timeout: positiveDuration.optional().describe("How long it may run; the caller's maxTaskDuration"),
-  pool: entryName.optional().describe("One of the caller's allowedPools; default"),
-  account: dnsLabel.optional().describe("One of the caller's accounts"),
-  needs: unlessEmpty(list(dnsLabel, LIMITS.tasksInRun)).describe('Tasks that must succeed first'),
-  services: unlessEmpty(
-    mapOf(letterFirstLabel(55), service).superRefine(atMost(LIMITS.servicesInTask, 'services')),
-  ).describe('Sidecars, reached by their names'),
-  uses: unlessEmpty(list(sharedServiceKey, LIMITS.sharedServices)).describe("The caller's services that it reaches"),
-  keep: keptFolders.describe('Folders that later runs of the same volumeScope find again'),
-  network: network.optional().describe("open, none or {allow: [hosts]}; the caller's defaultNetwork"),
-  checkout: checkout.optional().describe('Fetches a git repository before the steps'),
-  matrix: unlessEmpty(matrix).describe('Variables and their values: a task for each combination'),
-  retries: unlessEmpty(retries).describe('How often the task may start again; never'),
-  skipIfUnchanged: list(workspacePath, 100)
-    .min(1, 'is empty; name a file, or remove the key')
-    .optional()
-    .describe('Skips the steps where these files and the task are as at its last success'),
-  artifacts: artifacts.optional().describe("Files that go to the caller's artifactStore"),
-  shm: volumeSize.optional().describe('The size of /dev/shm; 64Mi'),
-  scratch: unlessEmpty(mapOf(mountPath, volumeSize)).describe('Path to size: empty folders that the steps share'),
+  timeout: optional(positiveDuration, { description: 'How long the task may run.', example: '20m', unset: "the caller's maxTaskDuration" }),
+  pool: optional(entryName, { description: "The pool in which the task runs. It must be one of the caller's allowedPools.", example: 'gpu', unset: 'the pool named default' }),
+  account: optional(dnsLabel, { description: "Which of the caller's accounts the task runs as.", example: 'deploy' }),
+  needs: optional(unlessEmpty(list(dnsLabel, LIMITS.tasksInRun)), { description: 'Tasks of the same run that must succeed first.', example: ['build'] }),
+  services: optional(unlessEmpty(services), { description: 'Sidecars that start before the steps, in the order written. The steps reach each one by its name.', example: { cache: { image: 'redis:7', ports: [6379] } } }),
+  uses: optional(unlessEmpty(list(sharedServiceKey, LIMITS.sharedServices)), { description: "The caller's shared services that the task may reach.", example: ['db'] }),
+  keep: optional(keptFolders, { description: 'Folders that stay on a claim, so that the same task in a later run with the same volumeScope finds them again.', example: [{ path: 'node_modules' }] }),
+  network: optional(network, { description: 'What the task may reach: open, none, or a list of allowed hosts.', example: { allow: ['registry.npmjs.org'] }, unset: "the caller's defaultNetwork" }),
+  checkout: optional(checkoutSchema, { description: 'A git repository to fetch before the steps.', example: { repo: 'https://git.example.com/acme/shop.git', ref: 'main' } }),
+  matrix: optional(unlessEmpty(matrix), { description: 'Variables and their values. Paddock makes one task for each combination.', example: { NODE: [20, 22] } }),
+  retries: optional(unlessEmpty(retriesSchema), { description: 'How often the task may start again. Write only one of the three counts.', example: { onEviction: 2 }, unset: 'the task never starts again' }),
+  skipIfUnchanged: optional(list(workspacePath, 100).min(1, 'is empty; name a file, or remove the key'), { description: 'Skips the steps if these files and the task are the same as when it last succeeded. The task needs a kept folder.', example: ['package-lock.json'] }),
+  artifacts: optional(artifactsSchema, { description: "Files to upload to the caller's artifactStore after the steps.", example: { paths: ['dist'] } }),
+  shm: optional(volumeSize, { description: 'The size of /dev/shm.', example: '1Gi', unset: "the container runtime's size, usually 64Mi" }),
+  scratch: optional(unlessEmpty(mapOf(mountPath, volumeSize)), { description: 'Empty folders that the steps share. Each entry is a path and a size.', example: { '/tmp/build': '2Gi' } }),
 });
 
 const workspace = object({
-  claim: objectName.describe("An existing claim of the caller's namespace"),
-  subPath: subPath.optional().describe('A folder inside it'),
+  claim: required(objectName, { description: "The name of a claim that exists in the caller's namespace.", example: 'datasets' }),
+  subPath: optional(subPath, { description: 'The folder inside the claim to mount.', example: 'shop', unset: 'the whole claim' }),
 });
 
 function tasksOf<Task extends z.ZodType>(task: Task): z.ZodType<Record<string, z.output<Task>>> {
   return mapOf(dnsLabel, task)
     .superRefine(atMost(LIMITS.tasksInRun, 'tasks'))
-    .refine((tasks) => Object.keys(tasks).length > 0, 'is empty; add a task')
-    .describe('The tasks, by name');
+    .refine((tasks) => Object.keys(tasks).length > 0, 'is empty; add a task');
 }
 
 export const runSchema = object({
-  tasks: tasksOf(taskSchema),
-  startBy: time.optional().describe('A time with a zone, after which no task starts'),
-  volumeScope: text.optional().describe('Runs with the same text share their kept folders; default'),
-  workspace: workspace.optional().describe('Mounts an existing claim at /workspace'),
+  tasks: required(tasksOf(taskSchema), { description: 'The tasks, by name. Each becomes a Job.', example: { test: { image: 'node:22', cmds: ['npm test'] } } }),
+  startBy: optional(time, { description: 'A time with a zone. No task of the run starts after it.', example: '2030-01-31T12:00:00Z' }),
+  volumeScope: optional(text, { description: 'Runs with the same volumeScope share their kept folders.', example: 'shop-main', default: 'default' }),
+  workspace: optional(workspace, { description: 'Mounts an existing claim at /workspace.', example: { claim: 'datasets' } }),
 });
 
 /** Without the tasks' contents, which are read once the values of their matrices are filled in. */
@@ -119,16 +103,16 @@ export const runOutlineSchema = object({ ...runSchema.shape, tasks: tasksOf(z.un
 const { needs: _needs, matrix: _matrix, ...ofOneTask } = taskSchema.shape;
 
 export const scheduleSchema = object({
-  schedule: schedule.describe('A cron schedule, such as "0 3 * * *"'),
-  timeZone: timeZone.optional().describe('Its time zone, such as Europe/Berlin; Etc/UTC'),
-  task: object(ofOneTask).describe('The task of each tick'),
-  suspend: flag.optional().describe('Starts no more ticks; false'),
+  schedule: required(schedule, { description: 'The cron schedule.', example: '0 3 * * *' }),
+  timeZone: optional(timeZone, { description: 'The time zone of the schedule.', example: 'Europe/Berlin', default: 'Etc/UTC' }),
+  task: required(object(ofOneTask), { description: 'The task that runs each time. It has the keys of a task in a run, except needs and matrix.', example: { image: 'alpine:3', cmds: ['date'] } }),
+  suspend: optional(flag, { description: 'Whether to stop starting new Jobs.', example: true, default: false }),
   volumeScope: runSchema.shape.volumeScope,
-  history: integer(1, 100).optional().describe('How many ticks stay, of those that succeed and of those that fail; 3'),
+  history: optional(integer(1, 100), { description: 'How many successful Jobs stay on the cluster. As many failed Jobs stay too.', example: 10, default: 3 }),
 });
 
 export type ScheduleInput = z.output<typeof scheduleSchema>;
 export type RunInput = z.output<typeof runSchema>;
 export type TaskInput = z.output<typeof taskSchema>;
-export type StepInput = z.output<typeof longStep>;
+export type StepInput = z.output<typeof stepSchema>;
 export type ProcessInput = Pick<ServiceInput, 'env' | 'secrets' | 'resources' | 'user'>;

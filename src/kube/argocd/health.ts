@@ -1,11 +1,11 @@
 // Whether what Argo CD's objects say about git can be believed.
-import { APPLICATION_SETS, APPLICATIONS } from '../../core/kinds.js';
+import type { Condition } from '../../core/api-objects.js';
+import { watchedSets, type ArgoNames } from '../../core/argocd-names.js';
+import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 import { formatDuration } from '../../core/duration.js';
+import { APPLICATION_SETS, APPLICATIONS } from '../../core/kinds.js';
 import { parseTime } from '../../core/time.js';
 import type { Client } from '../client.js';
-import type { Condition } from '../../core/api-objects.js';
-import type { ArgoNames } from '../../core/argocd-names.js';
-import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 
 /** Five rounds of Argo CD's default polling. */
 export const STALE_SECONDS = 15 * 60;
@@ -36,11 +36,6 @@ export interface ArgoHealth {
   readonly generated: ReadonlySet<string>;
   /** The ApplicationSets that have yet to answer the pruner's question. */
   readonly unanswered: readonly string[];
-}
-
-/** The ApplicationSets by which the pruner knows what git declares. */
-export function watchedSets(names: ArgoNames): string[] {
-  return [names.of('callers'), names.of('shared'), names.of('runs')];
 }
 
 export async function readArgoHealth(argocd: Client, namespace: string, names: ArgoNames): Promise<ArgoHealth> {

@@ -1,7 +1,7 @@
 // Whether pods find a node, and what they find there.
 import { SAFE_TO_EVICT } from '../../core/pod-metadata.js';
 import type { Caller, Pool } from '../../config/model.js';
-import { DEFAULT_POOL } from '../../config/resolve/settings.js';
+import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { count } from '../../core/text.js';
 import type { Node } from '../../core/api-objects.js';
 import { type Mismatch, nameOf, type Observation, some } from './check.js';

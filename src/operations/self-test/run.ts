@@ -3,7 +3,7 @@ import { shellLine } from '../../config/edit/arguments.js';
 import { describeNetwork, excessOver, parseHostEntry } from '../../core/hosts.js';
 import type { Caller, Installation, Network } from '../../config/model.js';
 import { isDenied } from '../../config/resolve/caller-network.js';
-import { DEFAULT_POOL } from '../../config/resolve/settings.js';
+import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { formatDuration } from '../../core/duration.js';
 import { InputError } from '../../core/errors.js';
 import { matchesImage } from '../../core/patterns.js';
