@@ -4,8 +4,6 @@ import { synthesize } from '../../src/charts/synthesize.js';
 import { applyEdit } from '../../src/cli/edit.js';
 import { planOutput, writeOutput } from '../../src/cli/output-plan.js';
 import { loadConfig } from '../../src/config/load.js';
-import { withoutOtherCallers } from '../../src/config/read/other-callers.js';
-import { YamlSource } from '../../src/config/read/source.js';
 import { checkout } from '../support/checkout.js';
 import { ARGOCD, ISSUER, runOf } from '../support/config.js';
 
@@ -110,28 +108,4 @@ test('what a whole synth refuses is refused', async () => {
   await expect(add('c100')).rejects.toThrow('no caller is named c100; did you mean');
   space.write({ 'config/runs/c2/old.yaml': 'tasks: [' });
   await expect(add('c9')).rejects.toThrow('runs/c2/old.yaml');
-});
-
-describe('leaving out other callers', () => {
-  const read = (text) => new YamlSource('paddock.yaml', text);
-
-  test.each([
-    [
-      'blocks',
-      'callers: # all\n\n    al:\n      subject: a\n# on\n      bo: 1\n    bo:\n      subject: b\n    cy: {}\nname: x',
-      ['bo'],
-    ],
-    ['a block of text', 'callers:\n  bo:\n    subject: |+\n      b\n\n  cy:\n    subject: c\n\n', ['bo']],
-    ['anchors', 'defaults: &a { x: 1 }\ncallers:\n  al: &a { x: 2 }\n  cy: {}\n  bo: *a\n', ['al', 'bo']],
-    ['quoted and merged keys', 'callers:\n  al: {}\n  "bo": { x: 1 }\n  <<: { cy: {} }\n', ['bo', 'cy']],
-    ['a flow map', 'callers:\n  {\n  al: {},\n  bo: {\n  subject: b,\n  x: y },\n  }\n', ['al', 'bo']],
-    ['a nested key of that name', 'profiles:\n  callers:\n    x: 1\ncallers:\n  al: {}\n  bo: {}\n', ['bo']],
-  ])('keeps the meaning of its own among %s', (_what, text, left) => {
-    const [whole, excerpt] = [text, withoutOtherCallers(text, new Set(['bo']))].map(read);
-    const { callers, ...rest } = whole.value();
-    expect(excerpt.value()).toEqual({
-      ...rest,
-      callers: Object.fromEntries(left.map((name) => [name, callers[name]])),
-    });
-  });
 });

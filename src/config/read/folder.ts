@@ -8,7 +8,6 @@ import { LIMITS } from '../../core/limits.js';
 import { Place, type Problems, type Written } from '../place.js';
 import { parse, valueAt } from '../parse.js';
 import { Refusal, scalar } from '../../core/schema/shapes.js';
-import { withoutOtherCallers } from './other-callers.js';
 import { YamlSource } from './source.js';
 import { CONFIG_FILE, LEFTOVER, unreadFile, unreadFolder } from './unread.js';
 
@@ -110,15 +109,9 @@ export class ConfigFolder {
   read(file: string): Written | undefined {
     this.files.add(file);
     try {
-      const text = this.overlay.get(file) ?? readText(file);
-      const source = new YamlSource(file, text);
-      return {
-        value: source.value(
-          (copies) => this.allowCopies(file, copies),
-          this.only && withoutOtherCallers(text, this.only),
-        ),
-        place: new Place(source, this.problems),
-      };
+      const source = new YamlSource(file, this.overlay.get(file) ?? readText(file));
+      const value = source.value((copies) => this.allowCopies(file, copies));
+      return { value, place: new Place(source, this.problems) };
     } catch (error) {
       if (!(error instanceof InputError) || this.copiedValues > LIMITS.copiedValues) throw error;
       for (const { place, message } of error.problems) this.problems.add(place, message);

@@ -16,11 +16,10 @@ export class YamlSource implements Source {
 
   /**
    * An empty value, or an empty file, is the empty text.
-   * `onCopies` hears how many values the aliases stand for, before they are copied. `text` may be an
-   * excerpt of the file; `locate` still gives positions in the whole.
+   * `onCopies` is told how many values the aliases stand for, before they are copied.
    */
-  value(onCopies?: (values: number) => void, text = this.text): unknown {
-    const parsed = parseYaml(this.file, text);
+  value(onCopies?: (values: number) => void): unknown {
+    const parsed = parseYaml(this.file, this.text);
     const copies = linkAliases(parsed);
     onCopies?.(copies);
     if (!parsed.document) return '';
