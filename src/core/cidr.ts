@@ -20,8 +20,9 @@ const BITS = { 4: 32, 6: 128 } as const;
 
 /** Refuses what programs read in different ways: octal, hex and short IPv4 forms, and IPv6 zones. */
 export function parseAddress(text: string): Address | undefined {
+  // This also turns host names away early: ipaddr.js refuses them by throwing, which is slow.
+  if (!/^[\da-f.:]{2,45}$/i.test(text)) return undefined;
   const dotted = text.includes('.') ? text.slice(text.lastIndexOf(':') + 1) : undefined;
-  if (text.length > 45 || text.includes('%')) return undefined;
   if (dotted !== undefined && !ipaddr.IPv4.isValidFourPartDecimal(dotted)) return undefined;
   if (dotted !== text && !ipaddr.IPv6.isValid(text)) return undefined;
   const bytes = ipaddr.parse(text).toByteArray();

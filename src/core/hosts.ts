@@ -28,10 +28,9 @@ export function parseHostEntry(text: string): string[] | undefined {
 export function excessOver(wanted: Network, most: Network): string | undefined {
   if (most === 'open' || wanted === 'none') return undefined;
   if (wanted === 'open') return 'an open network';
-  const permitted = most === 'none' ? [] : most.allow;
-  const covers = (outer: string, entry: string): boolean =>
-    outer === entry || (outer.startsWith('*.') && entry.endsWith(outer.slice(1)));
-  const excess = wanted.allow.filter((entry) => !permitted.some((outer) => covers(outer, entry)));
+  const permitted = new Set(most === 'none' ? [] : most.allow);
+  const endings = [...permitted].filter((entry) => entry.startsWith('*.')).map((entry) => entry.slice(1));
+  const excess = wanted.allow.filter((entry) => !permitted.has(entry) && !endings.some((end) => entry.endsWith(end)));
   return excess.length > 0 ? excess.join(', ') : undefined;
 }
 

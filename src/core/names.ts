@@ -67,10 +67,14 @@ export function isClaimName(name: string): boolean {
   return /^(keep|workspace)-.+-[0-9a-f]{10}$/.test(name);
 }
 
+/** Thousands of tasks may inherit one list of 500 hosts, and each asks for the name several times. */
+const proxyNames = /* @__PURE__ */ new WeakMap<readonly string[], string>();
+
 /** `entries` is an allow list in its canonical form: `host:port`, sorted. */
 export function proxyName(entries: readonly string[]): string {
-  const firstHost = entries[0]?.split(':')[0] ?? '';
-  return hashedName(`proxy-${firstHost}`, entries, 40);
+  const name = proxyNames.get(entries) ?? hashedName(`proxy-${entries[0]?.split(':')[0] ?? ''}`, entries, 40);
+  proxyNames.set(entries, name);
+  return name;
 }
 
 /** A scope is any text; this is the label value that stands for it. */

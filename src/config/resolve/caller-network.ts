@@ -124,9 +124,8 @@ function mayHoldPods({ cidr, ports }: EgressException, { deniedEgress }: Caller,
   return isWide || parts([...USUAL_POD_RANGES, ...cluster.ranges]).length > 0;
 }
 
-// Warns of an allow list that its proxy could not serve. The task may not need those hosts, so it is no error.
-
-export function checkProxyReach(
+/** The task may not need the hosts that its proxy cannot reach, so they are no error. */
+export function warnOfUnreachableHosts(
   allow: readonly string[],
   { upstreamProxy }: Installation,
   caller: Caller,

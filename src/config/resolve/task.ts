@@ -173,7 +173,8 @@ export function resolveNetwork(
   place: Place,
 ): Network {
   const network = written ?? caller.defaultNetwork;
-  const excess = excessOver(network, caller.maxNetwork);
+  // A defaultNetwork that is a list has been compared with maxNetwork already, once for the caller.
+  const excess = (written || network === 'open') && excessOver(network, caller.maxNetwork);
   if (excess) {
     const mend = written ? 'narrow it' : "set the task's network, or the caller's defaultNetwork";
     place.report(
@@ -185,6 +186,5 @@ export function resolveNetwork(
       'a limited network holds only where the cluster enforces NetworkPolicies; if yours does, remove networkPolicy: unenforced from paddock.yaml',
     );
   }
-  if (typeof network === 'object') checkProxyReach(network.allow, installation, caller, place);
   return network;
 }

@@ -1,7 +1,9 @@
 // The runs and schedules of all callers, with the checks that need all that one caller has.
+import { warnOfUnreachableHosts } from './caller-network.js';
+import { proxyName } from '../../core/names.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { compareNumbered } from '../../core/text.js';
-import type { Caller, Config, Installation, Run, Task } from '../model.js';
+import type { Caller, Config, Installation, Network, Run, Task } from '../model.js';
 import type { Path, Place, Written } from '../place.js';
 import type { OwnedFile } from '../read/folder.js';
 import { byCaller, hasGate, sharedBy, taskOf } from '../shared.js';
@@ -49,8 +51,10 @@ export function resolveWork(
   for (const caller of callers.values()) {
     const own = (work.get(caller.name)?.sort(byAge) ?? []).map((run) => ({ run, place: places.get(run) as Place }));
     if (own.length === 0 && !settings.has(caller.name)) continue;
+    const at = (...path: Path): Place => (settings.get(caller.name) as Place).at(...path);
     refuseTwins(own);
-    checkQuota(caller, own, (...path) => (settings.get(caller.name) as Place).at(...path), installation);
+    checkProxies(caller, own, at, installation);
+    checkQuota(caller, own, at, installation);
   }
   return { runs, schedules };
 }
@@ -67,6 +71,22 @@ function refuseTwins(own: readonly Placed[]): void {
     if (files.has(run.id)) place.report(`${files.get(run.id)} has this name too; rename one of them`);
     files.set(run.id, run.file);
   }
+}
+
+function placeOfTask({ run, place }: Placed, { name, matrixOf }: Task): Place {
+  return run.timing ? place.at('task') : place.at('tasks', matrixOf ?? name);
+}
+
+/** Checks each allow list once, at the first service or task that has it. */
+function checkProxies(caller: Caller, own: readonly Placed[], at: (...path: Path) => Place, installation: Installation): void {
+  const checked = new Set<string>();
+  const check = (network: Network, place: Place): void => {
+    if (typeof network !== 'object' || checked.has(proxyName(network.allow))) return;
+    checked.add(proxyName(network.allow));
+    warnOfUnreachableHosts(network.allow, installation, caller, place.at('network'));
+  };
+  for (const { name, network } of caller.services) check(network, at('services', name));
+  for (const placed of own) for (const task of placed.run.tasks) check(task.network, placeOfTask(placed, task));
 }
 
 function checkQuota(
@@ -87,8 +107,7 @@ function checkQuota(
     checkServiceQuota(service, standing, at('services', service.name));
   }
   for (const { run, place } of own) {
-    const placeOf = ({ name, matrixOf }: Task): Place =>
-      run.timing ? place.at('task') : place.at('tasks', matrixOf ?? name);
+    const placeOf = (task: Task): Place => placeOfTask({ run, place }, task);
     tally.addRun(run, place, placeOf);
     for (const task of run.tasks) checkPodQuota(task, hasGate(enforced, run, task), standing, placeOf(task));
   }
