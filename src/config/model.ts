@@ -155,8 +155,13 @@ export interface Caller extends CallerSettings {
   readonly objects: readonly OwnObject[];
 }
 
-// A run once it is checked, with its caller's defaults filled in.
+/** What gives a task its defaults and its limits. */
+export interface TaskContext {
+  readonly installation: Installation;
+  readonly caller: Caller;
+}
 
+/** A run once it is checked, with its caller's defaults filled in. */
 export interface Run {
   readonly caller: Caller;
   readonly id: string;

@@ -1,6 +1,4 @@
-import { InputError, type Problem } from '../core/errors.js';
-import { compareNumbered } from '../core/text.js';
-import { LIMITS } from '../core/limits.js';
+import type { Problems } from '../core/problems.js';
 
 export type Path = readonly (string | number)[];
 
@@ -15,39 +13,6 @@ export interface Source {
 export interface Written {
   readonly value: unknown;
   readonly place: Place;
-}
-
-/** Collects what is wrong, so that all of it is reported at once. Past a screenful it throws what it has. */
-export class Problems {
-  // By text, since a mistake in a profile is found again for each caller that uses it.
-  private readonly found = new Map<string, Problem>();
-  readonly warnings = new Map<string, Problem>();
-  /** Counts repeats too: where it has grown, a check has failed. */
-  reports = 0;
-
-  add(place: string, message: string): void {
-    this.reports++;
-    const key = `${place} ${message}`;
-    if (this.found.size >= LIMITS.problems && !this.found.has(key)) {
-      throw new InputError([
-        ...this.list(),
-        { place: '', message: `there are more problems than these ${LIMITS.problems}` },
-      ]);
-    }
-    this.found.set(key, { place, message });
-  }
-
-  warn(place: string, message: string): void {
-    this.warnings.set(`${place} ${message}`, { place, message });
-  }
-
-  list(): Problem[] {
-    return [...this.found.values()].sort((a, b) => compareNumbered(a.place, b.place));
-  }
-
-  throwIfAny(): void {
-    if (this.found.size > 0) throw new InputError(this.list());
-  }
 }
 
 /** A spot in a source, at which problems can be reported. */

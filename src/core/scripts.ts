@@ -7,7 +7,6 @@ import { PACKAGE_ROOT } from './package.js';
 /** One up from src/core, from lib/core, and from the command's bundle in lib/cli. */
 const FOLDER = join(__dirname, '../pod-scripts');
 const texts = new Map<string, string>();
-let files: string[] | undefined;
 
 /** A file of the pruner's program, which the build bundles. */
 export function bundledFile(file: string): string {
@@ -15,9 +14,9 @@ export function bundledFile(file: string): string {
 }
 
 export function podScriptFiles(): string[] {
-  return (files ??= readdirSync(FOLDER)
+  return readdirSync(FOLDER)
     .filter((file) => /^[^.].*\.(?:sh|awk)$/.test(file))
-    .sort());
+    .sort();
 }
 
 /** Without its blank lines and its lines of comment, so that rewording one changes no manifest. */

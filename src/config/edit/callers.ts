@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js';
 import { toYaml } from '../../output/yaml.js';
 import type { FolderConfig } from '../load.js';
 import type { Caller } from '../model.js';
-import { Problems } from '../place.js';
+import { Problems } from '../../core/problems.js';
 import { readCallers, readLevels } from '../read/extends.js';
 import { ConfigFolder, type Overlay, readText } from '../read/folder.js';
 import { callerName, entryName, text } from '../../core/schema/names.js';

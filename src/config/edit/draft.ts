@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import { loadCaller } from '../load.js';
 import type { Config } from '../model.js';
-import { Problems } from '../place.js';
+import { Problems } from '../../core/problems.js';
 import { ConfigFolder, type Overlay } from '../read/folder.js';
 import type { RunAddress } from './arguments.js';
 import { schemaComment } from './json-schemas.js';

@@ -5,7 +5,7 @@ import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { InputError, orNothing } from '../../core/errors.js';
 import { repositoryOf } from '../../core/git.js';
 import { type FolderConfig, loadInstallation } from '../load.js';
-import { Problems } from '../place.js';
+import { Problems } from '../../core/problems.js';
 import { ConfigFolder } from './folder.js';
 
 export function refuseWorkInBases({ folders: [root, ...bases], installation }: FolderConfig): void {

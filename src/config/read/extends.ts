@@ -2,11 +2,11 @@
 import { InputError } from '../../core/errors.js';
 import { isFields } from '../../core/fields.js';
 import { groupBy } from '../../core/collections.js';
-import type { Problems, Written } from '../place.js';
+import type { Problems } from '../../core/problems.js';
+import type { Written } from '../place.js';
 import { installationSchema } from '../../core/schema/installation.js';
 import { parse, valueAt } from '../parse.js';
 import type { ConfigSource } from './folder.js';
-import { merge } from './merge.js';
 
 export interface Level {
   readonly folder: ConfigSource;
@@ -58,4 +58,51 @@ function callersOver(base: readonly WrittenCaller[], own: readonly WrittenCaller
     return read ? { name: caller.name, read } : [];
   });
   return [...[...inherited.values()].flat(), ...merged];
+}
+
+import { isFields } from '../../core/fields.js';
+import { type Path, Place, type Written } from '../place.js';
+
+/** The place of a map that is merged from several files. A place below it is in the last file that sets that key. */
+class MergedPlace extends Place {
+  constructor(override readonly parts: readonly Written[]) {
+    const { source, problems, path } = (parts.at(-1) as Written).place;
+    super(source, problems, path);
+  }
+
+  override at(...[key, ...rest]: Path): Place {
+    if (key === undefined) return this;
+    return (merge(partsAt(this.parts, String(key)))?.place ?? super.at(key)).at(...rest);
+  }
+}
+
+/**
+ * Lays each value over the ones before it: maps merge by key, `null` removes, and anything else replaces.
+ * Undefined if nothing is left.
+ */
+export function merge(all: readonly Written[]): Written | undefined {
+  const parts = all.reduce(layOver, []);
+  if (parts.length < 2) return parts[0];
+  const keys = new Set(parts.flatMap(({ value }) => Object.keys(value as object)));
+  const entries = [...keys].flatMap((key) => {
+    const merged = merge(partsAt(parts, key));
+    return merged ? [[key, merged.value] as const] : [];
+  });
+  return { value: Object.fromEntries(entries), place: new MergedPlace(parts) };
+}
+
+/** The parts that still count. A `null` that removes nothing stays, for a schema or a lower layer to judge. */
+function layOver(parts: Written[], above: Written): Written[] {
+  const below = parts.at(-1)?.value ?? null;
+  if (below === null) return [above];
+  if (above.value === null) return [];
+  // A key with nothing after it counts as not written.
+  if (above.value === '' && typeof below === 'object') return parts;
+  return isFields(below) && isFields(above.value) ? [...parts, above] : [above];
+}
+
+function partsAt(parts: readonly Written[], key: string): Written[] {
+  return parts.flatMap(({ value, place }) =>
+    isFields(value) && Object.hasOwn(value, key) ? { value: value[key], place: place.at(key) } : [],
+  );
 }

@@ -4,7 +4,7 @@ import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLM
 import { InputError } from '../../core/errors.js';
 import { quote } from '../../core/text.js';
 import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
-import { Problems } from '../place.js';
+import { Problems } from '../../core/problems.js';
 import type { Parsed } from './syntax.js';
 
 export type MapEntry = Pair<ParsedNode, ParsedNode | null>;

@@ -1,7 +1,7 @@
+// Parses a file of YAML within the limits, and explains what is not valid YAML.
 import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser } from 'yaml';
 import { InputError } from '../../core/errors.js';
 import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
-import { explain } from './syntax-errors.js';
 
 export interface Parsed {
   /** Undefined for a file with nothing in it. */
@@ -51,4 +51,38 @@ function* tokens(text: string, lines: LineCounter, position: (offset: number) =>
 
 function hasContent({ contents }: Document.Parsed): boolean {
   return contents !== null && !(isScalar(contents) && contents.source === '');
+}
+
+import type { YAMLError } from 'yaml';
+import type { Problem } from '../../core/errors.js';
+
+const MOST_ERRORS = 5;
+const GENERAL_ADVICE = 'check the indentation and the brackets, and quote text that holds ": "';
+
+/**
+ * Mistakes that are invisible, or for which the parser blames another line. They are searched for only after the parser
+ * has refused the file. Each pattern ends where the mistake is.
+ */
+const HIDDEN_MISTAKES = [
+  [/^(?=<{7} )/m, 'a merge has left its markers here; resolve the conflict'],
+  [/^(?=```)/m, 'this fence belongs to Markdown; remove it, and the one at the end'],
+  [/^ *(?:[\w./-]+:|-)?(?=\u00a0)/m, 'this is a no-break space, which YAML takes for a letter; type a plain space'],
+  [/^ *(?=\t+ *[^\s#])/m, 'a tab indents this line, which YAML forbids; indent with spaces'],
+  [/^ *[\w./-]+: +(?=@)/m, 'YAML lets no bare text start with @; put it in quotes'],
+] as const;
+
+function explain(errors: readonly YAMLError[], text: string, position: (offset: number) => string): Problem[] {
+  const hidden = HIDDEN_MISTAKES.flatMap(([pattern, message]) => {
+    const match = pattern.exec(text);
+    return match ? [{ offset: match.index + match[0].length, message }] : [];
+  });
+  const general = errors
+    .slice(0, MOST_ERRORS)
+    .map(({ pos: [offset], message }) => ({ offset, message: `this is not valid YAML (${message}); ${GENERAL_ADVICE}` }));
+  // The match may be a harmless line of a script, so the parser's first error is shown too, unless it is on that line.
+  const lineOf = ({ offset }: { offset: number }): number => text.slice(0, offset).split('\n').length;
+  const others = general
+    .slice(0, hidden.length > 0 ? 1 : undefined)
+    .filter((error) => !hidden.map(lineOf).includes(lineOf(error)));
+  return [...hidden, ...others].map(({ offset, message }) => ({ place: position(offset), message }));
 }

@@ -10,7 +10,7 @@ import type { Process } from '../model.js';
 import type { Place } from '../place.js';
 import { checkSecret } from './ceilings.js';
 import { checkResources } from './resources.js';
-import type { TaskContext } from './task.js';
+import type { TaskContext } from '../model.js';
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 /** A shell sets these itself when it starts, whatever it was given. */

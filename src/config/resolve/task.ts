@@ -1,4 +1,5 @@
 // One task, with its caller's defaults filled in and its caller's limits checked.
+import type { TaskContext } from '../model.js';
 import { posix } from 'node:path';
 import { WORKSPACE } from '../../core/containers.js';
 import { formatDuration } from '../../core/duration.js';
@@ -20,11 +21,6 @@ import { definitionDigest } from './definition.js';
 import { checkVariables, resolveProcess } from './process.js';
 import { withoutDefaultDevices } from './resources.js';
 import { resolveArtifacts, resolveCheckout } from './transfers.js';
-
-export interface TaskContext {
-  readonly installation: Installation;
-  readonly caller: Caller;
-}
 
 export function resolveTask(
   name: string,
