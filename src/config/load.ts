@@ -11,7 +11,7 @@ import { type Level, readCallers, readLevels } from './read/extends.js';
 import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { merge } from './read/extends.js';
 import { resolveInstallation } from './resolve/installation.js';
-import { Roster } from './resolve/callers.js';
+import { CallerRegistry } from './resolve/callers.js';
 import { resolveWork, type WrittenFile } from './resolve/work.js';
 import { type InstallationInput, installationSchema } from '../core/schema/installation.js';
 import { type ParsedFields, parseFields } from './parse.js';
@@ -42,10 +42,10 @@ export function loadConfig(root: string, overlay?: Overlay, only?: ReadonlySet<s
   return { ...readConfig(folder, problems, root), folders: folder.roots, files: folder.files };
 }
 
-/** A config that holds this caller with its runs, if there is one, at about the cost of reading those. */
+/** A config with this caller and its runs. The files of other callers are not read, which is faster. */
 export function loadCaller(root: string, name: string, overlay?: Overlay): Config {
   const config = orNothing(() => loadConfig(root, overlay, new Set([name])));
-  // A refusal is worded from the whole, so that it can suggest another caller.
+  // On any problem, read the whole config, so that the error can suggest another caller's name.
   return config?.callers.length ? config : loadConfig(root, overlay);
 }
 
@@ -63,24 +63,24 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
   const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
   refuseVastRuns([...writtenRuns, ...writtenSchedules].flatMap(({ read }) => read ?? []));
 
-  const roster = new Roster(main.installation, main.fields, main.place);
+  const registry = new CallerRegistry(main.installation, main.fields, main.place);
   for (const { name, read } of writtenCallers) {
-    if (read) roster.add(name, read.value, read.place);
-    else roster.declared.set(name, undefined);
+    if (read) registry.add(name, read.value, read.place);
+    else registry.declared.set(name, undefined);
   }
   if (!wasRefused(main, 'callers')) {
     for (const { caller, file } of [...writtenRuns, ...writtenSchedules]) {
-      if (roster.declared.has(caller)) continue;
-      const mend = suggest(caller, roster.declared.keys(), `add callers/${caller}.yaml`);
+      if (registry.declared.has(caller)) continue;
+      const mend = suggest(caller, registry.declared.keys(), `add callers/${caller}.yaml`);
       folder.report(file, `no caller is named ${caller}; ${mend}`);
     }
   }
-  // Without that key, each limited network would be refused too.
-  if (wasRefused(main, 'networkPolicy')) roster.sound.clear();
-  const work = resolveWork({ runs: writtenRuns, schedules: writtenSchedules }, main.installation, roster);
+  // If networkPolicy is misspelt, checking the runs would give a false error for each limited network.
+  if (wasRefused(main, 'networkPolicy')) registry.valid.clear();
+  const work = resolveWork({ runs: writtenRuns, schedules: writtenSchedules }, main.installation, registry);
   problems.throwIfAny();
 
-  const callers = [...roster.sound.values()].sort((a, b) => compareText(a.name, b.name));
+  const callers = [...registry.valid.values()].sort((a, b) => compareText(a.name, b.name));
   return { installation: main.installation, app, callers, ...work, warnings: [...problems.warnings.values()] };
 }
 

@@ -34,7 +34,7 @@ export interface Naming {
   readonly names: ObjectNames;
   readonly keys: LabelKeys;
   readonly cluster: ClusterSettings;
-  /** Whether `ipFamilies` or `platform` is written. Otherwise IPv4 is only the default. */
+  /** Whether paddock.yaml has `ipFamilies` or `platform`. If it has neither, IPv4 is only assumed. */
   readonly statesFamilies: boolean;
 }
 
@@ -62,7 +62,7 @@ export interface PrunerSettings {
   readonly maxDeletes: number;
   readonly dryRun: boolean;
   readonly imagePullSecrets: readonly string[];
-  /** Of the canary too. */
+  /** The canary runs in this pool too. */
   readonly pool?: Pool;
   readonly argocdKubeconfig?: { readonly secret: string; readonly key: string };
 }
@@ -175,7 +175,7 @@ export interface Run {
   readonly tasks: readonly Task[];
   /** The claim that the run brings along to carry /workspace and copies of kept folders between its tasks. */
   readonly ownClaim?: { readonly name: string; readonly size: string };
-  /** Of a schedule. */
+  /** Only a schedule has it. */
   readonly timing?: Timing;
 }
 
@@ -219,7 +219,7 @@ export interface KeptVolume {
   readonly size: string;
 }
 
-/** A folder below /workspace that a task's `needs`, or theirs, keep. Copies are folders on the run's claim. */
+/** A folder below /workspace that an earlier task in the chain of `needs` keeps. Its copies are on the run's claim. */
 export interface Inherited {
   readonly path: string;
   /** The copy that is mounted there. Unset where the task keeps that path itself. */
@@ -230,7 +230,7 @@ export interface Inherited {
 
 export type When = 'success' | 'failure' | 'always';
 
-/** With what its task gives to all steps. It has `run` or `command`. */
+/** A step, with the variables, secrets and resources that it inherits from its task. It has `run` or `command`. */
 export interface Step extends Process {
   readonly image: string;
   readonly run?: string;
@@ -244,7 +244,7 @@ export interface Checkout {
   readonly ref?: string;
   /** 0: all commits. */
   readonly depth: number;
-  /** From /workspace. */
+  /** Relative to /workspace. */
   readonly path: string;
   readonly secret?: string;
   readonly lfs: boolean;
@@ -252,7 +252,7 @@ export interface Checkout {
 }
 
 export interface Artifacts {
-  /** From /workspace. */
+  /** Relative to /workspace. */
   readonly paths: readonly string[];
   readonly excluded: readonly string[];
   readonly optional: boolean;
@@ -268,7 +268,7 @@ interface ResolvedTask extends Process {
   readonly checkout?: Checkout;
   readonly artifacts?: Artifacts;
   readonly retries: { readonly onEviction: number; readonly onFailure: number; readonly onAny: number };
-  /** `files` are from /workspace. `definition` is a digest of all else that decides what the steps make. */
+  /** `files` are relative to /workspace. `definition` is a digest of the task's keys that affect the steps' result. */
   readonly skipIfUnchanged?: { readonly files: readonly string[]; readonly definition: string };
   readonly scratch: readonly { readonly path: string; readonly size: string }[];
   readonly inherited: readonly Inherited[];

@@ -24,7 +24,7 @@ export interface ParsedFields<Value> {
   readonly refused: ReadonlySet<string>;
 }
 
-/** Keeps the keys that are sound, so that the checks between files can go on and find their problems in the same pass. */
+/** Keeps the valid keys, so that the checks between files can go on and find their problems in the same pass. */
 export function parseFields<Schema extends z.ZodObject>(
   schema: Schema,
   written: unknown,
@@ -37,8 +37,8 @@ export function parseFields<Schema extends z.ZodObject>(
   if (!isFields(input)) return { value: {}, refused: new Set('*') };
 
   const refused = new Set(result.error.issues.map(({ path }) => String(path[0] ?? 'an unknown key')));
-  const sound = Object.entries<z.ZodType>(schema.shape).filter(([key]) => !refused.has(key) && key in input);
-  const value = Object.fromEntries(sound.map(([key, field]) => [key, field.parse(input[key])]));
+  const valid = Object.entries<z.ZodType>(schema.shape).filter(([key]) => !refused.has(key) && key in input);
+  const value = Object.fromEntries(valid.map(([key, field]) => [key, field.parse(input[key])]));
   return { value: value as Partial<z.output<Schema>>, refused };
 }
 

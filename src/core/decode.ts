@@ -5,7 +5,7 @@ import { InputError } from './errors.js';
 /** The text of a file in UTF-8, or in UTF-16 with a byte-order mark. */
 export function decode(file: string, bytes: Buffer): string {
   const text = decodeByMark(bytes, 'UTF-8');
-  // What did not decode is U+FFFD, which sound text may hold too. UTF-16 without a mark is full of NULs.
+  // Invalid bytes become U+FFFD, which valid UTF-8 may hold too. UTF-16 without a mark shows as NULs.
   const damage = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
   if (damage < 0) return text;
   const line = text.slice(0, damage).split('\n').length;

@@ -1,6 +1,6 @@
 import { typeOf, type TypeMeta } from './kinds.js';
 
-/** The kinds of Kubernetes itself that have no namespace. Of a custom kind, only its cluster could say. */
+/** The kinds of Kubernetes itself that have no namespace. For a custom kind, only the cluster knows. */
 const CLUSTER_WIDE = new Set([
   'Namespace',
   'Node',
@@ -37,9 +37,10 @@ export function isClusterWide(type: TypeMeta): boolean {
   return CLUSTER_WIDE.has(typeOf(type));
 }
 
-// The own objects that Argo CD may delete when they leave git. Any other may hold data, and waits for a person.
-
-/** Git holds all of such an object, and its controller can make again whatever it owns. By `Kind.group`. */
+/**
+ * The kinds in a caller's `objects` that Argo CD may delete when they leave git, because they can be made again from git.
+ * Any other kind may hold data, so a person must delete it.
+ */
 const DATALESS: ReadonlySet<string> = new Set([
   'ConfigMap',
   'Service',

@@ -9,7 +9,7 @@ import type { HelperImages, Pool, UpstreamProxy } from './schema/installation.js
 import type { Provider } from './schema/transfers.js';
 import type { TextMap } from './text.js';
 
-/** Argo CD applies a Namespace only up to a size that a pod's annotations could fill alone. */
+/** Argo CD cannot apply a Namespace above 256 KiB, and a few long pod annotations would reach that. */
 const LONGEST_VALUE = 500;
 
 /** On a caller's Namespace: each setting that has a `ceiling` in the table, and where the values come from. */

@@ -13,13 +13,13 @@ export function bundledFile(file: string): string {
   return readFileSync(join(PACKAGE_ROOT, 'lib/bundle', file), 'utf8');
 }
 
-export function podScriptFiles(): string[] {
+function podScriptFiles(): string[] {
   return readdirSync(FOLDER)
     .filter((file) => /^[^.].*\.(?:sh|awk)$/.test(file))
     .sort();
 }
 
-/** Without its blank lines and its lines of comment, so that rewording one changes no manifest. */
+/** Without blank lines and comment lines, so that rewording a comment changes no manifest. Read once for all Jobs. */
 export function podScript(file: string): string {
   const text = texts.get(file) ?? readFileSync(join(FOLDER, file), 'utf8').replace(/^ *(#.*)?\n/gm, '');
   texts.set(file, text);

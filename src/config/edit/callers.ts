@@ -20,15 +20,15 @@ export interface NewCaller {
 
 export function addCaller(root: string, { callers, folders }: FolderConfig, name: string, caller: NewCaller): Overlay {
   const file = join(root, 'callers', `${parseArgument(callerName, 'the name', name)}.yaml`);
-  const twin = callers.find((each) => each.name === name);
-  if (twin) {
+  const duplicate = callers.find((each) => each.name === name);
+  if (duplicate) {
     const inherited = inheritedAt(folders, name);
     throw inherited
       ? InputError.at(
           inherited,
           `${root} inherits the caller ${name} from here; override its settings in ${file}, or choose another name`,
         )
-      : InputError.at(twin.file, `declares the caller ${name} already; edit it, or choose another name`);
+      : InputError.at(duplicate.file, `declares the caller ${name} already; edit it, or choose another name`);
   }
   const settings = {
     issuer: parseArgument(text.optional(), '--issuer', caller.issuer),

@@ -19,7 +19,7 @@ export interface DraftProps extends RunAddress, TaskChanges {
 
 const TAKEN = { run: 'a run never changes, so choose a new id', schedule: 'edit it, or choose another name' };
 
-/** The files of a caller's runs or schedules, by their ids. None is read, so they need not be sound. */
+/** The files of a caller's runs or schedules, by their ids. None is read, so they need not be valid. */
 export function filesOf(root: string, kind: Kind, caller: string): Map<string, string> {
   const folder = new ConfigFolder(root, new Problems(), undefined, new Set([caller]));
   return new Map((kind === 'run' ? folder.runFiles() : folder.scheduleFiles()).map(({ name, file }) => [name, file]));
@@ -36,8 +36,8 @@ export class Draft {
     private readonly props: DraftProps,
   ) {
     const { caller, id } = props;
-    const twin = filesOf(root, kind, caller).get(id);
-    if (twin) throw InputError.at(twin, `declares the ${kind} ${caller}/${id} already; ${TAKEN[kind]}`);
+    const duplicate = filesOf(root, kind, caller).get(id);
+    if (duplicate) throw InputError.at(duplicate, `declares the ${kind} ${caller}/${id} already; ${TAKEN[kind]}`);
     this.file = join(root, `${kind}s`, caller, `${id}.yaml`);
     this.origin = props.origin ?? this.file;
   }

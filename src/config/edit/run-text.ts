@@ -68,7 +68,7 @@ function repositoryName(url: string): string {
   return parsed ? `${parsed.host}/${parsed.path.replace(/^\/|(\.git)?\/?$/g, '')}` : url;
 }
 
-/** For a valid run. It would test the default branch, while a pipeline that submits it means a commit of its own. */
+/** A checkout without a ref would test the default branch, and not the commit of the pipeline that submits the run. */
 export function refuseCheckoutWithoutRef(file: string, text: string): void {
   const source = new YamlSource(file, text);
   const problems = Object.entries((source.value() as { readonly tasks: Tasks }).tasks)

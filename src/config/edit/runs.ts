@@ -6,7 +6,7 @@ import type { Run } from '../model.js';
 import type { Overlay } from '../read/folder.js';
 import { Draft, type DraftProps } from './draft.js';
 
-/** For the push, and for Argo CD to notice it. */
+/** The time that is allowed for the push, and for Argo CD to notice it. */
 const SYNC_SECONDS = 15 * 60;
 const RECENT_SECONDS = 7 * 86_400;
 
@@ -32,17 +32,17 @@ export function addRun(root: string, run: NewRun, now: number): Overlay {
   return draft.overlay({ startBy: formatTime(startBy) });
 }
 
-/** With the time in it, since a counter would reuse the id of a retired run whose Jobs may still be there. */
+/** The id holds the time, since a counter could reuse the id of a retired run whose Jobs may still be there. */
 export function rerunId(id: string, now: number): string {
   const ending = `-r${Math.floor(now).toString(36)}`;
-  // A word such as `release` has the form of an ending, but hardly ever reads as a recent time.
+  // `-release` looks like such an ending too, so an ending is only replaced if it decodes to a recent time.
   const stem = id.replace(/-r([a-z0-9]{6})$/, (old, time: string) =>
     Math.abs(now - parseInt(time, 36)) < RECENT_SECONDS ? '' : old,
   );
   return stem.slice(0, MAX_NAME - ending.length) + ending;
 }
 
-/** Every attempt of every link in the chain of `needs` may wait for `maxPending`, and all but the last then run to its timeout. */
+/** The worst case: each attempt of each task in a chain of `needs` waits for `maxPending`, and then runs to its timeout. */
 function timeToLastStart({ caller, tasks }: Run): number {
   const [lastStart, lastEnd]: [number[], number[]] = [[], []];
   for (const { depth, timeout, retries } of tasks) {

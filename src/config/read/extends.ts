@@ -46,12 +46,12 @@ export function readCallers(levels: readonly Level[], checkCount?: (callers: num
   return callers;
 }
 
-/** A name that one folder has twice stays twice, to be refused. */
+/** A name that one folder declares twice stays twice in the result, so that it is refused later. */
 function callersOver(base: readonly WrittenCaller[], own: readonly WrittenCaller[]): WrittenCaller[] {
   const [inherited, written] = [groupBy(base, ({ name }) => name), groupBy(own, ({ name }) => name)];
   const merged = own.flatMap((caller) => {
-    const [below, twin] = inherited.get(caller.name) ?? [];
-    if (!below?.read || !caller.read || twin) return caller;
+    const [below, duplicate] = inherited.get(caller.name) ?? [];
+    if (!below?.read || !caller.read || duplicate) return caller;
     inherited.delete(caller.name);
     if (written.get(caller.name)?.[1]) return caller;
     const read = merge([...(below.read.place.parts ?? [below.read]), caller.read]);
@@ -91,7 +91,7 @@ export function merge(all: readonly Written[]): Written | undefined {
   return { value: Object.fromEntries(entries), place: new MergedPlace(parts) };
 }
 
-/** The parts that still count. A `null` that removes nothing stays, for a schema or a lower layer to judge. */
+/** The parts that are not replaced. A `null` that removes nothing here stays, since it may remove a default. */
 function layOver(parts: Written[], above: Written): Written[] {
   const below = parts.at(-1)?.value ?? null;
   if (below === null) return [above];

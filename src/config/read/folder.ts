@@ -12,7 +12,7 @@ import { Refusal, scalar } from '../../core/schema/shapes.js';
 import { YamlSource } from './source.js';
 import { CONFIG_FILE, LEFTOVER, unreadFile, unreadFolder } from './unread.js';
 
-/** Meant as config, by all signs. Passing over it would take a caller or a run out of git by a slip of the finger. */
+/** Names that are probably meant as config. Skipping such a file would let a typo remove a caller or a run. */
 const MISNAMED = /\.(ya?ml|json)\.txt$|\.(yam|ymal|yalm|yamll|jsn)$|[^.](ya?ml|json)$|^[a-z][-\w]*$/;
 
 export const basePath = scalar(['string'], (text) =>
@@ -29,7 +29,7 @@ export interface ConfigFile {
   readonly file: string;
 }
 
-/** A run's or a schedule's. */
+/** The file of a run or a schedule. */
 export interface OwnedFile extends ConfigFile {
   readonly caller: string;
   /** Not on disk yet. */
@@ -58,7 +58,7 @@ export class ConfigFolder {
     readonly only?: ReadonlySet<string>,
     /** The folder that was asked for, and each that `baseOf` has found from there. */
     readonly roots: string[] = [root],
-    /** Those that were read, in any of these folders. */
+    /** The files that were read, in any of these folders. */
     readonly files = new Set<string>(),
   ) {}
 
@@ -75,7 +75,7 @@ export class ConfigFolder {
     return main.file;
   }
 
-  /** The folder that this one's paddock.yaml extends. Without it, all else would be a false alarm, so this throws. */
+  /** The folder that this one's paddock.yaml extends. If it is wrong this throws, since further errors would be false. */
   baseOf(main: Written): ConfigFolder | undefined {
     const [written, place] = [valueAt(main.value, ['extends']), main.place.at('extends')];
     if (written === undefined) return undefined;
@@ -146,7 +146,7 @@ export class ConfigFolder {
     const { files, folders } = this.list(folder, only);
     for (const nested of folders)
       this.report(join(folder, nested), `a folder here is not read; move its files to ${form}`);
-    // Before any is read, which takes a second for every few megabytes.
+    // Checked before any file is parsed, since parsing takes a second for every few megabytes.
     for (const { file } of files) this.listedBytes += statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (this.listedBytes > LIMITS.configBytes) {
       throw InputError.at(this.root, `holds more than the limit of ${LIMITS.configBytes} bytes; split it by cluster`);
@@ -163,10 +163,10 @@ export class ConfigFolder {
     for (const [entry, kind] of wanted.sort(([a], [b]) => compareText(a, b))) {
       if (kind === 'folder' ? entry.startsWith('.') : LEFTOVER.test(entry)) continue;
       const [file, name] = [join(folder, entry), CONFIG_FILE.exec(entry)?.[1]];
-      const twin = name === undefined ? undefined : files.get(name);
+      const duplicate = name === undefined ? undefined : files.get(name);
       if (kind === 'folder') folders.push(entry);
       else if (kind === 'broken link') this.report(file, 'this link leads nowhere; mend it, or remove it');
-      else if (twin) this.report(file, `${twin.file} has the same name; keep one of them`);
+      else if (duplicate) this.report(file, `${duplicate.file} has the same name; keep one of them`);
       else if (name !== undefined) files.set(name, { name, file });
       else if (folder !== this.root && MISNAMED.test(entry))
         this.report(file, 'this file would not be read; end its name in .yaml');

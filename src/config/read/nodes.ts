@@ -48,7 +48,7 @@ export function linkAliases({ document, text, position }: Parsed): number {
 
   const linkValue = (value: ParsedNode): ParsedNode => {
     const node = link(value);
-    // The schemas that know `null` take an empty value for it too, and those two mean different things here.
+    // YAML's core schema would read an empty value as null too. Here null removes a setting, and an empty value does not.
     if (isScalar(node) && node.type === 'PLAIN' && node.tag === undefined && NULL.test(node.source)) node.value = null;
     written++;
     return node;
@@ -79,7 +79,7 @@ export function linkAliases({ document, text, position }: Parsed): number {
   return countValues(document.contents, position) - written;
 }
 
-/** With aliases expanded, and no further than the limits. The `maxAliasCount` of `yaml` does not see how large a copy is. */
+/** Counts with aliases expanded, and throws at the limits. `maxAliasCount` of `yaml` ignores how large each copy is. */
 function countValues(root: ParsedNode, position: Parsed['position']): number {
   let [values, characters] = [0, 0];
   const count = (node: ParsedNode | null, depth: number): void => {

@@ -6,7 +6,7 @@ import { type Parsed, parseYaml } from './syntax.js';
 
 /** One file of YAML or JSON. Outside manifests each scalar stays as it was typed; the schemas give it a meaning. */
 export class YamlSource implements Source {
-  /** Parsed anew for the first problem, so that sound files do not hold their syntax trees in memory. */
+  /** Parsed anew for the first problem, so that valid files do not hold their syntax trees in memory. */
   private parsed?: Parsed;
 
   constructor(

@@ -1,4 +1,4 @@
-// What lies beside paddock.yaml and would not be read. Whoever put it there expects it to count.
+// Refuses files and folders beside paddock.yaml that would not be read, since their author expects them to have an effect.
 import { type Dirent, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
@@ -24,7 +24,7 @@ const BELONGS = new Map([
 ]);
 const ANYWHERE =
   'only paddock.yaml, callers/, runs/ and schedules/ are read, so move it there or out of the config, or start its name with a dot';
-/** Of other tools, where the config is the top of a project. */
+/** Other tools' files, which are there if the config folder is the top of a project. */
 const OF_TOOLS = /^(node_modules|cdk8s\.yaml|pnpm-\w+\.yaml)$/;
 
 /** Why a folder beside paddock.yaml is refused, if it is. */
@@ -36,7 +36,7 @@ export function unreadFolder(root: string, name: string): string | undefined {
   return file && `this folder would not be read, though it holds ${file}; ${mendFor(name) ?? ANYWHERE}`;
 }
 
-/** The same for a file of YAML or JSON. Many tools keep JSON there, so that counts only under a telling name. */
+/** The same for a file of YAML or JSON. Many tools keep JSON there, so a JSON file is refused only if its name sounds like config. */
 export function unreadFile(entry: string, name: string): string | undefined {
   if (name === 'paddock' || OF_TOOLS.test(entry)) return undefined;
   const mend = mendFor(name) ?? (/\.json$/i.test(entry) ? undefined : ANYWHERE);
@@ -49,7 +49,7 @@ function mendFor(name: string): string | undefined {
   return BELONGS.get(meant ?? '') ?? BELONGS.get(`${name}s`);
 }
 
-/** From the root. Another config folder and an output folder are read in their own right. */
+/** The path is relative to the root. Another config folder and an output folder are skipped. */
 function firstUnread(root: string, folder: string, wanted: RegExp): string | undefined {
   if (OF_TOOLS.test(folder)) return undefined;
   const entries = listing(join(root, folder)).filter(({ name }) => !LEFTOVER.test(name));

@@ -44,7 +44,7 @@ function refuseNearMiss(role: string, place: Place): void {
     );
 }
 
-/** For a role to which `view` and `debug` mean nothing special. */
+/** For `runRole`, where `view` and `debug` are ordinary ClusterRoles, so that only a wrong case is a sure mistake. */
 export function refuseWrongCase(role: string, place: Place): void {
   const meant = role.toLowerCase();
   if (meant !== role && WELL_KNOWN_ROLES.includes(meant))

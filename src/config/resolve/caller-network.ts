@@ -1,4 +1,4 @@
-// The ranges that a caller's pods cannot reach, unless an entry of `allowedEgress` names them.
+// A caller's network settings: the denied ranges, the exceptions to them, and the checks that need both.
 import { cidrOf, contains, overlap, parseAddress, parseCidr, type Cidr } from '../../core/cidr.js';
 import { CANARY_PORT } from '../../core/containers.js';
 import type { MergedSettings } from '../../core/schema/caller-settings.js';
@@ -41,7 +41,7 @@ export function deniedRanges(
   return all;
 }
 
-/** Most callers have the same list, and parsing it is slow. */
+/** Callers inherit the same list, of up to 1,000 ranges. Without this cache each caller would parse all of them. */
 const known = new Map<string, string[]>();
 
 function metadataBeyond(named: readonly string[], isHammerkit: boolean): string[] {
@@ -50,8 +50,6 @@ function metadataBeyond(named: readonly string[], isHammerkit: boolean): string[
     .map(({ text }) => text)
     .filter((text) => !isHammerkit || !PUBLIC_METADATA.includes(text));
 }
-
-// The openings in the fence that an operator has named.
 
 type NamedEgress = Exclude<MergedSettings['allowedEgress'], string[] | undefined>;
 
@@ -77,11 +75,11 @@ export function resolveAllowedIngress({ merged: { allowedIngress = {} }, at }: L
 
 // An open pod's gate waits until the canary stops answering, so a rule that opens the canary fails every such pod.
 
-/** Where Flannel, kind, AKS, k3s and RKE2 put pods unless they are told otherwise. */
+/** The default pod ranges of Flannel, kind, AKS, k3s and RKE2. */
 const USUAL_POD_RANGES = ['10.244.0.0/16', '10.42.0.0/16'];
 /** A /16 in IPv4 and a /64 in IPv6. A wider range is seldom one network of servers. */
 const ONE_NETWORK = { 4: 1n << 16n, 6: 1n << 64n };
-/** Of Calico and eksctl. Servers often have a part of it. */
+/** The default pod range of Calico and eksctl. Company servers often use a part of it, so only the whole range counts. */
 const SHARED_POD_RANGE = '192.168.0.0/16';
 
 export const CLOSE_CANARY_PORT = `name the ports that tasks need, without ${CANARY_PORT}`;
@@ -93,7 +91,7 @@ export function opensCanaryPort({ ports }: EgressException): boolean {
   );
 }
 
-/** A server's own pods have no gate. */
+/** The pods that a `server` starts have no gate, but its caller's shared services do. */
 export function hasGatedPods({ server, services }: Caller, { enforced }: Installation): boolean {
   return enforced && (server === undefined || services.length > 0);
 }
@@ -109,8 +107,9 @@ export function checkCanaryPort(caller: Caller, installation: Installation, { at
 }
 
 /**
- * The config does not say where pods are. A list of ports loses nothing by leaving one out, so any denied range counts
- * there. A rule for all ports is often one for a small network of servers, and `doctor` compares those with the cluster.
+ * The config does not say which range the pods have, so this is a guess. A rule that lists its ports can easily leave
+ * the canary's out, so any denied range counts. A rule for all ports is often meant for a small network of servers, so
+ * only wide ranges and the usual pod ranges count. `doctor` compares the other rules with the real cluster.
  */
 function mayHoldPods({ cidr, ports }: EgressException, { deniedEgress }: Caller, { cluster }: Installation): boolean {
   const range = cidrOf(cidr);
@@ -134,8 +133,8 @@ export function warnOfUnreachableHosts(
   const hosts = new Set(allow.map((entry) => entry.slice(0, entry.indexOf(':'))));
   if (upstreamProxy) hosts.add(upstreamProxy.host);
   for (const host of hosts) {
-    const obstacle = obstacleTo(host, caller, !upstreamProxy || host === upstreamProxy.host);
-    if (obstacle) place.warn(`its proxy cannot reach ${host}: ${obstacle}`);
+    const reason = whyUnreachable(host, caller, !upstreamProxy || host === upstreamProxy.host);
+    if (reason) place.warn(`its proxy cannot reach ${host}: ${reason}`);
   }
 }
 
@@ -146,7 +145,7 @@ export function isDenied(host: string, { deniedEgress, allowedEgress }: Caller):
   return deniedEgress.some(holds) && !allowedEgress.some(({ cidr }) => holds(cidr));
 }
 
-function obstacleTo(host: string, caller: Caller, mustResolve: boolean): string | undefined {
+function whyUnreachable(host: string, caller: Caller, mustResolve: boolean): string | undefined {
   if (isDenied(host, caller)) return "the address is denied; add it to the caller's allowedEgress";
   if (parseAddress(host)) return undefined;
   if (/\.(svc|pod)(\.cluster\.local)?$/.test(host))

@@ -21,16 +21,16 @@ interface Entry {
   readonly place: Place;
 }
 
-/** One folder's part of a caller. Who it is gets checked once, on the merged parts. */
+/** One config folder's part of a caller. The three keys below are checked once, after the parts are merged. */
 const merged = z.unknown().optional();
 const callerPartSchema = settingsSchema.extend({ subject: merged, profiles: merged, namespace: merged });
 
-export class Roster {
-  /** Callers without a problem. */
-  readonly sound = new Map<string, Caller>();
-  /** Every caller that was declared, so that the runs of a broken one are not called strangers. */
+export class CallerRegistry {
+  /** The callers that have no problem. */
+  readonly valid = new Map<string, Caller>();
+  /** Every caller that was declared, so that the runs of an invalid caller are not reported as having no caller. */
   readonly declared = new Map<string, Place | undefined>();
-  /** Of the merged settings, for callers that have services or objects. */
+  /** The place of each caller's merged settings. Only callers with services or objects are here. */
   readonly places = new Map<string, Place>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
@@ -51,8 +51,8 @@ export class Roster {
 
   add(name: string, written: unknown, place: Place): void {
     const reportsBefore = place.problems.reports;
-    const twin = this.declared.get(name);
-    if (twin) return place.report(`the caller ${name} is also declared at ${twin.position}; keep one of them`);
+    const duplicate = this.declared.get(name);
+    if (duplicate) return place.report(`the caller ${name} is also declared at ${duplicate.position}; keep one of them`);
     this.declared.set(name, place);
     parse(callerName, name, place);
 
@@ -60,27 +60,27 @@ export class Roster {
     const profiles = (own.value.profiles ?? []).flatMap((each, index) =>
       this.profile(each, place.at('profiles', index)),
     );
-    if (own.refused.has('profiles')) profiles.push(unreadLayer(place));
+    if (own.refused.has('profiles')) profiles.push(invalidLayer(place));
     const ownLayers = place.parts ? layersOf(callerPartSchema, written, place) : [{ ...own, place }];
     const layers = new Layers([...this.defaults, ...profiles, ...ownLayers], ownLayers.length);
     const identity = resolveIdentity(own.value, layers, this.installation, place);
-    if (identity) this.claim({ name, place }, identity);
-    if (!layers.isSound('*')) return;
+    if (identity) this.refuseSharedIdentity({ name, place }, identity);
+    if (!layers.isValid('*')) return;
 
     const settings = resolveSettings(layers, this.installation);
     if (!this.main.refused.has('pools')) this.checkPools(settings, layers);
     if (!this.main.refused.has('providers')) this.checkProviders(settings, layers);
-    if (!identity || !layers.whole) return;
-    const caller = this.withOwn(
+    if (!identity || !layers.allValid) return;
+    const caller = this.withServicesAndObjects(
       { name, file: place.source.file, ...settings, ...identity, services: [], objects: [] },
       layers,
     );
     if (!this.main.refused.has('networkPolicy')) checkCanaryPort(caller, this.installation, layers);
-    if (place.problems.reports === reportsBefore) this.sound.set(name, caller);
+    if (place.problems.reports === reportsBefore) this.valid.set(name, caller);
   }
 
   /** Adds the services and the objects, which are checked against the rest of the caller. */
-  private withOwn(caller: Caller, layers: Layers): Caller {
+  private withServicesAndObjects(caller: Caller, layers: Layers): Caller {
     const { installation } = this;
     const { services, objects } = layers.merged;
     if (!services && !objects) return caller;
@@ -99,10 +99,10 @@ export class Roster {
     if (!profile && !this.main.refused.has('profiles')) {
       place.report(`no profile is named ${name}; ${suggest(name, this.profiles.keys(), 'add it under profiles')}`);
     }
-    return profile ?? [unreadLayer(place)];
+    return profile ?? [invalidLayer(place)];
   }
 
-  private claim(entry: Entry, { issuer, subject, namespace }: Identity): void {
+  private refuseSharedIdentity(entry: Entry, { issuer, subject, namespace }: Identity): void {
     const identity = `${issuer}\0${subject}`;
     const [sameIdentity, sameNamespace] = [this.byIdentity.get(identity), this.byNamespace.get(namespace)];
     const named = ({ name, place }: Entry): string => `${name} (${place.position})`;
@@ -148,7 +148,7 @@ export class Roster {
   }
 }
 
-/** One layer, or with `extends` one from each folder, so that a base's `null` still removes what lies below it. */
+/** With `extends`, each folder's part is a layer of its own, so that a `null` in the base still removes a default. */
 function layersOf(schema: typeof settingsSchema, value: unknown, place: Place): Layer[] {
   return (place.parts ?? [{ value, place }]).map((part) => ({
     ...parseFields(schema, part.value ?? '', part.place),
@@ -156,7 +156,7 @@ function layersOf(schema: typeof settingsSchema, value: unknown, place: Place): 
   }));
 }
 
-function unreadLayer(place: Place): Layer {
+function invalidLayer(place: Place): Layer {
   return { value: {}, refused: new Set('*'), place };
 }
 
@@ -180,7 +180,7 @@ export function resolveIdentity(
       .at('namespace')
       .report(`${pinned} ${fault}; write ${naming.namespacePrefix} and 16 hex digits, or remove the key`);
   }
-  if (!layers.isSound('issuer')) return undefined;
+  if (!layers.isValid('issuer')) return undefined;
   if (issuer === undefined) place.at('issuer').report('is missing; set it here, in a profile or in defaults');
   if (issuer === undefined || subject === undefined) return undefined;
   return { issuer, subject, namespace: pinned ?? namespaceName(naming.namespacePrefix, issuer, subject) };

@@ -14,7 +14,7 @@ export function finalImage(image: string, rewrites: TextMap, place: Place): stri
   return rewritten;
 }
 
-/** The image that a run's container gets. Both the name as typed and its rewrite are the operator's to allow. */
+/** The image that a run's container gets. `allowedImages` may match the name as typed or as rewritten. */
 export function permittedImage(typed: string, { imageRewrites }: Installation, caller: Caller, place: Place): string {
   const image = finalImage(typed, imageRewrites, place);
   const { name, allowedImages, requireDigests } = caller;
@@ -46,7 +46,7 @@ export function checkSecret(secret: string, caller: Caller, place: Place): void 
   }
 }
 
-/** What the operator has put a Secret into the namespace for, other than runs. */
+/** What a Secret is reserved for, if it is not meant for runs. */
 function purposeOf(secret: string, { imagePullSecrets, services }: Caller): string | undefined {
   if (imagePullSecrets.includes(secret)) return 'a pull Secret';
   const service = services.find(({ secrets }) => secrets.some((each) => each.secret === secret));

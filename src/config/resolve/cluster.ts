@@ -4,7 +4,7 @@ import { withDefaults } from '../../core/schema/keys.js';
 import { sortedEntries } from '../../core/text.js';
 import type { ClusterSettings, PortRange } from '../model.js';
 
-/** A key that is written replaces the platform's. Those of `clusterDns` and `workloadIdentity` do so one by one. */
+/** A key in paddock.yaml replaces the platform's value. Inside `clusterDns` and `workloadIdentity`, each key does. */
 export function resolveCluster(input: ClusterInput): ClusterSettings {
   const preset: ClusterInput = input.platform ? PLATFORMS[input.platform] : {};
   const filled = withDefaults(clusterSchema, over(preset, input));
@@ -41,12 +41,11 @@ export function hasFamilyOf({ ipFamilies }: Pick<ClusterSettings, 'ipFamilies'>,
   return ipFamilies?.includes(cidrOf(cidr).family) ?? true;
 }
 
-// What each platform sets, as it would be written in paddock.yaml. docs/platforms.md has the reasons.
-
 type Platform = NonNullable<ClusterInput['platform']>;
 
 const tcp = (port: number): PortRange[] => [{ protocol: 'TCP', first: port, last: port }];
 
+/** What each platform sets. The manual's pages on the platforms give the reasons. */
 export const PLATFORMS: Readonly<Record<Platform, Omit<ClusterInput, 'platform'>>> = {
   eks: {
     workloadIdentity: {

@@ -26,10 +26,10 @@ export class Layers {
     let [below, merged]: [MergedSettings, MergedSettings] = [{}, {}];
     for (const layer of layers) {
       if (layer === layers.at(-ownCount)) below = merged;
-      checkOverrides(merged, layer);
+      refuseMisspeltRemovals(merged, layer);
       merged = overlay(merged, withInheritedDenials(layer.value, merged)) as MergedSettings;
     }
-    // With one layer's part missing, the rest of a setting would only give false alarms.
+    // If one layer's value was refused, checking what the other layers say of that setting would give false errors.
     for (const { refused } of layers) for (const key of refused) Reflect.deleteProperty(merged, key);
     this.merged = merged;
     this.overrides = [...new Set(layers.slice(-ownCount).flatMap(({ value }) => Object.keys(value)))]
@@ -37,16 +37,16 @@ export class Layers {
       .sort();
   }
 
-  /** Whether every layer could be read in full. Otherwise what is missing from the merge proves nothing. */
-  get whole(): boolean {
+  /** If a layer had a refused key, a setting may be missing from the merge although the user wrote it. */
+  get allValid(): boolean {
     return this.layers.every(({ refused }) => refused.size === 0);
   }
 
-  isSound(key: string): boolean {
+  isValid(key: string): boolean {
     return this.layers.every(({ refused }) => !refused.has(key) && !refused.has('*'));
   }
 
-  /** Where a merged value comes from: the last layer that has the path, or else the most of it. */
+  /** Where a merged value comes from: the last layer that has the path, or else the longest start of the path. */
   readonly at = (...path: Path): Place => {
     for (let length = path.length; length > 0; length--) {
       const layer = this.layers.findLast(({ value }) => valueAt(value, path.slice(0, length)) !== undefined);
@@ -62,8 +62,8 @@ export class Layers {
   }
 }
 
-/** Finds where a layer leaves more open than its author will think. */
-function checkOverrides(below: MergedSettings, { value, place }: Layer): void {
+/** A misspelt `name: null` would leave the inherited entry in force, while its author thinks that it is gone. */
+function refuseMisspeltRemovals(below: MergedSettings, { value, place }: Layer): void {
   for (const setting of ['access', 'allowedEgress', 'allowedIngress'] as const) {
     for (const [name, entry] of Object.entries(value[setting] ?? {})) {
       const inheritedNames = entry === null ? Object.keys(below[setting] ?? {}) : [];

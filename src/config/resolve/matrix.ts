@@ -8,7 +8,7 @@ import { parse, valueAt } from '../parse.js';
 import { MATRIX_VALUE } from '../../core/schema/process.js';
 import { type TaskInput, taskSchema } from '../../core/schema/run.js';
 import { suggest } from '../../core/suggest.js';
-import { checkClashes } from './process.js';
+import { refuseClashes } from './process.js';
 
 const DIGITS = 6;
 const STEP_LINE = /^cmds\/\d+(\/run)?$/;
@@ -31,7 +31,7 @@ export function readTask(name: string, written: unknown, place: Place): NamedTas
     const filled = Object.keys(values).length > 0 ? fill(written, [], values, place) : written;
     const task = place.problems.reports === before ? parse(taskSchema, filled, place) : undefined;
     if (!task) return [];
-    checkClashes(task, place);
+    refuseClashes(task, place);
     // The digest of skipIfUnchanged tells an empty map of services from none.
     const services = task.services ?? {};
     return [[names[index] ?? name, { ...task, services, env: task.matrix ? { ...task.env, ...values } : task.env }]];
@@ -55,8 +55,8 @@ function namesOf(task: string, combinations: readonly TextMap[]): string[] {
   const readable = combinations.map((values) => readableName(task, values));
   return combinations.map((values, index) => {
     const own = readable[index] ?? '';
-    const isTelling = own.length <= MAX_NAME && readable.indexOf(own) === readable.lastIndexOf(own);
-    return isTelling ? own : `${own.slice(0, MAX_NAME - DIGITS - 1)}-${digest(valuesOf(values), DIGITS)}`;
+    const isUsable = own.length <= MAX_NAME && readable.indexOf(own) === readable.lastIndexOf(own);
+    return isUsable ? own : `${own.slice(0, MAX_NAME - DIGITS - 1)}-${digest(valuesOf(values), DIGITS)}`;
   });
 }
 

@@ -9,7 +9,7 @@ import { valueAt } from '../parse.js';
 const ONE = 1000n;
 const POLICIES = 'count/networkpolicies.networking.k8s.io';
 
-export class ObjectTally {
+export class ObjectQuota {
   /** It starts with what every caller has: the cluster's CA certificate, and the fence. */
   private readonly used = new Map([
     ['configmaps', ONE],
@@ -43,7 +43,7 @@ export class ObjectTally {
     this.addShared(service, place);
   }
 
-  /** Those of the kinds that a proxy, a service or a run needs too. */
+  /** Counts only core kinds, since those compete with proxies, services and runs for the quota. */
   addOwn({ apiVersion, kind, body }: OwnObject, place: Place): void {
     const plural = `${kind.toLowerCase()}s`;
     if (apiVersion !== 'v1') return;
@@ -87,7 +87,7 @@ export class ObjectTally {
     }
   }
 
-  /** With its Service and its two policies. */
+  /** A Deployment comes with a Service and two NetworkPolicies. */
   private addDeployment(place: Place): void {
     this.use(
       ['services', 'count/services', 'count/deployments.apps', 'count/replicasets.apps', 'count/pods'],

@@ -58,7 +58,7 @@ const REFUSED: readonly (readonly [RegExp, string])[] = [
 ];
 
 const PLACEHOLDER = /\$\{\{ *caller\.(\w*) *\}\}/g;
-/** As `Kind/name`. The kubelet tells pods of each Service, and the gate goes by that. */
+/** As `Kind/name`. The gate finds Services by the variables that the kubelet sets, so their names must not be imitated. */
 const TAKEN = /\/proxy-.+-[0-9a-f]{10}$|^Service\/(service-|kubernetes$)|^ConfigMap\/kube-root-ca\.crt$/;
 
 export function resolveObjects(

@@ -78,7 +78,7 @@ export function resolvePodPatch(operations: readonly PatchOperation[], place: Pl
   }
   const prefixed = (named: readonly { name: string }[] = []): object[] =>
     named.map((each) => ({ ...each, name: VOLUME_PREFIX + each.name }));
-  // Spelt as a task's own mounts are, which it would otherwise hide.
+  // Normalized like a task's own mounts, so that a clash with one of them is seen.
   const mounts = all.volumeMounts?.map((each) => ({ ...each, mountPath: posix.resolve('/', each.mountPath) }));
   const containers = { '*': { ...all, volumeMounts: prefixed(mounts) } };
   return withoutEmpty({ ...spec, volumes: prefixed(volumes), containers });

@@ -7,18 +7,18 @@ import { GATE_RESOURCES, PROXY_RESOURCES, taskOf } from '../shared.js';
 import { effectiveResources, helperResources } from './resources.js';
 
 /** The pods that run whatever the tasks do: the caller's services, and the proxies of all that is in git. */
-export interface Standing {
+export interface LongRunningPods {
   readonly caller: Caller;
   readonly enforced: boolean;
   readonly proxies: number;
   readonly proxyPool?: Pool;
 }
 
-export function checkPodQuota(task: Task, gated: boolean, standing: Standing, place: Place): void {
-  const { caller, proxies } = standing;
+export function checkPodQuota(task: Task, gated: boolean, longRunning: LongRunningPods, place: Place): void {
+  const { caller, proxies } = longRunning;
   for (const [key, hard] of Object.entries(caller.quota)) {
-    const measure = measureOf(key);
-    if (measure) checkMeasure(task, gated, standing, { ...measure, key, hard }, place);
+    const counted = quotaResourceOf(key);
+    if (counted) checkResource(task, gated, longRunning, { ...counted, key, hard }, place);
     const pods = 1 + proxies + caller.services.length;
     if (key === 'pods' && BigInt(pods) * 1000n > millisOf(hard)) {
       const services = caller.services.length > 0 ? ` and ${count(caller.services.length, 'service')}` : '';
@@ -29,21 +29,21 @@ export function checkPodQuota(task: Task, gated: boolean, standing: Standing, pl
   }
 }
 
-/** Beside the services before it, so that the one which no longer fits is the first to be named. */
-export function checkServiceQuota(service: SharedService, standing: Standing, place: Place): void {
-  const { caller, enforced } = standing;
+/** Counts only the services before this one, so that the error names the first service that does not fit. */
+export function checkServiceQuota(service: SharedService, longRunning: LongRunningPods, place: Place): void {
+  const { caller, enforced } = longRunning;
   const services = caller.services.slice(0, caller.services.indexOf(service));
-  checkPodQuota(taskOf(service), enforced, { ...standing, caller: { ...caller, services } }, place);
+  checkPodQuota(taskOf(service), enforced, { ...longRunning, caller: { ...caller, services } }, place);
 }
 
-function checkMeasure(
+function checkResource(
   task: Task,
   isGated: boolean,
-  { caller, enforced, proxies, proxyPool }: Standing,
-  measure: Measure & { key: string; hard: string },
+  { caller, enforced, proxies, proxyPool }: LongRunningPods,
+  counted: QuotaResource & { key: string; hard: string },
   place: Place,
 ): void {
-  const { side, resource, key, hard } = measure;
+  const { side, resource, key, hard } = counted;
   const valueOf = (own: Resources): string | undefined =>
     effectiveResources(own, caller.defaultResources)[side][resource];
 
@@ -56,26 +56,25 @@ function checkMeasure(
     }
   }
 
-  const proxy = amountOf(helperResources(PROXY_RESOURCES, caller.defaultResources), caller, measure);
+  const proxy = amountOf(helperResources(PROXY_RESOURCES, caller.defaultResources), caller, counted);
   const parts = Object.entries<bigint>({
-    ...partsOf(task, isGated, caller, measure),
+    ...partsOf(task, isGated, caller, counted),
     [`the caller's ${count(proxies, 'proxy', 'proxies')}`]:
-      BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy, measure)),
-    [`the caller's ${count(caller.services.length, 'service')}`]: ofServices(caller, enforced, measure),
+      BigInt(proxies) * (proxy + overheadOf(proxyPool, proxy, counted)),
+    [`the caller's ${count(caller.services.length, 'service')}`]: takenByServices(caller, enforced, counted),
   });
   const total = sum(parts.map(([, amount]) => amount));
   if (total <= millisOf(hard)) return;
 
-  const show = (millis: bigint): string => formatAmount(millis, measure);
+  const show = (millis: bigint): string => formatAmount(millis, counted);
   const detail = parts.flatMap(([what, amount]) => (amount > 0n ? [`${show(amount)} for ${what}`] : [])).join(', ');
   place.report(
     `can never start: it needs ${show(total)} of ${key} (${detail}), but the quota is ${hard}; ask for less, or raise the quota`,
   );
 }
 
-// What a pod takes of a quota, as Kubernetes counts it.
-
-export interface Measure {
+/** What a key of the quota counts, such as the requests of memory. */
+interface QuotaResource {
   readonly side: keyof Resources;
   readonly resource: string;
 }
@@ -83,9 +82,9 @@ export interface Measure {
 /** Amounts, by what they are for. */
 type Parts = Record<string, bigint>;
 
-export const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
+const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
 
-export function measureOf(key: string): Measure | undefined {
+function quotaResourceOf(key: string): QuotaResource | undefined {
   const [, side = 'requests', resource] =
     /^(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|hugepages-.+)$/.exec(key) ??
     /^(requests)\.(.+\/.+)$/.exec(key) ??
@@ -95,54 +94,54 @@ export function measureOf(key: string): Measure | undefined {
 
 /** Whether a key of the quota limits what pods take. */
 export function measuresPods(key: string): boolean {
-  return key === 'pods' || measureOf(key) !== undefined;
+  return key === 'pods' || quotaResourceOf(key) !== undefined;
 }
 
-/** The API server refuses the others in a quota that has a scope. */
+/** Whether a ResourceQuota with a scope may have this key. The API server refuses ephemeral storage and huge pages. */
 export function takesScope(key: string): boolean {
   return !/^((requests|limits)\.)?(ephemeral-storage$|hugepages-)/.test(key);
 }
 
-export function formatAmount(millis: bigint, { resource }: Pick<Measure, 'resource'>): string {
+function formatAmount(millis: bigint, { resource }: Pick<QuotaResource, 'resource'>): string {
   return formatQuantity({
     millis,
     binary: /^(memory|ephemeral-storage|hugepages-)/.test(resource) && !resource.includes('/'),
   });
 }
 
-export function amountOf(own: Resources, { defaultResources }: Caller, { side, resource }: Measure): bigint {
+function amountOf(own: Resources, { defaultResources }: Caller, { side, resource }: QuotaResource): bigint {
   return millisOf(effectiveResources(own, defaultResources)[side][resource] ?? '0');
 }
 
-/** Kubernetes adds it to every request, and to a limit that is there. */
-export function overheadOf(pool: Pool | undefined, amount: bigint, { side, resource }: Measure): bigint {
+/** Kubernetes adds a RuntimeClass's overhead to every request, but to a limit only if the pod has one. */
+function overheadOf(pool: Pool | undefined, amount: bigint, { side, resource }: QuotaResource): bigint {
   return side === 'requests' || amount > 0n ? millisOf(pool?.overhead?.[resource] ?? '0') : 0n;
 }
 
 /** Steps run one after another beside the services; the gate runs alone before them. */
-export function partsOf(pod: Task, gated: boolean, caller: Caller, measure: Measure): Parts {
-  const of = ({ resources }: { readonly resources: Resources }): bigint => amountOf(resources, caller, measure);
+function partsOf(pod: Task, gated: boolean, caller: Caller, counted: QuotaResource): Parts {
+  const of = ({ resources }: { readonly resources: Resources }): bigint => amountOf(resources, caller, counted);
   const steps = pod.steps.map(of).reduce((a, b) => (a > b ? a : b));
   const services = sum(pod.services.map(of));
   const gate = gated ? of({ resources: helperResources(GATE_RESOURCES, caller.defaultResources) }) : 0n;
   const main = pod.timeout === Infinity ? 'itself' : 'its steps';
   const own: Parts = gate > steps + services ? { 'its gate': gate } : { [main]: steps, 'its services': services };
-  return { ...own, "its pool's overhead": overheadOf(pod.pool, gate + steps + services, measure) };
+  return { ...own, "its pool's overhead": overheadOf(pod.pool, gate + steps + services, counted) };
 }
 
-export function ofServices(caller: Caller, gated: boolean, measure: Measure): bigint {
-  return sum(caller.services.flatMap((service) => Object.values(partsOf(taskOf(service), gated, caller, measure))));
+function takenByServices(caller: Caller, gated: boolean, counted: QuotaResource): bigint {
+  return sum(caller.services.flatMap((service) => Object.values(partsOf(taskOf(service), gated, caller, counted))));
 }
 
-/** Without this bound, waiting tasks would take a service's room in the moment in which its pod is replaced. */
+/** The quota less the shared services. Without this bound, a waiting task could take a restarting service's room. */
 export function roomForTasks(caller: Caller, gated: boolean): TextMap {
   const entries = Object.entries(caller.quota).flatMap(([key, hard]): [string, string][] => {
-    const measure = measureOf(key);
-    const taken = measure
-      ? ofServices(caller, gated, measure)
+    const counted = quotaResourceOf(key);
+    const taken = counted
+      ? takenByServices(caller, gated, counted)
       : BigInt(key === 'pods' ? caller.services.length : 0) * 1000n;
     const left = millisOf(hard) - taken;
-    return taken > 0n && left >= 0n && takesScope(key) ? [[key, formatAmount(left, measure ?? { resource: key })]] : [];
+    return taken > 0n && left >= 0n && takesScope(key) ? [[key, formatAmount(left, counted ?? { resource: key })]] : [];
   });
   return Object.fromEntries(entries);
 }

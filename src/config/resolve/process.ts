@@ -16,7 +16,7 @@ const SHELL_NAME = /^[A-Za-z_]\w*$/;
 /** A shell sets these itself when it starts, whatever it was given. */
 const SET_BY_SHELLS = ['IFS', 'LINENO', 'OLDPWD', 'OPTIND', 'PPID', 'PS1', 'PS2', 'PS4', 'PWD', 'RANDOM', 'SHLVL', '_'];
 
-/** A step's own values go over those of its task, which is `below`. */
+/** For a step, `below` is its task, and the step's own values win. */
 export function resolveProcess(input: ProcessInput, context: TaskContext, place: Place, below?: Process): Process {
   const { installation, caller } = context;
   const { env, secrets = [], user = below?.user } = input;
@@ -73,7 +73,7 @@ function builtOn(below: TextMap, env: TextMap): TextMap {
   return Object.fromEntries(built);
 }
 
-/** A provider's variables are recorded as they are written, so none builds on the image's. */
+/** `verify` compares a provider's variables with the record, so none may refer to a variable of the image. */
 export function checkProviderVariables({ env = {}, command }: Provider, place: Place): void {
   const built = Object.entries(builtOn({}, env)).filter(([name, value]) => isExpanded(name, value));
   for (const [name] of built)
@@ -81,7 +81,7 @@ export function checkProviderVariables({ env = {}, command }: Provider, place: P
   if (built.length === 0) checkVariables({ env }, typeof command === 'string' ? 'shell' : 'runner', place);
 }
 
-/** Refuses the variables that would not arrive as meant. `startedBy` is the last of them that stands before the program. */
+/** Refuses variables that would not reach the program as written. That depends on what starts the program. */
 export function checkVariables(
   { env = {}, secrets = [] }: ProcessInput,
   startedBy: 'entry point' | 'runner' | 'shell',
@@ -108,9 +108,8 @@ export function checkVariables(
   }
 }
 
-// What may stand only once in a task. These checks need no caller, so they run even where the caller is broken.
-
-export function checkClashes(task: TaskInput, place: Place): void {
+/** Refuses a variable, a path or a port that a task uses twice. It needs no caller, so it runs even if that is invalid. */
+export function refuseClashes(task: TaskInput, place: Place): void {
   checkProcess(task, place);
   for (const [index, step] of task.cmds.entries()) {
     if (step.secrets) checkProcess({ keep: task.keep, scratch: task.scratch, ...step }, place.at('cmds', index));

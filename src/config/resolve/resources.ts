@@ -38,8 +38,8 @@ export function helperResources(own: Resources, defaults: Resources): Resources 
       effectiveResources(NO_RESOURCES, defaults)[name]['ephemeral-storage'],
       HELPER_STORAGE[name],
     ];
-    const isLavish = given !== undefined && millisOf(given) > millisOf(enough);
-    return isLavish ? { ...own[name], 'ephemeral-storage': enough } : own[name];
+    const isMoreThanEnough = given !== undefined && millisOf(given) > millisOf(enough);
+    return isMoreThanEnough ? { ...own[name], 'ephemeral-storage': enough } : own[name];
   };
   return withoutDefaultDevices({ requests: side('requests'), limits: side('limits') }, defaults);
 }

@@ -11,7 +11,7 @@ import { parse, parseFields, valueAt } from '../parse.js';
 import type { Place } from '../place.js';
 import { definitionDigest } from './definition.js';
 import { readTask, type NamedTask } from './matrix.js';
-import { checkClashes } from './process.js';
+import { refuseClashes } from './process.js';
 import { checkVolumeSize, resolveTask } from './task.js';
 import { checkCheckouts, withInherited } from './workspace.js';
 
@@ -32,7 +32,7 @@ export function readRun(id: string, written: unknown, place: Place): ReadRun | u
   const named = isFields(declared) ? declared : {};
   if (Object.keys(named).length > LIMITS.tasksInRun) return undefined;
   const tasks = readTasks(named, place.at('tasks'));
-  // In the order written, in which a cycle is told.
+  // In the order written, so that a cycle is reported in that order.
   const needs = new Map([...Object.keys(named).map((name): [string, string[]] => [name, []]), ...needsOf(tasks)]);
   return { ...value, tasks, id, definition: definitionDigest(written), depths: depthsOf(needs, place.at('tasks')) };
 }
@@ -49,7 +49,7 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
       .at('workspace', 'claim')
       .report('is named like a claim that Paddock makes and deletes; use keep, or a claim of your own');
   }
-  // Tasks that `needs` does not link get no share in the claim, and so are free to land on any node.
+  // Only tasks that `needs` links mount the run's claim. The others can then run on any node.
   const linked = new Set([...needsOf(expanded)].flatMap(([name, needs]) => (needs.length > 0 ? [name, ...needs] : [])));
   const claim = !workspace && linked.size > 0 ? workspaceClaimName(id) : undefined;
   if (claim) checkVolumeSize(caller.volumeSize, caller, place.at('tasks'));
@@ -110,8 +110,8 @@ function checkJobName(id: string, task: string, { cluster: { maxJobNameLength } 
   );
 }
 
-/** Each task's depth: one past the latest of those that it needs. Reports unknown tasks and cycles. */
-export function depthsOf(needs: ReadonlyMap<string, readonly string[]>, place: Place): Map<string, number> {
+/** Each task's depth: one more than that of the deepest task that it needs. Reports unknown tasks and cycles. */
+function depthsOf(needs: ReadonlyMap<string, readonly string[]>, place: Place): Map<string, number> {
   const depths = new Map<string, number>();
 
   const visit = (name: string, chain: readonly string[]): number => {
@@ -137,7 +137,7 @@ export function depthsOf(needs: ReadonlyMap<string, readonly string[]>, place: P
   return depths;
 }
 
-/** Kubernetes leaves this much of a Job's name for the hyphen and the number of the tick. */
+/** The CronJob controller adds this many characters to the CronJob's name to name a Job. */
 const TICK_DIGITS = 11;
 
 export interface ReadSchedule extends ScheduleInput {
@@ -151,7 +151,7 @@ export function readSchedule(id: string, written: unknown, place: Place): ReadSc
   if (badName) place.report(`the file's name is the schedule's, and ${badName.message}`);
   const input = parse(scheduleSchema, written === '' ? {} : written, place);
   if (!input) return undefined;
-  checkClashes(input.task, place.at('task'));
+  refuseClashes(input.task, place.at('task'));
   return { ...input, id, definition: definitionDigest({ tasks: { [id]: valueAt(written, ['task']) } }) };
 }
 

@@ -22,7 +22,8 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
   const isRoutable = (cidr: string, ...path: string[]): boolean => {
     if (hasFamilyOf(cluster, cidr)) return true;
     const problem = `${cidr} is of a family that ipFamilies lacks`;
-    // Clusters of different families may share their callers. But the default alone must not close what was asked for.
+    // Clusters of different families may share their callers, so a stated family only gives a warning. If IPv4 is
+    // merely the default, the user has probably forgotten ipFamilies.
     if (naming.statesFamilies) at(...path).warn(`${problem}, so it stays closed; add the family, or remove it`);
     else at(...path).report(`${problem}; write ipFamilies: [IPv4, IPv6] in paddock.yaml, or remove it`);
     return false;
@@ -75,7 +76,7 @@ function checkSettings(settings: CallerSettings, layers: Layers, naming: Naming)
   if (excess) {
     at('defaultNetwork').report(`asks for ${excess}, beyond maxNetwork (${describeNetwork(maxNetwork)}); narrow it`);
   }
-  if (merged.volumeSize && layers.isSound('maxVolumeSize') && millisOf(volumeSize) > millisOf(maxVolumeSize)) {
+  if (merged.volumeSize && layers.isValid('maxVolumeSize') && millisOf(volumeSize) > millisOf(maxVolumeSize)) {
     at('volumeSize').report(`${volumeSize} is above maxVolumeSize, ${maxVolumeSize}; lower it, or raise that`);
   }
 }

@@ -13,7 +13,7 @@ export function resolveServices(
   installation: Installation,
   all: Place,
 ): SharedService[] {
-  // So that a service can have a Secret which no run may read.
+  // allowedSecrets does not bind a shared service, so it can have a Secret that no run may read.
   const context = { installation, caller: { ...caller, allowedSecrets: undefined, imagePullSecrets: [] } };
   return sortedEntries(services).flatMap(([name, input]) => {
     const place = all.at(name);

@@ -47,7 +47,7 @@ export function resolveTask(
     Step,
     ...Step[],
   ];
-  checkVariables(input, input.cmds.some(dropsOddNames) ? 'shell' : 'runner', place);
+  checkVariables(input, input.cmds.some(dropsNonShellNames) ? 'shell' : 'runner', place);
   const network = resolveNetwork(input.network, context, place.at('network'));
   if (network === 'none' && steps.some(({ secrets }) => secrets.some(({ provider }) => provider))) {
     place
@@ -66,12 +66,12 @@ export function resolveTask(
     checkout: resolveCheckout(input, caller, network, place.at('checkout')),
     artifacts: resolveArtifacts(input, caller, network, place.at('artifacts')),
     retries: withDefaults(retriesSchema, input.retries),
-    skipIfUnchanged: input.skipIfUnchanged && { files: input.skipIfUnchanged, definition: whatItMakes(input) },
+    skipIfUnchanged: input.skipIfUnchanged && { files: input.skipIfUnchanged, definition: inputsDigest(input) },
     scratch: sortedEntries(input.scratch ?? {}).map(([path, size]) => ({ path: posix.resolve(WORKSPACE, path), size })),
     timeout,
     pool: resolvePool(input.pool, context, place.at('pool')),
     needs: [...new Set(input.needs)].sort(),
-    // In the order written, in which they start: a service may rely on those above it.
+    // Services start in the order written, since one may rely on those above it.
     services: Object.entries(input.services ?? {}).map(([service, written]) =>
       resolveService(service, written, context, place.at('services', service)),
     ),
@@ -112,8 +112,8 @@ export function checkVolumeSize(size: string, { maxVolumeSize }: Caller, place: 
   }
 }
 
-/** The ref is left out, as are the keys that only say how the steps are run: the files decide whether it matters. */
-function whatItMakes(task: TaskInput): string {
+/** Leaves out the checkout's ref, since the files show whether it matters, and keys such as `timeout` that change no result. */
+function inputsDigest(task: TaskInput): string {
   const { image, cmds, env, secrets, user, services, uses, keep, checkout, skipIfUnchanged, account, pool } = task;
   const source = checkout && { repo: checkout.repo, path: checkout.path };
   const made = { image, cmds, env, secrets, user, services, uses, keep, skipIfUnchanged, account, pool };
@@ -121,14 +121,14 @@ function whatItMakes(task: TaskInput): string {
 }
 
 /** Of the shells, only bash is known to pass a name such as `a.b` on. */
-function dropsOddNames({ run }: StepInput): boolean {
+function dropsNonShellNames({ run }: StepInput): boolean {
   return run !== undefined && !isForeignScript(run) && !shellIn(run)?.some((word) => word.endsWith('bash'));
 }
 
 function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {
   const [input, place] = [task.cmds[index] as StepInput, taskPlace.at('cmds', index)];
   const { run, command, when, workingDir } = withDefaults(stepSchema, input);
-  checkVariables(input, dropsOddNames(input) ? 'shell' : 'runner', place);
+  checkVariables(input, dropsNonShellNames(input) ? 'shell' : 'runner', place);
   const named = input.image ? place : taskPlace.at('image');
   const image = permittedImage(input.image ?? task.image, context.installation, context.caller, named);
   return { ...resolveProcess(input, context, place, below), image, run, command, when, workingDir };
@@ -153,7 +153,7 @@ export function resolvePool(
   place: Place,
 ): Pool | undefined {
   const name = named ?? DEFAULT_POOL;
-  // Even where no pool is called default: a caller that is confined to sandboxed nodes must not land on the others.
+  // Checked even if no pool is named default. Otherwise a caller that is confined to sandboxed nodes could leave them.
   if (!caller.allowedPools.includes(name)) {
     const allowed = caller.allowedPools.join(', ') || 'none';
     place.report(

@@ -7,18 +7,18 @@ import type { Caller, Config, Installation, Network, Run, Task } from '../model.
 import type { Path, Place, Written } from '../place.js';
 import type { OwnedFile } from '../read/folder.js';
 import { byCaller, hasGate, sharedBy, taskOf } from '../shared.js';
-import type { Roster } from './callers.js';
-import { ObjectTally } from './object-quota.js';
+import type { CallerRegistry } from './callers.js';
+import { ObjectQuota } from './object-quota.js';
 import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
 import { readRun, readSchedule, resolveRun, resolveSchedule } from './run.js';
 
-/** Without `read` where it could not be parsed. */
+/** `read` is missing if the file could not be parsed. */
 export type WrittenFile = OwnedFile & { readonly read?: Written };
 
 export function resolveWork(
   files: Record<'runs' | 'schedules', readonly WrittenFile[]>,
   installation: Installation,
-  { sound: callers, places: settings }: Pick<Roster, 'sound' | 'places'>,
+  { valid: callers, places: settings }: Pick<CallerRegistry, 'valid' | 'places'>,
 ): Pick<Config, 'runs' | 'schedules'> {
   const places = new Map<Run, Place>();
   const resolveAll = <Input, Resolved extends Run>(
@@ -52,7 +52,7 @@ export function resolveWork(
     const own = (work.get(caller.name)?.sort(byAge) ?? []).map((run) => ({ run, place: places.get(run) as Place }));
     if (own.length === 0 && !settings.has(caller.name)) continue;
     const at = (...path: Path): Place => (settings.get(caller.name) as Place).at(...path);
-    refuseTwins(own);
+    refuseDuplicateNames(own);
     checkProxies(caller, own, at, installation);
     checkQuota(caller, own, at, installation);
   }
@@ -64,8 +64,8 @@ interface Placed {
   readonly place: Place;
 }
 
-/** `logs CALLER/NAME` must mean one thing. */
-function refuseTwins(own: readonly Placed[]): void {
+/** A run and a schedule cannot share a name, since `logs CALLER/NAME` must mean one of them. */
+function refuseDuplicateNames(own: readonly Placed[]): void {
   const files = new Map<string, string>();
   for (const { run, place } of own) {
     if (files.has(run.id)) place.report(`${files.get(run.id)} has this name too; rename one of them`);
@@ -99,17 +99,17 @@ function checkQuota(
     caller,
     own.map(({ run }) => run),
   );
-  const standing = { caller, enforced, proxies: proxies.size, proxyPool: pools.get(DEFAULT_POOL) };
-  const tally = new ObjectTally(caller, cluster);
-  for (const object of caller.objects) tally.addOwn(object, at('objects', object.key));
+  const longRunning = { caller, enforced, proxies: proxies.size, proxyPool: pools.get(DEFAULT_POOL) };
+  const objects = new ObjectQuota(caller, cluster);
+  for (const object of caller.objects) objects.addOwn(object, at('objects', object.key));
   for (const service of caller.services) {
-    tally.addService(taskOf(service), at('services', service.name));
-    checkServiceQuota(service, standing, at('services', service.name));
+    objects.addService(taskOf(service), at('services', service.name));
+    checkServiceQuota(service, longRunning, at('services', service.name));
   }
   for (const { run, place } of own) {
     const placeOf = (task: Task): Place => placeOfTask({ run, place }, task);
-    tally.addRun(run, place, placeOf);
-    for (const task of run.tasks) checkPodQuota(task, hasGate(enforced, run, task), standing, placeOf(task));
+    objects.addRun(run, place, placeOf);
+    for (const task of run.tasks) checkPodQuota(task, hasGate(enforced, run, task), longRunning, placeOf(task));
   }
-  tally.report();
+  objects.report();
 }

@@ -1,5 +1,5 @@
 // What every pod has, be it a task, a proxy or one of the platform's.
-import { OF_HELPERS, ON_LINUX, type PodMarks, withOwn } from '../../core/pod-metadata.js';
+import { HELPER_METADATA, ON_LINUX, type PodMetadata, withUserMetadata } from '../../core/pod-metadata.js';
 import type { Caller, Naming, Pool } from '../../config/model.js';
 import { ifAny } from '../../core/collections.js';
 import { managedLabels } from '../../core/labels.js';
@@ -12,15 +12,15 @@ export interface PodBase {
   readonly caller?: Caller;
   readonly pool?: Pool;
   /** Unset: those of a helper. */
-  readonly marks?: PodMarks;
+  readonly marks?: PodMetadata;
 }
 
 export function podMetadata(
-  { naming, caller, pool, marks = OF_HELPERS }: PodBase,
+  { naming, caller, pool, marks = HELPER_METADATA }: PodBase,
   labels: TextMap,
   annotations: TextMap = {},
 ): k8s.ObjectMeta {
-  const given = withOwn(marks, {
+  const given = withUserMetadata(marks, {
     labels: { ...caller?.podLabels, ...pool?.podLabels },
     annotations: { ...caller?.podAnnotations, ...pool?.podAnnotations },
   });

@@ -3,7 +3,7 @@ import { hasGate } from '../../config/shared.js';
 import { GATE_CONTAINER, GATE_EXIT, KILLED_EXIT_CODES } from '../../core/containers.js';
 import { FOLDERS } from '../../core/folders.js';
 import { jobName } from '../../core/names.js';
-import { OF_TASKS } from '../../core/pod-metadata.js';
+import { TASK_METADATA } from '../../core/pod-metadata.js';
 import { syncAnnotations } from '../../core/sync-options.js';
 import { formatTime } from '../../core/time.js';
 import { k8s } from '../k8s.js';
@@ -56,7 +56,7 @@ export function jobSpec(props: TaskProps): k8s.JobSpec {
 
 function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
   const { installation, run, task } = props;
-  const base = { naming: installation, caller: run.caller, pool: task.pool, marks: OF_TASKS };
+  const base = { naming: installation, caller: run.caller, pool: task.pool, marks: TASK_METADATA };
   const secrets = new SecretFiles(props);
   const services = serviceContainers(props, secrets);
   const steps = stepContainers(props, secrets);

@@ -48,9 +48,9 @@ export type ClusterInput = z.output<typeof clusterSchema>;
 
 /** What the cluster is like: the settings of `platform`, with those that paddock.yaml gives itself. */
 export interface ClusterSettings {
-  /** For `doctor` to compare. No construct may go by it. */
+  /** Only `doctor` reads it. Constructs must use the other settings. */
   readonly platform?: string;
-  /** The primary one first. Unset under `policyForm: hammerkit`, whose policies speak of both at once, with `except`. */
+  /** The primary one first. Unset under `policyForm: hammerkit`, whose policies always cover both families. */
   readonly ipFamilies?: readonly Family[];
   readonly dns: {
     readonly namespace: string;

@@ -46,8 +46,8 @@ export function cronFields(line: string): number[][] | undefined {
       .filter(Boolean)
       .map((term) => valuesOf(term, field)),
   );
-  const isSound = parts.length === FIELDS.length && !terms.flat().includes(undefined);
-  return isSound ? terms.map((field) => field.flatMap((values) => values ?? [])) : undefined;
+  const isValid = parts.length === FIELDS.length && !terms.flat().includes(undefined);
+  return isValid ? terms.map((field) => field.flatMap((values) => values ?? [])) : undefined;
 }
 
 /** Whether a day must fit both of its fields. Where both restrict it, either is enough. */
@@ -55,7 +55,7 @@ export function needsBothDays(line: string): boolean {
   return line.split(' ').some((field, index) => (index === 2 || index === 4) && ANY_DAY.test(field));
 }
 
-/** For a schedule of five sound fields. The API server takes one that is never due, too. */
+/** For a schedule of five valid fields. The API server takes one that is never due, too. */
 function whyNeverDue(line: string, fields: readonly number[][]): string | undefined {
   const [minutes = [], hours = [], days = [], months = [], weekdays = []] = fields;
   const fits = [

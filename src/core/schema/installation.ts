@@ -158,7 +158,7 @@ const version = scalar(['integer'], (text) =>
   text === '1' ? 1 : new Refusal('is no version that this release reads; write 1, or upgrade Paddock'),
 );
 
-/** paddock.yaml with its layers left unread, so that each is checked, and can fail, on its own. */
+/** paddock.yaml without the contents of defaults, profiles and callers. Each of those is checked on its own. */
 export const installationSchema = object({
   version: optional(version, { description: 'The version of this format.', example: 1, default: 1 }),
   ...namingSchema.shape,

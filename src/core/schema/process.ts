@@ -12,7 +12,7 @@ import { image, integer, NO_IMAGE } from './values.js';
 
 export const MATRIX_VALUE = /\$\{\{ *matrix\.(\w+) *\}\}/g;
 
-/** A schema sees a task with the values of its matrix filled in, so one that is left has no matrix. */
+/** A matrix's values are filled in before the schema runs. If a placeholder is left, the task has no matrix. */
 export const NO_MATRIX = new Refusal(
   'names a value of a matrix, and the task has none; add matrix, or write the value',
 );
@@ -38,7 +38,7 @@ export const mountPath = scalar(['string'], (typed) => {
     : path;
 });
 
-/** From /workspace, which is itself `.`. */
+/** A path relative to /workspace. /workspace itself is `.`. */
 export const workspacePath = scalar(['string', 'number'], (typed) => {
   const path = readPath(typed);
   if (path instanceof Refusal) return path;
@@ -125,7 +125,7 @@ export const sharedService = object({
   env: removable(unlessEmpty(mapOf(variableName, textOrEmpty.nullable())), processFields.env.docs),
   secrets: removable(unlessEmpty(list(secret, 200)), processFields.secrets.docs),
   resources: removable(unlessEmpty(removableResources), processFields.resources.docs),
-  // The null keeps a lower layer's group from being merged in.
+  // `gid: null` removes a lower layer's group, which would otherwise be merged with this uid.
   user: removable(userIds.transform(({ uid, gid }) => ({ uid, gid: gid ?? null })), user.docs),
   ports: removable(ports, service.shape.ports.docs),
   healthcheck: removable(text, service.shape.healthcheck.docs),

@@ -36,7 +36,7 @@ const resourceName = scalar(['string'], (name) =>
     : new Refusal(`is no resource; ${suggest(name, COMPUTE, 'a name such as nvidia.com/gpu')}`),
 );
 
-/** The API server takes any other name with a domain too, and then limits nothing by it. */
+/** The API server accepts any other key with a domain too, but such a key limits nothing. */
 const COUNTED = /^count\/|^requests\.|\.k8s\.io\/|^openshift\.io\//;
 
 const quotaKey = scalar(['string'], (name) => {
@@ -67,7 +67,7 @@ function withWholeBytes<Amount extends string | null>(
   return Object.fromEntries(Object.entries(amounts).map(rounded));
 }
 
-/** Refuses a part of what is only counted whole, and `512m` of memory, which is half a byte. */
+/** Refuses fractions such as half a GPU, and `512m` of memory, which is half a byte. */
 function checkAmounts(amounts: Record<string, string | null>, context: z.RefinementCtx): void {
   for (const [name, amount] of Object.entries(amounts)) {
     if (amount === null || /(^|\.)cpu$/.test(name)) continue;

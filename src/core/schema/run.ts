@@ -17,7 +17,7 @@ const subPath = scalar(['string', 'number'], (typed) =>
   /^\/|(^|\/)\.\.(\/|$)|\p{C}/u.test(typed) ? new Refusal('leaves the claim; write a relative path without ..') : typed,
 );
 
-/** `- echo a: b` is a map to YAML, and its author would make nothing of "unknown key". */
+/** YAML reads `- echo a: b` as a map, and the error "unknown key" would only confuse its author. */
 function refuseSplitLine(input: unknown, context: z.RefinementCtx): unknown {
   if (isFields(input) && !('run' in input) && Object.keys(input).some((key) => key.includes(' '))) {
     context.addIssue({ code: 'custom', message: 'holds ": ", so YAML reads it as a map; put the line in quotes' });

@@ -2,10 +2,10 @@
 import * as z from 'zod';
 import { quote } from '../text.js';
 
-/** For editors. A scalar that lists `string` first is text, and takes the others only since YAML may type it so. */
+/** The types that editors accept. Text lists `string` first, and then the types that YAML may give to unquoted text. */
 type JsonType = 'string' | 'number' | 'integer' | 'boolean';
 
-/** What a scalar's reader gives for text that it does not take: the words that follow the quoted text. */
+/** What a scalar's reader returns for invalid text. In the error, `reason` follows the quoted text. */
 export class Refusal {
   constructor(readonly reason: string) {}
 }
@@ -78,7 +78,7 @@ export function mapOf<Value extends z.ZodType>(
   return z.record(checkedKey, value);
 }
 
-/** Refused before anything quotes it, because the refusal must not print the password. */
+/** Runs before the schema, whose errors quote the text and would print the password. */
 export function withoutCredentials<Value>(schema: z.ZodType<Value>, pattern: RegExp, mend: string): z.ZodType<Value> {
   const check = (input: unknown, context: z.RefinementCtx): unknown => {
     if (typeof input === 'string' && pattern.test(input)) {

@@ -50,12 +50,10 @@ export const image = scalar(['string'], (text) => (fullImageName(text) ? text : 
 export const URL_CREDENTIALS =
   /^[a-z+]+:\/\/[^/@:]*:(?!\d{1,5}\/)[^@]*@|^https?:\/\/(?:gh[pousr]_|glpat-|[^/@]{32})[^/@]*@/i;
 
-// Names with `*`.
-
 export const secretPattern = patterned(/^[-a-z0-9.*]+$/, 253, "a Secret's name in lower case, with * for any text");
 
 export const imagePattern = scalar(['string'], (pattern) => {
-  // An image that the pattern stands for tells whether it is well formed, and whether it is a full name.
+  // Make a sample image from the pattern, to check that it is well formed and a full name.
   const sample = pattern
     .replace(/^\*\//, 'x.x/')
     .replace(/@(sha256:)?\*$/, '')
