@@ -95,7 +95,7 @@ test.each([
   ['a merge conflict', `<<<<<<< HEAD\n${CLEAN}=======\n>>>>>>> other\n`, ':1:1 a merge has left its markers'],
   ['a tab among spaces', CLEAN.replace('    timeout', '\t\ttimeout'), ':4:1 a tab indents this line'],
   ['a no-break space', CLEAN.replace('image: ', 'image:\u00a0'), ':3:11 this is a no-break space'],
-  ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`, ':1:1 this fence belongs to Markdown'],
+  ['a Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`, ':1:1 this line of backticks is Markdown'],
   ['a comma inside braces', `${CLEAN}    env: {HOSTS: a.com,b.com}\n`, '"b.com" has no value'],
   [
     'an item indented too far',
@@ -104,7 +104,7 @@ test.each([
   ],
   ['a merge of text', `${CLEAN}    <<: other\n`, ':13:5 << merges maps only'],
   ['a mistake that is merged in', `${CLEAN}    <<: {pool: [x]}\n`, ':13:10 tasks.b.pool: is a list'],
-  ['text that starts with @', `${CLEAN}volumeScope: @hourly\n`, ':13:14 YAML lets no bare text start with @'],
+  ['text that starts with @', `${CLEAN}volumeScope: @hourly\n`, ':13:14 YAML does not allow unquoted text to start with @'],
   ['an open bracket', CLEAN.replace('[date]', '[date'), 'this is not valid YAML'],
 ])('%s is refused by its name', (_form, text, message) => {
   expect(problemsOf({ ...base, [RUN]: text })[0]).toContain(message);
@@ -217,6 +217,6 @@ test.each(['config/runs', 'config/runs/ana'])('a broken link at %s does not take
   symlinkSync('moved', folder.path(link));
   expect(folder.paddock('synth')).toMatchObject({
     status: 2,
-    stderr: `${link}:1:1 this link leads nowhere; mend it, or remove it\n`,
+    stderr: `${link}:1:1 this link leads nowhere; repair it, or remove it\n`,
   });
 });

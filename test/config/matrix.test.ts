@@ -53,7 +53,7 @@ test.each([
   [{ artifacts: { paths: [`${X}/x`] } }, '..', 'artifacts.paths[0]: "../x" is outside /workspace'],
   [{ keep: [{ path: X }] }, '/proc', 'cannot be mounted over'],
   [{ keep: [{ path: X }, { path: 'b' }] }, 'b', '/workspace/b is set twice'],
-  [{ env: { [X]: '1', B: '2' } }, 'B', 'makes B stand twice'],
+  [{ env: { [X]: '1', B: '2' } }, 'B', 'the key B occurs twice'],
   [{ env: { A: '${{ matrix.Y }}' } }, 'b', "env.A: the task's matrix has no Y"],
   [{ cmds: [`echo ${X}`] }, 'b', 'not filled into a shell line; read the variable $X'],
   [{ cmds: [{ run: `#!/bin/bash\necho ${X}` }] }, 'b', 'read the variable $X'],

@@ -32,7 +32,7 @@ test.each([
   ],
 ])('the newest run, %s, is the one that does not fit', (id, runs) => {
   expect(problemsOf(withRoomForTwo(runs))).toEqual([
-    `config/runs/ana/${id}.yaml:1:1 tasks: with its runs ana needs 5Gi of requests.storage, but the quota is 4Gi; ` +
+    `config/runs/ana/${id}.yaml:1:1 tasks: with all its runs and services, ana needs 5Gi of requests.storage, but the quota is 4Gi; ` +
       'make room with paddock retire, or raise the quota',
   ]);
 });
@@ -40,5 +40,5 @@ test.each([
 test('a run that is being added is the newest, whatever its id', () => {
   const folder = workspace(withRoomForTwo({ b: linked(), c: linked() }));
   const overlay = new Map([[folder.path('config/runs/ana/a.yaml'), JSON.stringify(linked())]]);
-  expect(() => loadConfig(folder.path('config'), overlay)).toThrow(/ana\/a\.yaml:1:2 tasks: with its runs/);
+  expect(() => loadConfig(folder.path('config'), overlay)).toThrow(/ana\/a\.yaml:1:2 tasks: with all its runs/);
 });

@@ -109,7 +109,7 @@ test.each([
   [{ namespacePrefix: 'kube-x-' }, 'reserved for Kubernetes'],
   [{ labelDomain: 'x.kubernetes.io' }, 'is reserved'],
   [{ argocd: { ...ARGOCD, namespace: 'paddock-system' } }, 'is reserved'],
-  [{ argocd: { ...ARGOCD, path: '../dist' } }, 'is no path that Argo CD can list'],
+  [{ argocd: { ...ARGOCD, path: '../dist' } }, 'is not a path that Argo CD can list'],
   [{ argocd: { ...ARGOCD, revision: '{{.path}}' } }, 'a branch, tag or commit'],
   [{ argocd: { ...ARGOCD, destination: { name: 'a', server: 'https://b' } } }, 'needs either name or server'],
   [{ argocd: { ...ARGOCD, destination: { name: '*' } } }, "the cluster's name"],

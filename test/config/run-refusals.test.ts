@@ -122,7 +122,7 @@ test('an id that cannot be a label is refused', () => {
 
 test('a workspace cannot leave its claim', () => {
   expect(problems({}, { job: runOf({}, { workspace: { claim: 'home', subPath: 'a/../../b' } }) })).toEqual([
-    expect.stringContaining('leaves the claim'),
+    expect.stringContaining('is outside the claim'),
   ]);
 });
 

@@ -94,11 +94,11 @@ test.each([
   [core('Secret', { stringData: { token: 'hunter2' } }), /stringData: would put a secret into git/],
   [core('Secret', { data: 'hunter2' }), /data: would put a secret into git/],
   [core('Secret', { type: 'kubernetes.io/service-account-token' }), /an account's token/],
-  [core('ConfigMap', { metadata: { name: 'paddock-egress' } }), /is a name of Paddock's/],
-  [core('ConfigMap', { metadata: { name: 'proxy-example-com-0123456789' } }), /is a name of Paddock's/],
-  [core('Service', { metadata: { name: 'service-db' } }), /is a name of Paddock's/],
-  [core('Service', { metadata: { name: 'kubernetes' } }), /is a name of Paddock's/],
-  [core('PersistentVolumeClaim', { metadata: { name: 'keep--db-0123456789' } }), /is a name of Paddock's/],
+  [core('ConfigMap', { metadata: { name: 'paddock-egress' } }), /is a name that Paddock uses/],
+  [core('ConfigMap', { metadata: { name: 'proxy-example-com-0123456789' } }), /is a name that Paddock uses/],
+  [core('Service', { metadata: { name: 'service-db' } }), /is a name that Paddock uses/],
+  [core('Service', { metadata: { name: 'kubernetes' } }), /is a name that Paddock uses/],
+  [core('PersistentVolumeClaim', { metadata: { name: 'keep--db-0123456789' } }), /is a name that Paddock uses/],
   [core('Pod'), /makes pods.*use services, a run or a schedule/],
   [{ apiVersion: 'apps/v1', kind: 'StatefulSet' }, /makes pods/],
   [{ apiVersion: 'batch/v1', kind: 'CronJob' }, /makes pods/],
@@ -134,5 +134,5 @@ test.each([
 
 test('refuses two entries for one object', () => {
   const objects = { a: core('ConfigMap'), b: core('ConfigMap', { metadata: { name: 'a' } }) };
-  expect(problemsOf(configWith(objects))).toEqual([expect.stringContaining('is the ConfigMap a, as a is; keep one')]);
+  expect(problemsOf(configWith(objects))).toEqual([expect.stringContaining('declares the ConfigMap a, and so does a; keep one')]);
 });

@@ -96,7 +96,7 @@ test.each([
 
 test('a range of a family that the cluster lacks is left out, with a warning', () => {
   const { warnings } = load(configOf({ main: { platform: 'k3s' }, ana: { ...ANA_WITH_ALL, dns: ['fd00::a/128'] } }));
-  expect(warnings.map(({ message }) => message.split(' is of a family')[0])).toEqual([
+  expect(warnings.map(({ message }) => message.split(' is in an address family')[0])).toEqual([
     'allowedEgress.db6: fd00:1::/64',
     'dns: fd00::a/128',
   ]);

@@ -53,9 +53,9 @@ test('another ClusterQueue gives another LocalQueue, since the field cannot be c
 
 test.each([
   [{ queue: { maxWaiting: 1 } }, /queue\.clusterQueue: is missing/],
-  [{ queue, server: { kind: 'User', name: 'hk' } }, /queue: would free the server's pods/],
-  [{ queue, podLabels: { [LABEL]: 'other' } }, /would queue the proxies and services too/],
-  [{ queue, quota: { 'requests.ephemeral-storage': '1Gi' } }, /could then starve a proxy/],
+  [{ queue, server: { kind: 'User', name: 'hk' } }, /queue: cannot be used with server/],
+  [{ queue, podLabels: { [LABEL]: 'other' } }, /would make Kueue queue the egress proxies and shared services too/],
+  [{ queue, quota: { 'requests.ephemeral-storage': '1Gi' } }, /could leave no room for an egress proxy/],
 ])('refuses %j', (ana, message) => {
   expect(problemsOf(configOf({ ana }))).toEqual([expect.stringMatching(message)]);
 });

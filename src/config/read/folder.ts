@@ -165,7 +165,7 @@ export class ConfigFolder {
       const [file, name] = [join(folder, entry), CONFIG_FILE.exec(entry)?.[1]];
       const duplicate = name === undefined ? undefined : files.get(name);
       if (kind === 'folder') folders.push(entry);
-      else if (kind === 'broken link') this.report(file, 'this link leads nowhere; mend it, or remove it');
+      else if (kind === 'broken link') this.report(file, 'this link leads nowhere; repair it, or remove it');
       else if (duplicate) this.report(file, `${duplicate.file} has the same name; keep one of them`);
       else if (name !== undefined) files.set(name, { name, file });
       else if (folder !== this.root && MISNAMED.test(entry))

@@ -30,7 +30,7 @@ export function linkAliases({ document, text, position }: Parsed): number {
   const link = (node: ParsedNode): ParsedNode => {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
-      if (!target) report(node, `no anchor &${node.source} stands above; add it, or quote text that starts with *`);
+      if (!target) report(node, `no anchor &${node.source} is defined above; add it, or quote text that starts with *`);
       else if (target.range[1] > node.range[0]) throw InputError.at(position(node.range[0]), TOO_DEEP);
       return target ?? node;
     }

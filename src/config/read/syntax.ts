@@ -65,10 +65,10 @@ const GENERAL_ADVICE = 'check the indentation and the brackets, and quote text t
  */
 const HIDDEN_MISTAKES = [
   [/^(?=<{7} )/m, 'a merge has left its markers here; resolve the conflict'],
-  [/^(?=```)/m, 'this fence belongs to Markdown; remove it, and the one at the end'],
+  [/^(?=```)/m, 'this line of backticks is Markdown; remove it, and the one at the end'],
   [/^ *(?:[\w./-]+:|-)?(?=\u00a0)/m, 'this is a no-break space, which YAML takes for a letter; type a plain space'],
   [/^ *(?=\t+ *[^\s#])/m, 'a tab indents this line, which YAML forbids; indent with spaces'],
-  [/^ *[\w./-]+: +(?=@)/m, 'YAML lets no bare text start with @; put it in quotes'],
+  [/^ *[\w./-]+: +(?=@)/m, 'YAML does not allow unquoted text to start with @; put it in quotes'],
 ] as const;
 
 function explain(errors: readonly YAMLError[], text: string, position: (offset: number) => string): Problem[] {

@@ -40,7 +40,7 @@ function refuseNearMiss(role: string, place: Place): void {
     nearest(role, OWN_ROLES);
   if (meant)
     place.report(
-      `${role} would grant nothing; did you mean ${meant}? A ClusterRole of your own needs a name less like that`,
+      `${role} would grant nothing; did you mean ${meant}? If it is your own ClusterRole, give it a name that is less like ${meant}`,
     );
 }
 

@@ -101,7 +101,7 @@ export function checkCanaryPort(caller: Caller, installation: Installation, { at
   for (const rule of caller.allowedEgress.filter(opensCanaryPort)) {
     if (!mayHoldPods(rule, caller, installation)) continue;
     at('allowedEgress', rule.name).report(
-      `${rule.cidr} may hold the cluster's pods, and with port ${CANARY_PORT} of the canary open, every open task would fail at its gate; ${CLOSE_CANARY_PORT}`,
+      `${rule.cidr} may hold the cluster's pods, and this rule opens port ${CANARY_PORT}. A task with an open network starts only when that port of Paddock's canary pod is blocked, so every such task would fail; ${CLOSE_CANARY_PORT}`,
     );
   }
 }
@@ -134,7 +134,7 @@ export function warnOfUnreachableHosts(
   if (upstreamProxy) hosts.add(upstreamProxy.host);
   for (const host of hosts) {
     const reason = whyUnreachable(host, caller, !upstreamProxy || host === upstreamProxy.host);
-    if (reason) place.warn(`its proxy cannot reach ${host}: ${reason}`);
+    if (reason) place.warn(`the egress proxy cannot reach ${host}: ${reason}`);
   }
 }
 

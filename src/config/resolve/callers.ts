@@ -114,7 +114,7 @@ export class CallerRegistry {
       entry.place
         .at('namespace')
         .report(
-          `${entry.name} would share the namespace ${namespace} with ${named(sameNamespace)}; pin another for one of them`,
+          `${entry.name} would share the namespace ${namespace} with ${named(sameNamespace)}; give one of them another namespace`,
         );
     }
     if (!sameIdentity) this.byIdentity.set(identity, entry);
@@ -137,7 +137,7 @@ export class CallerRegistry {
       queue && [DEFAULT_POOL, ...allowedPools].find((pool) => pools.get(pool)?.podLabels?.[QUEUE_NAME] !== undefined);
     if (labelled)
       at('queue').report(
-        `the pool ${labelled} has ${QUEUE_NAME}, which would queue the proxies and services too; remove that label`,
+        `the pool ${labelled} has ${QUEUE_NAME}, which would make Kueue queue the egress proxies and shared services too; remove that label`,
       );
     for (const [index, pool] of allowedPools.entries()) {
       if (pool === DEFAULT_POOL || pools.has(pool)) continue;
@@ -175,7 +175,7 @@ export function resolveIdentity(
   const { issuer } = layers.merged;
   if (pinned !== undefined && !isCallerNamespace(naming.namespacePrefix, pinned)) {
     const isReserved = /^(default|argocd|kube-.*)$/.test(pinned) || pinned === naming.names.systemNamespace;
-    const fault = isReserved ? 'is reserved' : "is not of a caller's form";
+    const fault = isReserved ? 'is reserved' : "is not a valid name for a caller's namespace";
     place
       .at('namespace')
       .report(`${pinned} ${fault}; write ${naming.namespacePrefix} and 16 hex digits, or remove the key`);

@@ -9,7 +9,7 @@ import type { Place } from '../place.js';
 export function finalImage(image: string, rewrites: TextMap, place: Place): string {
   const rewritten = rewriteImage(image, rewrites);
   if (rewritten !== image && !fullImageName(rewritten)) {
-    place.report(`imageRewrites turns ${image} into ${quote(rewritten)}, which is no image; mend the rewrite`);
+    place.report(`imageRewrites turns ${image} into ${quote(rewritten)}, which is no image; correct the rewrite`);
   }
   return rewritten;
 }
@@ -20,7 +20,7 @@ export function permittedImage(typed: string, { imageRewrites }: Installation, c
   const { name, allowedImages, requireDigests } = caller;
   if (allowedImages && !allowedImages.some((pattern) => matchesImage(pattern, typed) || matchesImage(pattern, image))) {
     place.report(
-      `${fullImageName(typed)} is not among ${name}'s allowedImages (${listed(allowedImages)}); use one of those, or allow it`,
+      `${fullImageName(typed)} is not among ${name}'s allowedImages (${listed(allowedImages)}); use one of those, or add it to allowedImages`,
     );
   }
   if (requireDigests && !image.includes('@')) {
@@ -41,7 +41,7 @@ export function checkSecret(secret: string, caller: Caller, place: Place): void 
     );
   } else if (allowedSecrets && !allowedSecrets.some((pattern) => matchesPattern(pattern, secret))) {
     place.report(
-      `${secret} is not among ${name}'s allowedSecrets (${listed(allowedSecrets)}); use one of those, or allow it`,
+      `${secret} is not among ${name}'s allowedSecrets (${listed(allowedSecrets)}); use one of those, or add it to allowedSecrets`,
     );
   }
 }

@@ -62,7 +62,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
   if (!argocd.inCluster && !pruner.argocdKubeconfig) {
     place
       .at('argocd', 'destination')
-      .warn('the pruner cannot see Argo CD from there, so it will delete nothing; set pruner.argocdKubeconfig');
+      .warn('the pruner cannot see Argo CD from that cluster, so it will delete nothing; set pruner.argocdKubeconfig');
   }
 
   return {

@@ -87,7 +87,7 @@ function fill(written: unknown, path: Path, values: TextMap, task: Place): unkno
   const filled = new Map<string, unknown>();
   for (const [typed, value] of Object.entries(written)) {
     const key = fillText(typed, [...path, typed], values, task);
-    if (filled.has(key)) task.at(...path, typed).report(`the matrix makes ${key} stand twice; keep one`);
+    if (filled.has(key)) task.at(...path, typed).report(`with the matrix filled in, the key ${key} occurs twice; keep one`);
     filled.set(key, fill(value, [...path, typed], values, task));
   }
   return Object.fromEntries(filled);

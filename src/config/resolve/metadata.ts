@@ -17,7 +17,7 @@ export function refuseReservedKeys(metadata: Metadata, naming: Naming, at: (...p
   for (const field of FIELDS) {
     for (const key of Object.keys(metadata[field] ?? {})) {
       if (isReservedKey(key, naming.labelDomain)) {
-        at(field, key).report('this key is reserved: the fence, Argo CD or Kubernetes reads it; remove it');
+        at(field, key).report('this key is reserved, since Paddock, Argo CD or Kubernetes reads it; remove it');
       }
     }
   }

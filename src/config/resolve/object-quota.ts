@@ -64,7 +64,7 @@ export class ObjectQuota {
       const total = formatQuantity({ millis: this.used.get(key) ?? 0n, binary: key.endsWith('requests.storage') });
       const { name, quota } = this.caller;
       place.report(
-        `with its runs ${name} needs ${total} of ${key}, but the quota is ${quota[key]}; make room with paddock retire, or raise the quota`,
+        `with all its runs and services, ${name} needs ${total} of ${key}, but the quota is ${quota[key]}; make room with paddock retire, or raise the quota`,
       );
     }
   }

@@ -91,7 +91,7 @@ function applied(spec: Spec, operation: PatchOperation, place: Place): Spec {
   const mistyped = error?.issues.find(({ code, path }) => code !== 'unrecognized_keys' && path.length > 0);
   place.report(
     mistyped && mistyped.path.join('/') !== 'containers'
-      ? `gives /${mistyped.path.join('/')} a value that a pod does not take there (${mistyped.message}); mend it`
+      ? `gives /${mistyped.path.join('/')} a value that a pod does not take there (${mistyped.message}); correct the value`
       : `cannot ${operation.op} ${operation.path}; a patch can only add to a pod's ${keysOf(patchable)}. ` +
           `Of securityContext, that is ${keysOf(securityContext)}; of containers, /containers/*/ with ${keysOf(container)}`,
   );

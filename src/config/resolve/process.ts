@@ -57,7 +57,7 @@ function checkSource(
   if (secret !== undefined) checkSecret(secret, caller, place.at('secret'));
   if (provider === undefined) return;
   if (!caller.allowedProviders.includes(provider)) {
-    const mend = suggest(provider, caller.allowedProviders, 'allow it');
+    const mend = suggest(provider, caller.allowedProviders, 'add it to allowedProviders');
     place.at('provider').report(`${provider} is not among ${caller.name}'s allowedProviders; ${mend}`);
   }
   if (env !== undefined && !SHELL_NAME.test(env))
@@ -77,7 +77,7 @@ function builtOn(below: TextMap, env: TextMap): TextMap {
 export function checkProviderVariables({ env = {}, command }: Provider, place: Place): void {
   const built = Object.entries(builtOn({}, env)).filter(([name, value]) => isExpanded(name, value));
   for (const [name] of built)
-    place.at('env', name).report("builds on the image's variables; write the whole value, or set it in the command");
+    place.at('env', name).report("refers to a variable of the image; write the whole value, or set it in the command");
   if (built.length === 0) checkVariables({ env }, typeof command === 'string' ? 'shell' : 'runner', place);
 }
 
@@ -93,7 +93,7 @@ export function checkVariables(
       here.report(`a shell sets ${name} itself when it starts; set it in the shell line`);
     if (startedBy === 'shell' && !SHELL_NAME.test(name))
       here.report(
-        `sh drops ${name}, which is no name to it; start the program in the line as env ${name}=VALUE PROGRAM`,
+        `sh drops ${name}, since it is not a valid name for a shell variable; start the program in the line as env ${name}=VALUE PROGRAM`,
       );
   };
   for (const [index, secret] of secrets.entries()) checkName(secret.env, place.at('secrets', index, 'env'));
@@ -102,7 +102,7 @@ export function checkVariables(
     checkName(name, here);
     if (!isExpanded(name, value)) continue;
     if (startedBy === 'entry point')
-      here.report("builds on the image's variables, which needs a cmd; write the whole value, or add cmd");
+      here.report("refers to a variable of the image, which works only with cmd; write the whole value, or add cmd");
     else if (hasOtherExpansion(value))
       here.report('only $NAME and ${NAME} are filled in; write it with those, or set it in the shell line');
   }

@@ -96,6 +96,6 @@ function limitFault(name: string, millis: bigint): string | undefined {
   if (name === 'memory' && millis > 0n && millis < millisOf(LEAST_MEMORY))
     return `is too little to start a container; write ${LEAST_MEMORY} or more`;
   return /^requests\.|(^|\.)kubernetes\.io\//.test(name)
-    ? 'is of a resource that no node can offer; write a name such as nvidia.com/gpu'
+    ? 'is for a resource that no node can offer; write a name such as nvidia.com/gpu'
     : undefined;
 }

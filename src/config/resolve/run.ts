@@ -88,11 +88,11 @@ function readTasks(tasks: Record<string, unknown>, place: Place): ReadRun['tasks
     const own = dnsLabel.safeParse(written).success ? readTask(written, task, place.at(written)) : [];
     for (const [name] of own) {
       if (owners.has(name))
-        place.at(written).report(`gives a task the name ${name}, as ${owners.get(name)} does; rename one`);
+        place.at(written).report(`makes a task named ${name}, and so does ${owners.get(name)}; rename one`);
       owners.set(name, written);
     }
     if (owners.size > LIMITS.jobsInRun) {
-      place.report(`with their matrices these are over the limit of ${LIMITS.jobsInRun}; split the run`);
+      place.report(`with their matrices expanded, the tasks are over the limit of ${LIMITS.jobsInRun}; split the run`);
       return new Map();
     }
     expanded.set(written, own);
@@ -106,7 +106,7 @@ function checkJobName(id: string, task: string, { cluster: { maxJobNameLength } 
   if (length <= maxJobNameLength) return;
   const excess = `${id}-${task}-`.length + OBJECT_DIGITS - maxJobNameLength;
   place.report(
-    `its Job's name is over maxJobNameLength, ${maxJobNameLength}, so its pod could get another's network policies; shorten the run's id or the task's name by ${count(excess, 'character')}`,
+    `its Job's name is over maxJobNameLength, ${maxJobNameLength}, so its pod could get the NetworkPolicies of another Job; shorten the run's id or the task's name by ${count(excess, 'character')}`,
   );
 }
 
@@ -148,7 +148,7 @@ export interface ReadSchedule extends ScheduleInput {
 /** Checks all that can be checked without the schedule's caller. */
 export function readSchedule(id: string, written: unknown, place: Place): ReadSchedule | undefined {
   const badName = dnsLabel.safeParse(id).error?.issues[0];
-  if (badName) place.report(`the file's name is the schedule's, and ${badName.message}`);
+  if (badName) place.report(`the file's name is the schedule's name, and ${badName.message}`);
   const input = parse(scheduleSchema, written === '' ? {} : written, place);
   if (!input) return undefined;
   refuseClashes(input.task, place.at('task'));

@@ -21,10 +21,10 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
   const dns = merged.dns === undefined && hasHammerkitForm(cluster) ? 'any' : filled.dns;
   const isRoutable = (cidr: string, ...path: string[]): boolean => {
     if (hasFamilyOf(cluster, cidr)) return true;
-    const problem = `${cidr} is of a family that ipFamilies lacks`;
+    const problem = `${cidr} is in an address family that ipFamilies does not list`;
     // Clusters of different families may share their callers, so a stated family only gives a warning. If IPv4 is
     // merely the default, the user has probably forgotten ipFamilies.
-    if (naming.statesFamilies) at(...path).warn(`${problem}, so it stays closed; add the family, or remove it`);
+    if (naming.statesFamilies) at(...path).warn(`${problem}, so it stays closed; add the family to ipFamilies, or remove the range`);
     else at(...path).report(`${problem}; write ipFamilies: [IPv4, IPv6] in paddock.yaml, or remove it`);
     return false;
   };
@@ -77,7 +77,7 @@ function checkSettings(settings: CallerSettings, layers: Layers, naming: Naming)
     at('defaultNetwork').report(`asks for ${excess}, beyond maxNetwork (${describeNetwork(maxNetwork)}); narrow it`);
   }
   if (merged.volumeSize && layers.isValid('maxVolumeSize') && millisOf(volumeSize) > millisOf(maxVolumeSize)) {
-    at('volumeSize').report(`${volumeSize} is above maxVolumeSize, ${maxVolumeSize}; lower it, or raise that`);
+    at('volumeSize').report(`${volumeSize} is above maxVolumeSize, ${maxVolumeSize}; lower it, or raise maxVolumeSize`);
   }
 }
 
@@ -85,12 +85,12 @@ function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, a
   if (!queue) return undefined;
   const { clusterQueue, maxWaiting } = withDefaults(queueSchema, queue);
   if (server)
-    at('queue').report("would free the server's pods from the quota, and not queue them; remove one of the two");
+    at('queue').report("cannot be used with server, whose pods would be neither queued nor limited by the quota; remove queue or server");
   if (QUEUE_NAME in podLabels)
-    at('podLabels', QUEUE_NAME).report('would queue the proxies and services too; remove it');
+    at('podLabels', QUEUE_NAME).report('this label would make Kueue queue the egress proxies and shared services too; remove it');
   for (const key of Object.keys(quota).filter((each) => !takesScope(each))) {
     at('quota', key).report(
-      'would count the tasks that wait in Kueue, which could then starve a proxy; set it to null, and limit it in the ClusterQueue',
+      'would count the tasks that wait in Kueue, and could leave no room for an egress proxy; set this key to null, and set the limit in the ClusterQueue',
     );
   }
   if (clusterQueue !== undefined) return { clusterQueue, maxWaiting };

@@ -33,7 +33,7 @@ export function resolveTask(
   const { timeout = caller.maxTaskDuration, account } = input;
   if (timeout > caller.maxTaskDuration) {
     const [wanted, most] = [timeout, caller.maxTaskDuration].map(formatDuration);
-    place.at('timeout').report(`${wanted} is above the caller's maxTaskDuration, ${most}; lower it, or raise that`);
+    place.at('timeout').report(`${wanted} is above the caller's maxTaskDuration, ${most}; lower it, or raise maxTaskDuration`);
   }
   const accounts = caller.accounts.map((each) => each.name);
   if (account !== undefined && !accounts.includes(account)) {
@@ -52,10 +52,10 @@ export function resolveTask(
   if (network === 'none' && steps.some(({ secrets }) => secrets.some(({ provider }) => provider))) {
     place
       .at('network')
-      .report("a provider runs in the task's network, and this one reaches nothing; allow the provider's host");
+      .report("a provider uses the task's network, and network: none reaches nothing; allow the provider's host");
   }
   if (input.skipIfUnchanged && !input.keep?.length) {
-    place.at('skipIfUnchanged').report('needs a kept folder, which holds what the steps made last time; add keep');
+    place.at('skipIfUnchanged').report('needs a kept folder to hold the results of the last run; add keep');
   }
 
   return {
@@ -107,7 +107,7 @@ export function resolveKept(
 export function checkVolumeSize(size: string, { maxVolumeSize }: Caller, place: Place): void {
   if (millisOf(size) > millisOf(maxVolumeSize)) {
     place.report(
-      `a claim of ${size} is above the caller's maxVolumeSize, ${maxVolumeSize}; ask for less, or raise that`,
+      `a claim of ${size} is above the caller's maxVolumeSize, ${maxVolumeSize}; ask for less, or raise maxVolumeSize`,
     );
   }
 }
@@ -157,7 +157,7 @@ export function resolvePool(
   if (!caller.allowedPools.includes(name)) {
     const allowed = caller.allowedPools.join(', ') || 'none';
     place.report(
-      `the pool ${name} is not among ${caller.name}'s allowedPools (${allowed}); name one of those, or allow it`,
+      `the pool ${name} is not among ${caller.name}'s allowedPools (${allowed}); name one of those, or add it to allowedPools`,
     );
   }
   return installation.pools.get(name);

@@ -20,14 +20,14 @@ export function resolveCheckout(
   if (allowedRepos && !allowedRepos.some((pattern) => matchesRepository(pattern, repo))) {
     place
       .at('repo')
-      .report(`${repo} is not among ${name}'s allowedRepos (${listed(allowedRepos)}); use one of those, or allow it`);
+      .report(`${repo} is not among ${name}'s allowedRepos (${listed(allowedRepos)}); use one of those, or add it to allowedRepos`);
   }
   const { scheme, host, port } = parseRepository(repo) as GitUrl;
   if (secret !== undefined) checkSecret(secret, caller, place.at('secret'));
   else if (scheme === 'ssh')
     place.at('secret').report('is missing; ssh needs a Secret with ssh-privatekey and known_hosts');
   if (scheme === 'git' && typeof network === 'object')
-    place.at('repo').report('git:// passes no proxy; use https or ssh');
+    place.at('repo').report('git:// cannot go through the egress proxy; use https or ssh');
   else checkReach(host, port, network, place.at('repo'));
   return withDefaults(checkoutSchema, checkout);
 }
@@ -47,7 +47,7 @@ export function resolveArtifacts(
     const { hostname, port, protocol } = new URL(artifactStore.endpoint);
     checkReach(hostname, Number(port) || (protocol === 'http:' ? 80 : 443), network, place);
   } else if (network !== 'open') {
-    place.report(`a limited task must name the store's host; set endpoint in ${name}'s artifactStore, and allow it`);
+    place.report(`a task with a limited network must allow the store's host; set endpoint in ${name}'s artifactStore, and allow it`);
   }
   const { paths, optional, when } = withDefaults(artifactsSchema, artifacts);
   const patterns = (leftOut: boolean): string[] => [

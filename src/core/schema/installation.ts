@@ -33,7 +33,7 @@ const repositoryPath = scalar(['string'], (text) => {
   return /^[^\p{C}{}*?\\[\];/][^\p{C}{}*?\\[\];]*$/u.test(path) && !isHidden
     ? path
     : new Refusal(
-        'is no path that Argo CD can list; write one such as clusters/prod/dist, from the top of the repository',
+        'is not a path that Argo CD can list; write one such as clusters/prod/dist, from the top of the repository',
       );
 });
 
@@ -155,7 +155,7 @@ export const namingSchema = object({
 });
 
 const version = scalar(['integer'], (text) =>
-  text === '1' ? 1 : new Refusal('is no version that this release reads; write 1, or upgrade Paddock'),
+  text === '1' ? 1 : new Refusal('is not a version that this release reads; write 1, or upgrade Paddock'),
 );
 
 /** paddock.yaml without the contents of defaults, profiles and callers. Each of those is checked on its own. */

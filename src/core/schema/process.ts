@@ -14,7 +14,7 @@ export const MATRIX_VALUE = /\$\{\{ *matrix\.(\w+) *\}\}/g;
 
 /** A matrix's values are filled in before the schema runs. If a placeholder is left, the task has no matrix. */
 export const NO_MATRIX = new Refusal(
-  'names a value of a matrix, and the task has none; add matrix, or write the value',
+  'refers to a matrix value, but the task has no matrix; add matrix, or write the value',
 );
 
 export const imageTemplate = scalar(['string'], (text) => {
@@ -63,7 +63,7 @@ export const user = optional(userIds, { description: 'The numeric user to run as
 // Without its leading zero, 420 could as well be Kubernetes' decimal for 0644.
 const mode = scalar(['string', 'integer'], (typed) => {
   const digits = /^0o?([4-7][0-7]{2})$/.exec(typed)?.[1];
-  return digits ?? new Refusal('is no mode that lets its owner read; write it in octal with a leading 0, such as 0400');
+  return digits ?? new Refusal('is not a file mode that lets the owner read; write it in octal with a leading 0, such as 0400');
 });
 
 const secret = object({

@@ -14,7 +14,7 @@ import { artifactsSchema, checkoutSchema, when } from './transfers.js';
 import { flag, integer, positiveDuration, time } from './values.js';
 
 const subPath = scalar(['string', 'number'], (typed) =>
-  /^\/|(^|\/)\.\.(\/|$)|\p{C}/u.test(typed) ? new Refusal('leaves the claim; write a relative path without ..') : typed,
+  /^\/|(^|\/)\.\.(\/|$)|\p{C}/u.test(typed) ? new Refusal('is outside the claim; write a relative path without ..') : typed,
 );
 
 /** YAML reads `- echo a: b` as a map, and the error "unknown key" would only confuse its author. */

@@ -30,7 +30,7 @@ export const duration = scalar(['string'], readDuration);
 
 export const positiveDuration = scalar(['string'], (text) => {
   const seconds = readDuration(text);
-  return seconds === 0 ? new Refusal('leaves no time at all; write 1s or more') : seconds;
+  return seconds === 0 ? new Refusal('is zero; write 1s or more') : seconds;
 });
 
 export const durationOrForever = scalar(['string'], (text) => (text === 'forever' ? text : readDuration(text)));
