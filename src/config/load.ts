@@ -1,22 +1,21 @@
 // Reads a config folder. Whatever is wrong in it is thrown at once, as one InputError.
 import { InputError, orNothing } from '../core/errors.js';
-import { compareText } from '../core/text.js';
 import { LIMITS } from '../core/limits.js';
-import type { Config, Installation } from './model.js';
-import { refuseVastRuns } from './output-size.js';
 import { Problems } from '../core/problems.js';
-import type { Written } from './place.js';
-import { appFileOf, appPath } from './read/app-key.js';
-import { type Level, readCallers, readLevels } from './read/extends.js';
-import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
-import { merge } from './read/extends.js';
-import { resolveInstallation } from './resolve/installation.js';
-import { CallerRegistry } from './resolve/callers.js';
-import { resolveWork, type WrittenFile } from './resolve/work.js';
-import { type InstallationInput, installationSchema } from '../core/schema/installation.js';
-import { type ParsedFields, parseFields } from './parse.js';
+import { installationSchema, type InstallationInput } from '../core/schema/installation.js';
 import { object } from '../core/schema/shapes.js';
 import { suggest } from '../core/suggest.js';
+import { compareText } from '../core/text.js';
+import type { Config, Installation } from './model.js';
+import { refuseVastRuns } from './output-size.js';
+import { parseFields, type ParsedFields } from './parse.js';
+import type { Written } from './place.js';
+import { appFileOf, appPath } from './read/app-key.js';
+import { merge, readCallers, readLevels, type Level } from './read/extends.js';
+import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
+import { CallerRegistry } from './resolve/callers.js';
+import { resolveInstallation } from './resolve/installation.js';
+import { resolveWork, type WrittenFile } from './resolve/work.js';
 
 export type { ConfigSource };
 

@@ -142,7 +142,9 @@ interface ResolvedSettings {
 
 /** Every other setting is as the table in core/schema/caller-settings.ts declares it. */
 export interface CallerSettings
-  extends ResolvedSettings, Readonly<Omit<FilledSettings, keyof ResolvedSettings | 'extraDeniedEgress' | 'services' | 'objects'>> {}
+  extends
+    ResolvedSettings,
+    Readonly<Omit<FilledSettings, keyof ResolvedSettings | 'extraDeniedEgress' | 'services' | 'objects'>> {}
 
 export interface Caller extends CallerSettings {
   readonly name: string;
@@ -288,4 +290,5 @@ interface ResolvedTask extends Process {
 }
 
 /** Every other key of a task is as core/schema/run.ts reads it. */
-export interface Task extends ResolvedTask, Readonly<Omit<TaskInput, keyof ResolvedTask | 'image' | 'cmds' | 'matrix'>> {}
+export interface Task
+  extends ResolvedTask, Readonly<Omit<TaskInput, keyof ResolvedTask | 'image' | 'cmds' | 'matrix'>> {}

@@ -1,8 +1,8 @@
 // Turns zod's issues into problems that say what is wrong and how to mend it.
 import type * as z from 'zod';
 import { isFields } from '../core/fields.js';
-import type { Path, Place } from './place.js';
 import { suggest } from '../core/suggest.js';
+import type { Path, Place } from './place.js';
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,5 +1,6 @@
 // Reads a construct's props as if they were config, so that the library refuses what the command refuses.
 import * as z from 'zod';
+import { Problems } from '../core/problems.js';
 import { callerSchema, CEILINGS, type CeilingKey } from '../core/schema/caller-settings.js';
 import { namingSchema } from '../core/schema/installation.js';
 import { callerName, text } from '../core/schema/names.js';
@@ -7,7 +8,6 @@ import { mapOf } from '../core/schema/shapes.js';
 import { readConfig, type ConfigSource } from './load.js';
 import type { Caller, Config, Naming } from './model.js';
 import { parse, parseFields, valueAt } from './parse.js';
-import { Problems } from '../core/problems.js';
 import { Place } from './place.js';
 import type { OwnedFile } from './read/folder.js';
 import { resolveIdentity, type Identity } from './resolve/callers.js';

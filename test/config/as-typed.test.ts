@@ -104,7 +104,11 @@ test.each([
   ],
   ['a merge of text', `${CLEAN}    <<: other\n`, ':13:5 << merges maps only'],
   ['a mistake that is merged in', `${CLEAN}    <<: {pool: [x]}\n`, ':13:10 tasks.b.pool: is a list'],
-  ['text that starts with @', `${CLEAN}volumeScope: @hourly\n`, ':13:14 YAML does not allow unquoted text to start with @'],
+  [
+    'text that starts with @',
+    `${CLEAN}volumeScope: @hourly\n`,
+    ':13:14 YAML does not allow unquoted text to start with @',
+  ],
   ['an open bracket', CLEAN.replace('[date]', '[date'), 'this is not valid YAML'],
 ])('%s is refused by its name', (_form, text, message) => {
   expect(problemsOf({ ...base, [RUN]: text })[0]).toContain(message);

@@ -134,5 +134,7 @@ test.each([
 
 test('refuses two entries for one object', () => {
   const objects = { a: core('ConfigMap'), b: core('ConfigMap', { metadata: { name: 'a' } }) };
-  expect(problemsOf(configWith(objects))).toEqual([expect.stringContaining('declares the ConfigMap a, and so does a; keep one')]);
+  expect(problemsOf(configWith(objects))).toEqual([
+    expect.stringContaining('declares the ConfigMap a, and so does a; keep one'),
+  ]);
 });

@@ -1,13 +1,13 @@
 // Adding and removing a caller, as overlays: nothing here writes.
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.js';
+import { Problems } from '../../core/problems.js';
+import { callerName, entryName, text } from '../../core/schema/names.js';
 import { toYaml } from '../../output/yaml.js';
 import type { FolderConfig } from '../load.js';
 import type { Caller } from '../model.js';
-import { Problems } from '../../core/problems.js';
 import { readCallers, readLevels } from '../read/extends.js';
-import { ConfigFolder, type Overlay, readText } from '../read/folder.js';
-import { callerName, entryName, text } from '../../core/schema/names.js';
+import { ConfigFolder, readText, type Overlay } from '../read/folder.js';
 import { parseArgument } from './arguments.js';
 import { schemaComment } from './json-schemas.js';
 import { withoutEntry } from './without-entry.js';

@@ -1,9 +1,9 @@
 // A run or a schedule on its way into the config.
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.js';
+import { Problems } from '../../core/problems.js';
 import { loadCaller } from '../load.js';
 import type { Config } from '../model.js';
-import { Problems } from '../../core/problems.js';
 import { ConfigFolder, type Overlay } from '../read/folder.js';
 import type { RunAddress } from './arguments.js';
 import { schemaComment } from './json-schemas.js';

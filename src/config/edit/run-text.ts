@@ -1,6 +1,6 @@
 // Sets keys, variables and refs in the text of a valid run or schedule. Comments stay, and so does each scalar as typed.
 import { isDeepStrictEqual } from 'node:util';
-import { type Document, isMap, Pair, parseAllDocuments, Scalar, YAMLMap } from 'yaml';
+import { isMap, Pair, parseAllDocuments, Scalar, YAMLMap, type Document } from 'yaml';
 import { InputError } from '../../core/errors.js';
 import { parseRepository } from '../../core/repositories.js';
 import { YamlSource } from '../read/source.js';

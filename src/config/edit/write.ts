@@ -11,7 +11,9 @@ export function writeOverlay(overlay: Overlay): void {
       if (text === null) remove(file);
       else write(file, text);
     } catch (error) {
-      throw new FailureError(`${file} could not be changed (${messageOf(error)}); git status shows which files were changed`);
+      throw new FailureError(
+        `${file} could not be changed (${messageOf(error)}); git status shows which files were changed`,
+      );
     }
   }
 }

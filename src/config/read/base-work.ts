@@ -1,11 +1,11 @@
 // Runs and schedules are not inherited. In a base that is no cluster's own config, nothing would ever read them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { InputError, orNothing } from '../../core/errors.js';
+import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { repositoryOf } from '../../core/git.js';
-import { type FolderConfig, loadInstallation } from '../load.js';
 import { Problems } from '../../core/problems.js';
+import { loadInstallation, type FolderConfig } from '../load.js';
 import { ConfigFolder } from './folder.js';
 
 export function refuseWorkInBases({ folders: [root, ...bases], installation }: FolderConfig): void {

@@ -1,11 +1,11 @@
 // The paddock.yaml and the callers of a config folder, together with those of the folders that it extends.
+import { groupBy } from '../../core/collections.js';
 import { InputError } from '../../core/errors.js';
 import { isFields } from '../../core/fields.js';
-import { groupBy } from '../../core/collections.js';
 import type { Problems } from '../../core/problems.js';
-import type { Written } from '../place.js';
 import { installationSchema } from '../../core/schema/installation.js';
 import { parse, valueAt } from '../parse.js';
+import { Place, type Path, type Written } from '../place.js';
 import type { ConfigSource } from './folder.js';
 
 export interface Level {
@@ -59,9 +59,6 @@ function callersOver(base: readonly WrittenCaller[], own: readonly WrittenCaller
   });
   return [...[...inherited.values()].flat(), ...merged];
 }
-
-import { isFields } from '../../core/fields.js';
-import { type Path, Place, type Written } from '../place.js';
 
 /** The place of a map that is merged from several files. A place below it is in the last file that sets that key. */
 class MergedPlace extends Place {

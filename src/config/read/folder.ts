@@ -3,12 +3,12 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { decode } from '../../core/decode.js';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
-import { compareText } from '../../core/text.js';
 import { LIMITS } from '../../core/limits.js';
-import { type Problems } from '../../core/problems.js';
-import { Place, type Written } from '../place.js';
-import { parse, valueAt } from '../parse.js';
+import type { Problems } from '../../core/problems.js';
 import { Refusal, scalar } from '../../core/schema/shapes.js';
+import { compareText } from '../../core/text.js';
+import { parse, valueAt } from '../parse.js';
+import { Place, type Written } from '../place.js';
 import { YamlSource } from './source.js';
 import { CONFIG_FILE, LEFTOVER, unreadFile, unreadFolder } from './unread.js';
 

@@ -2,9 +2,9 @@
 // and lets some slips pass without a word.
 import { isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
 import { InputError } from '../../core/errors.js';
-import { quote } from '../../core/text.js';
 import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
 import { Problems } from '../../core/problems.js';
+import { quote } from '../../core/text.js';
 import type { Parsed } from './syntax.js';
 
 export type MapEntry = Pair<ParsedNode, ParsedNode | null>;

@@ -1,8 +1,8 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import type { Path, Source } from '../place.js';
 import { typeManifests } from './manifest-types.js';
-import { type MapEntry, isMerge, linkAliases, sourcesOf } from './nodes.js';
-import { type Parsed, parseYaml } from './syntax.js';
+import { isMerge, linkAliases, sourcesOf, type MapEntry } from './nodes.js';
+import { parseYaml, type Parsed } from './syntax.js';
 
 /** One file of YAML or JSON. Outside manifests each scalar stays as it was typed; the schemas give it a meaning. */
 export class YamlSource implements Source {

@@ -1,6 +1,6 @@
 // Parses a file of YAML within the limits, and explains what is not valid YAML.
-import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser } from 'yaml';
-import { InputError } from '../../core/errors.js';
+import { Composer, isScalar, Lexer, LineCounter, Parser, type CST, type Document, type YAMLError } from 'yaml';
+import { InputError, type Problem } from '../../core/errors.js';
 import { LIMITS, TOO_DEEP, TOO_MUCH } from '../../core/limits.js';
 
 export interface Parsed {
@@ -53,9 +53,6 @@ function hasContent({ contents }: Document.Parsed): boolean {
   return contents !== null && !(isScalar(contents) && contents.source === '');
 }
 
-import type { YAMLError } from 'yaml';
-import type { Problem } from '../../core/errors.js';
-
 const MOST_ERRORS = 5;
 const GENERAL_ADVICE = 'check the indentation and the brackets, and quote text that holds ": "';
 
@@ -78,7 +75,10 @@ function explain(errors: readonly YAMLError[], text: string, position: (offset: 
   });
   const general = errors
     .slice(0, MOST_ERRORS)
-    .map(({ pos: [offset], message }) => ({ offset, message: `this is not valid YAML (${message}); ${GENERAL_ADVICE}` }));
+    .map(({ pos: [offset], message }) => ({
+      offset,
+      message: `this is not valid YAML (${message}); ${GENERAL_ADVICE}`,
+    }));
   // The match may be a harmless line of a script, so the parser's first error is shown too, unless it is on that line.
   const lineOf = ({ offset }: { offset: number }): number => text.slice(0, offset).split('\n').length;
   const others = general

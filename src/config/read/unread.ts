@@ -1,9 +1,9 @@
 // Refuses files and folders beside paddock.yaml that would not be read, since their author expects them to have an effect.
-import { type Dirent, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
-import { isGenerated } from '../../output/header.js';
 import { nearest } from '../../core/suggest.js';
+import { isGenerated } from '../../output/header.js';
 
 export const CONFIG_FILE = /^(.+)\.(?:ya?ml|json)$/i;
 /** Hidden files, and what editors, patches and merges leave behind. */

@@ -1,9 +1,9 @@
 // Who gets rights in a caller's namespace.
+import { objectName } from '../../core/schema/names.js';
+import { nearest } from '../../core/suggest.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Access, Subject } from '../model.js';
 import type { Place } from '../place.js';
-import { objectName } from '../../core/schema/names.js';
-import { nearest } from '../../core/suggest.js';
 import type { Layers } from './layers.js';
 
 const OWN_ROLES = ['view', 'debug'];

@@ -52,7 +52,8 @@ export class CallerRegistry {
   add(name: string, written: unknown, place: Place): void {
     const reportsBefore = place.problems.reports;
     const duplicate = this.declared.get(name);
-    if (duplicate) return place.report(`the caller ${name} is also declared at ${duplicate.position}; keep one of them`);
+    if (duplicate)
+      return place.report(`the caller ${name} is also declared at ${duplicate.position}; keep one of them`);
     this.declared.set(name, place);
     parse(callerName, name, place);
 

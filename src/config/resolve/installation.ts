@@ -1,7 +1,14 @@
 import { ArgoNames, IN_CLUSTER } from '../../core/argocd-names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isCallerNamespace, ObjectNames } from '../../core/names.js';
-import { argocdSchema, imagesSchema, namingSchema, prunerSchema, type HelperImages, type InstallationInput } from '../../core/schema/installation.js';
+import {
+  argocdSchema,
+  imagesSchema,
+  namingSchema,
+  prunerSchema,
+  type HelperImages,
+  type InstallationInput,
+} from '../../core/schema/installation.js';
 import { withDefaults } from '../../core/schema/keys.js';
 import { suggest } from '../../core/suggest.js';
 import type { ArgoSettings, Installation, Naming, Pool } from '../model.js';
@@ -56,7 +63,10 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
   }
   for (const [name, provider] of Object.entries(input.providers ?? {}))
     checkProviderVariables(provider, place.at('providers', name));
-  const images = Object.entries(withDefaults(imagesSchema, input.images)).map(([helper, image]) => [helper, finalImage(image, imageRewrites, place.at('imageRewrites'))]);
+  const images = Object.entries(withDefaults(imagesSchema, input.images)).map(([helper, image]) => [
+    helper,
+    finalImage(image, imageRewrites, place.at('imageRewrites')),
+  ]);
 
   const argocd = resolveArgo(input.argocd, naming, place.at('argocd'));
   if (!argocd.inCluster && !pruner.argocdKubeconfig) {

@@ -1,13 +1,13 @@
 // A task's matrix. Its values are filled in before the schema reads the task, so each is checked as if it were typed there.
 import { isFields } from '../../core/fields.js';
-import { digest, MAX_NAME } from '../../core/names.js';
-import type { TextMap } from '../../core/text.js';
 import { LIMITS } from '../../core/limits.js';
-import type { Path, Place } from '../place.js';
-import { parse, valueAt } from '../parse.js';
+import { digest, MAX_NAME } from '../../core/names.js';
 import { MATRIX_VALUE } from '../../core/schema/process.js';
-import { type TaskInput, taskSchema } from '../../core/schema/run.js';
+import { taskSchema, type TaskInput } from '../../core/schema/run.js';
 import { suggest } from '../../core/suggest.js';
+import type { TextMap } from '../../core/text.js';
+import { parse, valueAt } from '../parse.js';
+import type { Path, Place } from '../place.js';
 import { refuseClashes } from './process.js';
 
 const DIGITS = 6;
@@ -87,7 +87,8 @@ function fill(written: unknown, path: Path, values: TextMap, task: Place): unkno
   const filled = new Map<string, unknown>();
   for (const [typed, value] of Object.entries(written)) {
     const key = fillText(typed, [...path, typed], values, task);
-    if (filled.has(key)) task.at(...path, typed).report(`with the matrix filled in, the key ${key} occurs twice; keep one`);
+    if (filled.has(key))
+      task.at(...path, typed).report(`with the matrix filled in, the key ${key} occurs twice; keep one`);
     filled.set(key, fill(value, [...path, typed], values, task));
   }
   return Object.fromEntries(filled);

@@ -3,8 +3,8 @@ import { CLAIMS } from '../../core/kinds.js';
 import { proxyName } from '../../core/names.js';
 import { formatQuantity, millisOf, parseQuantity } from '../../core/quantity.js';
 import type { Caller, ClusterSettings, OwnObject, Run, Task } from '../model.js';
-import type { Place } from '../place.js';
 import { valueAt } from '../parse.js';
+import type { Place } from '../place.js';
 
 const ONE = 1000n;
 const POLICIES = 'count/networkpolicies.networking.k8s.io';

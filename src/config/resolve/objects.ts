@@ -74,7 +74,8 @@ export function resolveObjects(
     if (!own) return [];
     const refusal = kindRefusal(own);
     if (refusal) here.at('kind').report(`${own.kind} ${refusal}`);
-    if (isTaken(own, naming)) here.at('metadata', 'name').report(`${own.name} is a name that Paddock uses itself; choose another`);
+    if (isTaken(own, naming))
+      here.at('metadata', 'name').report(`${own.name} is a name that Paddock uses itself; choose another`);
     refuseReservedKeys(own, naming, (...path) => here.at('metadata', ...path));
     refuseUnwritable(own.body, here);
     checkBody(own, here);
@@ -118,7 +119,8 @@ function kindRefusal(own: OwnObject): string | undefined {
   if (own.kind === 'List' || 'items' in own.body) return 'holds several objects; give each an entry of its own';
   const [, refusal] = REFUSED.find(([pattern]) => pattern.test(typeOf(own))) ?? [];
   if (refusal) return refusal;
-  if (isClusterWide(own) || isNamedClusterWide(own)) return 'has no namespace, so it cannot belong to a caller; apply it outside Paddock';
+  if (isClusterWide(own) || isNamedClusterWide(own))
+    return 'has no namespace, so it cannot belong to a caller; apply it outside Paddock';
   const containers = pathsWhere((key, value) => key === 'containers' && Array.isArray(value), own.body);
   return containers.length > 0 ? WORKLOAD : undefined;
 }

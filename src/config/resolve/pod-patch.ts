@@ -6,10 +6,10 @@ import { applyOperation } from 'fast-json-patch';
 import * as z from 'zod';
 import { isFields, type Fields } from '../../core/fields.js';
 import { isClaimName } from '../../core/names.js';
-import type { Place } from '../place.js';
 import type { PatchOperation } from '../../core/schema/installation.js';
-import { valueAt } from '../parse.js';
 import { dnsLabel, objectName } from '../../core/schema/names.js';
+import { valueAt } from '../parse.js';
+import type { Place } from '../place.js';
 import { pathsWhere, refuseUnwritable } from './metadata.js';
 
 /** Keeps the patch's volumes apart from Paddock's, which it can then neither replace nor mount. */

@@ -6,11 +6,10 @@ import type { Provider } from '../../core/schema/transfers.js';
 import { hasOtherExpansion, isExpanded, withEarlier } from '../../core/shell.js';
 import { suggest } from '../../core/suggest.js';
 import type { TextMap } from '../../core/text.js';
-import type { Process } from '../model.js';
+import type { Process, TaskContext } from '../model.js';
 import type { Place } from '../place.js';
 import { checkSecret } from './ceilings.js';
 import { checkResources } from './resources.js';
-import type { TaskContext } from '../model.js';
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 /** A shell sets these itself when it starts, whatever it was given. */
@@ -77,7 +76,7 @@ function builtOn(below: TextMap, env: TextMap): TextMap {
 export function checkProviderVariables({ env = {}, command }: Provider, place: Place): void {
   const built = Object.entries(builtOn({}, env)).filter(([name, value]) => isExpanded(name, value));
   for (const [name] of built)
-    place.at('env', name).report("refers to a variable of the image; write the whole value, or set it in the command");
+    place.at('env', name).report('refers to a variable of the image; write the whole value, or set it in the command');
   if (built.length === 0) checkVariables({ env }, typeof command === 'string' ? 'shell' : 'runner', place);
 }
 
@@ -102,7 +101,7 @@ export function checkVariables(
     checkName(name, here);
     if (!isExpanded(name, value)) continue;
     if (startedBy === 'entry point')
-      here.report("refers to a variable of the image, which works only with cmd; write the whole value, or add cmd");
+      here.report('refers to a variable of the image, which works only with cmd; write the whole value, or add cmd');
     else if (hasOtherExpansion(value))
       here.report('only $NAME and ${NAME} are filled in; write it with those, or set it in the shell line');
   }

@@ -43,7 +43,15 @@ function needsOf(tasks: ReadRun['tasks']): Map<string, string[]> {
 }
 
 export function resolveRun(input: ReadRun, installation: Installation, caller: Caller, place: Place): Run {
-  const { id, definition, startBy, volumeScope, workspace, depths, tasks: expanded } = withDefaults(runOutlineSchema, input);
+  const {
+    id,
+    definition,
+    startBy,
+    volumeScope,
+    workspace,
+    depths,
+    tasks: expanded,
+  } = withDefaults(runOutlineSchema, input);
   if (workspace && isClaimName(workspace.claim)) {
     place
       .at('workspace', 'claim')

@@ -24,7 +24,8 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     const problem = `${cidr} is in an address family that ipFamilies does not list`;
     // Clusters of different families may share their callers, so a stated family only gives a warning. If IPv4 is
     // merely the default, the user has probably forgotten ipFamilies.
-    if (naming.statesFamilies) at(...path).warn(`${problem}, so it stays closed; add the family to ipFamilies, or remove the range`);
+    if (naming.statesFamilies)
+      at(...path).warn(`${problem}, so it stays closed; add the family to ipFamilies, or remove the range`);
     else at(...path).report(`${problem}; write ipFamilies: [IPv4, IPv6] in paddock.yaml, or remove it`);
     return false;
   };
@@ -85,9 +86,13 @@ function resolveQueue({ merged: { queue, server, quota = {}, podLabels = {} }, a
   if (!queue) return undefined;
   const { clusterQueue, maxWaiting } = withDefaults(queueSchema, queue);
   if (server)
-    at('queue').report("cannot be used with server, whose pods would be neither queued nor limited by the quota; remove queue or server");
+    at('queue').report(
+      'cannot be used with server, whose pods would be neither queued nor limited by the quota; remove queue or server',
+    );
   if (QUEUE_NAME in podLabels)
-    at('podLabels', QUEUE_NAME).report('this label would make Kueue queue the egress proxies and shared services too; remove it');
+    at('podLabels', QUEUE_NAME).report(
+      'this label would make Kueue queue the egress proxies and shared services too; remove it',
+    );
   for (const key of Object.keys(quota).filter((each) => !takesScope(each))) {
     at('quota', key).report(
       'would count the tasks that wait in Kueue, and could leave no room for an egress proxy; set this key to null, and set the limit in the ClusterQueue',

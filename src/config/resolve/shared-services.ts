@@ -1,10 +1,10 @@
 // The services that a caller's tasks share, once its layers are merged.
 import { serviceClaimName } from '../../core/names.js';
+import type { MergedSettings } from '../../core/schema/caller-settings.js';
 import { sortedEntries } from '../../core/text.js';
 import type { Caller, Installation, SharedService } from '../model.js';
 import type { Place } from '../place.js';
 import { checkProcess } from './process.js';
-import type { MergedSettings } from './layers.js';
 import { resolveKept, resolveNetwork, resolvePool, resolveService } from './task.js';
 
 export function resolveServices(

@@ -1,5 +1,4 @@
 // One task, with its caller's defaults filled in and its caller's limits checked.
-import type { TaskContext } from '../model.js';
 import { posix } from 'node:path';
 import { WORKSPACE } from '../../core/containers.js';
 import { formatDuration } from '../../core/duration.js';
@@ -13,9 +12,19 @@ import { retriesSchema, stepSchema, type StepInput, type TaskInput } from '../..
 import { isForeignScript, shellIn } from '../../core/shell.js';
 import { suggest } from '../../core/suggest.js';
 import { compareText, sortedEntries } from '../../core/text.js';
-import type { Caller, Installation, KeptVolume, Network, Pool, Process, Service, SharedService, Step, Task } from '../model.js';
+import type {
+  Caller,
+  KeptVolume,
+  Network,
+  Pool,
+  Process,
+  Service,
+  SharedService,
+  Step,
+  Task,
+  TaskContext,
+} from '../model.js';
 import type { Place } from '../place.js';
-import { checkProxyReach } from './caller-network.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
 import { checkVariables, resolveProcess } from './process.js';
@@ -33,7 +42,9 @@ export function resolveTask(
   const { timeout = caller.maxTaskDuration, account } = input;
   if (timeout > caller.maxTaskDuration) {
     const [wanted, most] = [timeout, caller.maxTaskDuration].map(formatDuration);
-    place.at('timeout').report(`${wanted} is above the caller's maxTaskDuration, ${most}; lower it, or raise maxTaskDuration`);
+    place
+      .at('timeout')
+      .report(`${wanted} is above the caller's maxTaskDuration, ${most}; lower it, or raise maxTaskDuration`);
   }
   const accounts = caller.accounts.map((each) => each.name);
   if (account !== undefined && !accounts.includes(account)) {

@@ -20,7 +20,9 @@ export function resolveCheckout(
   if (allowedRepos && !allowedRepos.some((pattern) => matchesRepository(pattern, repo))) {
     place
       .at('repo')
-      .report(`${repo} is not among ${name}'s allowedRepos (${listed(allowedRepos)}); use one of those, or add it to allowedRepos`);
+      .report(
+        `${repo} is not among ${name}'s allowedRepos (${listed(allowedRepos)}); use one of those, or add it to allowedRepos`,
+      );
   }
   const { scheme, host, port } = parseRepository(repo) as GitUrl;
   if (secret !== undefined) checkSecret(secret, caller, place.at('secret'));
@@ -47,7 +49,9 @@ export function resolveArtifacts(
     const { hostname, port, protocol } = new URL(artifactStore.endpoint);
     checkReach(hostname, Number(port) || (protocol === 'http:' ? 80 : 443), network, place);
   } else if (network !== 'open') {
-    place.report(`a task with a limited network must allow the store's host; set endpoint in ${name}'s artifactStore, and allow it`);
+    place.report(
+      `a task with a limited network must allow the store's host; set endpoint in ${name}'s artifactStore, and allow it`,
+    );
   }
   const { paths, optional, when } = withDefaults(artifactsSchema, artifacts);
   const patterns = (leftOut: boolean): string[] => [

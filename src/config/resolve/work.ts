@@ -1,5 +1,4 @@
 // The runs and schedules of all callers, with the checks that need all that one caller has.
-import { warnOfUnreachableHosts } from './caller-network.js';
 import { proxyName } from '../../core/names.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { compareNumbered } from '../../core/text.js';
@@ -7,6 +6,7 @@ import type { Caller, Config, Installation, Network, Run, Task } from '../model.
 import type { Path, Place, Written } from '../place.js';
 import type { OwnedFile } from '../read/folder.js';
 import { byCaller, hasGate, sharedBy, taskOf } from '../shared.js';
+import { warnOfUnreachableHosts } from './caller-network.js';
 import type { CallerRegistry } from './callers.js';
 import { ObjectQuota } from './object-quota.js';
 import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
@@ -78,7 +78,12 @@ function placeOfTask({ run, place }: Placed, { name, matrixOf }: Task): Place {
 }
 
 /** Checks each allow list once, at the first service or task that has it. */
-function checkProxies(caller: Caller, own: readonly Placed[], at: (...path: Path) => Place, installation: Installation): void {
+function checkProxies(
+  caller: Caller,
+  own: readonly Placed[],
+  at: (...path: Path) => Place,
+  installation: Installation,
+): void {
   const checked = new Set<string>();
   const check = (network: Network, place: Place): void => {
     if (typeof network !== 'object' || checked.has(proxyName(network.allow))) return;

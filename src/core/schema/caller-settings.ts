@@ -2,7 +2,17 @@
 import * as z from 'zod';
 import { LIMITS } from '../limits.js';
 import { optional, removable, required, type KeyDocs, type WithDefaults } from './keys.js';
-import { dnsLabel, entryName, labelKey, labelValue, objectName, roleName, serviceAccount, text, textOrEmpty } from './names.js';
+import {
+  dnsLabel,
+  entryName,
+  labelKey,
+  labelValue,
+  objectName,
+  roleName,
+  serviceAccount,
+  text,
+  textOrEmpty,
+} from './names.js';
 import { network, ports, range, ranges } from './network.js';
 import { sharedService, sharedServiceKey } from './process.js';
 import { quota, removableResources, volumeSize } from './resources.js';
@@ -122,7 +132,8 @@ const setting: <Schema extends z.ZodType, Docs extends KeyDocs & { readonly ceil
 
 const SETTINGS = {
   issuer: setting(text, {
-    description: "The OIDC issuer. Every caller needs one: the namespace's name is made from the issuer and the subject.",
+    description:
+      "The OIDC issuer. Every caller needs one: the namespace's name is made from the issuer and the subject.",
     example: 'https://login.example.com',
   }),
   quota: setting(unlessEmpty(quota), {
@@ -287,7 +298,8 @@ const SETTINGS = {
     ceiling: { area: 'access', compare: 'artifactStore' },
   }),
   allowPrivilegeEscalation: setting(flag, {
-    description: 'Whether steps and services can gain rights, as sudo does. It has an effect only under podSecurity: baseline.',
+    description:
+      'Whether steps and services can gain rights, as sudo does. It has an effect only under podSecurity: baseline.',
     example: true,
     default: false,
     ceiling: { area: 'security', compare: 'falseIsStricter' },
@@ -323,16 +335,21 @@ const SETTINGS = {
     ceiling: { area: 'security', compare: 'anyChangeWidens' },
   }),
   services: setting(
-    unlessEmpty(mapOf(sharedServiceKey, sharedService.nullable()).superRefine(atMost(LIMITS.sharedServices, 'services'))),
+    unlessEmpty(
+      mapOf(sharedServiceKey, sharedService.nullable()).superRefine(atMost(LIMITS.sharedServices, 'services')),
+    ),
     {
       description: 'Long-running services, such as a database. A task reaches those that it lists under uses.',
       example: { cache: { image: 'redis:7', ports: [6379] } },
     },
   ),
-  objects: setting(unlessEmpty(mapOf(dnsLabel, manifest.nullable()).superRefine(atMost(LIMITS.ownObjects, 'objects'))), {
-    description: 'More Kubernetes objects for the namespace. Each entry is a name and a manifest.',
-    example: { flags: { apiVersion: 'v1', kind: 'ConfigMap', data: { color: 'blue' } } },
-  }),
+  objects: setting(
+    unlessEmpty(mapOf(dnsLabel, manifest.nullable()).superRefine(atMost(LIMITS.ownObjects, 'objects'))),
+    {
+      description: 'More Kubernetes objects for the namespace. Each entry is a name and a manifest.',
+      example: { flags: { apiVersion: 'v1', kind: 'ConfigMap', data: { color: 'blue' } } },
+    },
+  ),
 };
 
 export const settingsSchema = object(SETTINGS);

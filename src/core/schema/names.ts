@@ -9,7 +9,8 @@ const LABEL_VALUE = /^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
 const LOWER_CASE_WORDS = 'lower-case letters, digits and -, with a letter or digit at each end';
 
 function readText(text: string): string | Refusal {
-  if (/[\0\p{Surrogate}]/u.test(text)) return new Refusal('holds a NUL or invalid Unicode, which cannot be passed to a process; remove that character');
+  if (/[\0\p{Surrogate}]/u.test(text))
+    return new Refusal('holds a NUL or invalid Unicode, which cannot be passed to a process; remove that character');
   const bytes = Buffer.byteLength(text);
   return bytes > LIMITS.textBytes ? new Refusal(`has ${bytes} bytes; shorten it to ${LIMITS.textBytes}`) : text;
 }

@@ -62,7 +62,10 @@ const hostEntry = scalar(
 );
 
 const allowList = object({
-  allow: required(list(hostEntry, LIMITS.hostsInList), { description: 'The hosts that can be reached. An entry without a port allows ports 80 and 443.', example: ['example.com', '*.example.com', 'example.com:8443'] }),
+  allow: required(list(hostEntry, LIMITS.hostsInList), {
+    description: 'The hosts that can be reached. An entry without a port allows ports 80 and 443.',
+    example: ['example.com', '*.example.com', 'example.com:8443'],
+  }),
 }).transform(({ allow }): Network => (allow.length > 0 ? { allow: [...new Set(allow.flat())].sort() } : 'none'));
 
 export const network: z.ZodType<Network> = z.union([oneOf('open', 'none'), allowList]);
