@@ -2,7 +2,7 @@
 import { InputError, orNothing } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { Problems } from '../core/problems.js';
-import { installationSchema, type InstallationInput } from '../core/schema/installation.js';
+import { folderKeys, installationSchema, type InstallationInput } from '../core/schema/installation.js';
 import { object } from '../core/schema/shapes.js';
 import { suggest } from '../core/suggest.js';
 import { compareText } from '../core/text.js';
@@ -10,9 +10,9 @@ import type { Config, Installation } from './model.js';
 import { refuseVastRuns } from './output-size.js';
 import { parseFields, type ParsedFields } from './parse.js';
 import type { Written } from './place.js';
-import { appFileOf, appPath } from './read/app-key.js';
+import { appFileOf } from './read/app-key.js';
 import { merge, readCallers, readLevels, type Level } from './read/extends.js';
-import { basePath, ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
+import { ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { CallerRegistry } from './resolve/callers.js';
 import { resolveInstallation } from './resolve/installation.js';
 import { resolveWork, type WrittenFile } from './resolve/work.js';
@@ -91,7 +91,7 @@ export function loadInstallation(root: string): Installation {
   return installation;
 }
 
-const folderSchema = object({ ...installationSchema.shape, extends: basePath, app: appPath });
+const folderSchema = object({ ...installationSchema.shape, ...folderKeys });
 
 function resolveMainFile(levels: readonly Level[]): MainFile {
   // A file that is `null` removes all, and the schema refuses that.

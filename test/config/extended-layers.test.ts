@@ -17,9 +17,7 @@ test.each([
   expect(extending(base, own).callers[0].access.map(({ name }) => name)).toEqual(left);
 });
 
-test("a list that replaces the base's denied ranges is warned of", () => {
-  const { warnings } = extending({ extraDeniedEgress: ['203.0.113.0/24'] }, { extraDeniedEgress: ['198.51.100.0/24'] });
-  expect(warnings).toEqual([
-    expect.objectContaining({ message: expect.stringContaining('203.0.113.0/24 is no longer') }),
-  ]);
+test("a caller's extraDeniedEgress adds to that of its base", () => {
+  const { callers } = extending({ extraDeniedEgress: ['203.0.113.0/24'] }, { extraDeniedEgress: ['198.51.100.0/24'] });
+  expect(callers[0].deniedEgress).toEqual(expect.arrayContaining(['203.0.113.0/24', '198.51.100.0/24']));
 });

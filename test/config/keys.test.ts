@@ -1,7 +1,7 @@
 // The reference and the editors show each key's declaration, so a wrong example would mislead every reader.
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
-import { mainFileSchema } from '../../src/core/schema/installation.js';
+import { folderKeys, mainFileSchema } from '../../src/core/schema/installation.js';
 import { docsOf, optional, withDefaults } from '../../src/core/schema/keys.js';
 import { runSchema, scheduleSchema } from '../../src/core/schema/run.js';
 import { object } from '../../src/core/schema/shapes.js';
@@ -20,7 +20,7 @@ function keysIn(root: z.ZodType): [name: string, key: z.ZodType][] {
 }
 
 describe.each([
-  ['paddock.yaml', mainFileSchema(), 'maxWaiting'],
+  ['paddock.yaml', mainFileSchema().extend(folderKeys), 'maxWaiting'],
   ['a run', runSchema, 'workingDir'],
   ['a schedule', scheduleSchema, 'submodules'],
 ])('in %s', (_file, root, nestedKey) => {

@@ -58,7 +58,7 @@ test.each([
   [{ cmds: [`echo ${X}`] }, 'b', 'not filled into a shell line; read the variable $X'],
   [{ cmds: [{ run: `#!/bin/bash\necho ${X}` }] }, 'b', 'read the variable $X'],
   [{ services: { db: { image: 'db:1', cmd: `db ${X}` } } }, 'b', "in the service's env, and read the variable $X"],
-  [{ matrix: undefined, artifacts: { paths: [X] } }, 'b', 'the task has none; add matrix'],
+  [{ matrix: undefined, artifacts: { paths: [X] } }, 'b', 'the task has no matrix; add matrix'],
 ])('%j is refused with the value %s', (task, value, message) => {
   expect(problemsOf(configWith(task, ['a', value]))).toEqual([expect.stringContaining(message)]);
 });

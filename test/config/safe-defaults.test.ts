@@ -106,7 +106,9 @@ describe('the canary', () => {
     [['192.168.0.0/16']],
   ])('is not opened by %j', (rule, main = {}) => {
     expect(problems(rule, main)).toEqual([
-      expect.stringMatching(/^config\/callers\/ana.yaml:\d+:\d+ allowedEgress.*would fail; name the ports .* without 61837$/),
+      expect.stringMatching(
+        /^config\/callers\/ana.yaml:\d+:\d+ allowedEgress.*would fail; name the ports .* without 61837$/,
+      ),
     ]);
   });
 

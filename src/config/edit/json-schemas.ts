@@ -2,10 +2,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import * as z from 'zod';
-import { appPath } from '../read/app-key.js';
-import { basePath } from '../read/folder.js';
 import { callerSchema } from '../../core/schema/caller-settings.js';
-import { mainFileSchema } from '../../core/schema/installation.js';
+import { folderKeys, mainFileSchema } from '../../core/schema/installation.js';
 import { runSchema, scheduleSchema } from '../../core/schema/run.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
@@ -33,7 +31,7 @@ function toJsonSchema(schema: z.ZodType): JsonSchema {
 }
 
 function mainJsonSchema(): JsonSchema {
-  const keys = mainFileSchema().extend({ extends: basePath.describe('The config folder to build on'), app: appPath });
+  const keys = mainFileSchema().extend(folderKeys);
   const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
   const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: requiring('subject') };
   return {

@@ -1,11 +1,11 @@
 // Finds the files of a config folder and reads them.
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, isAbsolute, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { decode } from '../../core/decode.js';
 import { codeOf, InputError, messageOf } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Problems } from '../../core/problems.js';
-import { Refusal, scalar } from '../../core/schema/shapes.js';
+import { folderKeys } from '../../core/schema/installation.js';
 import { compareText } from '../../core/text.js';
 import { parse, valueAt } from '../parse.js';
 import { Place, type Written } from '../place.js';
@@ -14,12 +14,6 @@ import { CONFIG_FILE, LEFTOVER, unreadFile, unreadFolder } from './unread.js';
 
 /** Names that are probably meant as config. Skipping such a file would let a typo remove a caller or a run. */
 const MISNAMED = /\.(ya?ml|json)\.txt$|\.(yam|ymal|yalm|yamll|jsn)$|[^.](ya?ml|json)$|^[a-z][-\w]*$/;
-
-export const basePath = scalar(['string'], (text) =>
-  isAbsolute(text) || /[\\\0]/.test(text)
-    ? new Refusal('would not be the same folder on every machine; write a path from this folder, such as ../base')
-    : text,
-).optional();
 
 type EntryKind = 'file' | 'folder' | 'broken link';
 
@@ -79,7 +73,7 @@ export class ConfigFolder {
   baseOf(main: Written): ConfigFolder | undefined {
     const [written, place] = [valueAt(main.value, ['extends']), main.place.at('extends')];
     if (written === undefined) return undefined;
-    const path = parse(basePath, written, place);
+    const path = parse(folderKeys.extends, written, place);
     if (path !== undefined) {
       const root = join(this.root, path);
       if (/paddock\.(ya?ml|json)$/.test(root) || !this.list(root).files.some(({ name }) => name === 'paddock')) {

@@ -73,12 +73,10 @@ function explain(errors: readonly YAMLError[], text: string, position: (offset: 
     const match = pattern.exec(text);
     return match ? [{ offset: match.index + match[0].length, message }] : [];
   });
-  const general = errors
-    .slice(0, MOST_ERRORS)
-    .map(({ pos: [offset], message }) => ({
-      offset,
-      message: `this is not valid YAML (${message}); ${GENERAL_ADVICE}`,
-    }));
+  const general = errors.slice(0, MOST_ERRORS).map(({ pos: [offset], message }) => ({
+    offset,
+    message: `this is not valid YAML (${message}); ${GENERAL_ADVICE}`,
+  }));
   // The match may be a harmless line of a script, so the parser's first error is shown too, unless it is on that line.
   const lineOf = ({ offset }: { offset: number }): number => text.slice(0, offset).split('\n').length;
   const others = general

@@ -1,5 +1,5 @@
 // The top-level keys of paddock.yaml.
-import { posix } from 'node:path';
+import { isAbsolute, posix } from 'node:path';
 import * as z from 'zod';
 import { parseAddress, parseCidr } from '../cidr.js';
 import type { Fields } from '../fields.js';
@@ -351,7 +351,37 @@ export const installationSchema = object({
   callers: unlessEmpty(z.record(z.string(), z.unknown())),
 });
 
-/** The whole of paddock.yaml, for editors and the reference. */
+const isPortable = (path: string): boolean => !isAbsolute(path) && !/[\\\0]/.test(path);
+
+const basePath = scalar(['string'], (path) =>
+  isPortable(path)
+    ? path
+    : new Refusal('would not be the same folder on every machine; write a path from this folder, such as ../base'),
+);
+
+const appPath = scalar(['string'], (path) => {
+  if (!isPortable(path))
+    return new Refusal('would not be the same file on every machine; write a path from this folder, such as app.ts');
+  return /\.[cm]?[jt]s$/.test(path)
+    ? path
+    : new Refusal('is no TypeScript or JavaScript file; name one, such as app.ts');
+});
+
+/** The keys of paddock.yaml that name other files. The library's props lack them. */
+export const folderKeys = {
+  extends: optional(basePath, {
+    description:
+      'Another config folder, as a path from this one. Its paddock.yaml and its callers are inherited, but not its runs and schedules.',
+    example: '../base',
+  }),
+  app: optional(appPath, {
+    description:
+      'A TypeScript or JavaScript module, as a path from this folder. Its default export is called with the Paddock construct before anything is written.',
+    example: 'app.ts',
+  }),
+};
+
+/** paddock.yaml without `folderKeys`, for editors, the library's types and the reference. */
 export function mainFileSchema(): z.ZodObject {
   return installationSchema.extend({
     defaults: optional(settingsSchema, {
