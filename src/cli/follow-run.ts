@@ -3,15 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { suggest } from '../core/suggest.js';
 import { formatDuration } from '../core/duration.js';
 import { InputError, NoAnswerError } from '../core/errors.js';
+import { printable } from '../core/text.js';
 import { hasStatus } from '../kube/api-error.js';
 import { hasRetriesLeft } from '../kube/tasks.js';
 import { RunLogs } from '../operations/runs/logs.js';
 import { isOver, type RunStatus, type TaskStatus } from '../operations/runs/state.js';
 import { watchRun } from '../operations/runs/watch.js';
 import type { LogPrinter } from './log-printer.js';
-import { printWarning } from './print.js';
-import { clearProgress } from './progress.js';
-import { RunProgress } from './run-progress.js';
+import { clearProgress, printWarning, showProgress, showsProgress } from './print.js';
 import { runSentence } from './run-report.js';
 import type { NamedRun } from './run-target.js';
 
@@ -100,4 +99,27 @@ function timedOut({ address }: NamedRun, timeout: number, last: RunStatus | Erro
   if (last instanceof Error && hasStatus(last, 403)) return last;
   const how = last instanceof Error ? last.message : last ? runSentence(address, last) : 'the cluster has not answered';
   return new NoAnswerError(`timed out after ${formatDuration(timeout)}: ${how}`);
+}
+
+/** CI systems end a job that has been silent for some minutes. */
+const REPEAT_MS = 60_000;
+
+/** Says what a run waits for: in one line that a terminal redraws, or in lines for a pipeline's log. */
+export class RunProgress {
+  private readonly began = Date.now();
+  private last = { sentence: '', at: 0 };
+
+  constructor(
+    private readonly address: string,
+    private readonly isLogged: boolean,
+  ) {}
+
+  show(status: RunStatus): void {
+    const [sentence, at] = [runSentence(this.address, status), Date.now()];
+    const line = `${formatDuration((at - this.began) / 1000)} ${sentence}`;
+    if (showsProgress()) return showProgress(line);
+    if (!this.isLogged || (sentence === this.last.sentence && at - this.last.at < REPEAT_MS)) return;
+    this.last = { sentence, at };
+    process.stderr.write(`${printable(line)}\n`);
+  }
 }

@@ -1,8 +1,7 @@
 // Prints what tasks have written. That is untrusted text: it may keep its colours, and do nothing else to the terminal.
 import { printable } from '../core/text.js';
 import type { LogSink } from '../operations/runs/logs.js';
-import { paint, printWarning, wantsColour } from './print.js';
-import { clearProgress } from './progress.js';
+import { clearProgress, paint, printWarning, wantsColour } from './print.js';
 
 const COLOUR_OR_TAB = /(\x1b\[[\d;]*m|\t)/;
 /** Progress bars erase their line and move the cursor. Each state that they draw becomes a line of its own. */

@@ -5,7 +5,7 @@ import { FailureError } from '../core/errors.js';
 import { groupBy } from '../core/collections.js';
 import { count, printable } from '../core/text.js';
 import { type PassOptions, runPass } from '../pruner/pass.js';
-import { type ActionWord, countsOf, type Report } from '../pruner/report.js';
+import { type ActionWord, countsOf, type Report } from '../pruner/execute.js';
 import { EXIT, type ExitCode } from './exit-codes.js';
 import { type Colour, paint, print, printError, printJson } from './print.js';
 

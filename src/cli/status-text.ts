@@ -7,11 +7,10 @@ import { type Blocker, someOf } from '../operations/status/blocker.js';
 import type { LeftObject } from '../operations/status/left-behind.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
-import type { ServiceStatus } from '../operations/status/services.js';
+import type { ServiceStatus } from '../operations/status/shared-services.js';
 import type { CallerUsage } from '../operations/status/usage.js';
-import { paint } from './print.js';
+import { type Cell, paint, table } from './print.js';
 import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
-import { type Cell, table } from './table.js';
 
 const MOST_BLOCKERS = 25;
 

@@ -1,14 +1,13 @@
 // Finds callers' own objects on a cluster. Once the last of a kind has left git, nothing records that kind any more:
 // not the config, not the project and not the Application. So every kind that the cluster serves is asked.
 import pMap from 'p-map';
-import { appliedBy } from '../kube/argocd/tracking.js';
-import { EVENTS, type Kind, typeOf } from '../core/kinds.js';
 import type { Installation } from '../config/model.js';
+import type { Metadata } from '../core/api-objects.js';
+import { EVENTS, type Kind, typeOf } from '../core/kinds.js';
 import { compareText } from '../core/text.js';
 import { hasStatus } from '../kube/api-error.js';
 import { type Client, FEW } from '../kube/client.js';
-import { namespacedKinds } from '../kube/discovery.js';
-import type { Metadata } from '../core/api-objects.js';
+import { appliedBy } from '../kube/ownership.js';
 import { kindRefusal } from '../review/verify/own-objects.js';
 
 export interface FoundObject {
@@ -47,4 +46,42 @@ export async function findOwnObjects(
         appliedBy(kind, metadata) === argocd.names.application('objects', metadata.namespace ?? ''),
     );
   return { found, unlisted: unlisted.sort(compareText) };
+}
+
+/** Aggregated discovery lists all groups at once. Kubernetes has v2 from 1.30 on, and v2beta1 from 1.27. */
+const AGGREGATED = ['v2', 'v2beta1']
+  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .join(',');
+
+interface Resource {
+  readonly resource: string;
+  readonly responseKind?: { readonly kind: string };
+  readonly scope: 'Cluster' | 'Namespaced';
+  readonly verbs?: readonly string[];
+}
+
+interface Discovery {
+  readonly items: readonly {
+    readonly metadata: { readonly name?: string };
+    /** The preferred one comes first. */
+    readonly versions?: readonly { readonly version: string; readonly resources?: readonly Resource[] }[];
+  }[];
+}
+
+/** The kinds whose objects are stored in namespaces, each in its preferred version. */
+async function namespacedKinds(cluster: Client): Promise<Kind[]> {
+  const answers = await Promise.all(['api', 'apis'].map((path) => cluster.getPath<Discovery>(path, AGGREGATED)));
+  const kinds = new Map<string, Kind>();
+  for (const { metadata, versions = [] } of answers.flatMap(({ items }) => items)) {
+    for (const { version, resources = [] } of versions) {
+      const apiVersion = metadata.name ? `${metadata.name}/${version}` : version;
+      for (const { resource: plural, responseKind, scope, verbs = [] } of resources) {
+        const key = `${plural}.${metadata.name}`;
+        const isStored = scope === 'Namespaced' && verbs.includes('list') && verbs.includes('delete');
+        if (isStored && responseKind && !kinds.has(key))
+          kinds.set(key, { apiVersion, kind: responseKind.kind, plural });
+      }
+    }
+  }
+  return [...kinds.values()];
 }

@@ -1,13 +1,12 @@
 // Clusters of one fleet have the same namespaces, so a wrong context looks much like the right one.
 import { posix } from 'node:path';
+import type { Installation } from '../config/model.js';
+import type { ApiObject } from '../core/api-objects.js';
 import type { Application } from '../core/argocd-objects.js';
-import { syncedBy } from '../kube/argocd/tracking.js';
 import { FOLDERS } from '../core/folders.js';
 import type { Kind } from '../core/kinds.js';
-import type { Installation } from '../config/model.js';
 import type { Client } from '../kube/client.js';
-import type { ApiObject } from '../core/api-objects.js';
-import { isManaged } from '../kube/ownership.js';
+import { isManaged, syncedBy } from '../kube/ownership.js';
 
 /** This installation's objects of one of Argo CD's kinds, by name. */
 export async function belowRoot<Shape extends ApiObject>(

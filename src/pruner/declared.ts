@@ -1,8 +1,7 @@
 // What git declares in one namespace, as far as Argo CD's Applications tell.
-import { SET_LAG_SECONDS } from '../kube/argocd/health.js';
-import type { ArgoView } from '../kube/argocd/reader.js';
-import type { RefusedClaim } from '../kube/argocd/summary.js';
 import { NETWORK_POLICIES } from '../core/kinds.js';
+import type { ArgoView, RefusedClaim } from '../kube/argocd/applications.js';
+import { SET_LAG_SECONDS } from '../kube/argocd/health.js';
 import type { PassContext } from './context.js';
 import { keyOf } from './snapshot.js';
 

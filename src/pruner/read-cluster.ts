@@ -1,26 +1,28 @@
-import * as kinds from '../core/kinds.js';
-import { PRUNED_KINDS } from '../core/pruner-settings.js';
+// Reads the callers' namespaces, and cuts each object down to the facts that the plan needs.
+import type { ApiObject, Claim, Deployment, Job, Lease, Pod } from '../core/api-objects.js';
+import { parseDuration } from '../core/duration.js';
+import { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, JOBS, type Kind, LEASES, NAMESPACES, NETWORK_POLICIES, PODS, QUOTAS, SECRETS } from '../core/kinds.js';
+import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
 import { isCallerNamespace } from '../core/names.js';
+import { PRUNED_KINDS } from '../core/pruner-settings.js';
+import type { TextMap } from '../core/text.js';
+import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import type { ApiObject } from '../core/api-objects.js';
-import { callerNamespaceOf, claimOf, deploymentOf, itemOf, jobOf, leaseOf, podOf } from './items.js';
+import type { PodSpec } from '../kube/objects.js';
+import { isPinned, syncedBy } from '../kube/ownership.js';
+import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
+import { notedTrouble, troubleOf } from '../kube/trouble.js';
 import type { PassContext } from './context.js';
-import type { NamespaceItem, Item, Snapshot } from './snapshot.js';
+import { leaseEnd } from './lease.js';
+import { type ClaimItem, type Item, type JobItem, keyOf, type LeaseItem, type NamespaceItem, type PodItem, type Snapshot, type WorkloadItem } from './snapshot.js';
 
 /** The kinds that have rules of their own. Any other pruned kind just goes after its run's workloads. */
-const WITH_OWN_RULES: readonly kinds.Kind[] = [
-  kinds.PODS,
-  kinds.JOBS,
-  kinds.DEPLOYMENTS,
-  kinds.CLAIMS,
-  kinds.LEASES,
-  kinds.NETWORK_POLICIES,
-];
+const WITH_OWN_RULES: readonly Kind[] = [PODS, JOBS, DEPLOYMENTS, CLAIMS, LEASES, NETWORK_POLICIES];
 
 export async function readCallers(cluster: Client, context: PassContext): Promise<NamespaceItem[]> {
   const labelSelector = `${context.keys.managed}=true`;
-  const callers = await cluster.listAs(kinds.NAMESPACES, { labelSelector }, (found) => callerIn(found, context));
+  const callers = await cluster.listAs(NAMESPACES, { labelSelector }, (found) => callerIn(found, context));
   return callers.filter((caller) => caller !== undefined);
 }
 
@@ -29,7 +31,7 @@ export async function readCaller(
   context: PassContext,
   name: string,
 ): Promise<NamespaceItem | undefined> {
-  const found = await cluster.get(kinds.NAMESPACES, { name });
+  const found = await cluster.get(NAMESPACES, { name });
   return found && callerIn(found, context);
 }
 
@@ -45,13 +47,13 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
   const all = { namespace: caller.namespace };
   const ofRuns = { ...all, labelSelector: keys.run };
   // No selector means "of a run or of a proxy".
-  const listItems = async (kind: kinds.Kind, options = all): Promise<Item[]> =>
+  const listItems = async (kind: Kind, options = all): Promise<Item[]> =>
     (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
   let secretsRefusal: Error | undefined;
   // Only a server's runs have Secrets.
   const listSecrets = async (): Promise<Item[]> =>
     caller.hasServer
-      ? listItems(kinds.SECRETS, ofRuns).catch((error: Error) => {
+      ? listItems(SECRETS, ofRuns).catch((error: Error) => {
           if (!hasStatus(error, 403)) throw error;
           secretsRefusal = error;
           return [];
@@ -59,15 +61,15 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
       : [];
 
   // Pods are listed before Jobs, so a pod whose Job is not listed has really lost it.
-  const pods = await cluster.listAs(kinds.PODS, all, (pod) => podOf(pod, keys));
+  const pods = await cluster.listAs(PODS, all, (pod) => podOf(pod, keys));
   const [jobs, deployments, claims, leases, policies, ...others] = await Promise.all([
-    cluster.listAs(kinds.JOBS, all, (job) => jobOf(job, keys)),
-    cluster.listAs(kinds.DEPLOYMENTS, all, (deployment) => deploymentOf(deployment, keys)),
-    cluster.listAs(kinds.CLAIMS, all, (claim) => claimOf(claim, keys)),
-    cluster.listAs(kinds.LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
-    listItems(kinds.NETWORK_POLICIES),
+    cluster.listAs(JOBS, all, (job) => jobOf(job, keys)),
+    cluster.listAs(DEPLOYMENTS, all, (deployment) => deploymentOf(deployment, keys)),
+    cluster.listAs(CLAIMS, all, (claim) => claimOf(claim, keys)),
+    cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
+    listItems(NETWORK_POLICIES),
     ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map((kind) =>
-      kind === kinds.SECRETS ? listSecrets() : listItems(kind),
+      kind === SECRETS ? listSecrets() : listItems(kind),
     ),
   ]);
   return {
@@ -87,5 +89,126 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
 /** Only an eviction needs them, so they are not read with every snapshot. */
 export async function withQuotas(cluster: Client, snapshot: Snapshot): Promise<Snapshot> {
   const { namespace } = snapshot.caller;
-  return { ...snapshot, quotas: await cluster.listAs(kinds.QUOTAS, { namespace }, ({ status }) => status?.hard ?? {}) };
+  return { ...snapshot, quotas: await cluster.listAs(QUOTAS, { namespace }, ({ status }) => status?.hard ?? {}) };
+}
+
+/** The one container of the Jobs that `paddock run cancel` makes. */
+const PLACEHOLDER = 'cancelled';
+
+function callerNamespaceOf({ metadata }: ApiObject, keys: PrunerKeys): NamespaceItem {
+  const { annotations = {} } = metadata;
+  return {
+    namespace: metadata.name,
+    pinned: isPinned(metadata, keys),
+    hasServer: annotations[keys.server] === 'true',
+    syncedBy: syncedBy(metadata),
+    keepFor: annotations[keys.keepFor],
+    maxTaskDuration: parseDuration(annotations[keys.maxTaskDuration] ?? '') ?? Infinity,
+    maxPending: parseDuration(annotations[keys.maxPending] ?? '') ?? Infinity,
+  };
+}
+
+function itemOf(kind: Kind, { metadata }: ApiObject, keys: PrunerKeys): Item {
+  return {
+    kind,
+    namespace: metadata.namespace ?? '',
+    name: metadata.name,
+    uid: metadata.uid,
+    resourceVersion: metadata.resourceVersion,
+    created: parseTime(metadata.creationTimestamp) ?? Infinity,
+    terminating: metadata.deletionTimestamp !== undefined,
+    pinned: isPinned(metadata, keys),
+    run: metadata.labels?.[keys.run] || undefined,
+    partOf: kind === PODS ? undefined : partOf(metadata.labels ?? {}, keys),
+    unwantedSince: metadata.annotations?.[keys.unwantedSince],
+    synced: syncedBy(metadata) !== undefined,
+    owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? [],
+  };
+}
+
+function partOf(labels: TextMap, keys: PrunerKeys): Item['partOf'] {
+  const sort = (['proxy', 'service', 'schedule'] as const).find((each) => labels[keys[each]]);
+  return sort && labels[MANAGED_BY] === 'paddock' ? { sort, name: labels[keys[sort]] as string } : undefined;
+}
+
+export function podOf(pod: Pod, keys: PrunerKeys): PodItem {
+  const { labels = {}, ownerReferences = [], managedFields = [] } = pod.metadata;
+  const reports = managedFields.filter(({ subresource }) => subresource === 'status').map(({ time = '' }) => time);
+  const owner = ownerReferences.find(({ kind, apiVersion }) => kind === JOBS.kind && apiVersion === JOBS.apiVersion);
+  return {
+    ...itemOf(PODS, pod, keys),
+    uses: usesOf(pod.spec),
+    // The label stays when a Job is deleted without its pods; the reference does not.
+    job: owner?.uid ?? labels['batch.kubernetes.io/controller-uid'],
+    managed: labels[keys.managed] === 'true',
+    started: hasStarted(pod),
+    finished: isFinished(pod),
+    zonesDiffer: zonesDiffer(pod),
+    trouble: troubleOf(pod),
+    reportedAt: parseTime(reports.sort().at(-1) ?? ''),
+  };
+}
+
+export function jobOf(job: Job, keys: PrunerKeys): JobItem {
+  const stopped = job.metadata.annotations?.[keys.stopped] !== undefined && job.spec.activeDeadlineSeconds === 1;
+  const failedAttempts = job.status?.failed ?? 0;
+  const ofPaddock = job.metadata.labels?.[MANAGED_BY] === 'paddock';
+  // A server's Job that has run is the server's business.
+  const retries = ofPaddock ? (job.spec.backoffLimit ?? 0) : 0;
+  return {
+    ...itemOf(JOBS, job, keys),
+    uses: usesOf(job.spec.template.spec),
+    open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
+    failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === undefined,
+    failedAttempts,
+    ofPaddock,
+    noted: notedTrouble(job, keys),
+    placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === undefined,
+  };
+}
+
+function deploymentOf(deployment: Deployment, keys: PrunerKeys): WorkloadItem {
+  return { ...itemOf(DEPLOYMENTS, deployment, keys), uses: usesOf(deployment.spec.template.spec) };
+}
+
+export function claimOf(claim: Claim, keys: PrunerKeys): ClaimItem {
+  const { labels = {}, annotations = {} } = claim.metadata;
+  return {
+    ...itemOf(CLAIMS, claim, keys),
+    kept: labels[keys.volumeScope] !== undefined,
+    keepFor: annotations[keys.keepFor],
+    expires: annotations[keys.expires],
+    size: claim.spec.resources?.requests?.storage,
+    storageClass: claim.spec.storageClassName,
+  };
+}
+
+function leaseOf(lease: Lease, keys: PrunerKeys): LeaseItem {
+  return { ...itemOf(LEASES, lease, keys), freshUntil: leaseEnd(lease) };
+}
+
+function usesOf({ volumes = [], initContainers = [], containers, imagePullSecrets = [] }: PodSpec): string[] {
+  const uses = new Set<string>();
+  const add = (kind: Kind, name: string | undefined): unknown => name && uses.add(keyOf({ kind, name }));
+  for (const { persistentVolumeClaim, configMap, secret, projected } of volumes) {
+    add(CLAIMS, persistentVolumeClaim?.claimName);
+    add(CONFIG_MAPS, configMap?.name);
+    add(SECRETS, secret?.secretName);
+    for (const source of projected?.sources ?? []) {
+      add(CONFIG_MAPS, source.configMap?.name);
+      add(SECRETS, source.secret?.name);
+    }
+  }
+  for (const { env = [], envFrom = [] } of [...initContainers, ...containers]) {
+    for (const { valueFrom } of env) {
+      add(CONFIG_MAPS, valueFrom?.configMapKeyRef?.name);
+      add(SECRETS, valueFrom?.secretKeyRef?.name);
+    }
+    for (const { configMapRef, secretRef } of envFrom) {
+      add(CONFIG_MAPS, configMapRef?.name);
+      add(SECRETS, secretRef?.name);
+    }
+  }
+  for (const { name } of imagePullSecrets) add(SECRETS, name);
+  return [...uses];
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { RunProgress } from '../../src/cli/run-progress.js';
+import { RunProgress } from '../../src/cli/follow-run.js';
 
 test('without a terminal, wait says what it waits for when that changes, and once a minute', () => {
   vi.useFakeTimers();

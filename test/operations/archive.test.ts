@@ -1,6 +1,6 @@
 // The kubelet's answers are given here, since a real one gives the first only while its container runtime is down.
 import { expect, test } from 'vitest';
-import { archiveRun } from '../../src/operations/retention/archive.js';
+import { archiveRun } from '../../src/operations/archive.js';
 import { workspace } from '../support/workspace.js';
 
 const TIME = '2027-01-01T00:00:00Z';

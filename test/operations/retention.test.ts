@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { planRetirement } from '../../src/operations/retention/plan.js';
+import { planRetirement } from '../../src/operations/retire.js';
 
 const NOW = 10_000;
 const ended = (id, state, ago, code = undefined) => ({

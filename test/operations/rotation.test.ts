@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatTime } from '../../src/core/time.js';
-import { rotationNote } from '../../src/operations/runs/rotation.js';
+import { rotationNote } from '../../src/operations/runs/container-log.js';
 
 const START = 1_800_000_000;
 const ran = (seconds, from = START) => ({

@@ -1,7 +1,7 @@
 // Moments that a cluster passes through too quickly to be caught there. The reasons are among the cluster tests.
 import { expect, test } from 'vitest';
 import { labelKeys } from '../../src/core/labels.js';
-import { RunHistory } from '../../src/operations/runs/history.js';
+import { RunHistory } from '../../src/operations/runs/watch.js';
 import { runStatus } from '../../src/operations/runs/state.js';
 
 const START_BY = '2030-01-01T00:00:00Z';

@@ -1,6 +1,6 @@
 // What the self-test leaves out or refuses. The cluster tests run it.
 import { expect, test } from 'vitest';
-import { selfTestRun } from '../../src/operations/self-test/run.js';
+import { selfTestRun } from '../../src/operations/self-test.js';
 import { configOf, load } from '../support/config.js';
 
 function selfTest({ main = { networkPolicy: 'enforced' }, ana = {}, host = 'public.test', image = undefined } = {}) {

@@ -10,9 +10,7 @@ import { connect } from '../../kube/kubeconfig.js';
 import { inspectForPurge, type Inventory, purge } from '../../operations/purge.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { argocdContextOption, type ClusterOptions, configOption, contextOption, examples } from '../options.js';
-import { print } from '../print.js';
-import { withProgress } from '../progress.js';
-import { table } from '../table.js';
+import { print, table, withProgress } from '../print.js';
 
 interface PurgeOptions extends ClusterOptions {
   readonly config: string;

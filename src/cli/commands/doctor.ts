@@ -6,9 +6,8 @@ import { count, printable } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { examine, type Result } from '../../operations/doctor/examine.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import { examples, withReportOptions, type ReportOptions } from '../options.js';
-import { paint, print, printJson } from '../print.js';
-import { withProgress } from '../progress.js';
+import { examples, type ReportOptions, withReportOptions } from '../options.js';
+import { paint, print, printJson, withProgress } from '../print.js';
 
 const COLOURS = { ok: 'green', finding: 'red', unchecked: 'yellow' } as const;
 const STATE_WIDTH = 'unchecked  '.length;

@@ -1,10 +1,9 @@
 import { type Command, Option } from 'commander';
 import { hasStarted } from '../../kube/tasks.js';
-import { differs } from '../../operations/runs/definition.js';
 import { deniedHosts } from '../../operations/runs/denied.js';
 import { RunLogs } from '../../operations/runs/logs.js';
 import { reasonText } from '../../operations/runs/reason.js';
-import type { RunStatus } from '../../operations/runs/state.js';
+import { differs, type RunStatus } from '../../operations/runs/state.js';
 import { lookAt } from '../../operations/runs/watch.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { chosenTasks, followRun } from '../follow-run.js';

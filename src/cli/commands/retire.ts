@@ -1,24 +1,22 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import pMap from 'p-map';
-import { FOLDERS } from '../../core/folders.js';
 import { loadConfig } from '../../config/load.js';
 import type { Run } from '../../config/model.js';
 import { FailureError, InputError, messageOf } from '../../core/errors.js';
+import { FOLDERS } from '../../core/folders.js';
 import { count } from '../../core/text.js';
 import { type Client, FEW } from '../../kube/client.js';
 import { connect } from '../../kube/kubeconfig.js';
-import { archiveOf, archiveRun } from '../../operations/retention/archive.js';
-import { planRetirement } from '../../operations/retention/plan.js';
-import { observeRuns } from '../../operations/retention/read.js';
+import { archiveOf, archiveRun } from '../../operations/archive.js';
+import { observeRuns, planRetirement } from '../../operations/retire.js';
 import type { ObservedRun } from '../../operations/runs/state.js';
 import { pathFrom } from '../../output/location.js';
 import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import { examples, outOption, withReportOptions, type FolderOptions, type ReportOptions } from '../options.js';
+import { examples, type FolderOptions, outOption, type ReportOptions, withReportOptions } from '../options.js';
 import { planOutput } from '../output-plan.js';
-import { print, printError, printJson } from '../print.js';
-import { withProgress } from '../progress.js';
+import { print, printError, printJson, withProgress } from '../print.js';
 
 interface RetireOptions extends FolderOptions, ReportOptions {
   readonly dryRun?: boolean;

@@ -6,7 +6,7 @@ import { loadCaller } from '../../config/load.js';
 import { image, positiveDuration } from '../../core/schema/values.js';
 import { InputError } from '../../core/errors.js';
 import { formatTime } from '../../core/time.js';
-import { selfTestRun } from '../../operations/self-test/run.js';
+import { selfTestRun } from '../../operations/self-test.js';
 import { applyEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples } from '../options.js';

@@ -4,8 +4,7 @@ import type { RunStatus } from '../../operations/runs/state.js';
 import { lookAt } from '../../operations/runs/watch.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, contextOption, examples } from '../options.js';
-import { print } from '../print.js';
-import { withProgress } from '../progress.js';
+import { print, withProgress } from '../print.js';
 import { outcomeLine } from '../run-report.js';
 import { findRun, ofAnyDefinition, type RunOptions } from '../run-target.js';
 

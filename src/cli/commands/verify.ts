@@ -1,25 +1,16 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
-import { readFences } from '../../operations/read-fences.js';
 import { type Output, readOutput, refuseOtherRelease } from '../../manifests/output.js';
 import { readFolder } from '../../manifests/tree.js';
+import { readFences } from '../../operations/read-fences.js';
 import { isUnmodelledPolicy } from '../../review/network/policy.js';
 import { guaranteesJson, guaranteesText } from '../../review/report/guarantees.js';
 import { type Finding, isBreach } from '../../review/verify/findings.js';
 import { verifyLive } from '../../review/verify/live.js';
 import { verify as prove } from '../../review/verify/verify.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import {
-  type ClusterOptions,
-  contextOption,
-  examples,
-  type FolderOptions,
-  formatOption,
-  type FormatOptions,
-  outOption,
-} from '../options.js';
-import { paint, print, printJson } from '../print.js';
-import { withProgress } from '../progress.js';
+import { type ClusterOptions, contextOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
+import { paint, print, printJson, withProgress } from '../print.js';
 
 interface VerifyOptions extends Pick<FolderOptions, 'out'>, Pick<ClusterOptions, 'context'>, FormatOptions {
   readonly live?: boolean;

@@ -1,13 +1,11 @@
 // The fence takes all that is not denied for the internet, so the cluster's own addresses must be denied.
-import { SERVICES } from '../../core/kinds.js';
 import { CLOSE_CANARY_PORT, hasGatedPods, opensCanaryPort } from '../../config/resolve/caller-network.js';
 import { hasFamilyOf } from '../../config/resolve/cluster.js';
 import { type Cidr, cidrOf, complement, overlap, parseCidr } from '../../core/cidr.js';
 import { groupBy } from '../../core/collections.js';
+import { SERVICES } from '../../core/kinds.js';
 import { unless } from '../../kube/api-error.js';
-import { type Mismatch, type Observation, some, Unchecked } from './check.js';
-import type { Facts } from './facts.js';
-import { SERVICE_CIDRS } from './objects.js';
+import { type Facts, type Mismatch, type Observation, SERVICE_CIDRS, some, Unchecked } from './check.js';
 
 /** An address counts as a range of one. What is neither, such as the `None` of a headless Service, is left out. */
 export function rangesOf(texts: readonly string[]): Cidr[] {

@@ -1,11 +1,9 @@
-import type { ClusterSettings } from '../../config/model.js';
 import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
-import { count, type TextMap } from '../../core/text.js';
 import type { Deployment, Pod } from '../../core/api-objects.js';
+import type { ClusterSettings } from '../../core/schema/cluster.js';
+import { count, type TextMap } from '../../core/text.js';
 import { outside, rangesOf } from './addresses.js';
-import { type Mismatch, nameOf, type Observation, some } from './check.js';
-import type { Facts } from './facts.js';
-import { flagOf, hasLabels } from './objects.js';
+import { type Facts, flagOf, hasLabels, type Mismatch, nameOf, type Observation, some } from './check.js';
 
 type Dns = ClusterSettings['dns'];
 

@@ -2,9 +2,7 @@
 import { hasHammerkitForm } from '../../config/resolve/cluster.js';
 import type { Deployment, Node } from '../../core/api-objects.js';
 import { exceptionsIntoCluster } from './addresses.js';
-import { type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
-import type { Facts } from './facts.js';
-import { flagOf } from './objects.js';
+import { type Facts, flagOf, type Mismatch, nameOf, type Observation, some, Unchecked } from './check.js';
 
 interface Plugin {
   readonly name: string;

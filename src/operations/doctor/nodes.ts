@@ -1,12 +1,10 @@
 // Whether pods find a node, and what they find there.
-import { SAFE_TO_EVICT } from '../../core/pod-metadata.js';
 import type { Caller, Pool } from '../../config/model.js';
+import type { Node } from '../../core/api-objects.js';
+import { SAFE_TO_EVICT } from '../../core/pod-metadata.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { count } from '../../core/text.js';
-import type { Node } from '../../core/api-objects.js';
-import { type Mismatch, nameOf, type Observation, some } from './check.js';
-import type { Facts } from './facts.js';
-import { hasLabels, RUNTIME_CLASSES } from './objects.js';
+import { type Facts, hasLabels, type Mismatch, nameOf, type Observation, RUNTIME_CLASSES, some } from './check.js';
 import { platformOf } from './platform.js';
 
 const GKE_METADATA_SERVER = 'iam.gke.io/gke-metadata-server-enabled';

@@ -1,5 +1,4 @@
-import type { Observation } from './check.js';
-import type { Facts } from './facts.js';
+import type { Facts, Observation } from './check.js';
 
 export const SIDECARS_SINCE = '1.29';
 

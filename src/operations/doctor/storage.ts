@@ -1,9 +1,8 @@
-import { STORAGE_CLASSES } from '../../core/kinds.js';
-import { groupBy } from '../../core/collections.js';
-import { compareText } from '../../core/text.js';
 import type { ApiObject } from '../../core/api-objects.js';
-import { type Mismatch, nameOf, type Observation, some } from './check.js';
-import type { Facts } from './facts.js';
+import { groupBy } from '../../core/collections.js';
+import { STORAGE_CLASSES } from '../../core/kinds.js';
+import { compareText } from '../../core/text.js';
+import { type Facts, type Mismatch, nameOf, type Observation, some } from './check.js';
 
 export function isDefaultClass({ metadata: { annotations = {} } }: ApiObject): boolean {
   return ['', 'beta.'].some((stage) => annotations[`storageclass.${stage}kubernetes.io/is-default-class`] === 'true');

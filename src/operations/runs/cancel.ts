@@ -1,7 +1,7 @@
 // Stops a run and deletes nothing: Argo CD would make a missing Job again, and a pod holds the logs.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { JOBS, NAMESPACES, PODS } from '../../core/kinds.js';
 import { FailureError, NoAnswerError } from '../../core/errors.js';
+import { JOBS, NAMESPACES, PODS } from '../../core/kinds.js';
 import { managedLabels } from '../../core/labels.js';
 import { jobName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
@@ -9,9 +9,8 @@ import type { Pod } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { containersOf, hasEnded, hasRun, isFinished } from '../../kube/tasks.js';
 import { namespaceMismatch } from '../right-cluster.js';
-import { definitionOf } from './definition.js';
 import type { TaskObjects } from './read.js';
-import { isOver, type RunStatus } from './state.js';
+import { definitionOf, isOver, type RunStatus } from './state.js';
 import { lookAt, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;

@@ -1,13 +1,13 @@
 // One container's log, each line once, however often the connection drops.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PODS } from '../../core/kinds.js';
+import type { ContainerStatus, Pod } from '../../core/api-objects.js';
+import { formatDuration } from '../../core/duration.js';
 import { NoAnswerError } from '../../core/errors.js';
+import { PODS } from '../../core/kinds.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
-import type { Pod } from '../../core/api-objects.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { HttpRequest } from '../../kube/transport.js';
-import type { LogExtent } from './rotation.js';
 import { isPassing } from './watch.js';
 
 /** Attempts in a row that bring no line. A stream that is followed outlasts silence for as long as the wait does. */
@@ -108,4 +108,28 @@ class Position {
     }
     return stamped.slice(end + 1);
   }
+}
+
+/** How often the kubelet looks at a log's size. */
+const LATE_SECONDS = 10;
+/** A step that prints this much can fill a file before the kubelet's first look. */
+const LOUD = { characters: 2 ** 20, lateSeconds: 2 };
+
+export interface LogExtent {
+  /** The time of its first line, or of the first request for it if that was earlier. */
+  readonly from: number;
+  readonly characters: number;
+}
+
+/**
+ * The kubelet serves only a container's newest log file, and does not say whether there was an older file. The only
+ * sign is a log that begins later than its container, and a container that was silent at first gives the same sign.
+ */
+export function rotationNote({ name, state }: ContainerStatus, { from, characters }: LogExtent): string | undefined {
+  const startedAt = parseTime((state?.running ?? state?.terminated)?.startedAt ?? '');
+  // A container that could not start has the time 0.
+  if (!startedAt) return undefined;
+  const late = Math.min(from, parseTime(state?.terminated?.finishedAt ?? '') ?? from) - startedAt;
+  if (late < (characters < LOUD.characters ? LATE_SECONDS : LOUD.lateSeconds)) return undefined;
+  return `the log of ${name} has nothing of its first ${formatDuration(Math.floor(late))}: it was silent then, or the kubelet has rotated that start away`;
 }

@@ -1,16 +1,9 @@
 // The containers of a task's pod, as its status shows them.
-import {
-  ARTIFACTS_CONTAINER,
-  CHECKOUT_CONTAINER,
-  GATE_CONTAINER,
-  SECRET_PREFIX,
-  SERVICE_PREFIX,
-  STEP_PREFIX,
-  UNCHANGED_CONTAINER,
-} from '../../core/containers.js';
+import type { ContainerState, ContainerStatus, Pod } from '../../core/api-objects.js';
+import { ARTIFACTS_CONTAINER, CHECKOUT_CONTAINER, GATE_CONTAINER, GATE_EXIT, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
-import type { ContainerStatus, Pod } from '../../core/api-objects.js';
 import { containersOf } from '../../kube/tasks.js';
+import type { Reason } from './reason.js';
 
 const WORK = [CHECKOUT_CONTAINER, SECRET_PREFIX, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER];
 
@@ -39,4 +32,30 @@ export function inWords(container: string): string {
 /** The shared services that its gate waits for. */
 export function servicesUsedBy(pod: Pod | undefined, { uses }: LabelKeys): string[] {
   return Object.keys(pod?.metadata.labels ?? {}).flatMap((key) => (key.startsWith(uses) ? key.slice(uses.length) : []));
+}
+
+/** Why the gate container failed. Once the pod is gone, only the exit code is known. */
+export function closedGate(exit: ContainerState['terminated']): Reason | undefined {
+  const { exitCode, message = '' } = exit ?? {};
+  if (exitCode === GATE_EXIT.pastStartBy) {
+    return { code: 'past-start-by', detail: `its turn came after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };
+  }
+  if (exitCode === GATE_EXIT.helperNotReady) return { code: 'helper-not-ready', detail: message };
+  if (exitCode === GATE_EXIT.noDns) {
+    return {
+      code: 'no-dns',
+      detail: message || 'no name resolves; unless DNS is down, set clusterDns in paddock.yaml',
+    };
+  }
+  if (exitCode !== GATE_EXIT.policiesNotEnforced) return undefined;
+  const detail =
+    message.replace(/^network policies are not enforced: /, '') ||
+    'a forbidden connection still worked; to run without a fence, set networkPolicy: unenforced';
+  return { code: 'policies-not-enforced', detail };
+}
+
+/** Unlike a task's, the gate of a proxy or a shared service starts again in the same pod. */
+export function closedHelperGate(pod: Pod): Reason | undefined {
+  const { state, lastState } = gateOf(pod) ?? {};
+  return closedGate(state?.terminated ?? lastState?.terminated);
 }

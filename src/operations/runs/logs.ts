@@ -4,9 +4,8 @@ import { FailureError, NoAnswerError } from '../../core/errors.js';
 import type { Client } from '../../kube/client.js';
 import type { ContainerStatus, Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, hasStarted } from '../../kube/tasks.js';
-import { readLog } from './container-log.js';
+import { readLog, rotationNote } from './container-log.js';
 import { gateOf, isWork } from './containers.js';
-import { rotationNote } from './rotation.js';
 import { isOver, type TaskStatus } from './state.js';
 
 export interface LogSink {

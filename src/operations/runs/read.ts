@@ -1,16 +1,17 @@
 // Reads the objects of runs, with no more rights than the view role has.
 import pMap from 'p-map';
-import { EVENTS, JOBS, PODS } from '../../core/kinds.js';
-import { GATE_EXIT } from '../../core/containers.js';
+import type { ApiObject, Condition, Event, Job, Node, Pod } from '../../core/api-objects.js';
 import { groupBy } from '../../core/collections.js';
+import { GATE_EXIT } from '../../core/containers.js';
+import { EVENTS, JOBS, PODS } from '../../core/kinds.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
+import { unless } from '../../kube/api-error.js';
 import { type Client, FEW } from '../../kube/client.js';
-import type { Workload } from '../../kube/kueue.js';
-import type { ApiObject, Condition, Event, Job, Pod } from '../../core/api-objects.js';
+import { isQueued, POD_UID, type Workload, WORKLOADS } from '../../kube/kueue.js';
+import { isFinished } from '../../kube/tasks.js';
+import { NODES } from '../doctor/check.js';
 import { gateOf, servicesUsedBy } from './containers.js';
-import { readUnreadyNodes } from './nodes.js';
-import { readWorkloads } from './queue.js';
 
 export interface TaskObjects {
   readonly job: Job;
@@ -121,4 +122,38 @@ export async function warningsBeside(
     FEW,
   );
   return groupBy(lists.flat(), ({ involvedObject }) => involvedObject.uid);
+}
+
+/** More uids would make a URL that some proxies refuse. */
+const MOST_SELECTED = 100;
+
+/** Of the pods that wait, by their uids. A Workload that cannot be read only makes a reason less exact. */
+async function readWorkloads(cluster: Client, pods: readonly Pod[]): Promise<Map<string | undefined, Workload>> {
+  const read = ([namespace, own]: [string | undefined, Pod[]]): Promise<Workload[] | undefined> => {
+    const uids = own.map(({ metadata }) => metadata.uid);
+    const labelSelector = uids.length > MOST_SELECTED ? POD_UID : `${POD_UID} in (${uids.join()})`;
+    return cluster
+      .listAs(WORKLOADS, { namespace, labelSelector }, ({ metadata, status }) => ({ metadata, status }))
+      .catch(unless(403, 404));
+  };
+  const waiting = groupBy(pods.filter(isQueued), ({ metadata }) => metadata.namespace);
+  const workloads = (await pMap(waiting, read, FEW)).flatMap((list) => list ?? []);
+  return new Map(workloads.map((each) => [each.metadata.labels?.[POD_UID], each]));
+}
+
+/** Up to so many nodes are read one by one, since a list holds all of the cluster's. */
+const MOST_SINGLE = 10;
+
+/** The `Ready` conditions that are not true, by the node's name. The view role may read no node. */
+async function readUnreadyNodes(cluster: Client, pods: readonly Pod[]): Promise<Map<string, Condition>> {
+  const names = [...new Set(pods.flatMap((pod) => (isFinished(pod) ? [] : (pod.spec.nodeName ?? []))))];
+  const unready = (node: Node | undefined): [string, Condition][] => {
+    const ready = node?.status?.conditions?.find(({ type }) => type === 'Ready');
+    return node && ready && ready.status !== 'True' ? [[node.metadata.name, ready]] : [];
+  };
+  const read =
+    names.length > MOST_SINGLE
+      ? cluster.listAs(NODES, {}, unready)
+      : pMap(names, async (name) => unready(await cluster.get(NODES, { name })), FEW);
+  return new Map((await read.catch(unless(403)))?.flat());
 }

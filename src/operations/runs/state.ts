@@ -2,6 +2,7 @@
 import type { Run, Task } from '../../config/model.js';
 import { GATE_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
+import { proxyName } from '../../core/names.js';
 import { formatTime, parseTime } from '../../core/time.js';
 import type { Job, Pod } from '../../core/api-objects.js';
 import {
@@ -15,14 +16,12 @@ import {
 } from '../../kube/tasks.js';
 import { troubleOf } from '../../kube/trouble.js';
 import { gateOf } from './containers.js';
-import { oldSettings, whyNotAsDeclared } from './definition.js';
 import { whyFailed } from './failure.js';
-import { type LostNode, lostNodeOf, lostNodeReason } from './nodes.js';
+import { type LostNode, lostNodeOf, lostNodeReason } from './lost-node.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
-import { type Times, timesOf } from './times.js';
+import { notesOf, type TaskNotes, type Times, timesOf } from './task-details.js';
 import { whyWaiting } from './waiting.js';
-import { type TaskNotes, workOf } from './work.js';
 
 /** The gate goes by its node's clock, which may be behind. */
 const CLOCK_SLACK_SECONDS = 60;
@@ -114,7 +113,7 @@ export function failTasks(status: RunStatus, why: (task: TaskStatus) => Reason |
 export function observeTask(objects: TaskObjects, keys: LabelKeys, now: number): TaskStatus {
   const lostNode = lostNodeOf(objects, now);
   const task = taskStatus(objects, keys, now, lostNode);
-  return { ...task, lostNode, ...workOf(objects, keys), ...timesOf(task, keys, now) };
+  return { ...task, lostNode, ...notesOf(objects, keys), ...timesOf(objects, task, keys, now) };
 }
 
 function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode?: LostNode): TaskStatus {
@@ -180,4 +179,57 @@ function summarize(tasks: readonly TaskStatus[]): RunStatus {
 /** A task's reason as its run's. */
 function reasonOf(task: TaskStatus | undefined): Reason | undefined {
   return task?.reason && { ...task.reason, detail: `${task.reason.detail.trim()} (task ${task.name})` };
+}
+
+/** An id can be used again and a file can be edited, so a run's Jobs may come from another definition. */
+const DIFFERS: Reason = {
+  code: 'definition-differs',
+  detail: "its Job was made from another version of the run's file; cancel the run, and add it under a new id",
+};
+
+/** Argo CD never updates a Job's template. Undefined for a Job of a release that wrote none. */
+export function definitionOf(job: Job | undefined, keys: LabelKeys): string | undefined {
+  return job?.spec.template.metadata?.annotations?.[keys.definition];
+}
+
+export function differs(job: Job, declared: DeclaredRun | undefined, keys: LabelKeys): boolean {
+  const definition = definitionOf(job, keys);
+  return definition !== undefined && declared?.definition !== undefined && definition !== declared.definition;
+}
+
+/**
+ * A sync that is under way stays on its commit, so a run takes no later change of its caller's settings, not even in
+ * the Jobs that are yet to be made. Only the Jobs that exist can show that.
+ */
+function oldSettings(jobs: readonly Job[], { tasks }: DeclaredRun, keys: LabelKeys): Reason | undefined {
+  for (const { metadata, spec } of jobs) {
+    const { network = 'open', timeout = Infinity } =
+      tasks.find(({ name }) => name === metadata.labels?.[keys.task]) ?? {};
+    const { [keys.network]: limited, [keys.proxy]: proxy } = spec.template.metadata?.labels ?? {};
+    const wantedProxy = typeof network === 'object' ? proxyName(network.allow) : undefined;
+    const hasOldNetwork = network !== 'open' && (!limited || proxy !== wantedProxy);
+    const hasOldTimeout = (spec.template.spec.activeDeadlineSeconds ?? 0) > timeout;
+    if (!hasOldNetwork && !hasOldTimeout) continue;
+    const detail = `its tasks keep the ${hasOldNetwork ? 'network' : 'timeout'} that they were synced with, also those that wait; to apply the caller's new one, cancel the run and add it under a new id`;
+    return { code: 'old-settings', detail };
+  }
+  return undefined;
+}
+
+/** Why a task can give no result for the declared run, if there is a reason. */
+function whyNotAsDeclared(
+  task: TaskStatus,
+  jobs: readonly Job[],
+  declared: DeclaredRun,
+  keys: LabelKeys,
+): Reason | undefined {
+  if (task.objects) return differs(task.objects.job, declared, keys) ? DIFFERS : undefined;
+  const { definition } = declared;
+  if (definition === undefined || task.state !== 'unsynced') return undefined;
+  // Argo CD does update the list of tasks, so on a Job of this very definition it tells of a later commit.
+  const isDropped = jobs.some(
+    (job) =>
+      definitionOf(job, keys) === definition && !job.metadata.annotations?.[keys.tasks]?.split(',').includes(task.name),
+  );
+  return isDropped ? { code: 'left-git', detail: 'the run in git no longer has this task' } : undefined;
 }

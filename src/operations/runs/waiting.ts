@@ -1,15 +1,13 @@
 // Why a task that has not ended makes no progress.
+import type { ContainerStatus, Event, Pod } from '../../core/api-objects.js';
 import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
-import { isQueued } from '../../kube/kueue.js';
-import type { ContainerStatus, Event, Pod } from '../../core/api-objects.js';
-import { containersOf, hasRun, hasStarted, isFinished, zonesDiffer } from '../../kube/tasks.js';
+import { isQueued, MANAGED_BY_KUEUE, type Workload } from '../../kube/kueue.js';
+import { containersOf, hasRun, hasStarted, holding, isFinished, zonesDiffer } from '../../kube/tasks.js';
 import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
-import { gateOf, inWords, servicesUsedBy } from './containers.js';
-import { closedHelperGate } from './gate.js';
-import { whyQueued } from './queue.js';
+import { closedHelperGate, gateOf, inWords, servicesUsedBy } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
 
@@ -157,4 +155,20 @@ function downHelper({ pods, helpers = [] }: TaskObjects): Reason | undefined {
     code: 'helper-not-ready',
     detail: `${(exit.message ?? '').trim()}${cause ? ` (${reasonText(cause)})` : ''}`,
   };
+}
+
+/** The pod's Workload says what it waits for in Kueue. */
+function whyQueued({ metadata }: Pod, workload: Workload | undefined): Reason {
+  if (!metadata.labels?.[MANAGED_BY_KUEUE]) {
+    return { code: 'queue-missing', detail: 'Kueue has not taken its pod on; see paddock doctor' };
+  }
+  if (!workload) return { code: 'queued', detail: 'no Workload of Kueue can be read for it yet' };
+  if (holding(workload, 'Admitted')) return { code: 'starting', detail: 'Kueue has admitted it' };
+  const { conditions = [], admissionChecks = [] } = workload.status ?? {};
+  const checks = admissionChecks.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
+  // Kueue writes no reason for a Workload that is like one which has just not fitted.
+  const detail = holding(workload, 'QuotaReserved')
+    ? `it has its quota, and waits for the admission checks ${checks.join(', ')}`
+    : (conditions.find(({ type }) => type === 'QuotaReserved')?.message ?? 'it waits behind other tasks in Kueue');
+  return { code: 'queued', detail };
 }

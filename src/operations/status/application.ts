@@ -4,7 +4,7 @@ import type { Application } from '../../core/argocd-objects.js';
 import { parseTime } from '../../core/time.js';
 import { isOver, type RunStatus } from '../runs/state.js';
 import { type Blocker, someOf } from './blocker.js';
-import { SYNC_SECONDS } from './checkout.js';
+import { SYNC_SECONDS } from './working-copy.js';
 import type { Survey } from './survey.js';
 
 /** An Application that the config calls for. */

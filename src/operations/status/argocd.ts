@@ -1,16 +1,16 @@
 // Blockers in Argo CD. What follows from an earlier one is left out.
-import { type ArgoHealth, isOverdue, readArgoHealth } from '../../kube/argocd/health.js';
+import type { Caller } from '../../config/model.js';
+import { byCaller, sharedBy } from '../../config/shared.js';
 import type { SetFolder } from '../../core/argocd-names.js';
 import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 import { ALL_FOLDERS, FOLDERS } from '../../core/folders.js';
-import { APPLICATION_SETS, APPLICATIONS, PROJECTS } from '../../core/kinds.js';
-import type { Caller } from '../../config/model.js';
-import { byCaller, sharedBy } from '../../config/shared.js';
+import { APPLICATION_SETS, APPLICATIONS, DEPLOYMENTS, PROJECTS } from '../../core/kinds.js';
 import { unless } from '../../kube/api-error.js';
+import { type ArgoHealth, isOverdue, readArgoHealth } from '../../kube/argocd/health.js';
+import { holding } from '../../kube/tasks.js';
 import { belowRoot, rootMismatch } from '../right-cluster.js';
-import { deletionBlockers, type Expected, type SyncState, findingOf, isRecent } from './application.js';
+import { deletionBlockers, type Expected, findingOf, isRecent, type SyncState } from './application.js';
 import { type Blocker, someOf } from './blocker.js';
-import { restartBlocker, stoppedControllerBlockers, writesToDeleted } from './set-controller.js';
 import type { Survey } from './survey.js';
 
 const INSTALL = 'https://raw.githubusercontent.com/argoproj/argo-cd/stable/manifests/install.yaml';
@@ -182,4 +182,36 @@ function expectedApplications({ callers, runs, schedules, argoNames: names }: Su
       run: status,
     })),
   ];
+}
+
+/** Both Argo CD's own manifests and its Helm chart set this label. */
+const SELECTOR = 'app.kubernetes.io/component=applicationset-controller';
+
+/**
+ * When the ApplicationSet controller stops, the ApplicationSets keep their last status and look healthy. A Deployment
+ * that is not found, or may not be read, is no blocker: the symptoms are reported too.
+ */
+async function stoppedControllerBlockers({ argocd, installation, commands }: Survey): Promise<Blocker[]> {
+  const deployments = await argocd
+    .list(DEPLOYMENTS, { namespace: installation.argocd.namespace, labelSelector: SELECTOR })
+    .catch(unless(403));
+  const [first] = deployments ?? [];
+  if (!first || deployments?.some(({ status }) => status?.readyReplicas)) return [];
+  const { name } = first.metadata;
+  const step = first.spec.replicas === 0 ? `scale deployment ${name} --replicas 1` : `describe deployment ${name}`;
+  const message = `Argo CD's ApplicationSet controller is down: ${name} has no ready pod, so no run or caller comes or goes`;
+  return [{ code: 'applicationset-controller', message, next: `${commands.argocdKubectl} ${step}` }];
+}
+
+function restartBlocker(symptom: string, { commands }: Survey): Blocker {
+  return {
+    code: 'applicationset-controller',
+    message: `Argo CD's ApplicationSet controller is down or has a stale cache: ${symptom}`,
+    next: `${commands.argocdKubectl} rollout restart deployment -l ${SELECTOR}`,
+  };
+}
+
+/** Whether the controller keeps writing to an Application that is gone. Argo CD 3.4.6 mends that. */
+function writesToDeleted(set: ApplicationSet): boolean {
+  return /applications?\.argoproj\.io "[^"]+" not found/i.test(holding(set, 'ErrorOccurred')?.message ?? '');
 }

@@ -1,13 +1,15 @@
 // Compares each caller's live objects with the output, whatever Argo CD says of them.
 import { isDeepStrictEqual } from 'node:util';
+import type { Caller } from '../../config/model.js';
+import type { ApiObject } from '../../core/api-objects.js';
+import { groupBy } from '../../core/collections.js';
 import { FOLDERS, kindsIn } from '../../core/folders.js';
 import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../core/kinds.js';
-import type { Caller } from '../../config/model.js';
-import { groupBy } from '../../core/collections.js';
+import { isCallerNamespace } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
-import type { ApiObject } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
-import { hasLabels } from '../doctor/objects.js';
+import { hasLabels } from '../doctor/check.js';
+import { namespaceMismatch } from '../right-cluster.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
@@ -96,4 +98,33 @@ function essence({ spec, roleRef, subjects, automountServiceAccountToken }: Fenc
     (_key, value: unknown) => (value === '' || (Array.isArray(value) && value.length === 0) ? undefined : value),
   );
   return JSON.parse(text);
+}
+
+/** Reports a foreign namespace that has a name which Paddock needs, and a namespace whose caller has left git. */
+export function namespaceBlockers({ installation, config, namespaces, commands }: Survey): Blocker[] {
+  const { keys, names, namespacePrefix } = installation;
+  const callers = new Map(config.callers.map((caller) => [caller.namespace, caller]));
+  return [...namespaces].flatMap(([name, namespace]): Blocker[] => {
+    const { metadata } = namespace;
+    const foreign = (what: string, mend: string): Blocker[] => [
+      {
+        code: 'namespace-foreign',
+        message: `${what}, and a sync would take it over; ${mend}`,
+        next: `${commands.kubectl} describe namespace ${name}`,
+      },
+    ];
+    if (name === names.systemNamespace && !isManaged(metadata, keys)) {
+      return foreign(
+        `the namespace ${name} was not made by Paddock`,
+        `choose another name in paddock.yaml, or label it ${keys.managed}=true`,
+      );
+    }
+    if (!isCallerNamespace(namespacePrefix, name)) return [];
+    const [caller, mismatch] = [callers.get(name), namespaceMismatch(namespace, installation)];
+    if (caller) return mismatch ? foreign(mismatch, `pin another namespace in ${caller.file}`) : [];
+    if (mismatch || metadata.deletionTimestamp) return [];
+    const who = metadata.annotations?.[keys.callerName] ?? 'its caller';
+    const message = `${who} is not in the config, and its namespace ${name} is still there with its volumes`;
+    return [{ code: 'caller-left', message, next: `${commands.purge} ${name}` }];
+  });
 }

@@ -1,6 +1,6 @@
 // What has left git and stays until a person deletes it: services' claims, and own objects.
 import pMap from 'p-map';
-import { summarize } from '../../kube/argocd/summary.js';
+import { summarize } from '../../kube/argocd/applications.js';
 import { APPLICATIONS, CLAIMS, groupOf, LOCAL_QUEUES, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { shellLine } from '../../config/edit/arguments.js';
 import type { Caller } from '../../config/model.js';

@@ -3,7 +3,7 @@ import { CRON_JOBS } from '../../core/kinds.js';
 import { nextTick } from '../../config/next-tick.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
-import type { LostNode } from '../runs/nodes.js';
+import type { LostNode } from '../runs/lost-node.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { isOver, observeTask, type TaskStatus } from '../runs/state.js';
 import type { Survey } from './survey.js';

@@ -8,7 +8,7 @@ import type { ApiObject } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { type ObservedRun, runStatus } from '../runs/state.js';
-import type { WorkingCopy } from './checkout.js';
+import type { WorkingCopy } from './working-copy.js';
 
 export interface StatusQuery extends Clusters {
   readonly config: Config;

@@ -8,7 +8,7 @@ import { compareText } from '../../core/text.js';
 import { FEW } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
 import { gateOf, servicesUsedBy } from '../runs/containers.js';
-import { nodeMend } from '../runs/nodes.js';
+import { nodeMend } from '../runs/lost-node.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { ScheduleStatus } from './schedules.js';
 import type { Survey } from './survey.js';

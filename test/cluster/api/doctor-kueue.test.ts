@@ -1,9 +1,8 @@
 // Each test plants one fault beside a Kueue that is otherwise sound. No manager runs; test/cluster/kueue has one.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../../src/kube/kubeconfig.js';
-import { checkClusterQueues } from '../../../src/operations/doctor/cluster-queues.js';
-import { Facts } from '../../../src/operations/doctor/facts.js';
-import { checkKueueSettings } from '../../../src/operations/doctor/kueue.js';
+import { Facts } from '../../../src/operations/doctor/check.js';
+import { checkClusterQueues, checkKueueSettings } from '../../../src/operations/doctor/kueue.js';
 import { ANA, configOf, load, runOf } from '../../support/config.js';
 import { apply, kubectl } from '../support/kubectl.js';
 import { setStatus } from '../support/pruner-stage.js';

@@ -1,9 +1,12 @@
-// What a task did beyond succeeding or failing: its attempts, a skip, and its artifacts.
+// What is reported of a task beside its state: attempts, skipped steps, artifacts and times.
+import type { Job, Pod } from '../../core/api-objects.js';
 import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
-import type { Job, Pod } from '../../core/api-objects.js';
+import { parseTime } from '../../core/time.js';
 import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
+import { isWork } from './containers.js';
 import type { TaskObjects } from './read.js';
+import type { Reason } from './reason.js';
 
 /** Each is left out where the task does not use that feature. */
 export interface TaskNotes {
@@ -15,7 +18,7 @@ export interface TaskNotes {
   readonly artifacts?: string;
 }
 
-export function workOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
+export function notesOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes {
   const messageOf = (pod: Pod | undefined, name: string): string | undefined => {
     const exit = containersOf(pod, name)[0]?.state?.terminated;
     return exit?.exitCode === 0 ? (exit.message ?? '').trim() : undefined;
@@ -41,4 +44,39 @@ function attemptsOf(job: Job): number | undefined {
   const { failed = 0, uncountedTerminatedPods: uncounted } = job.status ?? {};
   const hasOneMore = !hasEnded(job) || hasSucceeded(job);
   return Math.max(failed + (uncounted?.failed?.length ?? 0) + Number(hasOneMore), 1);
+}
+
+export interface Times {
+  /** Of its Job. */
+  readonly createdAt?: number;
+  /** When its checkout, a secret's provider or its first step began, in the first attempt that still has a pod. */
+  readonly startedAt?: number;
+  /** Seconds, so far. */
+  readonly waited?: number;
+  readonly ran?: number;
+}
+
+/** Only a task's pods record when it began, so that time is left unset once they are gone. */
+export function timesOf(
+  { job, pods }: TaskObjects,
+  { state, reason, endedAt }: { state: string; reason?: Reason; endedAt?: number },
+  keys: LabelKeys,
+  now: number,
+): Times {
+  const createdAt = parseTime(job.metadata.creationTimestamp);
+  const [startedAt] = pods
+    .flatMap((pod) => containersOf(pod).filter(isWork))
+    .flatMap((each) => parseTime((each.state?.running ?? each.state?.terminated)?.startedAt ?? '') ?? []);
+  const end = endedAt ?? now;
+  // A node's clock may differ from the API server's.
+  const between = (from = 0, to = end): number => Math.max(Math.floor(to - from), 0);
+  if (startedAt !== undefined) {
+    return { createdAt, startedAt, waited: between(createdAt, startedAt), ran: between(startedAt) };
+  }
+  const hasOnlyWaited =
+    state === 'waiting' ||
+    reason?.code === 'past-start-by' ||
+    (job.metadata.annotations?.[keys.stopped] !== undefined && reason?.code !== 'image-pull') ||
+    (pods.length > 0 && reason?.code !== 'evicted');
+  return { createdAt, waited: hasOnlyWaited ? between(createdAt) : undefined };
 }

@@ -1,17 +1,10 @@
 // A pod whose node has stopped answering. Only the node can report the pod's end, so its Job waits without limit.
-import pMap from 'p-map';
 import { formatDuration } from '../../core/duration.js';
 import { parseTime } from '../../core/time.js';
-import { unless } from '../../kube/api-error.js';
-import { type Client, FEW } from '../../kube/client.js';
-import type { Condition, Node, Pod } from '../../core/api-objects.js';
 import { containersOf, holding, isFinished } from '../../kube/tasks.js';
-import { NODES } from '../doctor/objects.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
 
-/** Up to so many nodes are read one by one, since a list holds all of the cluster's. */
-const MOST_SINGLE = 10;
 /** How long Kubernetes itself waits for a node before it evicts the pods. */
 const TOLERATION_SECONDS = 300;
 /** How late a node may be with stopping a pod. A kubelet that is pulling an image ends the pull first. */
@@ -23,20 +16,6 @@ export interface LostNode {
   readonly sign: string;
   /** From when on it can no longer pass for a brief outage. */
   readonly overdueAt: number;
-}
-
-/** The `Ready` conditions that are not true, by the node's name. The view role may read no node. */
-export async function readUnreadyNodes(cluster: Client, pods: readonly Pod[]): Promise<Map<string, Condition>> {
-  const names = [...new Set(pods.flatMap((pod) => (isFinished(pod) ? [] : (pod.spec.nodeName ?? []))))];
-  const unready = (node: Node | undefined): [string, Condition][] => {
-    const ready = node?.status?.conditions?.find(({ type }) => type === 'Ready');
-    return node && ready && ready.status !== 'True' ? [[node.metadata.name, ready]] : [];
-  };
-  const read =
-    names.length > MOST_SINGLE
-      ? cluster.listAs(NODES, {}, unready)
-      : pMap(names, async (name) => unready(await cluster.get(NODES, { name })), FEW);
-  return new Map((await read.catch(unless(403)))?.flat());
 }
 
 export function lostNodeOf({ job, pods, unreadyNode }: TaskObjects, now: number): LostNode | undefined {

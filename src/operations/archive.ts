@@ -1,14 +1,14 @@
 // Saves what is known of a run before it leaves git, after which the pruner deletes its Jobs and logs.
 import { closeSync, copyFileSync, existsSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { FailureError } from '../../core/errors.js';
-import { formatTime } from '../../core/time.js';
-import type { Client } from '../../kube/client.js';
-import type { Pod } from '../../core/api-objects.js';
-import { containersOf, hasRun } from '../../kube/tasks.js';
-import { runJson, taskJson } from '../runs/json.js';
-import { type LogSink, RunLogs } from '../runs/logs.js';
-import type { ObservedRun, TaskStatus } from '../runs/state.js';
+import type { Pod } from '../core/api-objects.js';
+import { FailureError } from '../core/errors.js';
+import { formatTime } from '../core/time.js';
+import type { Client } from '../kube/client.js';
+import { containersOf, hasRun } from '../kube/tasks.js';
+import { runJson, taskJson } from './runs/json.js';
+import { type LogSink, RunLogs } from './runs/logs.js';
+import type { ObservedRun, TaskStatus } from './runs/state.js';
 
 const RESULT = 'result.json';
 

@@ -5,7 +5,7 @@ import { groupBy } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
 import type { ApiObject, Deployment, Event, Pod } from '../../core/api-objects.js';
 import { containersOf, hasRun, holding, isFinished } from '../../kube/tasks.js';
-import { closedHelperGate } from '../runs/gate.js';
+import { closedHelperGate } from '../runs/containers.js';
 import { oldestFirst, runKey, warningsBeside } from '../runs/read.js';
 import type { Reason } from '../runs/reason.js';
 import { podRefusal, serviceReason, whyPodWaits } from '../runs/waiting.js';
