@@ -4,14 +4,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
-const MAX_BYTES = 200_000;
+// An apply copies the whole ConfigMap into an annotation, as JSON, and annotations may have 262,144 bytes.
+const MAX_BYTES = 220_000;
 
 /** File names and their text. Only a pruner that reads a kubeconfig needs the YAML parser, so that is kept apart. */
 export function bundlePruner(project) {
-  const bundle = (entry, banner, options = {}) =>
+  const bundle = (banner, options) =>
     buildSync({
       absWorkingDir: project,
-      entryPoints: [entry],
       bundle: true,
       platform: 'node',
       target: 'node20',
@@ -26,15 +26,17 @@ export function bundlePruner(project) {
   const licence = (file) => readFileSync(join(project, 'node_modules', file), 'utf8').trim();
   const about = `Paddock's pruner. Each part is headed by the path of its source. The licence of p-map:\n\n${licence('p-map/license')}`;
   const files = {
-    'pruner.js': bundle('src/cli/pruner-main.ts', about, {
-      alias: { 'js-yaml': './js-yaml.js' },
-      external: ['./js-yaml.js'],
+    'pruner.js': bundle(about, {
+      entryPoints: ['src/cli/pruner-main.ts'],
+      alias: { yaml: './yaml.js' },
+      external: ['./yaml.js'],
       supported: { 'dynamic-import': false },
     }),
-    'js-yaml.js': bundle(
-      './node_modules/js-yaml/lib/loader.js',
-      `The parser of js-yaml.\n\n${licence('js-yaml/LICENSE')}`,
-    ),
+    'yaml.js': bundle(`The parser of the package yaml, minified.\n\n${licence('yaml/LICENSE')}`, {
+      stdin: { contents: "export { parse } from './node_modules/yaml/browser/index.js';", resolveDir: project },
+      minify: true,
+      lineLimit: 200,
+    }),
   };
   const bytes = Buffer.byteLength(Object.values(files).join(''));
   if (bytes > MAX_BYTES) throw new Error(`The pruner's bundle has ${bytes} bytes, and may have ${MAX_BYTES}`);

@@ -82,7 +82,7 @@ export interface PassSettings {
 export const POD_FILES = {
   folder: '/pruner',
   program: 'pruner.js',
-  yamlParser: 'js-yaml.js',
+  yamlParser: 'yaml.js',
   settings: 'settings.json',
   argocdFolder: '/argocd',
   argocdKubeconfig: 'kubeconfig',

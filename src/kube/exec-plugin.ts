@@ -1,59 +1,50 @@
-// Runs a kubeconfig's exec plugin. @kubernetes/client-node would give it neither the terminal nor KUBERNETES_EXEC_INFO.
+// Runs a kubeconfig's exec plugin. @kubernetes/client-node can do that too, but gives the plugin no terminal and hides
+// its standard error, so a login that shows a device code would hang without a word.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { codeOf } from '../core/errors.js';
-import type { ClusterEntry, ExecPlugin } from './kubeconfig-file.js';
+import { at, type Fields, fieldsAt, listAt, textAt, textsAt } from '../core/fields.js';
 
-export interface ExecStatus {
-  readonly token?: string;
-  readonly clientCertificateData?: string;
-  readonly clientKeyData?: string;
-  readonly expirationTimestamp?: string;
-}
+/** `credentials` has the keys of a kubeconfig's user. */
+export async function runExecPlugin(exec: Fields, cluster: Fields): Promise<{ credentials: Fields; expiresAt?: number }> {
+  const command = textAt(exec.command) ?? '';
+  const interactive = exec.interactiveMode !== 'Never' && isatty(0);
+  if (exec.interactiveMode === 'Always' && !interactive) throw new Error(`${command} needs a terminal, and there is none`);
+  const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(cluster) : undefined };
+  const env = { ...process.env };
+  for (const { name, value } of listAt(exec.env) as { name: string; value: string }[]) env[name] = value;
+  env.KUBERNETES_EXEC_INFO = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
 
-export async function runPlugin(plugin: ExecPlugin, cluster: ClusterEntry): Promise<ExecStatus> {
-  const { apiVersion, command, args, env, installHint, interactiveMode, provideClusterInfo } = plugin;
-  const interactive = interactiveMode !== 'Never' && isatty(0);
-  if (interactiveMode === 'Always' && !interactive) throw new Error(`${command} needs a terminal, and there is none`);
-  const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(cluster) : undefined };
-
-  // A plugin asks its questions on standard error.
-  const child = spawn(command, args ?? [], {
-    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
-    env: {
-      ...process.env,
-      ...Object.fromEntries((env ?? []).map(({ name, value }) => [name, value])),
-      KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec }),
-    },
-  });
+  const child = spawn(command, textsAt(exec.args), { stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'], env });
   const [printed] = await Promise.all([text(child.stdout), once(child, 'close')]).catch((error: unknown) => {
-    throw codeOf(error) === 'ENOENT' ? new Error(`${command} is not installed. ${installHint ?? ''}`) : error;
+    throw codeOf(error) === 'ENOENT' ? new Error(`${command} is not installed. ${textAt(exec.installHint) ?? ''}`) : error;
   });
   if (child.exitCode !== 0) throw new Error(`${command} ended with ${child.exitCode ?? child.signalCode}`);
-  const status = statusIn(printed);
-  if (!status?.token && !status?.clientCertificateData) throw new Error(`${command} printed no credential`);
-  return status;
+
+  const { token, clientCertificateData, clientKeyData, expirationTimestamp } = statusIn(printed);
+  if (!token && !clientCertificateData) throw new Error(`${command} printed no credential`);
+  const [certificate, key] = [clientCertificateData, clientKeyData].map((pem) => btoa(textAt(pem) ?? ''));
+  return {
+    credentials: { token, 'client-certificate-data': certificate, 'client-key-data': key },
+    // On a terminal the plugin may prompt each time, so there an answer without an expiry is kept.
+    expiresAt: Date.parse(textAt(expirationTimestamp) ?? '') || (isatty(0) ? Infinity : undefined),
+  };
 }
 
-function statusIn(printed: string): ExecStatus | undefined {
+function statusIn(printed: string): Fields {
   try {
-    return (JSON.parse(printed) as { status?: ExecStatus }).status;
+    return fieldsAt(JSON.parse(printed), 'status');
   } catch {
     // The parser's message quotes the text, which may be a token.
-    return undefined;
+    return {};
   }
 }
 
-function clusterInfo(cluster: ClusterEntry): object {
-  return {
-    server: cluster.server,
-    'tls-server-name': cluster.tlsServerName,
-    'insecure-skip-tls-verify': cluster.skipTLSVerify,
-    'certificate-authority-data': cluster.caFile ? readFileSync(cluster.caFile, 'base64') : cluster.caData,
-    'proxy-url': cluster.proxyUrl,
-    config: cluster.execConfig,
-  };
+function clusterInfo({ extensions, 'certificate-authority': file, ...cluster }: Fields): Fields {
+  const forPlugins = listAt(extensions).find((each) => at(each, 'name') === 'client.authentication.k8s.io/exec');
+  const authority = textAt(file) && { 'certificate-authority-data': readFileSync(file as string, 'base64') };
+  return { ...cluster, ...authority, config: at(forPlugins, 'extension') };
 }

@@ -52,6 +52,6 @@ test("the bundle needs only Node's own modules, and carries the licence of what 
       .join('')
       .matchAll(/\brequire\("(.*?)"\)/g),
   ].map(([, name]) => name);
-  expect(required.filter((name) => !name.startsWith('node:'))).toEqual(['./js-yaml.js']);
-  for (const text of Object.values(built)) expect(text).toContain('Permission is hereby granted');
+  expect(required.filter((name) => !name.startsWith('node:'))).toEqual(['./yaml.js']);
+  for (const text of Object.values(built)) expect(text).toMatch(/Permission (is hereby granted|to use, copy)/);
 });

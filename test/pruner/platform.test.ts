@@ -36,6 +36,8 @@ test("in another cluster it gets its kubeconfig, and nothing goes into Argo CD's
   const { inArgocd, pod, files } = platform({ destination: { name: 'edge' } }, { argocdKubeconfig });
   expect(inArgocd).toEqual([]);
   expect(pod.spec.volumes.at(-1).secret).toMatchObject({ secretName: 'hub', items: [{ key: 'config' }] });
-  expect(Object.keys(files)).toContain('js-yaml.js');
-  expect(Buffer.byteLength(Object.values(files).join(''))).toBeLessThan(200_000);
+  expect(Object.keys(files)).toContain('yaml.js');
+  // An apply copies the object into an annotation, as Go's JSON, and annotations may have 262,144 bytes.
+  const copy = JSON.stringify(files).replace(/[<>&]/g, '\\u0000');
+  expect(Buffer.byteLength(copy)).toBeLessThan(250_000);
 });

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { loadAll } from 'js-yaml';
 import { callerNamed, shellLine } from '../../config/edit/arguments.js';
 import { groupBy } from '../../core/collections.js';
 import { FailureError, messageOf } from '../../core/errors.js';
 import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
 import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
+import { parseDocuments } from '../../manifests/yaml.js';
 import { reasonJson, runJson, tickJson, timeJson } from '../../operations/runs/json.js';
 import type { Blocker } from '../../operations/status/blocker.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
@@ -86,9 +86,9 @@ function wantedFence({ existing, plan }: OutputPlan): WantedFence {
     (path) => path.slice(0, path.lastIndexOf('/')),
   );
   return ({ namespace }) =>
-    (folders.get(`${FOLDERS.callers.name}/${namespace}`) ?? []).flatMap(
-      (path) => loadAll(rewritten.get(path) ?? existing.read(path)) as FenceObject[],
-    );
+    (folders.get(`${FOLDERS.callers.name}/${namespace}`) ?? [])
+      .flatMap((path) => parseDocuments(Buffer.from(rewritten.get(path) ?? existing.read(path)), path))
+      .map(({ value }) => value as FenceObject);
 }
 
 function nextCommands(

@@ -1,5 +1,5 @@
 // Argo CD's version, the settings of its application controller, and the kinds that it ignores.
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Deployment } from '../../core/api-objects.js';
 import { IN_CLUSTER } from '../../core/argocd-names.js';
@@ -130,7 +130,7 @@ type Rule = NonNullable<z.output<typeof ruleList>>[number];
 
 function rulesOf(settings: TextMap, key: string): Rule[] {
   try {
-    return ruleList.parse(load(settings[key] ?? '')) ?? [];
+    return ruleList.parse(parse(settings[key] ?? '', { merge: true, logLevel: 'error' })) ?? [];
   } catch {
     throw new Unchecked(`${key} in argocd-cm is no list of rules`);
   }

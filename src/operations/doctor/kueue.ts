@@ -1,5 +1,5 @@
 // Whether Kueue's settings and ClusterQueues would admit the tasks of the callers that have a queue.
-import { load } from 'js-yaml';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Caller } from '../../config/model.js';
 import { effectiveResources, NO_RESOURCES } from '../../config/resolve/resources.js';
@@ -46,7 +46,7 @@ async function readSettings({ cluster }: Facts): Promise<Settings> {
   const found = await cluster.get(CONFIG_MAPS, { namespace: manager.metadata.namespace, name });
   let settings: Settings;
   try {
-    settings = settingsSchema.parse(load(found?.data?.[FILE] ?? ''));
+    settings = settingsSchema.parse(parse(found?.data?.[FILE] ?? '', { merge: true, logLevel: 'error' }));
   } catch {
     throw new Unchecked(`${FILE} in the ConfigMap ${name} is no configuration of Kueue`);
   }

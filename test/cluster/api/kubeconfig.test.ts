@@ -9,7 +9,7 @@ import { stringify } from 'yaml';
 import { NAMESPACES } from '../../../src/core/kinds.js';
 import { Client } from '../../../src/kube/client.js';
 import { connect } from '../../../src/kube/kubeconfig.js';
-import { mountedKubeconfig } from '../../../src/kube/mounted-kubeconfig.js';
+import { mountedKubeconfig } from '../../../src/kube/in-cluster.js';
 import { configOf } from '../../support/config.js';
 import { Workspace, workspace } from '../../support/workspace.js';
 import { kubectl } from '../support/kubectl.js';

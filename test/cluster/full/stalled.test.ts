@@ -1,6 +1,6 @@
 // Tasks whose pods neither go on nor end, and what wait says of them before and after the pods are gone.
-import { dump, load } from 'js-yaml';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
 import { paddock } from '../../support/command.js';
 import { BUSYBOX, Installation } from '../support/installation.js';
 import { apply, eventually, get, kubectl, list } from '../support/kubectl.js';
@@ -36,10 +36,10 @@ beforeAll(() => {
 
   // A step without the runner, as in the Jobs of earlier releases. Its shell exits with 0.
   const path = `dist/runs/${ana}/memory/task-main.yaml`;
-  const job = load(repo.read(path));
+  const job = parse(repo.read(path));
   const step = job.spec.template.spec.initContainers.find(({ name }) => name === 'step-1');
   Object.assign(step, { image: BUSYBOX, command: ['sh', '-c', 'echo one; tail /dev/zero | cat'], args: undefined });
-  repo.write({ [path]: dump(job) });
+  repo.write({ [path]: stringify(job, { version: '1.1' }) });
   repo.git('commit', '-qam', 'Leave out the runner');
   repo.git('push', '-q', 'origin', 'main');
   repo.bootstrap();
