@@ -8,9 +8,10 @@ import { unless } from '../../kube/api-error.js';
 import type { Pod } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { containersOf, hasEnded, hasRun, isFinished } from '../../kube/tasks.js';
+import { readJob } from '../../manifests/job.js';
 import { namespaceMismatch } from '../right-cluster.js';
 import type { TaskObjects } from './read.js';
-import { definitionOf, isOver, type RunStatus } from './state.js';
+import { isOver, type RunStatus } from './state.js';
 import { lookAt, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;
@@ -30,7 +31,7 @@ export function isAtRest({ endedAt, tasks }: RunStatus): boolean {
 export async function cancelRun(target: RunTarget, seen: RunStatus, declared: string | undefined): Promise<RunStatus> {
   await requireNamespace(target);
   const definition =
-    seen.tasks.map(({ objects }) => definitionOf(objects?.job, target.installation.keys)).find(Boolean) ?? declared;
+    seen.tasks.map(({ objects }) => readJob(objects?.job, target.installation.keys).definition).find(Boolean) ?? declared;
   const deadline = Date.now() + PATIENCE_MS;
   for (let status = seen; ; status = await lookAt(target)) {
     const missing = status.tasks.filter(({ objects }) => !objects);

@@ -1,7 +1,6 @@
 // The containers of a task's pod, as its status shows them.
 import type { ContainerState, ContainerStatus, Pod } from '../../core/api-objects.js';
 import { ARTIFACTS_CONTAINER, CHECKOUT_CONTAINER, GATE_CONTAINER, GATE_EXIT, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX, UNCHANGED_CONTAINER } from '../../core/containers.js';
-import type { LabelKeys } from '../../core/labels.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { Reason } from './reason.js';
 
@@ -27,11 +26,6 @@ export function inWords(container: string): string {
   if (container.startsWith(STEP_PREFIX)) return `step ${container.slice(STEP_PREFIX.length)}`;
   if (container.startsWith(SERVICE_PREFIX)) return `the service ${container.slice(SERVICE_PREFIX.length)}`;
   return NAMES[container] ?? `the container ${container}`;
-}
-
-/** The shared services that its gate waits for. */
-export function servicesUsedBy(pod: Pod | undefined, { uses }: LabelKeys): string[] {
-  return Object.keys(pod?.metadata.labels ?? {}).flatMap((key) => (key.startsWith(uses) ? key.slice(uses.length) : []));
 }
 
 /** Why the gate container failed. Once the pod is gone, only the exit code is known. */

@@ -10,8 +10,10 @@ import { unless } from '../../kube/api-error.js';
 import { type Client, FEW } from '../../kube/client.js';
 import { isQueued, POD_UID, type Workload, WORKLOADS } from '../../kube/kueue.js';
 import { isFinished } from '../../kube/tasks.js';
+import { servicesUsedBy } from '../../manifests/job.js';
+import { metadataMap } from '../../manifests/pod.js';
 import { NODES } from '../doctor/check.js';
-import { gateOf, servicesUsedBy } from './containers.js';
+import { gateOf } from './containers.js';
 
 export interface TaskObjects {
   readonly job: Job;
@@ -97,7 +99,7 @@ async function readHelpers(cluster: Client, pods: readonly Pod[], keys: LabelKey
 
 function serves({ metadata: { namespace, labels = {} } }: Pod, task: Pod, keys: LabelKeys): boolean {
   const isItsProxy = labels[keys.network] === 'proxy' && labels[keys.proxy] === task.metadata.labels?.[keys.proxy];
-  const isItsService = servicesUsedBy(task, keys).includes(labels[keys.service] ?? '');
+  const isItsService = servicesUsedBy(metadataMap(task, 'labels'), keys).includes(labels[keys.service] ?? '');
   return namespace === task.metadata.namespace && (isItsProxy || isItsService);
 }
 

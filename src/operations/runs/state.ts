@@ -1,20 +1,12 @@
 // The state of a run, as a pure function of its objects and of what the config declares.
 import type { Run, Task } from '../../config/model.js';
-import { GATE_CONTAINER } from '../../core/containers.js';
+import type { Job, Pod } from '../../core/api-objects.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { proxyName } from '../../core/names.js';
 import { formatTime, parseTime } from '../../core/time.js';
-import type { Job, Pod } from '../../core/api-objects.js';
-import {
-  containersOf,
-  endOf,
-  hasEnded,
-  hasRetriesLeft,
-  hasStarted,
-  hasSucceeded,
-  isFinished,
-} from '../../kube/tasks.js';
+import { containersOf, endOf, hasEnded, hasRetriesLeft, hasStarted, hasSucceeded, isFinished } from '../../kube/tasks.js';
 import { troubleOf } from '../../kube/trouble.js';
+import { readJob, type TaskJob } from '../../manifests/job.js';
 import { gateOf } from './containers.js';
 import { whyFailed } from './failure.js';
 import { type LostNode, lostNodeOf, lostNodeReason } from './lost-node.js';
@@ -68,11 +60,11 @@ export function runStatus(
   now: number,
 ): RunStatus {
   const present = objects.map((each) => observeTask(each, keys, now));
-  const annotations = objects.map(({ job }) => job.metadata.annotations ?? {});
+  const jobs = objects.map(({ job }) => readJob(job, keys));
   const waves = new Map(declared?.tasks.map(({ name, depth }) => [name, depth]));
-  const names = new Set([...waves.keys(), ...annotations.flatMap((each) => each[keys.tasks]?.split(',') ?? [])]);
+  const names = new Set([...waves.keys(), ...jobs.flatMap(({ runTasks }) => runTasks)]);
   for (const { name } of present) names.delete(name);
-  const startBy = declared ? declared.startBy : parseTime(annotations[0]?.[keys.startBy] ?? '');
+  const startBy = declared ? declared.startBy : parseTime(jobs[0]?.startBy ?? '');
 
   const failures = present.filter(hasFailed);
   const missing = [...names].map((name): TaskStatus => {
@@ -92,8 +84,8 @@ export function runStatus(
 }
 
 function heldTo(declared: DeclaredRun, status: RunStatus, keys: LabelKeys): RunStatus {
-  const jobs = status.tasks.flatMap(({ objects }) => objects?.job ?? []);
-  const reason = status.reason ?? (isOver(status) ? undefined : oldSettings(jobs, declared, keys));
+  const jobs = status.tasks.flatMap(({ objects }) => (objects ? readJob(objects.job, keys) : []));
+  const reason = status.reason ?? (isOver(status) ? undefined : oldSettings(jobs, declared));
   return failTasks({ ...status, reason }, (task) => whyNotAsDeclared(task, jobs, declared, keys));
 }
 
@@ -118,7 +110,8 @@ export function observeTask(objects: TaskObjects, keys: LabelKeys, now: number):
 
 function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode?: LostNode): TaskStatus {
   const { job, pods } = objects;
-  const name = job.metadata.labels?.[keys.task] ?? job.metadata.name;
+  const manifest = readJob(job, keys);
+  const name = manifest.task;
   const isAtWork = (pod: Pod): boolean => hasStarted(pod) && !isFinished(pod);
   if (hasEnded(job) && !pods.some(isAtWork)) {
     const endedAt = endOf(job) ?? now;
@@ -136,15 +129,13 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   }
   const reason = lostNode ? lostNodeReason(lostNode) : whyWaiting(objects, keys);
   if (pods.some(hasStarted)) return { name, state: 'running', reason, objects };
-  const expired = gateOf(last)?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(job, keys), now, reason);
+  const expired = gateOf(last)?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(manifest), now, reason);
   return { ...(expired || { name, state: 'waiting', reason }), objects };
 }
 
 /** An edit in git changes a Job's annotation and not its template, so the time holds only if the gate has it too. */
-function gatedStartBy({ metadata, spec }: Job, keys: LabelKeys): number | undefined {
-  const time = metadata.annotations?.[keys.startBy] ?? '';
-  const gate = spec.template.spec.initContainers?.find(({ name }) => name === GATE_CONTAINER);
-  return gate?.command?.some((word) => word.includes(time)) ? parseTime(time) : undefined;
+function gatedStartBy({ startBy = '', gate }: TaskJob): number | undefined {
+  return gate?.command.some((word) => word.includes(startBy)) ? parseTime(startBy) : undefined;
 }
 
 function expiry(name: string, startBy: number | undefined, now: number, cause?: Reason): TaskStatus | undefined {
@@ -187,13 +178,9 @@ const DIFFERS: Reason = {
   detail: "its Job was made from another version of the run's file; cancel the run, and add it under a new id",
 };
 
-/** Argo CD never updates a Job's template. Undefined for a Job of a release that wrote none. */
-export function definitionOf(job: Job | undefined, keys: LabelKeys): string | undefined {
-  return job?.spec.template.metadata?.annotations?.[keys.definition];
-}
-
+/** Argo CD never updates a Job's template. An old Job that has no digest counts as the same. */
 export function differs(job: Job, declared: DeclaredRun | undefined, keys: LabelKeys): boolean {
-  const definition = definitionOf(job, keys);
+  const { definition } = readJob(job, keys);
   return definition !== undefined && declared?.definition !== undefined && definition !== declared.definition;
 }
 
@@ -201,14 +188,12 @@ export function differs(job: Job, declared: DeclaredRun | undefined, keys: Label
  * A sync that is under way stays on its commit, so a run takes no later change of its caller's settings, not even in
  * the Jobs that are yet to be made. Only the Jobs that exist can show that.
  */
-function oldSettings(jobs: readonly Job[], { tasks }: DeclaredRun, keys: LabelKeys): Reason | undefined {
-  for (const { metadata, spec } of jobs) {
-    const { network = 'open', timeout = Infinity } =
-      tasks.find(({ name }) => name === metadata.labels?.[keys.task]) ?? {};
-    const { [keys.network]: limited, [keys.proxy]: proxy } = spec.template.metadata?.labels ?? {};
+function oldSettings(jobs: readonly TaskJob[], { tasks }: DeclaredRun): Reason | undefined {
+  for (const { task, hasLimitedNetwork, proxy, pod } of jobs) {
+    const { network = 'open', timeout = Infinity } = tasks.find(({ name }) => name === task) ?? {};
     const wantedProxy = typeof network === 'object' ? proxyName(network.allow) : undefined;
-    const hasOldNetwork = network !== 'open' && (!limited || proxy !== wantedProxy);
-    const hasOldTimeout = (spec.template.spec.activeDeadlineSeconds ?? 0) > timeout;
+    const hasOldNetwork = network !== 'open' && (!hasLimitedNetwork || proxy !== wantedProxy);
+    const hasOldTimeout = (pod.activeDeadlineSeconds ?? 0) > timeout;
     if (!hasOldNetwork && !hasOldTimeout) continue;
     const detail = `its tasks keep the ${hasOldNetwork ? 'network' : 'timeout'} that they were synced with, also those that wait; to apply the caller's new one, cancel the run and add it under a new id`;
     return { code: 'old-settings', detail };
@@ -219,7 +204,7 @@ function oldSettings(jobs: readonly Job[], { tasks }: DeclaredRun, keys: LabelKe
 /** Why a task can give no result for the declared run, if there is a reason. */
 function whyNotAsDeclared(
   task: TaskStatus,
-  jobs: readonly Job[],
+  jobs: readonly TaskJob[],
   declared: DeclaredRun,
   keys: LabelKeys,
 ): Reason | undefined {
@@ -227,9 +212,6 @@ function whyNotAsDeclared(
   const { definition } = declared;
   if (definition === undefined || task.state !== 'unsynced') return undefined;
   // Argo CD does update the list of tasks, so on a Job of this very definition it tells of a later commit.
-  const isDropped = jobs.some(
-    (job) =>
-      definitionOf(job, keys) === definition && !job.metadata.annotations?.[keys.tasks]?.split(',').includes(task.name),
-  );
+  const isDropped = jobs.some((job) => job.definition === definition && !job.runTasks.includes(task.name));
   return isDropped ? { code: 'left-git', detail: 'the run in git no longer has this task' } : undefined;
 }

@@ -1,5 +1,5 @@
 // What is reported of a task beside its state: attempts, skipped steps, artifacts and times.
-import type { Job, Pod } from '../../core/api-objects.js';
+import { readJob } from '../../manifests/job.js';
 import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
@@ -28,8 +28,8 @@ export function notesOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes 
     ['', `${MESSAGES.failed}${NO_ARTIFACT_EXIT}`].some((message) => messageOf(pod, ARTIFACTS_CONTAINER) === message) ||
     containersOf(pod, ARTIFACTS_CONTAINER)[0]?.state?.terminated?.exitCode === NO_ARTIFACT_EXIT;
   const attempts = attemptsOf(job);
-  const folder = job.spec.template.metadata?.annotations?.[keys.artifacts];
-  const url = job.metadata.labels?.[keys.schedule] ? `${folder}${job.metadata.name}/` : folder;
+  const { artifactsUrl, schedule } = readJob(job, keys);
+  const url = schedule ? `${artifactsUrl}${job.metadata.name}/` : artifactsUrl;
   return {
     ...(attempts !== undefined && { attempts }),
     ...(messageOf(pods.at(-1), UNCHANGED_CONTAINER) === MESSAGES.unchanged && { unchanged: true }),

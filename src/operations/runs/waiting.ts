@@ -1,5 +1,4 @@
 // Why a task that has not ended makes no progress.
-import type { ContainerStatus, Event, Pod } from '../../core/api-objects.js';
 import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
@@ -7,7 +6,9 @@ import type { TextMap } from '../../core/text.js';
 import { isQueued, MANAGED_BY_KUEUE, type Workload } from '../../kube/kueue.js';
 import { containersOf, hasRun, hasStarted, holding, isFinished, zonesDiffer } from '../../kube/tasks.js';
 import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
-import { closedHelperGate, gateOf, inWords, servicesUsedBy } from './containers.js';
+import { servicesUsedBy } from '../../manifests/job.js';
+import { metadataMap } from '../../manifests/pod.js';
+import { closedHelperGate, gateOf, inWords } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
 
@@ -75,7 +76,7 @@ export function whyStuck(trouble: Trouble | undefined): Reason | undefined {
 }
 
 function progressOf(pod: Pod, keys: LabelKeys): string {
-  const services = gateOf(pod)?.state?.running ? servicesUsedBy(pod, keys) : [];
+  const services = gateOf(pod)?.state?.running ? servicesUsedBy(metadataMap(pod, 'labels'), keys) : [];
   return services.length > 0 ? `its gate waits for the service ${services.join(', ')}` : 'its pod is starting';
 }
 

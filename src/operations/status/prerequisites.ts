@@ -9,7 +9,7 @@ import { FEW } from '../../kube/client.js';
 import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
 import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
-import { someOf, type Blocker } from './blocker.js';
+import { type Blocker, someOf } from './blocker.js';
 import type { Survey } from './survey.js';
 
 interface Reference {

@@ -1,10 +1,10 @@
 // What all checks of status start from.
+import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
+import type { ApiObject } from '../../core/api-objects.js';
 import type { ArgoNames } from '../../core/argocd-names.js';
 import { NAMESPACES } from '../../core/kinds.js';
-import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
 import type { Client, ListOptions } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
-import type { ApiObject } from '../../core/api-objects.js';
 import { isManaged } from '../../kube/ownership.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { type ObservedRun, runStatus } from '../runs/state.js';

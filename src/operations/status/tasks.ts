@@ -1,13 +1,15 @@
 // Blockers that show only in tasks: a fence that is not enforced, a node that does not answer, and a proxy that has changed its address.
 import pMap from 'p-map';
-import { SERVICES } from '../../core/kinds.js';
-import { STEP_PREFIX } from '../../core/containers.js';
 import { groupBy } from '../../core/collections.js';
+import { STEP_PREFIX } from '../../core/containers.js';
+import { SERVICES } from '../../core/kinds.js';
 import { sharedServiceName } from '../../core/names.js';
 import { compareText } from '../../core/text.js';
 import { FEW } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
-import { gateOf, servicesUsedBy } from '../runs/containers.js';
+import { servicesUsedBy } from '../../manifests/job.js';
+import { metadataMap } from '../../manifests/pod.js';
+import { gateOf } from '../runs/containers.js';
 import { nodeMend } from '../runs/lost-node.js';
 import { type Blocker, someOf } from './blocker.js';
 import type { ScheduleStatus } from './schedules.js';
@@ -65,7 +67,7 @@ export async function proxyBlockers({ cluster, installation, runs, commands }: S
       const proxy = pod?.metadata.labels?.[installation.keys.proxy];
       const since = containersOf(pod, STEP_PREFIX).find(({ state }) => state?.running)?.state?.running?.startedAt;
       if (!since) return [];
-      const used = [...(proxy ? [proxy] : []), ...servicesUsedBy(pod, installation.keys).map(sharedServiceName)];
+      const used = [...(proxy ? [proxy] : []), ...servicesUsedBy(metadataMap(pod, 'labels'), installation.keys).map(sharedServiceName)];
       return used.map((each) => ({
         namespace: caller.namespace,
         run: `${caller.name}/${id}`,
