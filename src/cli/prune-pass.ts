@@ -59,5 +59,5 @@ function printText(report: Report): void {
   const { mark, unmark, delete: deleted, cancel, keep, fail } = countsOf(report);
   const sums = `${deleted} deleted, ${cancel} cancelled, ${mark} marked, ${unmark} unmarked, ${keep} kept, ${fail} failed`;
   print(`${report.dryRun ? 'Dry run, nothing was written. ' : ''}${count(report.namespaces, 'namespace')}: ${sums}`);
-  if (report.left > 0) print(`Left for the next pass by maxDeletes: ${report.left}`);
+  if (report.left > 0) print(`Deletions left for the next pass, because of maxDeletes: ${report.left}`);
 }

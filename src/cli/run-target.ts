@@ -31,7 +31,7 @@ export async function findRun(address: string, options: RunOptions, { orLastTick
   const caller = callerNamed(config, name);
   const isSchedule = config.schedules.some((each) => each.caller === caller && each.id === id);
   if (isSchedule && !orLastTick) {
-    throw InputError.at('', `${address} is a schedule, not a run; paddock status and paddock logs show its ticks`);
+    throw InputError.at('', `${address} is a schedule, not a run; paddock status and paddock logs show its Jobs`);
   }
   const runs = new Map(config.runs.filter((run) => run.caller === caller).map((run) => [run.id, run]));
   const mend = suggest(id, runs.keys(), 'fetch the commit that adds it');
@@ -52,6 +52,6 @@ async function lastTick({ cluster, installation, namespace, id, address }: Named
   const query = { namespace, id, ofSchedules: true, withReasons: false };
   const [ticks] = (await readRuns(cluster, installation.keys, query)).values();
   const name = ticks?.at(-1)?.job.metadata.name;
-  if (!name) throw new FailureError(`the schedule ${address} has had no tick yet; paddock status shows its next`);
+  if (!name) throw new FailureError(`the schedule ${address} has not started a Job yet; paddock status shows when it will`);
   return name;
 }

@@ -35,7 +35,7 @@ export function statusText(report: StatusReport, verifyLive: string): string {
       undeclaredRuns.map((id): Cell[] => [
         `${name}/${id}`,
         '-',
-        ['dim', 'not in the config: retired, or newer than this checkout'],
+        ['dim', 'not in the config: the run was retired, or your checkout is behind'],
       ]),
     ),
   ];
@@ -43,17 +43,17 @@ export function statusText(report: StatusReport, verifyLive: string): string {
     callers.length > 0 ? table(['CALLER', 'NAMESPACE', 'TASKS', 'QUOTA USED'], callers.map(callerRow)) : 'No callers.',
     claimRows.length > 0 && table(['CALLER', 'CLAIM', 'SIZE', 'EXPIRES'], claimRows),
     services.length > 0 && table(['SERVICE', 'STATE', 'REASON'], services.map(serviceRow)),
-    schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST TICK', ''], schedules.flatMap(scheduleRows)),
+    schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST JOB', ''], schedules.flatMap(scheduleRows)),
     runRows.length > 0 ? table(['RUN', 'STATE', 'REASON'], runRows) : 'No runs.',
     leftBehind.objects.length > 0 && leftText(leftBehind.objects),
     leftBehind.unlistedKinds.length > 0 &&
       printable(
-        `Own objects that have left git were not looked for among ${someOf(leftBehind.unlistedKinds)}, which could not be listed.`,
+        `These kinds could not be listed, so objects that are no longer in git may remain among them: ${someOf(leftBehind.unlistedKinds)}.`,
       ),
     prunerSuccess !== undefined && `The pruner last succeeded at ${printable(prunerSuccess)}.`,
     syncing.length > 0 && `Argo CD is still syncing ${printable(someOf(syncing))}.`,
     strayPolicies.length > 0 &&
-      printable(`Policies that git lacks may open a fence: ${someOf(strayPolicies)}. To find out, run ${verifyLive}`),
+      printable(`These NetworkPolicies are not in git, and may open a fence: ${someOf(strayPolicies)}. To find out, run ${verifyLive}`),
     report.networkPolicy === 'unenforced' &&
       paint('yellow', 'The network guarantees are not enforced, since paddock.yaml has networkPolicy: unenforced.'),
     blockerText(blockers),
@@ -90,7 +90,7 @@ function scheduleRows({ caller, name, state, timeZone, nextAt, lastTick, activeT
 
 function leftText(objects: readonly LeftObject[]): string {
   return [
-    paint('bold', 'These have left git, and stay with their data until you delete them:'),
+    paint('bold', 'These objects are no longer in git. They stay on the cluster, with their data, until you delete them:'),
     ...objects.map(({ caller, kind, name, service, next }) => {
       const what = service === null ? `the ${kind} ${name}` : `the claim of the service ${service}`;
       return `- ${printable(`${caller}: ${what}`)}\n  ${paint('cyan', `$ ${next}`)}`;

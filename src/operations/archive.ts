@@ -46,7 +46,7 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
       if (isGoneForGood(pod, excuse)) return;
       const { namespace, name } = pod.metadata;
       throw new FailureError(
-        `the kubelet gives no log of ${container} just now (${excuse}); if it never does, give the log up with kubectl -n ${namespace} delete pod ${name}`,
+        `the kubelet gives no log of ${container} just now (${excuse}); to retire the run without this log, run kubectl -n ${namespace} delete pod ${name}`,
       );
     },
     lost: (_task, error) => {

@@ -50,7 +50,7 @@ export async function inspectForPurge(
   const { taskAccount } = installation.names;
   if (await clusters.cluster.get(ACCOUNTS, { namespace: name, name: taskAccount })) {
     throw refusal(
-      `${name} still has the account ${taskAccount}, as if its caller had not left this cluster; check --context, or delete that account`,
+      `${name} still has the account ${taskAccount}, so its caller may still be on this cluster; check --context, or delete that ServiceAccount`,
     );
   }
 
@@ -124,7 +124,7 @@ async function holdingsOf(cluster: Client, installation: Installation, namespace
   const usual = lists.flat();
   const { found } = await findOwnObjects(cluster, installation, namespace);
   const others = found.filter(({ metadata }) => !usual.some((each) => each.metadata.uid === metadata.uid));
-  return [...others.map((own) => holding(own.kind.kind, own, 'an own object')), ...usual];
+  return [...others.map((own) => holding(own.kind.kind, own, "from the caller's objects")), ...usual];
 }
 
 function refusal(why: string): FailureError {

@@ -57,7 +57,7 @@ export const PINNED = 'it carries the keep mark';
 export const CLOCK_SLACK_SECONDS = 60;
 
 export const DECLARED = 'git declares it';
-export const CALLER_HAS_LEFT = 'its caller has left git, so its claims stay';
+export const CALLER_HAS_LEFT = 'its caller is no longer in git, and only paddock caller purge deletes such claims';
 
 export function keep(item: Item, reason: string): Keep {
   return { action: 'keep', item, reason };

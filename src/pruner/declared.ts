@@ -44,7 +44,7 @@ export function declaredIn(
   const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
 
   return {
-    doubt: health.troubles.length > 0 ? 'Argo CD is not well' : doubtOf(caller),
+    doubt: health.troubles.length > 0 ? 'Argo CD is not healthy, so what git declares is not known' : doubtOf(caller),
     sharedDoubt: doubtOf(shared),
     callerHasLeft: !exists(caller),
     runIsArriving: runs.some(({ synced, created }) => !synced && created >= sharedAsOf),

@@ -63,8 +63,8 @@ export async function execute(
       const again = second.get(decision.item.uid);
       let action: Action;
       if (halt) action = notTried(decision);
-      else if (brokenGroups.has(groupOf(decision))) action = instead(decision, 'keep', 'what must go before it stays');
-      else if (!again) action = instead(decision, 'keep', "it is gone, or no longer the pruner's");
+      else if (brokenGroups.has(groupOf(decision))) action = instead(decision, 'keep', 'an object that must be deleted first is still there');
+      else if (!again) action = instead(decision, 'keep', "it is gone, or the pruner no longer manages it");
       else if (again.action === decision.action) action = await attempt(again);
       else action = instead(decision, 'keep', again.action === 'mark' ? CHANGED : again.reason);
       if (action.action !== decision.action) brokenGroups.add(groupOf(decision));

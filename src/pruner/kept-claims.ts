@@ -33,12 +33,12 @@ export function planKeptClaims(input: PlanInput): Decision[] {
 
   const expired = [...decisions].filter(([, { action }]) => action === 'delete').map(([claim]) => claim);
   for (const [claim, refused] of evictions(input, unwanted, expired)) {
-    decisions.set(claim, deleteAlone(claim, `nothing wants it, and the quota needs its room for ${refused}`));
+    decisions.set(claim, deleteAlone(claim, `nothing uses it, and the quota needs its room for the claim ${refused}`));
   }
 
   return [...decisions.values()].map((decision) =>
     decision.action === 'delete' && declared.runIsArriving
-      ? keep(decision.item, 'a run has just arrived, and may want it')
+      ? keep(decision.item, 'a new run has not been synced yet, and may need it')
       : decision,
   );
 }
@@ -65,7 +65,7 @@ function keepIfWanted(claim: ClaimItem, used: ReadonlySet<string>, input: PlanIn
     (declared.objects.has(keyOf(claim)) && DECLARED) ||
     (used.has(keyOf(claim)) && 'a pod or Job uses it') ||
     (claim.pinned && PINNED) ||
-    (keepFor === Infinity && !isMarkedByServer && 'its keep time has no end');
+    (keepFor === Infinity && !isMarkedByServer && 'it is kept forever, or has no readable keep time');
   if (!wanted) return undefined;
   return isMarked ? unmark(claim, wanted) : keepWanted(claim, wanted);
 }
@@ -75,12 +75,12 @@ function countDown(claim: ClaimItem, input: PlanInput): Decision {
   const expires = parseTime(claim.expires ?? '');
   if (expires !== undefined && !isRestored(claim)) {
     return now >= expires
-      ? deleteAlone(claim, `nothing wants it, and it expired at ${formatTime(expires)}`)
-      : keep(claim, `nothing wants it; it expires at ${formatTime(expires)}`);
+      ? deleteAlone(claim, `nothing uses it, and it expired at ${formatTime(expires)}`)
+      : keep(claim, `nothing uses it; it expires at ${formatTime(expires)}`);
   }
   const keepFor = keepSeconds(claim, input);
   const marks = { unwantedSince: formatTime(now), expires: formatTime(now + keepFor) };
-  const why = claim.expires !== undefined && expires === undefined ? 'its expiry is unreadable' : 'nothing wants it';
+  const why = claim.expires !== undefined && expires === undefined ? 'its expiry is unreadable' : 'nothing uses it';
   const reason = `${why}; it expires in ${formatDuration(keepFor)}, at ${marks.expires}`;
   return { action: 'mark', item: claim, reason, marks };
 }

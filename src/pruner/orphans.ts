@@ -38,7 +38,7 @@ export function planOrphans(input: PlanInput): Decision[] {
     }
   };
   const afterWorkloads = ({ run }: Item): string | false | undefined =>
-    workloads.get(run)?.some(stays) && 'it goes after the Jobs, Deployments and pods of its run';
+    workloads.get(run)?.some(stays) && 'it is deleted only after the Jobs, Deployments and pods of its run';
 
   // Placeholders go first: without the Jobs that Argo CD has synced, their run would seem not to have arrived.
   const placeholdersFirst = snapshot.jobs.toSorted((a, b) => Number(b.placeholder) - Number(a.placeholder));
@@ -46,7 +46,7 @@ export function planOrphans(input: PlanInput): Decision[] {
   // A pod whose Job is there goes with it.
   decide(
     snapshot.pods.filter(({ job }) => !jobs.has(job ?? '')),
-    ({ job, run }) => !job && controllers.get(run)?.some(stays) && 'it goes after the Jobs and Deployments of its run',
+    ({ job, run }) => !job && controllers.get(run)?.some(stays) && 'it is deleted only after the Jobs and Deployments of its run',
   );
   const stillUsed = usedBy(workloadsOf(snapshot).filter(stays));
   decide(
@@ -57,9 +57,9 @@ export function planOrphans(input: PlanInput): Decision[] {
   const mounted = usedBy(workloadsOf(snapshot));
   decide(
     snapshot.claims.filter(({ kept }) => !kept),
-    (claim) => afterWorkloads(claim) || (mounted.has(keyOf(claim)) && 'it goes once no pod or Job uses it'),
+    (claim) => afterWorkloads(claim) || (mounted.has(keyOf(claim)) && 'it is deleted once no pod or Job uses it'),
   );
-  decide(snapshot.policies, ({ run }) => workloads.has(run) && 'it goes once no pod of its run is left');
+  decide(snapshot.policies, ({ run }) => workloads.has(run) && 'it is deleted once no pod of its run is left');
   return decisions;
 }
 
@@ -103,13 +103,13 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
       (lostItsJob && 'its Job is gone') ||
       (isDropped && 'its task has left git') ||
       (part && `the ${part.sort} ${part.name} has left git`) ||
-      `the run ${item.run} is neither declared nor alive`;
+      `the run ${item.run} is not in git, and shows no sign of running`;
     const since = parseTime(item.unwantedSince ?? '');
     if (since === undefined || since < item.created - CLOCK_SLACK_SECONDS || since > now + CLOCK_SLACK_SECONDS) {
-      const reason = `${why}; it goes after ${formatTime(now + graceSeconds)}`;
+      const reason = `${why}; it will be deleted after ${formatTime(now + graceSeconds)}`;
       return { action: 'mark', item, reason, marks: { unwantedSince: formatTime(now) } };
     }
-    if (now < since + graceSeconds) return keep(item, `${why}; it goes after ${formatTime(since + graceSeconds)}`);
+    if (now < since + graceSeconds) return keep(item, `${why}; it will be deleted after ${formatTime(since + graceSeconds)}`);
     const group = {
       id: item.run ?? (part ? `${part.sort}/${part.name}` : item.uid),
       created: (item.run && createdAt.get(item.run)) || item.created,
@@ -126,7 +126,7 @@ function whyAlive(run: string, { snapshot, declared, now }: PlanInput): string |
   const own = jobs.filter((job) => job.run === run);
   if (own.some(({ placeholder }) => placeholder) && !own.some(({ synced }) => synced))
     return 'its run was cancelled before Argo CD synced it, and may still arrive';
-  if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return 'the Lease of its run is fresh';
+  if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return 'the Lease of its run has not expired';
   const isAtWork = (pod: PodItem): boolean =>
     pod.run === run && !pod.finished && now - pod.created < caller.maxTaskDuration;
   return caller.hasServer && pods.some(isAtWork) ? 'its run has an unfinished pod' : undefined;

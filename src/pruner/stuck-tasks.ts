@@ -64,7 +64,7 @@ function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | unde
   const since = isSamePull ? parseTime(noted.since ?? '') : undefined;
   if (since === undefined) {
     const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
-    return { action: 'mark', item, marks, reason: `${reason}; it is failed if that lasts` };
+    return { action: 'mark', item, marks, reason: `${reason}; the pruner fails the task if that lasts` };
   }
   const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || reportedAt - since >= PULL_SECONDS.failing;
   return hasFailedAgain && now - since >= PULL_SECONDS.patience ? cancel : undefined;
@@ -75,5 +75,5 @@ function noteEnd(item: JobItem, { trouble, finished }: PodItem): Mark | undefine
   if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return undefined;
   // Such a pod has only made way for another.
   if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return undefined;
-  return { action: 'mark', item, marks: { trouble }, reason: 'the cause of its failure is noted' };
+  return { action: 'mark', item, marks: { trouble }, reason: 'the cause of its failure is recorded on the Job, in case its pod is deleted' };
 }

@@ -68,7 +68,7 @@ function show({ namespace: { name, annotations = {} }, holdings }: Inventory, ke
   const [caller, issuer, subject] = [keys.callerName, keys.issuer, keys.subject].map(
     (key) => annotations[key] ?? 'unknown',
   );
-  print(printable(`${name} was the namespace of ${caller} (subject ${subject} at ${issuer}). Among what it holds:`));
+  print(printable(`${name} was the namespace of ${caller} (subject ${subject} at ${issuer}). Its objects include:`));
   print(
     table(
       ['KIND', 'NAME', ''],

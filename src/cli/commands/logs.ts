@@ -41,7 +41,7 @@ async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   const target = ofAnyDefinition(run);
   if (options.denied) {
     const denials = await deniedHosts(run, chosenTasks(await lookAtKnown(target), task));
-    print(denials.map(denialLine).join('\n') || "No refusals, as far as the proxy's log and the run's pods go back.");
+    print(denials.map(denialLine).join('\n') || "The proxy's log shows no refused host for the pods that the run still has.");
     return EXIT.fine;
   }
   const printer = new LogPrinter(process.stdout);

@@ -80,7 +80,7 @@ async function retire(options: RetireOptions): Promise<ExitCode> {
     for (const { caller, left, open } of plans) {
       if (left > Math.max(open, caller.retention.maxRuns))
         print(
-          `${caller.name} keeps ${count(left - open, 'run')} that failed within the last hour, in spite of its maxRuns`,
+          `${caller.name} keeps ${count(left - open, 'run')} that failed within the last hour, although that exceeds its maxRuns`,
         );
     }
   }

@@ -71,7 +71,7 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
 }
 
 function staleOutput({ plan }: OutputPlan, { config, out }: FolderOptions): Blocker[] {
-  const message = `${out} is stale, so Argo CD cannot see what the config says (${planCounts(plan)})`;
+  const message = `${out} is stale: it lacks changes to the config, so Argo CD cannot see them (${planCounts(plan)})`;
   const next = shellLine(['paddock', 'synth', ...flag('--config', config, 'config'), ...flag('--out', out, 'dist')]);
   return isStale(plan) ? [{ code: 'output-stale', message, next }] : [];
 }

@@ -44,7 +44,7 @@ function openCanary(pods: readonly Cidr[], { installation, callers }: Facts): Mi
     .flatMap(({ allowedEgress }) => allowedEgress.filter(opensCanaryPort))
     .filter(({ cidr }) => pods.some((range) => overlap(range, cidrOf(cidr))))
     .map(({ name }) => name);
-  const problem = `pods can reach the canary through ${some(names)}, so open tasks fail at their gate`;
+  const problem = `pods can reach the canary through ${some(names)}, so tasks with network: open find the fence open and fail at their gate`;
   return names.length > 0 ? [{ problem, setting: 'allowedEgress', mend: CLOSE_CANARY_PORT }] : [];
 }
 
@@ -82,7 +82,7 @@ function compare(owners: string, all: readonly Cidr[], { installation, callers }
   const [open, names] = [some(gaps.flatMap((gap) => gap.open)), some(gaps.flatMap((gap) => gap.names))];
   const kept = installation.cluster.ranges;
   const finding = {
-    problem: `${owners} have ${open}, which the fence of ${names} takes for the internet`,
+    problem: `${owners} have ${open}, which the NetworkPolicies of ${names} allow as if it were the internet`,
     setting: 'clusterRanges',
     mend: `list the whole range of the ${owners} in clusterRanges${kept.length > 0 ? `, beside ${kept.join(', ')}` : ''}`,
   };

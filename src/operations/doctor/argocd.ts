@@ -106,7 +106,7 @@ export async function checkSyncTimeout(facts: Facts): Promise<Observation> {
   const { seconds, place } = await read(facts, SYNC_TIMEOUT);
   if (seconds === 0) return { summary: 'none', findings: [] };
   const summary = formatDuration(seconds);
-  const problem = `a run's sync waits for the tasks that others need, and Argo CD ends it after ${summary}`;
+  const problem = `the sync of a run with needs lasts until its earlier tasks have ended, and Argo CD ends each sync after ${summary}`;
   return { summary, findings: [{ problem, setting: SYNC_TIMEOUT.key, mend: `set ${place} to 0` }] };
 }
 
@@ -115,9 +115,9 @@ export async function checkPolling(facts: Facts): Promise<Observation> {
   const longest = period.seconds === 0 ? Infinity : period.seconds + jitter.seconds;
   const summary = longest === Infinity ? 'off' : `at least every ${formatDuration(longest)}`;
   const finding = {
-    problem: `the pruner does nothing while Argo CD's last look at git is over ${formatDuration(STALE_SECONDS)} old`,
+    problem: `the pruner does nothing while Argo CD has not compared with git for over ${formatDuration(STALE_SECONDS)}`,
     setting: PERIOD.key,
-    mend: `keep ${period.place} and its jitter well under that, also with webhooks`,
+    mend: `keep ${period.place} plus its jitter well under that time, even if you use webhooks`,
   };
   return { summary, findings: longest >= STALE_SECONDS ? [finding] : [] };
 }
@@ -165,11 +165,11 @@ export async function checkExclusions(facts: Facts): Promise<Observation> {
       return setting === EXCLUSIONS ? isCovered : rules.length > 0 && !isCovered;
     });
     const kinds = [...new Set(ignored.map(({ kind }) => kind.kind))].join(', ');
-    const mend = `${setting === EXCLUSIONS ? 'take that out of' : 'add that to'} ${setting} in argocd-cm`;
+    const mend = `${setting === EXCLUSIONS ? 'remove those kinds from' : 'add those kinds to'} ${setting} in argocd-cm`;
     return kinds ? [{ problem: `Argo CD would not apply any ${kinds}`, setting, mend }] : [];
   });
   if (findings.length === 0 && !target && [...exclusions, ...inclusions].some(({ clusters }) => !fits(clusters, ''))) {
-    throw new Unchecked('some rules hold for certain URLs, and argocd.destination is a name');
+    throw new Unchecked('some rules apply only to certain cluster URLs, and argocd.destination gives a name instead of a URL');
   }
   return { summary: `${exclusions.length} to exclude, ${inclusions.length} to include`, findings };
 }

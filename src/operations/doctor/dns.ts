@@ -19,7 +19,7 @@ export async function checkDnsPods(facts: Facts): Promise<Observation> {
   if (pods.length > 0) {
     return { summary: `${count(pods.length, 'pod')} in ${dns.namespace}`, findings: portFindings(dns, pods) };
   }
-  const problem = `no pod of ${dns.namespace} has the labels of clusterDns, so dns: cluster resolves nothing`;
+  const problem = `no pod of ${dns.namespace} has the labels of clusterDns, so callers with dns: cluster cannot resolve names`;
   for (const usual of USUAL_PLACES) {
     if (dnsPods(usual, await facts.podsIn(usual.namespace)).length === 0) continue;
     const { namespace, podLabels, port } = usual;
@@ -61,7 +61,7 @@ function daemonSetFindings(cache: Deployment, cluster: ClusterSettings): Mismatc
   if (spec.hostNetwork) return addressFindings(nameOf(cache), flagOf(cache, 'localip')?.split(',') ?? [], cluster);
   // Cilium redirects lookups to the cache's pod, and a policy then sees that pod.
   if (cache.metadata.namespace === cluster.dns.namespace && selects(cluster.dns, metadata?.labels)) return [];
-  const problem = `the pods of ${nameOf(cache)} answer lookups, and dns: cluster misses them`;
+  const problem = `the pods of ${nameOf(cache)} answer DNS lookups, but callers with dns: cluster may not connect to them`;
   const mend = `add ${JSON.stringify(metadata?.labels)} to clusterDns.podLabels`;
   return [{ problem, setting: 'clusterDns.podLabels', mend }];
 }
@@ -74,7 +74,7 @@ function addressFindings(name: string, addresses: readonly string[], cluster: Cl
 
 function unlisted(name: string, missing: string, { dns }: ClusterSettings): Mismatch {
   return {
-    problem: `${name} answers on the node, where dns: cluster misses it and a limited task's gate may take it for a leak`,
+    problem: `${name} answers DNS lookups on the node; callers with dns: cluster may not connect to it, and a task with a limited network may fail at its gate because it answers`,
     setting: 'clusterDns.nodeCaches',
     mend: `list ${[...dns.nodeCaches, missing].join(', ')} in clusterDns.nodeCaches`,
   };

@@ -101,7 +101,7 @@ export async function checkKueueSettings(facts: Facts): Promise<Observation> {
   }
   const ignored = namesOf(callers.filter((caller) => selector && !selects(selector, caller, facts)));
   if (ignored) {
-    find('managedJobsNamespaceSelector', `Kueue ignores the namespace of ${ignored}`, 'have that selector match it');
+    find('managedJobsNamespaceSelector', `Kueue ignores the namespace of ${ignored}`, 'change that selector in Kueue to match the namespace');
   }
   if (!ready) return { summary: 'waitForPodsReady is off', findings };
 
@@ -182,12 +182,12 @@ function queueFindings(
     inactive && {
       problem: `the ${setting} is not active: ${inactive.message}`,
       setting,
-      mend: 'mend what Kueue names',
+      mend: 'mend the problem that Kueue reports',
     },
     shutOut && {
       problem: `the ${setting} admits nothing from the namespace of ${shutOut}`,
       setting,
-      mend: `have its namespaceSelector match ${facts.installation.keys.managed}=true, or a label from namespaceLabels`,
+      mend: `make its namespaceSelector match ${facts.installation.keys.managed}=true, or a label from namespaceLabels`,
     },
     uncovered && {
       problem: `the ${setting} admits no task that asks for ${uncovered}`,

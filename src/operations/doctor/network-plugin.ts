@@ -66,7 +66,7 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   // One plugin may connect the pods, and another filter their packets.
   const enforcing = plugins.filter(({ turnOn }) => !turnOn);
   const [plugin] = [...enforcing, ...plugins];
-  if (!plugin) throw new Unchecked('no plugin that Paddock knows; try the fence with paddock run add --self-test');
+  if (!plugin) throw new Unchecked('found no network plugin that Paddock knows; test the fence with paddock run add --self-test');
 
   const findings: Mismatch[] = [];
   if (plugin.turnOn) {
@@ -76,7 +76,7 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
       : 'then remove networkPolicy: unenforced';
     findings.push({ problem, setting: 'networkPolicy', mend: `${plugin.turnOn}; ${then}` });
   } else if (!enforced) {
-    const problem = `${plugin.name} enforces NetworkPolicies, but tasks do not wait for theirs`;
+    const problem = `${plugin.name} enforces NetworkPolicies, but with networkPolicy: unenforced a task starts without waiting until its policies apply`;
     findings.push({ problem, setting: 'networkPolicy', mend: 'remove networkPolicy: unenforced' });
   }
   for (const { name, onIpv6 } of hasHammerkitForm(cluster) ? enforcing.filter((each) => each.onIpv6) : []) {
@@ -85,7 +85,7 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   }
   const idle = plugin.blocksAreExternal ? await exceptionsIntoCluster(facts) : [];
   if (idle.length > 0) {
-    const problem = `${plugin.name} matches no pod or node by its address, so nothing is opened by ${some(idle)}`;
+    const problem = `${plugin.name} does not match pods or nodes by their addresses, so these allowedEgress entries open nothing: ${some(idle)}`;
     findings.push({ problem, setting: 'allowedEgress', mend: 'name an address outside the cluster, or use services' });
   }
   return { summary: some(plugins.map(({ name }) => name)), findings };

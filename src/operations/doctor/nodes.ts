@@ -87,7 +87,7 @@ export async function checkLockTopology(facts: Facts): Promise<Observation> {
     ...(values.length > 1 ? [`${key} has ${values.length} values`] : []),
   ];
   const findings = flaws.map((flaw) => ({
-    problem: `${flaw}, so two runs can use one kept claim at a time`,
+    problem: `${flaw}, so two runs could use one kept claim at the same time`,
     setting: 'lockTopologyKey',
     mend: 'set lockTopologyKey to a label that has one value on all nodes',
   }));
@@ -115,7 +115,7 @@ export async function checkWorkloadIdentity(facts: Facts): Promise<Observation> 
     setting: 'pools',
     mend: `turn on Workload Identity for those nodes, or add ${GKE_METADATA_SERVER}: 'true' to each pool's nodeSelector`,
   };
-  return { summary: `${count(bare.length, 'node')} without it`, findings: exposed.length > 0 ? [finding] : [] };
+  return { summary: `${count(bare.length, 'node')} without Workload Identity`, findings: exposed.length > 0 ? [finding] : [] };
 }
 
 export async function checkAutopilot(facts: Facts): Promise<Observation> {
@@ -125,7 +125,7 @@ export async function checkAutopilot(facts: Facts): Promise<Observation> {
     allowedPools.some((name) => ({ ...podAnnotations, ...pools.get(name)?.podAnnotations })[SAFE_TO_EVICT] !== 'true'),
   );
   const finding = {
-    problem: `Autopilot refuses affinity on a pod that may not be evicted, as on the tasks of ${some(pinned.map(({ name }) => name))} with keep or needs`,
+    problem: `Autopilot refuses a pod that has affinity and is not safe to evict, so it refuses the tasks of ${some(pinned.map(({ name }) => name))} that use keep or needs`,
     setting: 'podAnnotations',
     mend: `add ${SAFE_TO_EVICT}: 'true' to podAnnotations`,
   };

@@ -28,7 +28,7 @@ export async function checkStorageClasses(facts: Facts): Promise<Observation> {
     }
     seen.push(`${nameOf(used)} (${used.volumeBindingMode})`);
     if (!waiting.includes(used) && !(await isOneZone(facts))) {
-      const problem = `${nameOf(used)} binds ${whose} before their pod has a node, so two of one task can be in different zones`;
+      const problem = `${nameOf(used)} binds ${whose} before their pod has a node, so two claims of one task can end up in different zones`;
       findings.push({ problem, setting: 'storageClass', mend });
     }
   }

@@ -131,5 +131,5 @@ export function rotationNote({ name, state }: ContainerStatus, { from, character
   if (!startedAt) return undefined;
   const late = Math.min(from, parseTime(state?.terminated?.finishedAt ?? '') ?? from) - startedAt;
   if (late < (characters < LOUD.characters ? LATE_SECONDS : LOUD.lateSeconds)) return undefined;
-  return `the log of ${name} has nothing of its first ${formatDuration(Math.floor(late))}: it was silent then, or the kubelet has rotated that start away`;
+  return `the log of ${name} has nothing of its first ${formatDuration(Math.floor(late))}: either it printed nothing then, or the kubelet has rotated the log`;
 }

@@ -32,7 +32,7 @@ export function inWords(container: string): string {
 export function closedGate(exit: ContainerState['terminated']): Reason | undefined {
   const { exitCode, message = '' } = exit ?? {};
   if (exitCode === GATE_EXIT.pastStartBy) {
-    return { code: 'past-start-by', detail: `its turn came after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };
+    return { code: 'past-start-by', detail: `its pod started after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };
   }
   if (exitCode === GATE_EXIT.helperNotReady) return { code: 'helper-not-ready', detail: message };
   if (exitCode === GATE_EXIT.noDns) {

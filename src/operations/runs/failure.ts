@@ -68,7 +68,7 @@ function recordedEviction(record: string): Reason | undefined {
 function recordedExit(record: string): Reason {
   const [, name, code] = /^Container (\S+) .* exit code (\d+)/.exec(record) ?? [];
   if (name === undefined) {
-    const detail = 'its pod is gone: deleted or lost, unless its timeout or memory limit had ended it before';
+    const detail = 'its pod is gone, and its Job does not record why; the pod was deleted or lost with its node, or had reached its timeout or memory limit';
     return { code: 'evicted', detail };
   }
   if (code !== '255') return exitReason({ container: name, exitCode: Number(code) });

@@ -75,7 +75,7 @@ export function runStatus(
     if (failures.length > 0)
       return { name, state: 'skipped', endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt };
     return (
-      expired ?? { name, state: 'unsynced', reason: { code: 'not-synced', detail: 'Argo CD has not made its Job yet' } }
+      expired ?? { name, state: 'unsynced', reason: { code: 'not-synced', detail: 'Argo CD has not created its Job yet' } }
     );
   });
   const order = (task: TaskStatus): number => waves.get(task.name) ?? Number.MAX_SAFE_INTEGER;
@@ -195,7 +195,7 @@ function oldSettings(jobs: readonly TaskJob[], { tasks }: DeclaredRun): Reason |
     const hasOldNetwork = network !== 'open' && (!hasLimitedNetwork || proxy !== wantedProxy);
     const hasOldTimeout = (pod.activeDeadlineSeconds ?? 0) > timeout;
     if (!hasOldNetwork && !hasOldTimeout) continue;
-    const detail = `its tasks keep the ${hasOldNetwork ? 'network' : 'timeout'} that they were synced with, also those that wait; to apply the caller's new one, cancel the run and add it under a new id`;
+    const detail = `its tasks keep the ${hasOldNetwork ? 'network' : 'timeout'} that they were synced with, even the tasks that have not started; to apply the caller's new setting, cancel the run and add it under a new id`;
     return { code: 'old-settings', detail };
   }
   return undefined;

@@ -161,9 +161,9 @@ function downHelper({ pods, helpers = [] }: TaskObjects): Reason | undefined {
 /** The pod's Workload says what it waits for in Kueue. */
 function whyQueued({ metadata }: Pod, workload: Workload | undefined): Reason {
   if (!metadata.labels?.[MANAGED_BY_KUEUE]) {
-    return { code: 'queue-missing', detail: 'Kueue has not taken its pod on; see paddock doctor' };
+    return { code: 'queue-missing', detail: 'Kueue does not manage its pod; see paddock doctor' };
   }
-  if (!workload) return { code: 'queued', detail: 'no Workload of Kueue can be read for it yet' };
+  if (!workload) return { code: 'queued', detail: 'its pod has no Kueue Workload yet, or you may not read Workloads' };
   if (holding(workload, 'Admitted')) return { code: 'starting', detail: 'Kueue has admitted it' };
   const { conditions = [], admissionChecks = [] } = workload.status ?? {};
   const checks = admissionChecks.filter(({ state }) => state !== 'Ready').map(({ name }) => name);

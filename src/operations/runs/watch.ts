@@ -91,7 +91,7 @@ export class RunHistory {
     const names = gone.map(({ job }) => job.metadata.name).join(', ');
     return failTasks(status, (task: TaskStatus): Reason | undefined => {
       if (task.state === 'unsynced') {
-        return { code: 'job-deleted', detail: `it has no Job, and the run has lost ${names}` };
+        return { code: 'job-deleted', detail: `it has no Job, and other Jobs of the run were deleted: ${names}` };
       }
       const isLost = task.objects && gone.includes(task.objects) && !isOver(task);
       return isLost ? { code: 'job-deleted', detail: 'its Job was deleted before it had ended' } : undefined;
@@ -122,14 +122,14 @@ class GitPresence {
     if (application === 'present') this.wasSynced = true;
     this.absentSince = application === 'absent' && this.wasSynced ? (this.absentSince ?? argocd.now()) : undefined;
     if (this.absentSince !== undefined && argocd.now() - this.absentSince >= SETTLING_SECONDS) {
-      return { code: 'left-git', detail: "it has no Job, and the run's Application has gone with its folder" };
+      return { code: 'left-git', detail: "it has no Job, and will get none, since the run's folder and Application are gone" };
     }
     // A mark stays until the next pass after a run has come back, so Argo CD's word counts for more.
     const since = jobs.map(({ metadata }) => metadata.annotations?.[installation.keys.unwantedSince]).find(Boolean);
     if (since === undefined || application === 'present') return undefined;
     return {
       code: 'left-git',
-      detail: `it has no Job, and at ${since} the pruner found that git no longer has the others`,
+      detail: `it has no Job, and at ${since} the pruner found that the run's other Jobs are no longer in git`,
     };
   }
 

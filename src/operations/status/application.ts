@@ -63,7 +63,7 @@ export function findingOf(application: Application, expected: Expected, survey: 
 
   const refused = operationState?.syncResult?.resources?.find(({ status }) => status === 'SyncFailed');
   if (refused && UNKNOWN_KIND.test(refused.message ?? '')) {
-    const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its definition`;
+    const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its CustomResourceDefinition`;
     return { ...blocker('definition-missing', problem), next: `${survey.commands.kubectl} api-resources` };
   }
   const failure = refused?.message ?? (isRetrying(application) ? operationState?.message : undefined);
@@ -107,10 +107,10 @@ export function deletionBlockers(applications: readonly Application[], { argocd,
     if (!deletionTimestamp) return [];
     if (operation && status?.operationState?.retryCount) {
       const endSync = `patch application ${name} --type merge -p '{"operation":null}'`;
-      return blocker('which waits for a sync that keeps failing; end that sync', endSync);
+      return blocker('but the deletion waits for a sync that keeps failing; end that sync', endSync);
     }
     const isUnderWay = operation !== undefined || isRecent(deletionTimestamp, argocd.now());
-    return isUnderWay ? [] : blocker('and Argo CD has not finished that', `describe application ${name}`);
+    return isUnderWay ? [] : blocker('but Argo CD has not finished the deletion', `describe application ${name}`);
   });
 }
 

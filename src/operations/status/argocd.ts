@@ -106,13 +106,13 @@ function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey)
     }
     if (writesToDeleted(set))
       return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, survey);
-    if (isOverdue(set, survey.argocd.now())) return restartBlocker('it has left the pruner without an answer', survey);
+    if (isOverdue(set, survey.argocd.now())) return restartBlocker('it has not reconciled since the pruner asked it to', survey);
     if (set.metadata.deletionTimestamp || set.status?.conditions?.length) {
       const next = `${survey.commands.argocdKubectl} describe applicationset ${name}`;
       return { code: 'application-error', message, next };
     }
     const isNew = isRecent(set.metadata.creationTimestamp, survey.argocd.now(), NEW_SET_SECONDS);
-    return isNew ? 'syncing' : restartBlocker(`it has never looked at the ApplicationSet ${name}`, survey);
+    return isNew ? 'syncing' : restartBlocker(`it has never reconciled the ApplicationSet ${name}`, survey);
   };
   const troubles = health.troubles.filter(({ kind }) => kind === APPLICATION_SETS.kind);
   return new Map(troubles.map(({ name, problem }) => [name, findingFor(name, problem)]));
@@ -147,7 +147,7 @@ function absentNamespaces(
     applications.get(argoNames.application('callers', namespace))?.status?.sync?.status === 'Synced';
   const absent = callers.filter(({ namespace }) => isSynced(namespace) && !namespaces.has(namespace));
   if (absent.length === 0) return [];
-  const message = `this cluster lacks the namespace of ${someOf(absent.map(({ name }) => name))}, which Argo CD has synced; check --context`;
+  const message = `this cluster lacks the namespace of ${someOf(absent.map(({ name }) => name))}, although Argo CD has synced it; check --context`;
   return [{ code: 'fence-missing', message, next: `${commands.kubectl} cluster-info` }];
 }
 
@@ -199,7 +199,7 @@ async function stoppedControllerBlockers({ argocd, installation, commands }: Sur
   if (!first || deployments?.some(({ status }) => status?.readyReplicas)) return [];
   const { name } = first.metadata;
   const step = first.spec.replicas === 0 ? `scale deployment ${name} --replicas 1` : `describe deployment ${name}`;
-  const message = `Argo CD's ApplicationSet controller is down: ${name} has no ready pod, so no run or caller comes or goes`;
+  const message = `Argo CD's ApplicationSet controller is down: ${name} has no ready pod, so no run or caller is added or removed`;
   return [{ code: 'applicationset-controller', message, next: `${commands.argocdKubectl} ${step}` }];
 }
 

@@ -121,7 +121,7 @@ export function namespaceBlockers({ installation, config, namespaces, commands }
     }
     if (!isCallerNamespace(namespacePrefix, name)) return [];
     const [caller, mismatch] = [callers.get(name), namespaceMismatch(namespace, installation)];
-    if (caller) return mismatch ? foreign(mismatch, `pin another namespace in ${caller.file}`) : [];
+    if (caller) return mismatch ? foreign(mismatch, `set another namespace in ${caller.file}`) : [];
     if (mismatch || metadata.deletionTimestamp) return [];
     const who = metadata.annotations?.[keys.callerName] ?? 'its caller';
     const message = `${who} is not in the config, and its namespace ${name} is still there with its volumes`;

@@ -97,13 +97,13 @@ export async function prunerHealth(survey: Survey): Promise<{ lastSuccess?: stri
   if (cronJob.spec.suspend)
     return failing('CronJob is suspended', `${kubectl} patch cronjob ${name} -p '{"spec":{"suspend":false}}'`);
   const ended = jobs.findLast(hasEnded);
-  if (ended && !hasSucceeded(ended)) return failing('last pass failed', `${kubectl} logs job/${ended.metadata.name}`);
+  if (ended && !hasSucceeded(ended)) return failing('last Job failed', `${kubectl} logs job/${ended.metadata.name}`);
   const stuck = jobs.find(
     (job) => !hasEnded(job) && cluster.now() - (parseTime(job.metadata.creationTimestamp) ?? 0) > STUCK_SECONDS,
   );
   if (!stuck) return { lastSuccess, blockers: [] };
   return failing(
-    `pass has not ended after ${formatDuration(STUCK_SECONDS)}`,
+    `Job has not ended after ${formatDuration(STUCK_SECONDS)}`,
     `${kubectl} describe job,pod -l job-name=${stuck.metadata.name}`,
   );
 }

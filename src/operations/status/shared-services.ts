@@ -51,7 +51,7 @@ function whyNoPod(deployment: Deployment): Reason {
 }
 
 function whyUnready(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason {
-  if (pod.metadata.deletionTimestamp) return { code: 'starting', detail: 'its earlier pod is still stopping' };
+  if (pod.metadata.deletionTimestamp) return { code: 'starting', detail: 'its previous pod is still terminating' };
   const service = containersOf(pod, SERVICE_PREFIX).find(hasRun);
   const cause = closedHelperGate(pod) ?? whyPodWaits(pod, events, keys) ?? (service && serviceReason(service));
   return cause ?? { code: 'starting', detail: 'its pod is starting' };

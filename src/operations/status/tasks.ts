@@ -36,7 +36,7 @@ export function enforcementBlockers({ installation, runs, commands }: Survey): B
   const [first] = failures;
   if (!first) return [];
   const callers = someOf([...new Set(failures.map(({ caller }) => caller.name))]);
-  const message = `tasks of ${callers} fail at the gate, since a forbidden connection succeeds; see that the network plugin enforces NetworkPolicies, and that deniedEgress covers the pod range, or set networkPolicy: unenforced to run without a fence`;
+  const message = `tasks of ${callers} fail at the gate, the first container of their pods, since a connection succeeds that the NetworkPolicies forbid; check that the network plugin enforces NetworkPolicies and that deniedEgress covers the pods' addresses, or set networkPolicy: unenforced to run without a fence`;
   const next = commands.paddock('logs', `${first.caller.name}/${first.id}`, '--task', first.name);
   return [{ code: 'policies-not-enforced', message, next }];
 }
@@ -49,7 +49,7 @@ export function nodeBlockers({ runs, commands }: Survey, schedules: readonly Sch
       ),
     ),
     ...schedules.flatMap(({ caller, name, lostNode }) =>
-      lostNode ? { ...lostNode, effect: `the schedule ${caller}/${name} does not tick` } : [],
+      lostNode ? { ...lostNode, effect: `the schedule ${caller}/${name} starts no more Jobs` } : [],
     ),
   ];
   return [...groupBy(held, ({ name }) => name)].map(([node, own]) => ({

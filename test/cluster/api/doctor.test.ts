@@ -182,7 +182,7 @@ const FAULTS = {
     ana: {
       allowedEgress: { db: { cidr: '10.244.0.16/28', ports: [5432] }, office: { cidr: '10.128.0.0/9', ports: [443] } },
     },
-    says: /^network-plugin: allowedEgress: Cilium .* nothing is opened by db;/,
+    says: /^network-plugin: allowedEgress: Cilium .* entries open nothing: db;/,
   },
   'tasks that Autopilot would refuse': {
     objects: [node('gk3-doctor')],

@@ -90,7 +90,7 @@ test('status shows the next and last ticks and why a service is not ready, and r
 
   expect(await paddock(stage, ['retire'])).toMatchObject({ status: 0, stdout: 'retired 0 runs, leaving 0\n' });
   for (const [args, status, message] of [
-    [['logs', 'ana/paused'], 1, 'has had no tick yet'],
+    [['logs', 'ana/paused'], 1, 'has not started a Job yet'],
     [['wait', 'ana/leap'], 2, 'is a schedule, not a run'],
   ]) {
     expect(await paddock(stage, args)).toMatchObject({ status, stderr: expect.stringContaining(message) });

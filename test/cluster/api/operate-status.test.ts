@@ -85,7 +85,7 @@ test('a sound installation has no blocker, and a broken one has each in the orde
       'fence-missing: the fence of bo lacks RoleBinding st-all-pruner, NetworkPolicy st-all-fail-closed',
       `fence-drifted: the fence of ana differs from the output in Namespace ${ana}, NetworkPolicy st-all-egress`,
       `pruner-rights: the pruner lacks the right to list configmaps -n ${bo}`,
-      "pruner-failing: the pruner's last pass failed; it has never succeeded",
+      "pruner-failing: the pruner's last Job failed; it has never succeeded",
       `secret-missing: the Secret ${ana}/held has no key other; it is needed by ana/one`,
       `secret-missing: the Secret ${ana}/absent is missing; it is needed by ana/one`,
       'storage-class-missing: the storage class fast is missing; it is named by bo',
@@ -135,7 +135,7 @@ test('a caller that Argo CD has synced to another cluster is not taken for well'
   stage.push({ 'config/callers/cy.yaml': { subject: 'cy' } });
   apply(stage.application(`callers/${stage.namespaceOf('cy')}`));
   expect(summary(await statusOf(stage))).toContain(
-    'fence-missing: this cluster lacks the namespace of cy, which Argo CD has synced; check --context',
+    'fence-missing: this cluster lacks the namespace of cy, although Argo CD has synced it; check --context',
   );
 });
 

@@ -96,7 +96,7 @@ test('status names the node, what it holds up and the mend, also before a pod is
     {
       code: 'node-unreachable',
       message: expect.stringMatching(
-        /^the node lab has not been ready since .*, so ana\/lost cannot end, ana\/restart cannot end, the schedule ana\/nightly does not tick; .*kubectl delete node lab$/,
+        /^the node lab has not been ready since .*, so ana\/lost cannot end, ana\/restart cannot end, the schedule ana\/nightly starts no more Jobs; .*kubectl delete node lab$/,
       ),
       next: 'kubectl describe node lab',
     },

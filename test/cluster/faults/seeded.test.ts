@@ -230,7 +230,7 @@ test('with the ApplicationSet controller stopped, the pruner says so and deletes
   expect((await statusOf(lab)).blockers).toContainEqual(
     expect.objectContaining({
       code: 'applicationset-controller',
-      message: expect.stringContaining('without an answer'),
+      message: expect.stringContaining('has not reconciled since the pruner asked'),
     }),
   );
 

@@ -205,7 +205,7 @@ describe('the reason of a task', () => {
     ['ana/stuck', 'nodes', 'waiting', /^unschedulable: 0\/1 nodes are available: .*selector\.$/],
     ['ana/stuck', 'service', 'waiting', /^service unhealthy: db has not passed its health check$/],
     ['ana/exit', 'first', 'failed', /^step failed: step 2 exited with code 3$/],
-    ['ana/late', 'main', 'failed', /^past startBy: its turn came after 2020-01-01T00:00:00Z$/],
+    ['ana/late', 'main', 'failed', /^past startBy: its pod started after 2020-01-01T00:00:00Z$/],
     ['ana/ends', 'greedy', 'failed', /^out of memory: step 1 /],
     ['ana/ends', 'slow', 'failed', /^timeout: stopped in step 1 after 1m15s$/],
     ['ana/ends', 'service', 'failed', /^service unhealthy: db .*, until the timeout of 1m15s$/],

@@ -106,6 +106,6 @@ test('when the last caller with objects leaves, what may hold data stays, and pu
     { caller: 'ana', name: 'widget' },
   ]);
   await eventually(async () =>
-    expect((await paddock(lab, ['caller', 'purge', ana])).stdout).toMatch(/Widget +widget +an own object/),
+    expect((await paddock(lab, ['caller', 'purge', ana])).stdout).toMatch(/Widget +widget +from the caller's objects/),
   );
 });

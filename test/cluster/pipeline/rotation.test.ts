@@ -20,11 +20,11 @@ test('logs and the archive say of a rotated log that it lacks its start, and not
 
   const { status, stdout, stderr } = await paddock(repo, ['logs', 'ana/loud']);
   expect([status, stdout.replace(/^\d+\n/gm, '')]).toEqual([0, 'last\nearly\nlate\n']);
-  expect(stderr.trim().split('\n')).toEqual([expect.stringMatching(/loud, the log of step-1 .* rotated that start/)]);
+  expect(stderr.trim().split('\n')).toEqual([expect.stringMatching(/loud, the log of step-1 .* rotated the log/)]);
 
   const retire = await paddock(repo, ['retire', '--archive', '.git/archive', '--format', 'json']);
   const saved = repo.files(JSON.parse(retire.stdout).retired[0].archive)['logs/loud.log'];
-  expect(saved.slice(-300)).toMatch(/last\n\[paddock\] the log of step-1 .* rotated that start away\nearly\nlate\n$/);
+  expect(saved.slice(-300)).toMatch(/last\n\[paddock\] the log of step-1 .* rotated the log\nearly\nlate\n$/);
 });
 
 test("the kubelet's word that it has lost a log does not pass for the step's", async () => {
