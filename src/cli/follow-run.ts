@@ -15,7 +15,7 @@ import { runSentence } from './run-report.js';
 import type { NamedRun } from './run-target.js';
 
 /** The longest that a timer can wait. */
-const MOST_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** How long the logs get where the result is known while a step still writes. */
 const LAST_LINES_MS = 2000;
@@ -35,7 +35,8 @@ export interface Following {
 /** Gives the status once the run, or the one task, is over and its logs are printed. */
 export async function followRun(run: NamedRun, { until, timeout, task, printer }: Following): Promise<RunStatus> {
   const stop = new AbortController();
-  const timer = timeout === undefined ? undefined : setTimeout(() => stop.abort(), Math.min(timeout * 1000, MOST_MS));
+  const timer =
+    timeout === undefined ? undefined : setTimeout(() => stop.abort(), Math.min(timeout * 1000, MAX_TIMER_MS));
   const logs = printer && new RunLogs(run.cluster, printer, { follow: true, signal: stop.signal });
   const progress = new RunProgress(run.address, until === 'result');
   let last: RunStatus | Error | undefined;
@@ -57,7 +58,7 @@ export async function followRun(run: NamedRun, { until, timeout, task, printer }
         if (logs && stop.signal.aborted) printWarning('the timeout has cut the logs short');
         return seen;
       }
-      if (tasks.some((each) => isGivenUp(each, run.cluster.now()))) {
+      if (tasks.some((each) => isOnLostNodeTooLong(each, run.cluster.now()))) {
         throw new NoAnswerError(`no result: ${runSentence(run.address, seen)}`);
       }
       progress.show(seen);
@@ -72,7 +73,7 @@ export async function followRun(run: NamedRun, { until, timeout, task, printer }
 }
 
 /** The task has not failed: a node that was only cut off may come back and report its success. */
-function isGivenUp(task: TaskStatus, now: number): boolean {
+function isOnLostNodeTooLong(task: TaskStatus, now: number): boolean {
   const { lostNode, objects } = task;
   if (!lostNode || !objects || isOver(task)) return false;
   return now > lostNode.overdueAt + (hasRetriesLeft(objects.job) ? REPAIR_SECONDS : 0);

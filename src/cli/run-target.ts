@@ -52,6 +52,7 @@ async function lastTick({ cluster, installation, namespace, id, address }: Named
   const query = { namespace, id, ofSchedules: true, withReasons: false };
   const [ticks] = (await readRuns(cluster, installation.keys, query)).values();
   const name = ticks?.at(-1)?.job.metadata.name;
-  if (!name) throw new FailureError(`the schedule ${address} has not started a Job yet; paddock status shows when it will`);
+  if (!name)
+    throw new FailureError(`the schedule ${address} has not started a Job yet; paddock status shows when it will`);
   return name;
 }

@@ -1,9 +1,9 @@
 // The blockers come last, where the eye is when the command ends.
 import { clockOf } from '../config/next-tick.js';
-import { count, printable } from '../core/text.js';
+import { count, printable, someOf } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
 import type { TaskStatus } from '../operations/runs/state.js';
-import { type Blocker, someOf } from '../operations/status/blocker.js';
+import type { Blocker } from '../operations/status/check.js';
 import type { LeftObject } from '../operations/status/left-behind.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
@@ -12,7 +12,7 @@ import type { CallerUsage } from '../operations/status/usage.js';
 import { type Cell, paint, table } from './print.js';
 import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
 
-const MOST_BLOCKERS = 25;
+const MAX_BLOCKERS = 25;
 
 export function statusText(report: StatusReport, verifyLive: string): string {
   const { callers, runs, schedules, services, blockers, syncing, strayPolicies, leftBehind, prunerSuccess } = report;
@@ -53,7 +53,9 @@ export function statusText(report: StatusReport, verifyLive: string): string {
     prunerSuccess !== undefined && `The pruner last succeeded at ${printable(prunerSuccess)}.`,
     syncing.length > 0 && `Argo CD is still syncing ${printable(someOf(syncing))}.`,
     strayPolicies.length > 0 &&
-      printable(`These NetworkPolicies are not in git, and may open a fence: ${someOf(strayPolicies)}. To find out, run ${verifyLive}`),
+      printable(
+        `These NetworkPolicies are not in git, and may open a fence: ${someOf(strayPolicies)}. To find out, run ${verifyLive}`,
+      ),
     report.networkPolicy === 'unenforced' &&
       paint('yellow', 'The network guarantees are not enforced, since paddock.yaml has networkPolicy: unenforced.'),
     blockerText(blockers),
@@ -90,7 +92,10 @@ function scheduleRows({ caller, name, state, timeZone, nextAt, lastTick, activeT
 
 function leftText(objects: readonly LeftObject[]): string {
   return [
-    paint('bold', 'These objects are no longer in git. They stay on the cluster, with their data, until you delete them:'),
+    paint(
+      'bold',
+      'These objects are no longer in git. They stay on the cluster, with their data, until you delete them:',
+    ),
     ...objects.map(({ caller, kind, name, service, next }) => {
       const what = service === null ? `the ${kind} ${name}` : `the claim of the service ${service}`;
       return `- ${printable(`${caller}: ${what}`)}\n  ${paint('cyan', `$ ${next}`)}`;
@@ -104,14 +109,14 @@ function shortName(resource: string): string {
 
 function blockerText(blockers: readonly Blocker[]): string {
   if (blockers.length === 0) return paint('green', 'No blockers.');
-  const more = blockers.length - MOST_BLOCKERS;
+  const more = blockers.length - MAX_BLOCKERS;
   return [
     paint(
       'bold',
       `${count(blockers.length, 'blocker')}${blockers.length > 1 ? ', in the order in which to mend them' : ''}:`,
     ),
     ...blockers
-      .slice(0, MOST_BLOCKERS)
+      .slice(0, MAX_BLOCKERS)
       .map(
         ({ code, message, next }, index) =>
           `${index + 1}. ${paint('red', code)}: ${printable(message)}\n   ${paint('cyan', `$ ${next}`)}`,

@@ -24,6 +24,7 @@ export const CONFIG_MAPS: Kind<api.ConfigMap> = kindNamed('v1', 'ConfigMap');
 export const EVENTS: Kind<api.Event> = kindNamed('v1', 'Event');
 export const LIMIT_RANGES: Kind = kindNamed('v1', 'LimitRange');
 export const NAMESPACES: Kind = kindNamed('v1', 'Namespace');
+export const NODES: Kind<api.Node> = kindNamed('v1', 'Node');
 export const PODS: Kind<api.Pod> = kindNamed('v1', 'Pod');
 export const QUOTAS: Kind<api.ResourceQuota> = kindNamed('v1', 'ResourceQuota');
 export const SECRETS: Kind<api.Secret> = kindNamed('v1', 'Secret');

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import type { ApiObject, Metadata } from '../core/api-objects.js';
 import type { Kind } from '../core/kinds.js';
 import { hasStatus, unless } from './api-error.js';
-import type { ApiObject, Metadata } from '../core/api-objects.js';
-import { type Endpoint, type HttpRequest, type Patience, Transport } from './transport.js';
+import { type Endpoint, type HttpRequest, type RetryPolicy, Transport } from './transport.js';
 
 export interface ListOptions {
   /** All namespaces, or none for a cluster-scoped kind, where it is left out. */
@@ -25,7 +25,7 @@ export interface Version extends ObjectAddress {
 }
 
 /** For p-map: how many requests a command has under way at once. */
-export const FEW = { concurrency: 8 };
+export const REQUESTS_AT_ONCE = { concurrency: 8 };
 
 const PAGE_SIZE = 250;
 const LIST_ATTEMPTS = 3;
@@ -33,7 +33,7 @@ const metadataOnly = (kind: string): string => `application/json;as=${kind};g=me
 
 /**
  * Every method throws ApiError where the cluster refuses and NoAnswerError where it cannot be reached, after
- * retrying what may pass: 429, 5xx, time-outs and lost connections.
+ * retrying temporary failures: 429, 5xx, time-outs and lost connections.
  */
 export class Client {
   private constructor(
@@ -41,8 +41,8 @@ export class Client {
     private readonly signal?: AbortSignal,
   ) {}
 
-  static of(endpoint: Endpoint, patience?: Partial<Patience>): Client {
-    return new Client(new Transport(endpoint, patience));
+  static of(endpoint: Endpoint, retryPolicy?: Partial<RetryPolicy>): Client {
+    return new Client(new Transport(endpoint, retryPolicy));
   }
 
   /** The same connection, on which every call throws the signal's reason once it is aborted. */
@@ -100,7 +100,7 @@ export class Client {
         } while (next);
         return items;
       } catch (error) {
-        // The token has expired. Going on with the new one that comes with a 410 would mix two states of the cluster.
+        // A 410 means that the continue token has expired. Start again, so as not to mix two states of the cluster.
         if (!hasStatus(error, 410) || attempt >= LIST_ATTEMPTS) throw error;
       }
     }

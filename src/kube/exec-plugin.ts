@@ -9,18 +9,27 @@ import { codeOf } from '../core/errors.js';
 import { at, type Fields, fieldsAt, listAt, textAt, textsAt } from '../core/fields.js';
 
 /** `credentials` has the keys of a kubeconfig's user. */
-export async function runExecPlugin(exec: Fields, cluster: Fields): Promise<{ credentials: Fields; expiresAt?: number }> {
+export async function runExecPlugin(
+  exec: Fields,
+  cluster: Fields,
+): Promise<{ credentials: Fields; expiresAt?: number }> {
   const command = textAt(exec.command) ?? '';
   const interactive = exec.interactiveMode !== 'Never' && isatty(0);
-  if (exec.interactiveMode === 'Always' && !interactive) throw new Error(`${command} needs a terminal, and there is none`);
+  if (exec.interactiveMode === 'Always' && !interactive)
+    throw new Error(`${command} needs a terminal, and there is none`);
   const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(cluster) : undefined };
   const env = { ...process.env };
   for (const { name, value } of listAt(exec.env) as { name: string; value: string }[]) env[name] = value;
   env.KUBERNETES_EXEC_INFO = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
 
-  const child = spawn(command, textsAt(exec.args), { stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'], env });
+  const child = spawn(command, textsAt(exec.args), {
+    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    env,
+  });
   const [printed] = await Promise.all([text(child.stdout), once(child, 'close')]).catch((error: unknown) => {
-    throw codeOf(error) === 'ENOENT' ? new Error(`${command} is not installed. ${textAt(exec.installHint) ?? ''}`) : error;
+    throw codeOf(error) === 'ENOENT'
+      ? new Error(`${command} is not installed. ${textAt(exec.installHint) ?? ''}`)
+      : error;
   });
   if (child.exitCode !== 0) throw new Error(`${command} ended with ${child.exitCode ?? child.signalCode}`);
 

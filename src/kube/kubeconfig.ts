@@ -1,5 +1,5 @@
-// Connects a workstation to a cluster. @kubernetes/client-node turns the kubeconfig's cluster and user into TLS options,
-// a proxy and a token. The code here adds only what kubectl does and that library does not: it merges files that
+// Connects a workstation to a cluster. @kubernetes/client-node turns the kubeconfig's cluster and user into TLS
+// options, a proxy and a token. The code here adds what kubectl does and that library does not: it merges files that
 // repeat a name, reads `tokenFile`, and impersonates groups.
 import { existsSync, readFileSync } from 'node:fs';
 import type { Agent, RequestOptions } from 'node:https';

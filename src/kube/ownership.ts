@@ -1,13 +1,14 @@
 // Who owns an object, going by the labels and annotations of Paddock and of Argo CD.
 import type { Metadata } from '../core/api-objects.js';
 import type { TypeMeta } from '../core/kinds.js';
+import type { TextMap } from '../core/text.js';
 import { INSTANCE, type PrunerKeys } from '../core/labels.js';
 
 export function isManaged({ labels }: Metadata, keys: PrunerKeys): boolean {
   return labels?.[keys.managed] === 'true';
 }
 
-/** Whether it carries the keep mark. Whoever writes `True` or `yes` means it too. */
+/** Whether it carries the keep mark. Any value but `false` and `no` counts. */
 export function isPinned({ labels, annotations }: Metadata, keys: PrunerKeys): boolean {
   return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? 'no'));
 }
@@ -20,10 +21,14 @@ export function syncedBy({ annotations, labels }: Metadata): string | undefined 
   return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(':')[0]?.split('_').at(-1);
 }
 
-/** The same, but not for what a controller has made and given its owner's labels and annotations. */
+/** Like `syncedBy`, but undefined for an object that a controller has created with a copy of its owner's metadata. */
 export function appliedBy({ kind }: TypeMeta, metadata: Metadata): string | undefined {
   const { namespace, name, annotations, ownerReferences = [] } = metadata;
   const isItself =
     annotations?.[TRACKING_ID]?.endsWith(`/${kind}:${namespace}/${name}`) ?? ownerReferences.length === 0;
   return isItself ? syncedBy(metadata) : undefined;
+}
+
+export function hasLabels(labels: TextMap | undefined, wanted: TextMap): boolean {
+  return Object.entries(wanted).every(([key, value]) => labels?.[key] === value);
 }

@@ -7,7 +7,7 @@ import type { Condition, ContainerStatus, Job, Pod } from '../core/api-objects.j
 const ENDINGS = ['Complete', 'Failed', 'SuccessCriteriaMet', 'FailureTarget'];
 
 /** The first condition of one of these types that is true. */
-export function holding(
+export function trueCondition(
   object: { readonly status?: { readonly conditions?: readonly Condition[] } },
   ...types: string[]
 ): Condition | undefined {
@@ -15,12 +15,12 @@ export function holding(
 }
 
 export function hasEnded(job: Job): boolean {
-  return holding(job, ...ENDINGS) !== undefined;
+  return trueCondition(job, ...ENDINGS) !== undefined;
 }
 
-/** Its count of pods that have succeeded lags behind this. */
+/** Goes by the conditions, since `status.succeeded` is set later. */
 export function hasSucceeded(job: Job): boolean {
-  return holding(job, 'Complete', 'SuccessCriteriaMet') !== undefined;
+  return trueCondition(job, 'Complete', 'SuccessCriteriaMet') !== undefined;
 }
 
 /** Whether the Job may make another pod once its present one has failed. */
@@ -54,7 +54,7 @@ export function hasStarted(pod: Pod): boolean {
   return containersOf(pod, hasSteps ? STEP_PREFIX : '').some(hasRun);
 }
 
-/** Whether the scheduler has found that the pod's claims, and nothing that passes, keep it off every node. */
+/** Whether the scheduler rejects every node because of the pod's claims, and for no temporary reason. */
 export function zonesDiffer({ spec, status }: Pod): boolean {
   const message = status?.conditions?.find(({ type }) => type === 'PodScheduled')?.message ?? '';
   const claims = spec.volumes?.filter(({ persistentVolumeClaim }) => persistentVolumeClaim) ?? [];
@@ -66,7 +66,7 @@ export function zonesDiffer({ spec, status }: Pod): boolean {
 }
 
 /**
- * Why a Job was failed from outside. The Job stays, so Argo CD does not make it again. Git sets no deadline on it, so
- * self-heal does not take that back.
+ * Why the pruner or `run cancel` failed a Job. They set `activeDeadlineSeconds` and keep the Job, since Argo CD would
+ * create a deleted Job again. The manifest in git lacks that field, so self-heal leaves it alone.
  */
 export type StopCause = 'waited-too-long' | 'zones-differ' | 'image-pull' | 'cancelled';

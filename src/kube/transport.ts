@@ -13,7 +13,7 @@ export interface Endpoint {
   credentials(): Promise<RequestOptions>;
 }
 
-export interface Patience {
+export interface RetryPolicy {
   readonly attempts: number;
   /** Doubles with each attempt. */
   readonly firstPauseMs: number;
@@ -24,7 +24,7 @@ export interface Patience {
   readonly answerMs: number;
 }
 
-const PATIENCE: Patience = {
+const RETRY_POLICY: RetryPolicy = {
   attempts: 5,
   firstPauseMs: 250,
   longestPauseMs: 10_000,
@@ -37,22 +37,22 @@ export interface HttpRequest {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly accept?: string;
   readonly body?: unknown;
-  /** Ends the request and its retries, and is what is thrown then. */
+  /** Ends the request and its retries. The signal's reason is then thrown. */
   readonly signal?: AbortSignal;
 }
 
 const METHODS = { get: 'GET', list: 'GET', create: 'POST', patch: 'PATCH', delete: 'DELETE' } as const;
 
 export class Transport {
-  private readonly patience: Patience;
+  private readonly retryPolicy: RetryPolicy;
   private hasAnswered = false;
   private clockAheadMs = 0;
 
   constructor(
     private readonly endpoint: Endpoint,
-    patience: Partial<Patience> = {},
+    retryPolicy: Partial<RetryPolicy> = {},
   ) {
-    this.patience = { ...PATIENCE, ...patience };
+    this.retryPolicy = { ...RETRY_POLICY, ...retryPolicy };
   }
 
   /** Seconds since 1970 by the API server's clock, as of its last answer. Up to a second behind. */
@@ -62,12 +62,12 @@ export class Transport {
 
   /** `read` is part of the attempt, so an answer that is cut off is asked for again. */
   async send<Result>(request: HttpRequest, read: (response: IncomingMessage) => Promise<Result>): Promise<Result> {
-    const { attempts, firstPauseMs, longestPauseMs } = this.patience;
+    const { attempts, firstPauseMs, longestPauseMs } = this.retryPolicy;
     for (let attempt = 1; ; attempt++) {
       const outcome = await this.attempt(request, read);
       if ('result' in outcome) return outcome.result;
       request.signal?.throwIfAborted();
-      if (!outcome.passing || attempt >= attempts) throw outcome.error;
+      if (!outcome.retryable || attempt >= attempts) throw outcome.error;
       const backOff = firstPauseMs * 2 ** (attempt - 1) * (1 + Math.random() / 2);
       const pause = Math.min(Math.max(backOff, outcome.retryAfterMs ?? 0), longestPauseMs);
       await sleep(pause, undefined, { signal: request.signal }).catch(() => request.signal?.throwIfAborted());
@@ -82,10 +82,10 @@ export class Transport {
   private async attempt<Result>(
     request: HttpRequest,
     read: (response: IncomingMessage) => Promise<Result>,
-  ): Promise<{ result: Result } | { error: Error; passing: boolean; retryAfterMs?: number }> {
+  ): Promise<{ result: Result } | { error: Error; retryable: boolean; retryAfterMs?: number }> {
     request.signal?.throwIfAborted();
     const credentials = await this.endpoint.credentials();
-    const limit = this.hasAnswered ? this.patience.answerMs : this.patience.firstAnswerMs;
+    const limit = this.hasAnswered ? this.retryPolicy.answerMs : this.retryPolicy.firstAnswerMs;
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), limit);
     try {
@@ -97,13 +97,13 @@ export class Transport {
       if (status >= 200 && status < 300) return { result: await read(response) };
       return {
         error: errorFor(request.call, status, await text(response)),
-        passing: status === 429 || status >= 500,
+        retryable: status === 429 || status >= 500,
         retryAfterMs: Number(response.headers['retry-after']) * 1000 || 0,
       };
     } catch (error) {
       // A cluster that has never answered is most likely the wrong one, or behind a VPN: say so at once.
       const cause = late.signal.aborted ? `timed out after ${limit / 1000} s` : error;
-      return { error: this.noAnswer(cause), passing: this.hasAnswered };
+      return { error: this.noAnswer(cause), retryable: this.hasAnswered };
     } finally {
       clearTimeout(timer);
     }

@@ -12,12 +12,14 @@ import type { ObservedRun, TaskStatus } from './runs/state.js';
 
 const RESULT = 'result.json';
 
-/** With the time of its end, since an id can be used again. */
+/** The path includes the time of the run's end, since an id can be used again. */
 export function archiveOf(root: string, { caller, id, status }: ObservedRun): string {
   return join(root, caller.name, id, formatTime(status.endedAt ?? 0).replace(/[-:]/g, ''));
 }
 
-/** The folder appears whole or not at all. One that is there stays, since it may hold logs that have gone since. */
+/**
+ * The folder appears whole or not at all. An existing folder is kept, since it may hold logs that the cluster has lost.
+ */
 export async function archiveRun(cluster: Client, run: ObservedRun, folder: string): Promise<void> {
   if (existsSync(join(folder, RESULT))) return;
   const partial = `${folder}.${process.pid}.partial`;
@@ -42,11 +44,11 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
   const sink: LogSink = {
     line: (_task, helper, text) => writeFileSync(file, `${helper ? `[${helper}] ` : ''}${text}\n`),
     doubt: (name, note) => void sink.line(name, 'paddock', note),
-    withheld: (pod, container, excuse) => {
-      if (isGoneForGood(pod, excuse)) return;
+    withheld: (pod, container, answer) => {
+      if (isGoneForGood(pod, answer)) return;
       const { namespace, name } = pod.metadata;
       throw new FailureError(
-        `the kubelet gives no log of ${container} just now (${excuse}); to retire the run without this log, run kubectl -n ${namespace} delete pod ${name}`,
+        `the kubelet gives no log of ${container} just now (${answer}); to retire the run without this log, run kubectl -n ${namespace} delete pod ${name}`,
       );
     },
     lost: (_task, error) => {
@@ -56,9 +58,9 @@ async function saveLog(cluster: Client, task: TaskStatus, path: string): Promise
   await RunLogs.soFar(cluster, sink, [task]).finally(() => closeSync(file));
 }
 
-/** Any other excuse may pass, as when the container runtime restarts. */
-function isGoneForGood(pod: Pod, excuse: string): boolean {
-  return pod.status?.reason === 'Evicted' || excuse.includes('no such file or directory');
+/** Any other failure may be temporary, as when the container runtime restarts. */
+function isGoneForGood(pod: Pod, answer: string): boolean {
+  return pod.status?.reason === 'Evicted' || answer.includes('no such file or directory');
 }
 
 function podJson(pod: Pod): object {

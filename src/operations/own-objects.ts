@@ -6,7 +6,7 @@ import type { Metadata } from '../core/api-objects.js';
 import { EVENTS, type Kind, typeOf } from '../core/kinds.js';
 import { compareText } from '../core/text.js';
 import { hasStatus } from '../kube/api-error.js';
-import { type Client, FEW } from '../kube/client.js';
+import { type Client, REQUESTS_AT_ONCE } from '../kube/client.js';
 import { appliedBy } from '../kube/ownership.js';
 import { kindRefusal } from '../review/verify/own-objects.js';
 
@@ -39,7 +39,7 @@ export async function findOwnObjects(
       return [];
     }
   };
-  const found = (await pMap(kinds, list, FEW))
+  const found = (await pMap(kinds, list, REQUESTS_AT_ONCE))
     .flat()
     .filter(
       ({ kind, metadata }) =>

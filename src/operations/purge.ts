@@ -1,6 +1,6 @@
 // The only place where Paddock deletes a namespace. It does so only when everything says that its caller has left.
-import { readArgoHealth } from '../kube/argocd/health.js';
-import { ask, untilAnswered } from '../kube/argocd/question.js';
+import type { Installation } from '../config/model.js';
+import { FailureError } from '../core/errors.js';
 import {
   ACCOUNTS,
   APPLICATIONS,
@@ -13,8 +13,8 @@ import {
   SECRETS,
   SERVICES,
 } from '../core/kinds.js';
-import type { Installation } from '../config/model.js';
-import { FailureError } from '../core/errors.js';
+import { readArgoHealth } from '../kube/argocd/health.js';
+import { requestReconcile, untilReconciled } from '../kube/argocd/reconcile.js';
 import type { Client } from '../kube/client.js';
 import type { Clusters } from '../kube/kubeconfig.js';
 import type { ApiObject, Metadata } from '../core/api-objects.js';
@@ -23,7 +23,7 @@ import { isFinished } from '../kube/tasks.js';
 import { findOwnObjects } from './own-objects.js';
 import { namespaceMismatch, rootMismatch } from './right-cluster.js';
 
-export interface Holding {
+export interface ContainedObject {
   readonly kind: string;
   readonly metadata: Metadata;
   /** A claim's size, or that a pod is running. */
@@ -32,7 +32,7 @@ export interface Holding {
 
 export interface Inventory {
   readonly namespace: Metadata;
-  readonly holdings: readonly Holding[];
+  readonly objects: readonly ContainedObject[];
 }
 
 /** What a purge would destroy. Throws where it must not. */
@@ -43,10 +43,12 @@ export async function inspectForPurge(
 ): Promise<Inventory> {
   const found = await clusters.cluster.get(NAMESPACES, { name });
   if (!found) throw refusal(`this cluster has no namespace ${name}`);
-  const obstacle = namespaceMismatch(found, installation) ?? (await doubtAboutGit(clusters.argocd, installation, name));
+  const obstacle =
+    namespaceMismatch(found, installation) ?? (await whyGitMayDeclare(clusters.argocd, installation, name));
   if (obstacle) throw refusal(obstacle);
 
-  // It goes when a caller leaves, so this is the word of the cluster itself, whichever Argo CD was asked.
+  // Argo CD deletes this account when a caller leaves git. Checking for it guards against having asked the wrong Argo
+  // CD.
   const { taskAccount } = installation.names;
   if (await clusters.cluster.get(ACCOUNTS, { namespace: name, name: taskAccount })) {
     throw refusal(
@@ -54,25 +56,25 @@ export async function inspectForPurge(
     );
   }
 
-  const holdings = await holdingsOf(clusters.cluster, installation, name);
-  const pinned = [{ kind: NAMESPACES.kind, ...found }, ...holdings].find(({ metadata }) =>
+  const objects = await objectsIn(clusters.cluster, installation, name);
+  const pinned = [{ kind: NAMESPACES.kind, ...found }, ...objects].find(({ metadata }) =>
     isPinned(metadata, installation.keys),
   );
   if (pinned)
     throw refusal(
       `the ${pinned.kind} ${pinned.metadata.name} is marked ${installation.keys.keep}; remove the mark first`,
     );
-  return { namespace: found.metadata, holdings };
+  return { namespace: found.metadata, objects };
 }
 
-/** Looks again first: a person may have taken long to answer, and a stopped controller would not show a caller's return. */
+/** Checks again first, with a fresh view of git: the caller may have come back while the user was being asked. */
 export async function purge(clusters: Clusters, installation: Installation, shown: Inventory): Promise<void> {
   const set = { namespace: installation.argocd.namespace, name: installation.argocd.names.of('callers') };
-  await ask(clusters.argocd, set);
-  await untilAnswered(clusters.argocd, set);
-  const { namespace, holdings } = await inspectForPurge(clusters, installation, shown.namespace.name);
-  const known = new Set(shown.holdings.map(({ metadata }) => metadata.uid));
-  const hasNewClaim = holdings.some(({ kind, metadata }) => kind === CLAIMS.kind && !known.has(metadata.uid));
+  await requestReconcile(clusters.argocd, set);
+  await untilReconciled(clusters.argocd, set);
+  const { namespace, objects } = await inspectForPurge(clusters, installation, shown.namespace.name);
+  const known = new Set(shown.objects.map(({ metadata }) => metadata.uid));
+  const hasNewClaim = objects.some(({ kind, metadata }) => kind === CLAIMS.kind && !known.has(metadata.uid));
   if (
     hasNewClaim ||
     namespace.uid !== shown.namespace.uid ||
@@ -82,13 +84,17 @@ export async function purge(clusters: Clusters, installation: Installation, show
   }
 }
 
-/** The local config may be ahead of what is pushed, or behind it. Argo CD knows, as long as it is well. */
-async function doubtAboutGit(client: Client, installation: Installation, caller: string): Promise<string | undefined> {
+/** The local config may be ahead of what is pushed, or behind it. So Argo CD decides, if it is healthy. */
+async function whyGitMayDeclare(
+  client: Client,
+  installation: Installation,
+  caller: string,
+): Promise<string | undefined> {
   const { namespace, names } = installation.argocd;
   const mismatch = rootMismatch(await client.get(APPLICATIONS, { namespace, name: names.root }), installation);
   if (mismatch) return `${mismatch}; check --context and --argocd-context`;
 
-  // On both sides of the list: a set that is deleted or rebuilt meanwhile looks well on one of them.
+  // Health is read before and after the list, to notice an ApplicationSet that is deleted or recreated meanwhile.
   const before = await readArgoHealth(client, namespace, names);
   const applications = await client.list(APPLICATIONS, {
     namespace,
@@ -98,7 +104,7 @@ async function doubtAboutGit(client: Client, installation: Installation, caller:
   const own = await client.get(APPLICATIONS, { namespace, name });
   const after = await readArgoHealth(client, namespace, names);
 
-  const [trouble] = [...before.troubles, ...after.troubles];
+  const [trouble] = [...before.problems, ...after.problems];
   if (trouble)
     return `the ${trouble.kind} ${trouble.name} ${trouble.problem}, so what git declares is not known; see paddock status`;
   const ours = applications.filter(({ metadata }) => metadata.labels?.[installation.keys.root] === names.root);
@@ -110,21 +116,21 @@ async function doubtAboutGit(client: Client, installation: Installation, caller:
   );
 }
 
-async function holdingsOf(cluster: Client, installation: Installation, namespace: string): Promise<Holding[]> {
-  const holding = (kind: string, { metadata }: ApiObject, note?: string): Holding => ({ kind, metadata, note });
+async function objectsIn(cluster: Client, installation: Installation, namespace: string): Promise<ContainedObject[]> {
+  const entry = (kind: string, { metadata }: ApiObject, note?: string): ContainedObject => ({ kind, metadata, note });
   const lists = await Promise.all([
     cluster.listAs(CLAIMS, { namespace }, (claim) =>
-      holding(CLAIMS.kind, claim, claim.spec.resources?.requests?.storage),
+      entry(CLAIMS.kind, claim, claim.spec.resources?.requests?.storage),
     ),
-    cluster.listAs(PODS, { namespace }, (pod) => holding(PODS.kind, pod, isFinished(pod) ? undefined : 'not finished')),
+    cluster.listAs(PODS, { namespace }, (pod) => entry(PODS.kind, pod, isFinished(pod) ? undefined : 'not finished')),
     ...[SECRETS, JOBS, DEPLOYMENTS, SERVICES, CONFIG_MAPS].map(async (kind) =>
-      (await cluster.listMetadata(kind, { namespace })).map((object) => holding(kind.kind, object)),
+      (await cluster.listMetadata(kind, { namespace })).map((object) => entry(kind.kind, object)),
     ),
   ]);
   const usual = lists.flat();
   const { found } = await findOwnObjects(cluster, installation, namespace);
   const others = found.filter(({ metadata }) => !usual.some((each) => each.metadata.uid === metadata.uid));
-  return [...others.map((own) => holding(own.kind.kind, own, "from the caller's objects")), ...usual];
+  return [...others.map((own) => entry(own.kind.kind, own, "from the caller's objects")), ...usual];
 }
 
 function refusal(why: string): FailureError {

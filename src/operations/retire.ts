@@ -5,9 +5,9 @@ import { formatDuration } from '../core/duration.js';
 import { FailureError } from '../core/errors.js';
 import { APPLICATIONS, JOBS, NAMESPACES } from '../core/kinds.js';
 import { compareText } from '../core/text.js';
-import { FEW } from '../kube/client.js';
+import { REQUESTS_AT_ONCE } from '../kube/client.js';
 import type { Clusters } from '../kube/kubeconfig.js';
-import { belowRoot, namespaceMismatch, rootMismatch } from './right-cluster.js';
+import { listOfInstallation, namespaceMismatch, rootMismatch } from './right-cluster.js';
 import { readRuns, runKey } from './runs/read.js';
 import { type ObservedRun, type RunStatus, runStatus } from './runs/state.js';
 
@@ -18,14 +18,14 @@ export interface Candidate {
 
 export interface Retirement<Of> {
   readonly retired: readonly { readonly run: Of; readonly reason: string }[];
-  /** How many runs stay. Above `maxRuns` only by those that have not ended, and those that have just failed. */
+  /** How many runs stay. Runs that have not ended or have just failed can keep this above `maxRuns`. */
   readonly left: number;
   /** How many of them are running or may still start. */
   readonly open: number;
 }
 
-/** For someone to read the logs of a failure, however many runs follow it. */
-const FRESH_SECONDS = 3600;
+/** `maxRuns` spares a failed run for this long, so that someone can read its logs. */
+const KEEP_FAILED_SECONDS = 3600;
 
 export function planRetirement<Of extends Candidate>(
   runs: readonly Of[],
@@ -38,9 +38,10 @@ export function planRetirement<Of extends Candidate>(
     .sort((a, b) => rank(a) - rank(b) || endOf(a) - endOf(b) || compareText(a.id, b.id));
   const isOld = (run: Of): boolean => now - endOf(run) > maxAge;
   const old = ended.filter(isOld);
-  const isFreshFailure = (run: Of): boolean => run.status.state === 'failed' && now - endOf(run) <= FRESH_SECONDS;
+  const isRecentFailure = (run: Of): boolean =>
+    run.status.state === 'failed' && now - endOf(run) <= KEEP_FAILED_SECONDS;
   const surplus = ended
-    .filter((run) => !isOld(run) && !isFreshFailure(run))
+    .filter((run) => !isOld(run) && !isRecentFailure(run))
     .slice(0, Math.max(runs.length - old.length - maxRuns, 0));
   const retired = [
     ...old.map((run) => ({ run, reason: `it ended more than ${formatDuration(maxAge)} ago` })),
@@ -49,7 +50,7 @@ export function planRetirement<Of extends Candidate>(
   return { retired, left: runs.length - retired.length, open: runs.length - ended.length };
 }
 
-/** The less a run has to tell, the sooner it goes. */
+/** Successful runs are retired first, and runs that missed their `startBy` last. */
 function rank({ status: { state, reason } }: Candidate): number {
   if (state === 'succeeded') return 0;
   return reason?.code === 'past-start-by' ? 2 : 1;
@@ -60,7 +61,7 @@ export async function observeRuns({ cluster, argocd }: Clusters, config: Config)
   const { installation } = config;
   const { names } = installation.argocd;
   // Before the Jobs, so that a Job which an Application lists must be there.
-  const applications = await belowRoot(argocd, installation, APPLICATIONS);
+  const applications = await listOfInstallation(argocd, installation, APPLICATIONS);
   refuse(rootMismatch(applications.get(names.root), installation));
   const applied = (application: string, kind: string): string[] =>
     (applications.get(application)?.status?.resources ?? [])
@@ -87,7 +88,9 @@ export async function observeRuns({ cluster, argocd }: Clusters, config: Config)
   }
 
   const groups = groupBy(config.runs, ({ caller }) => caller);
-  return new Map(await pMap(groups, async ([caller, runs]) => [caller, await observe(caller, runs)] as const, FEW));
+  return new Map(
+    await pMap(groups, async ([caller, runs]) => [caller, await observe(caller, runs)] as const, REQUESTS_AT_ONCE),
+  );
 }
 
 function refuse(doubt: string | undefined): void {

@@ -9,7 +9,7 @@ import type { Client } from '../kube/client.js';
 import { isManaged, syncedBy } from '../kube/ownership.js';
 
 /** This installation's objects of one of Argo CD's kinds, by name. */
-export async function belowRoot<Shape extends ApiObject>(
+export async function listOfInstallation<Shape extends ApiObject>(
   client: Client,
   { argocd: { namespace, names }, keys }: Installation,
   kind: Kind<Shape>,

@@ -1,5 +1,5 @@
+import type { PodProblem } from '../kube/pod-problem.js';
 import type { StopCause } from '../kube/tasks.js';
-import type { Trouble } from '../kube/trouble.js';
 import type { Declared } from './declared.js';
 import type { Item, JobItem, Snapshot } from './snapshot.js';
 
@@ -15,7 +15,7 @@ export interface PlanInput {
 export interface Marks {
   readonly unwantedSince?: string | null;
   readonly expires?: string | null;
-  readonly trouble?: Trouble;
+  readonly trouble?: PodProblem;
 }
 
 interface BaseDecision {
@@ -25,7 +25,7 @@ interface BaseDecision {
 
 export interface Keep extends BaseDecision {
   readonly action: 'keep';
-  /** The object is simply wanted, so the text report only counts it. */
+  /** The object is in ordinary use, so the text report only counts it. */
   readonly routine?: boolean;
 }
 
@@ -41,7 +41,7 @@ export interface Cancel extends BaseDecision {
   readonly why?: StopCause;
   /** Set where the pod is to stay, with its logs. */
   readonly pod?: Item;
-  readonly trouble?: Trouble;
+  readonly trouble?: PodProblem;
 }
 
 export interface Delete extends BaseDecision {

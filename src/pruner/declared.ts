@@ -2,8 +2,7 @@
 import { NETWORK_POLICIES } from '../core/kinds.js';
 import type { ArgoView, RefusedClaim } from '../kube/argocd/applications.js';
 import { SET_LAG_SECONDS } from '../kube/argocd/health.js';
-import type { PassContext } from './context.js';
-import { keyOf } from './snapshot.js';
+import { keyOf, type PassContext } from './snapshot.js';
 
 export interface Declared {
   /** Why nothing at all may be done in the namespace. */
@@ -44,7 +43,7 @@ export function declaredIn(
   const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
 
   return {
-    doubt: health.troubles.length > 0 ? 'Argo CD is not healthy, so what git declares is not known' : doubtOf(caller),
+    doubt: health.problems.length > 0 ? 'Argo CD is not healthy, so what git declares is not known' : doubtOf(caller),
     sharedDoubt: doubtOf(shared),
     callerHasLeft: !exists(caller),
     runIsArriving: runs.some(({ synced, created }) => !synced && created >= sharedAsOf),

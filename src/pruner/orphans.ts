@@ -40,13 +40,14 @@ export function planOrphans(input: PlanInput): Decision[] {
   const afterWorkloads = ({ run }: Item): string | false | undefined =>
     workloads.get(run)?.some(stays) && 'it is deleted only after the Jobs, Deployments and pods of its run';
 
-  // Placeholders go first: without the Jobs that Argo CD has synced, their run would seem not to have arrived.
+  // Placeholder Jobs are deleted first. If they were left alone, their run would look as if Argo CD had yet to sync it.
   const placeholdersFirst = snapshot.jobs.toSorted((a, b) => Number(b.placeholder) - Number(a.placeholder));
   decide([...placeholdersFirst, ...snapshot.deployments], () => false);
   // A pod whose Job is there goes with it.
   decide(
     snapshot.pods.filter(({ job }) => !jobs.has(job ?? '')),
-    ({ job, run }) => !job && controllers.get(run)?.some(stays) && 'it is deleted only after the Jobs and Deployments of its run',
+    ({ job, run }) =>
+      !job && controllers.get(run)?.some(stays) && 'it is deleted only after the Jobs and Deployments of its run',
   );
   const stillUsed = usedBy(workloadsOf(snapshot).filter(stays));
   decide(
@@ -63,7 +64,7 @@ export function planOrphans(input: PlanInput): Decision[] {
   return decisions;
 }
 
-/** Decides on one object with no regard to order. Undefined for one that is not the pruner's business. */
+/** Decides on one object with no regard to order. Undefined for an object that the pruner does not manage. */
 function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decision | undefined {
   const { snapshot, declared, graceSeconds, now } = input;
   const { jobs, deployments, pods, others, leases, claims, policies } = snapshot;
@@ -109,7 +110,8 @@ function deciderFor(input: PlanInput): (item: Item & Partial<PodItem>) => Decisi
       const reason = `${why}; it will be deleted after ${formatTime(now + graceSeconds)}`;
       return { action: 'mark', item, reason, marks: { unwantedSince: formatTime(now) } };
     }
-    if (now < since + graceSeconds) return keep(item, `${why}; it will be deleted after ${formatTime(since + graceSeconds)}`);
+    if (now < since + graceSeconds)
+      return keep(item, `${why}; it will be deleted after ${formatTime(since + graceSeconds)}`);
     const group = {
       id: item.run ?? (part ? `${part.sort}/${part.name}` : item.uid),
       created: (item.run && createdAt.get(item.run)) || item.created,
@@ -126,7 +128,8 @@ function whyAlive(run: string, { snapshot, declared, now }: PlanInput): string |
   const own = jobs.filter((job) => job.run === run);
   if (own.some(({ placeholder }) => placeholder) && !own.some(({ synced }) => synced))
     return 'its run was cancelled before Argo CD synced it, and may still arrive';
-  if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return 'the Lease of its run has not expired';
+  if (leases.some((lease) => lease.run === run && lease.freshUntil > now))
+    return 'the Lease of its run has not expired';
   const isAtWork = (pod: PodItem): boolean =>
     pod.run === run && !pod.finished && now - pod.created < caller.maxTaskDuration;
   return caller.hasServer && pods.some(isAtWork) ? 'its run has an unfinished pod' : undefined;

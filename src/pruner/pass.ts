@@ -5,18 +5,16 @@ import { messageOf } from '../core/errors.js';
 import { APPLICATION_SETS, APPLICATIONS, LEASES, NAMESPACES } from '../core/kinds.js';
 import type { PassSettings } from '../core/pruner-settings.js';
 import { ApplicationReader, type ArgoView, withoutApplications } from '../kube/argocd/applications.js';
-import type { ArgoHealth, Trouble } from '../kube/argocd/health.js';
-import { ask, untilAnswered } from '../kube/argocd/question.js';
+import type { ArgoHealth, ArgoProblem } from '../kube/argocd/health.js';
+import { requestReconcile, untilReconciled } from '../kube/argocd/reconcile.js';
 import type { Client, ObjectAddress } from '../kube/client.js';
-import { contextOf, type PassContext } from './context.js';
 import { type Decision, keep } from './decision.js';
 import { declaredIn } from './declared.js';
-import { type Action, actionOf, execute, type Report } from './execute.js';
+import { type Action, actionOf, execute, type Report, Writer } from './execute.js';
 import { PrunerLease } from './lease.js';
 import { deletionsBeyond, planNamespace } from './plan.js';
 import { readCaller, readCallers, readSnapshot, withQuotas } from './read-cluster.js';
-import type { NamespaceItem, Snapshot } from './snapshot.js';
-import { Writer } from './write.js';
+import { contextOf, type NamespaceItem, type PassContext, type Snapshot } from './snapshot.js';
 
 export interface PassOptions {
   readonly cluster: Client;
@@ -75,13 +73,13 @@ export async function runPass(options: PassOptions): Promise<Report> {
 }
 
 /** Whether the decision is right only if git lacks the object. */
-function restsOnGit(decision: Decision): boolean {
+function dependsOnGit(decision: Decision): boolean {
   return decision.action === 'delete' || (decision.action === 'mark' && Boolean(decision.marks.unwantedSince));
 }
 
-/** A stuck task is stuck whatever git says, and others wait for its place. */
+/** Stuck tasks do not wait for a fresh view of git: git does not matter to them, and other tasks need their quota. */
 function isUrgent(decision: Decision): boolean {
-  return decision.action === 'cancel' || (decision.action === 'mark' && !restsOnGit(decision));
+  return decision.action === 'cancel' || (decision.action === 'mark' && !dependsOnGit(decision));
 }
 
 class Pass {
@@ -92,7 +90,7 @@ class Pass {
   /** What concerns a whole namespace, or the whole pass. */
   private readonly notes: Action[] = [];
   /** Why the view cannot be proved fresh. */
-  private unasked?: Trouble;
+  private requestFailure?: ArgoProblem;
 
   constructor(
     { cluster, argocd, onWait }: PassOptions,
@@ -109,21 +107,21 @@ class Pass {
   async run(): Promise<Report> {
     const { maxDeletes, dryRun } = this.context;
     const callers = (await readCallers(this.cluster, this.context)).filter((caller) => this.isOfThisCluster(caller));
-    // Every pass asks, so that `status` and later passes can tell how long the controller has been silent.
-    if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), ask);
+    // Every pass makes the request, so that `status` and later passes can tell how long the controller has been silent.
+    if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), requestReconcile);
     const snapshots = await this.eachOf(callers, (caller) => readSnapshot(this.cluster, this.context, caller));
     let { health, plans } = await this.planAll(snapshots);
 
     const done: Action[] = [];
-    if (!dryRun && health.unanswered.length > 0 && plans.some(({ decisions }) => decisions.some(restsOnGit))) {
+    if (!dryRun && health.unreconciled.length > 0 && plans.some(({ decisions }) => decisions.some(dependsOnGit))) {
       const early = new Set(plans.flatMap(({ decisions }) => decisions.filter(isUrgent).map(({ item }) => item.uid)));
       done.push(...(await this.actOn(plans, (decision) => (isUrgent(decision) ? decision : undefined))));
       this.onWait?.();
-      await this.withSets(health.unanswered, (argocd, address) => untilAnswered(argocd, address, this.signal));
+      await this.withSets(health.unreconciled, (argocd, address) => untilReconciled(argocd, address, this.signal));
       ({ health, plans } = await this.planAll(plans.map(({ snapshot }) => snapshot)));
       plans = plans.map((plan) => ({ ...plan, decisions: plan.decisions.filter(({ item }) => !early.has(item.uid)) }));
     }
-    for (const { kind, name, problem } of health.troubles) {
+    for (const { kind, name, problem } of health.problems) {
       const reason = `it ${problem}, so nothing is deleted`;
       this.notes.push({ action: 'fail', kind, namespace: this.context.argocdNamespace, name, reason });
     }
@@ -174,7 +172,7 @@ class Pass {
     return results.flatMap((result) => result);
   }
 
-  /** A failure here is trouble like any other: the pass goes on, to clear the marks. */
+  /** A failure counts as an unhealthy Argo CD: the pass deletes nothing, but still clears the marks. */
   private async withSets(
     names: readonly string[],
     work: (argocd: Client, address: ObjectAddress) => Promise<void>,
@@ -187,7 +185,7 @@ class Pass {
       } catch (error) {
         this.signal.throwIfAborted();
         const problem = `cannot be asked whether it is up to date (${messageOf(error)})`;
-        this.unasked = { kind: APPLICATION_SETS.kind, name, problem };
+        this.requestFailure = { kind: APPLICATION_SETS.kind, name, problem };
         return;
       }
     }
@@ -207,14 +205,14 @@ class Pass {
   }
 
   private async readApplications(): ReturnType<ApplicationReader['readAll']> {
-    const inTrouble = (trouble: Trouble): ReturnType<typeof withoutApplications> =>
-      withoutApplications({ troubles: [trouble], generated: new Set(), unanswered: [] });
-    if (this.unasked) return inTrouble(this.unasked);
+    const unhealthy = (trouble: ArgoProblem): ReturnType<typeof withoutApplications> =>
+      withoutApplications({ problems: [trouble], generated: new Set(), unreconciled: [] });
+    if (this.requestFailure) return unhealthy(this.requestFailure);
     const read = this.reader instanceof Error ? Promise.reject(this.reader) : this.reader.readAll();
     return read.catch((error: unknown) => {
       this.signal.throwIfAborted();
       const problem = `cannot be read (${messageOf(error)})`;
-      return inTrouble({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
+      return unhealthy({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
     });
   }
 
@@ -259,7 +257,7 @@ class Pass {
         namespace,
         runs,
       );
-      const [trouble] = fresh.health.troubles;
+      const [trouble] = fresh.health.problems;
       if (trouble) throw new Error(`the ${trouble.kind} ${trouble.name} ${trouble.problem}`);
       return this.plan(snapshot, fresh);
     });

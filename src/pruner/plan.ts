@@ -5,7 +5,7 @@ import { planKeptClaims } from './kept-claims.js';
 import { planOrphans } from './orphans.js';
 import { stuckTasks } from './stuck-tasks.js';
 
-/** One decision for each object that is the pruner's business. */
+/** One decision for each object that the pruner manages. */
 export function planNamespace(given: PlanInput): Decision[] {
   const doubt =
     given.declared.doubt ?? (given.snapshot.caller.pinned ? 'its namespace carries the keep mark' : undefined);
@@ -16,7 +16,7 @@ export function planNamespace(given: PlanInput): Decision[] {
   );
 }
 
-/** The deletions beyond `maxDeletes`. The oldest groups go first, and a group that is cut loses its end. */
+/** The deletions beyond `maxDeletes`. The oldest groups go first, and a group may be cut short. */
 export function deletionsBeyond(maxDeletes: number, decisions: readonly Decision[]): Set<Decision> {
   const byAge = (a: Delete, b: Delete): number =>
     a.group.created - b.group.created ||

@@ -1,7 +1,19 @@
 // Reads the callers' namespaces, and cuts each object down to the facts that the plan needs.
 import type { ApiObject, Claim, Deployment, Job, Lease, Pod } from '../core/api-objects.js';
 import { parseDuration } from '../core/duration.js';
-import { CLAIMS, CONFIG_MAPS, DEPLOYMENTS, JOBS, type Kind, LEASES, NAMESPACES, NETWORK_POLICIES, PODS, QUOTAS, SECRETS } from '../core/kinds.js';
+import {
+  CLAIMS,
+  CONFIG_MAPS,
+  DEPLOYMENTS,
+  JOBS,
+  type Kind,
+  LEASES,
+  NAMESPACES,
+  NETWORK_POLICIES,
+  PODS,
+  QUOTAS,
+  SECRETS,
+} from '../core/kinds.js';
 import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
 import { isCallerNamespace } from '../core/names.js';
 import { PRUNED_KINDS } from '../core/pruner-settings.js';
@@ -11,11 +23,21 @@ import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import type { PodSpec } from '../kube/objects.js';
 import { isPinned, syncedBy } from '../kube/ownership.js';
+import { podProblemOf, recordedProblem } from '../kube/pod-problem.js';
 import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
-import { notedTrouble, troubleOf } from '../kube/trouble.js';
-import type { PassContext } from './context.js';
 import { leaseEnd } from './lease.js';
-import { type ClaimItem, type Item, type JobItem, keyOf, type LeaseItem, type NamespaceItem, type PodItem, type Snapshot, type WorkloadItem } from './snapshot.js';
+import {
+  type ClaimItem,
+  type Item,
+  type JobItem,
+  keyOf,
+  type LeaseItem,
+  type NamespaceItem,
+  type PassContext,
+  type PodItem,
+  type Snapshot,
+  type WorkloadItem,
+} from './snapshot.js';
 
 /** The kinds that have rules of their own. Any other pruned kind just goes after its run's workloads. */
 const WITH_OWN_RULES: readonly Kind[] = [PODS, JOBS, DEPLOYMENTS, CLAIMS, LEASES, NETWORK_POLICIES];
@@ -46,7 +68,7 @@ function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext):
 export async function readSnapshot(cluster: Client, { keys }: PassContext, caller: NamespaceItem): Promise<Snapshot> {
   const all = { namespace: caller.namespace };
   const ofRuns = { ...all, labelSelector: keys.run };
-  // No selector means "of a run or of a proxy".
+  // A label selector cannot say "of a run or of a proxy", so these lists have none.
   const listItems = async (kind: Kind, options = all): Promise<Item[]> =>
     (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
   let secretsRefusal: Error | undefined;
@@ -144,7 +166,7 @@ export function podOf(pod: Pod, keys: PrunerKeys): PodItem {
     started: hasStarted(pod),
     finished: isFinished(pod),
     zonesDiffer: zonesDiffer(pod),
-    trouble: troubleOf(pod),
+    trouble: podProblemOf(pod),
     reportedAt: parseTime(reports.sort().at(-1) ?? ''),
   };
 }
@@ -153,7 +175,7 @@ export function jobOf(job: Job, keys: PrunerKeys): JobItem {
   const stopped = job.metadata.annotations?.[keys.stopped] !== undefined && job.spec.activeDeadlineSeconds === 1;
   const failedAttempts = job.status?.failed ?? 0;
   const ofPaddock = job.metadata.labels?.[MANAGED_BY] === 'paddock';
-  // A server's Job that has run is the server's business.
+  // Once a server's Job has run, its retries are left to the server.
   const retries = ofPaddock ? (job.spec.backoffLimit ?? 0) : 0;
   return {
     ...itemOf(JOBS, job, keys),
@@ -162,7 +184,7 @@ export function jobOf(job: Job, keys: PrunerKeys): JobItem {
     failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === undefined,
     failedAttempts,
     ofPaddock,
-    noted: notedTrouble(job, keys),
+    noted: recordedProblem(job, keys),
     placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === undefined,
   };
 }

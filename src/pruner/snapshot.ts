@@ -1,9 +1,29 @@
-// What the plan knows of a namespace. Times are seconds since 1970. Annotations stay unparsed, since anyone who can
-// write in the namespace can set them.
+// What a pass knows: its settings, and a snapshot of each namespace. Times are seconds since 1970. Annotations stay
+// unparsed, since anyone who can write in the namespace can set them.
+import { ArgoNames } from '../core/argocd-names.js';
 import type { Kind } from '../core/kinds.js';
+import { prunerKeys, type PrunerKeys } from '../core/labels.js';
+import { PrunerNames } from '../core/names.js';
+import type { PassSettings } from '../core/pruner-settings.js';
 import type { TextMap } from '../core/text.js';
 import type { Version } from '../kube/client.js';
-import type { Trouble } from '../kube/trouble.js';
+import type { PodProblem } from '../kube/pod-problem.js';
+
+/** The settings, with the names that follow from them. */
+export interface PassContext extends PassSettings {
+  readonly keys: PrunerKeys;
+  readonly names: PrunerNames;
+  readonly argoNames: ArgoNames;
+}
+
+export function contextOf(settings: PassSettings): PassContext {
+  return {
+    ...settings,
+    keys: prunerKeys(settings.labelDomain),
+    names: new PrunerNames(settings.name),
+    argoNames: new ArgoNames(settings.argocdNamePrefix),
+  };
+}
 
 export interface Item extends Version {
   readonly kind: Kind;
@@ -34,7 +54,7 @@ export interface PodItem extends WorkloadItem {
   readonly started: boolean;
   readonly finished: boolean;
   readonly zonesDiffer: boolean;
-  readonly trouble?: Trouble;
+  readonly trouble?: PodProblem;
   /** When its status last changed, by the API server's clock. */
   readonly reportedAt?: number;
 }
@@ -42,12 +62,12 @@ export interface PodItem extends WorkloadItem {
 export interface JobItem extends WorkloadItem {
   /** Nothing has ended, stopped or suspended it, and it is yet to make its first attempt or a retry. */
   readonly open: boolean;
-  /** By itself: nothing has stopped it. */
+  /** It has failed by itself, and was not stopped by the pruner or a cancel. */
   readonly failed: boolean;
   readonly failedAttempts: number;
-  /** It is not a server's. */
+  /** It comes from git, and not from a server. */
   readonly ofPaddock: boolean;
-  readonly noted?: Trouble;
+  readonly noted?: PodProblem;
   /** A cancel made it to take the name of a task's Job, and Argo CD has not adopted it. */
   readonly placeholder: boolean;
 }

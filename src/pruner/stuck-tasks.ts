@@ -3,17 +3,16 @@ import { GATE_CONTAINER, GATE_EXIT } from '../core/containers.js';
 import { formatDuration } from '../core/duration.js';
 import { groupBy } from '../core/collections.js';
 import { formatTime, parseTime } from '../core/time.js';
-import { PULL_FAILURES } from '../kube/trouble.js';
+import { PULL_FAILURES } from '../kube/pod-problem.js';
 import type { Cancel, Mark, PlanInput } from './decision.js';
 import type { JobItem, PodItem } from './snapshot.js';
 
 /** Long enough for an autoscaler to bring a node into an empty zone. */
 const ZONE_SECONDS = 10 * 60;
-/**
- * From the first failure of a pull. `patience` is a little less than the time between two passes. While the kubelet
- * pulls again, the pod still shows the last failure, so only one that came `failing` later counts as another.
- */
-const PULL_SECONDS = { patience: 270, failing: 120 };
+/** How long an image pull may keep failing. This is a little less than the time between two passes. */
+const PULL_TIMEOUT_SECONDS = 270;
+/** While the kubelet pulls again, the pod still shows the last failure. Only a report this much later is a new one. */
+const NEW_FAILURE_SECONDS = 120;
 
 /** By the uids of their Jobs. */
 export function stuckTasks(input: PlanInput): Map<string, Cancel | Mark> {
@@ -26,7 +25,7 @@ export function stuckTasks(input: PlanInput): Map<string, Cancel | Mark> {
     const pods = podsOf.get(item.uid) ?? [];
     if (item.pinned || item.terminating || pods.some(({ pinned }) => pinned)) return undefined;
     const last = pods.at(-1);
-    // What becomes of a server's pod is the server's business.
+    // A server handles the failures of its own pods.
     const own = item.ofPaddock && !last?.terminating ? last : undefined;
     if (!item.open) return own && noteEnd(item, own);
     const stall = own && !own.finished ? stalled(item, own, now) : undefined;
@@ -66,14 +65,19 @@ function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | unde
     const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
     return { action: 'mark', item, marks, reason: `${reason}; the pruner fails the task if that lasts` };
   }
-  const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || reportedAt - since >= PULL_SECONDS.failing;
-  return hasFailedAgain && now - since >= PULL_SECONDS.patience ? cancel : undefined;
+  const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || reportedAt - since >= NEW_FAILURE_SECONDS;
+  return hasFailedAgain && now - since >= PULL_TIMEOUT_SECONDS ? cancel : undefined;
 }
 
-/** The pod of a failed task goes with its node, which an autoscaler removes within minutes. */
+/** Copies the cause of a failure to the Job. The pod is deleted with its node, which an autoscaler soon removes. */
 function noteEnd(item: JobItem, { trouble, finished }: PodItem): Mark | undefined {
   if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return undefined;
-  // Such a pod has only made way for another.
+  // This pod ended only so that the Job would create another.
   if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return undefined;
-  return { action: 'mark', item, marks: { trouble }, reason: 'the cause of its failure is recorded on the Job, in case its pod is deleted' };
+  return {
+    action: 'mark',
+    item,
+    marks: { trouble },
+    reason: 'the cause of its failure is recorded on the Job, in case its pod is deleted',
+  };
 }

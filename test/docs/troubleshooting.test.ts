@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { HEADINGS } from '../../src/operations/runs/reason.js';
-import { CODES } from '../../src/operations/status/blocker.js';
+import { CODES } from '../../src/operations/status/check.js';
 import { PROJECT, readTree } from '../support/workspace.js';
 import { page } from './pages.js';
 

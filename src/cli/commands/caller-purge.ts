@@ -64,7 +64,7 @@ function refuseUnlessLeft(namespace: string, { installation: { namespacePrefix }
   }
 }
 
-function show({ namespace: { name, annotations = {} }, holdings }: Inventory, keys: LabelKeys): void {
+function show({ namespace: { name, annotations = {} }, objects }: Inventory, keys: LabelKeys): void {
   const [caller, issuer, subject] = [keys.callerName, keys.issuer, keys.subject].map(
     (key) => annotations[key] ?? 'unknown',
   );
@@ -72,7 +72,7 @@ function show({ namespace: { name, annotations = {} }, holdings }: Inventory, ke
   print(
     table(
       ['KIND', 'NAME', ''],
-      holdings.map(({ kind, metadata, note = '' }) => [kind, metadata.name, note]),
+      objects.map(({ kind, metadata, note = '' }) => [kind, metadata.name, note]),
     ),
   );
 }

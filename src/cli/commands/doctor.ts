@@ -44,6 +44,7 @@ function reportText(checks: readonly Result[]): string {
   ]);
   const found = checks.flatMap(({ findings }) => findings).length;
   const unchecked = checks.filter(({ state }) => state === 'unchecked').length;
-  const verdict = count(found, 'finding') + (unchecked > 0 ? `; ${unchecked} of ${checks.length} checks could not be made` : '');
+  const verdict =
+    count(found, 'finding') + (unchecked > 0 ? `; ${unchecked} of ${checks.length} checks could not be made` : '');
   return [...lines, paint('bold', verdict)].join('\n');
 }

@@ -4,7 +4,7 @@ import { deniedHosts } from '../../operations/runs/denied.js';
 import { RunLogs } from '../../operations/runs/logs.js';
 import { reasonText } from '../../operations/runs/reason.js';
 import { differs, type RunStatus } from '../../operations/runs/state.js';
-import { lookAt } from '../../operations/runs/watch.js';
+import { readRunStatus } from '../../operations/runs/watch.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { chosenTasks, followRun } from '../follow-run.js';
 import { LogPrinter } from '../log-printer.js';
@@ -40,12 +40,15 @@ async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   const run = await findRun(address, options, { orLastTick: true });
   const target = ofAnyDefinition(run);
   if (options.denied) {
-    const denials = await deniedHosts(run, chosenTasks(await lookAtKnown(target), task));
-    print(denials.map(denialLine).join('\n') || "The proxy's log shows no refused host for the pods that the run still has.");
+    const denials = await deniedHosts(run, chosenTasks(await readKnownRun(target), task));
+    print(
+      denials.map(denialLine).join('\n') ||
+        "The proxy's log shows no refused host for the pods that the run still has.",
+    );
     return EXIT.fine;
   }
   const printer = new LogPrinter(process.stdout);
-  const status = await (follow ? followRun(target, { until: 'end', task, printer }) : lookAtKnown(target));
+  const status = await (follow ? followRun(target, { until: 'end', task, printer }) : readKnownRun(target));
   if (!follow) await RunLogs.soFar(run.cluster, printer, chosenTasks(status, task, printer));
 
   for (const { name, state, reason, objects } of chosenTasks(status, task)) {
@@ -59,8 +62,8 @@ async function logs(address: string, options: LogsOptions): Promise<ExitCode> {
   return printer.isIncomplete ? EXIT.finding : EXIT.fine;
 }
 
-async function lookAtKnown(run: NamedRun): Promise<RunStatus> {
-  const status = await lookAt(run);
+async function readKnownRun(run: NamedRun): Promise<RunStatus> {
+  const status = await readRunStatus(run);
   if (status.tasks.length === 0) throw run.unknown;
   return status;
 }

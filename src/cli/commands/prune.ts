@@ -42,7 +42,7 @@ async function prune(options: PruneOptions): Promise<ExitCode> {
 async function refuseWrongCluster(argocd: Client, installation: Installation, options: PruneOptions): Promise<void> {
   const { namespace, names, inCluster } = installation.argocd;
   const root = await argocd.get(APPLICATIONS, { namespace, name: names.root });
-  // A forgotten flag must not look like trouble in Argo CD, which would start every claim's keep time anew.
+  // A forgotten flag must not look like an unhealthy Argo CD, for which the pass would restart every claim's keep time.
   if (!root && !inCluster && options.argocdContext === undefined) {
     throw InputError.at('--argocd-context', `is needed: the Application ${names.root} is not in this cluster`);
   }

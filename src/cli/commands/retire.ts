@@ -6,7 +6,7 @@ import type { Run } from '../../config/model.js';
 import { FailureError, InputError, messageOf } from '../../core/errors.js';
 import { FOLDERS } from '../../core/folders.js';
 import { count } from '../../core/text.js';
-import { type Client, FEW } from '../../kube/client.js';
+import { type Client, REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { archiveOf, archiveRun } from '../../operations/archive.js';
 import { observeRuns, planRetirement } from '../../operations/retire.js';
@@ -123,5 +123,5 @@ async function save(due: readonly { run: ObservedRun }[], root: string, cluster:
       () => [],
       (error: unknown) => [[run, messageOf(error)]],
     );
-  return new Map((await withProgress('saving the runs', () => pMap(due, failure, FEW))).flat());
+  return new Map((await withProgress('saving the runs', () => pMap(due, failure, REQUESTS_AT_ONCE))).flat());
 }

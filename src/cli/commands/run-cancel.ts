@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { cancelRun, isAtRest } from '../../operations/runs/cancel.js';
+import { cancelRun, isFullyStopped } from '../../operations/runs/cancel.js';
 import type { RunStatus } from '../../operations/runs/state.js';
-import { lookAt } from '../../operations/runs/watch.js';
+import { readRunStatus } from '../../operations/runs/watch.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, contextOption, examples } from '../options.js';
 import { print, withProgress } from '../print.js';
@@ -20,9 +20,9 @@ export function define(command: Command): void {
 async function runCancel(address: string, options: RunOptions): Promise<ExitCode> {
   const run = await findRun(address, options);
   const target = ofAnyDefinition(run);
-  const status = await lookAt(target);
+  const status = await readRunStatus(target);
   if (status.tasks.length === 0) throw run.unknown;
-  if (isAtRest(status)) print(`nothing to cancel: ${outcomeLine(address, status)}`);
+  if (isFullyStopped(status)) print(`nothing to cancel: ${outcomeLine(address, status)}`);
   else {
     const cancel = (): Promise<RunStatus> => cancelRun(target, status, run.declared?.definition);
     print(outcomeLine(address, await withProgress(`stopping ${address}`, cancel)));

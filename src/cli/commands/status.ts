@@ -8,10 +8,9 @@ import { hasStatus } from '../../kube/api-error.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { parseDocuments } from '../../manifests/yaml.js';
 import { reasonJson, runJson, tickJson, timeJson } from '../../operations/runs/json.js';
-import type { Blocker } from '../../operations/status/blocker.js';
+import type { Blocker, StatusQuery } from '../../operations/status/check.js';
 import type { FenceObject, WantedFence } from '../../operations/status/fence.js';
 import { readStatus } from '../../operations/status/report.js';
-import type { StatusQuery } from '../../operations/status/survey.js';
 import { WorkingCopy } from '../../operations/status/working-copy.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples, type FolderOptions, outOption, type ReportOptions, withReportOptions } from '../options.js';
@@ -35,9 +34,9 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
   const { config } = output;
   const only = caller === undefined ? undefined : callerNamed(config, caller);
   const commands = nextCommands(options, config.installation.argocd.namespace);
-  const question = { ...(await connect(options)), config, only, checkout: new WorkingCopy(options.out), commands };
+  const query = { ...(await connect(options)), config, only, checkout: new WorkingCopy(options.out), commands };
   const report = await withProgress('asking the cluster', () =>
-    readStatus(question, wantedFence(output)).catch((error: unknown) => {
+    readStatus(query, wantedFence(output)).catch((error: unknown) => {
       if (only || !hasStatus(error, 403)) throw error;
       throw new FailureError(`${messageOf(error)}; with the view role, name your caller: paddock status CALLER`);
     }),

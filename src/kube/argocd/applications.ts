@@ -32,7 +32,7 @@ export class ApplicationReader {
   async readAll(): Promise<{ health: ArgoHealth; viewOf: (namespace: string) => ArgoView }> {
     const { argocdNamespace: namespace, argoNames } = this.context;
     const before = await this.readHealth();
-    if (before.troubles.length > 0) return withoutApplications(before);
+    if (before.problems.length > 0) return withoutApplications(before);
 
     const starts = (['callers', 'shared', 'runs'] as const).map((folder) => argoNames.start(folder));
     const listed = await this.argocd.listAs(APPLICATIONS, { namespace }, (application) =>
@@ -42,8 +42,8 @@ export class ApplicationReader {
     );
     const after = await this.readHealth();
     const generated = new Set([...before.generated, ...after.generated]);
-    // An answer that came during the list says nothing of its first pages.
-    const health = { troubles: after.troubles, generated, unanswered: before.unanswered };
+    // If a set was reconciled only during the list, the list's first pages may be older than that.
+    const health = { problems: after.problems, generated, unreconciled: before.unreconciled };
     const byNamespace = groupBy(listed.flat(), ({ destination }) => destination);
     // An Application with a wrong destination must count as missing, not as one that has left git.
     for (const { name } of listed.flat()) generated.add(name);

@@ -15,12 +15,12 @@ export const SET_LAG_SECONDS = 5 * 60;
 
 export const UP_TO_DATE = 'ResourcesUpToDate';
 /** The message that the pruner puts on that condition, for the ApplicationSet controller to replace. */
-export const QUESTION = 'Paddock waits for the ApplicationSet controller to confirm this';
+export const REQUEST_MESSAGE = 'Paddock waits for the ApplicationSet controller to confirm this';
 
-const MOST_LISTED = 'applicationsetcontroller.status.max.resources.count';
+const STATUS_LIMIT_SETTING = 'applicationsetcontroller.status.max.resources.count';
 
 /** One of Argo CD's objects, and what is wrong with it: the end of a sentence that starts with its name. */
-export interface Trouble {
+export interface ArgoProblem {
   readonly kind: string;
   readonly name: string;
   readonly problem: string;
@@ -28,14 +28,14 @@ export interface Trouble {
 
 export interface ArgoHealth {
   /** Empty while Argo CD is healthy. */
-  readonly troubles: readonly Trouble[];
+  readonly problems: readonly ArgoProblem[];
   /**
-   * The Applications that the ApplicationSets list. One that is listed and missing was deleted by hand, and has not
-   * left git. Nothing else shows that while the ApplicationSet controller is down.
+   * The Applications that the ApplicationSets list in their status. An Application that is listed but missing was
+   * deleted by hand, and is still in git. While the ApplicationSet controller is down, only this list shows that.
    */
   readonly generated: ReadonlySet<string>;
-  /** The ApplicationSets that have yet to answer the pruner's question. */
-  readonly unanswered: readonly string[];
+  /** The ApplicationSets that have not been reconciled since `requestReconcile`. */
+  readonly unreconciled: readonly string[];
 }
 
 export async function readArgoHealth(argocd: Client, namespace: string, names: ArgoNames): Promise<ArgoHealth> {
@@ -50,16 +50,16 @@ export async function readArgoHealth(argocd: Client, namespace: string, names: A
     ...setNames.map((name, index) => ({ kind: APPLICATION_SETS.kind, name, problem: setProblem(sets[index], now) })),
   ];
   return {
-    troubles: findings.filter((finding): finding is Trouble => finding.problem !== undefined),
+    problems: findings.filter((finding): finding is ArgoProblem => finding.problem !== undefined),
     generated: new Set(sets.flatMap((set) => set?.status?.resources?.map(({ name }) => name) ?? [])),
-    unanswered: setNames.filter((_name, index) => openQuestion(sets[index])),
+    unreconciled: setNames.filter((_name, index) => pendingRequest(sets[index])),
   };
 }
 
 /** Why an Application's list of resources may not be what git declares, if there is a reason. */
 export function applicationProblem({ metadata, status }: Application, now: number): string | undefined {
   if (metadata.deletionTimestamp) return 'is being deleted';
-  // A refusal by a quota comes after a sound comparison with git, and the pruner must act on it.
+  // A refusal by a quota comes after a successful comparison with git, and the pruner must act on it.
   const error = status?.conditions?.find(
     ({ type, message = '' }) => type.endsWith('Error') && !(type === 'SyncError' && message.includes('exceeded quota')),
   );
@@ -76,29 +76,29 @@ function rootProblem(root: Application | undefined, now: number): string | undef
   return applicationProblem(root, now) ?? (root.status?.sync?.status === 'Synced' ? undefined : 'is OutOfSync');
 }
 
-export function openQuestion(set: ApplicationSet | undefined): Condition | undefined {
-  return set?.status?.conditions?.find(({ message }) => message === QUESTION);
+export function pendingRequest(set: ApplicationSet | undefined): Condition | undefined {
+  return set?.status?.conditions?.find(({ message }) => message === REQUEST_MESSAGE);
 }
 
-/** Whether the controller has let a whole round of polling pass without an answer. */
+/** Whether the controller has let a whole round of polling pass without reconciling. */
 export function isOverdue(set: ApplicationSet, now: number): boolean {
-  const question = openQuestion(set);
-  const asked = parseTime(question?.lastTransitionTime ?? '') ?? 0;
+  const request = pendingRequest(set);
+  const asked = parseTime(request?.lastTransitionTime ?? '') ?? 0;
   // A time far ahead would never become overdue.
-  return question !== undefined && Math.abs(now - asked) > SET_LAG_SECONDS;
+  return request !== undefined && Math.abs(now - asked) > SET_LAG_SECONDS;
 }
 
 export function setProblem(set: ApplicationSet | undefined, now: number): string | undefined {
   if (!set) return 'is missing';
   if (set.metadata.deletionTimestamp) return 'is being deleted';
-  const holding = set.status?.conditions?.filter(({ status }) => status === 'True') ?? [];
+  const trueConditions = set.status?.conditions?.filter(({ status }) => status === 'True') ?? [];
   // Argo CD's message is left out, since it can quote a repository's URL with its password.
-  const error = holding.find(({ type, reason }) => type === 'ErrorOccurred' || reason?.endsWith('Error'));
+  const error = trueConditions.find(({ type, reason }) => type === 'ErrorOccurred' || reason?.endsWith('Error'));
   if (error) return `reports ${error.reason ?? error.type}`;
   const { resources = [], resourcesCount = 0 } = set.status ?? {};
   if (resources.length < resourcesCount)
-    return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
+    return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${STATUS_LIMIT_SETTING} in argocd-cmd-params-cm)`;
   if (isOverdue(set, now))
     return `has not been reconciled for over ${formatDuration(SET_LAG_SECONDS)} (is the ApplicationSet controller running?)`;
-  return holding.some(({ type }) => type === UP_TO_DATE) ? undefined : 'is not up to date';
+  return trueConditions.some(({ type }) => type === UP_TO_DATE) ? undefined : 'is not up to date';
 }

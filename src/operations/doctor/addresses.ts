@@ -19,7 +19,7 @@ export function outside(ranges: readonly Cidr[], covering: readonly string[]): s
 
 /** Many plugins take addresses from elsewhere than a node's `podCIDRs`, so some pods are looked at too. */
 async function podRanges(facts: Facts): Promise<Cidr[]> {
-  const pods = (await facts.podsBesideDns()).filter(({ spec }) => !spec.hostNetwork);
+  const pods = (await facts.podsInDnsNamespace()).filter(({ spec }) => !spec.hostNetwork);
   return rangesOf([
     ...(await facts.nodes()).flatMap(({ spec }) => spec.podCIDRs ?? []),
     ...pods.flatMap(({ status }) => status?.podIPs?.map(({ ip }) => ip) ?? []),

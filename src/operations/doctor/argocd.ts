@@ -12,7 +12,7 @@ import { STALE_SECONDS } from '../../kube/argocd/health.js';
 import { type Facts, flagOf, type Mismatch, nameOf, type Observation, Unchecked } from './check.js';
 import { isOlder } from './platform.js';
 
-const LEAST_VERSION = '3.3';
+const MIN_VERSION = '3.3';
 
 /** The controller takes a flag before a variable, which the stock manifests fill from a ConfigMap. */
 interface ControllerSetting {
@@ -71,11 +71,11 @@ export async function checkArgocdVersion(facts: Facts): Promise<Observation> {
   );
   const version = tags.find(Boolean);
   if (!version)
-    throw new Unchecked(`the image of ${nameOf(controller)} names no version; Paddock needs ${LEAST_VERSION}`);
+    throw new Unchecked(`the image of ${nameOf(controller)} names no version; Paddock needs ${MIN_VERSION}`);
 
   const findings: Mismatch[] = [];
-  if (isOlder(version, LEAST_VERSION)) {
-    findings.push({ problem: `Paddock needs Argo CD ${LEAST_VERSION}`, setting: 'Argo CD', mend: 'upgrade it' });
+  if (isOlder(version, MIN_VERSION)) {
+    findings.push({ problem: `Paddock needs Argo CD ${MIN_VERSION}`, setting: 'Argo CD', mend: 'upgrade it' });
   }
   if (!(await component(facts, 'applicationset-controller'))) {
     const problem = 'there is no ApplicationSet controller, so no caller and no run is synced';
@@ -169,7 +169,9 @@ export async function checkExclusions(facts: Facts): Promise<Observation> {
     return kinds ? [{ problem: `Argo CD would not apply any ${kinds}`, setting, mend }] : [];
   });
   if (findings.length === 0 && !target && [...exclusions, ...inclusions].some(({ clusters }) => !fits(clusters, ''))) {
-    throw new Unchecked('some rules apply only to certain cluster URLs, and argocd.destination gives a name instead of a URL');
+    throw new Unchecked(
+      'some rules apply only to certain cluster URLs, and argocd.destination gives a name instead of a URL',
+    );
   }
   return { summary: `${exclusions.length} to exclude, ${inclusions.length} to include`, findings };
 }

@@ -2,10 +2,9 @@
 import type { Caller, Config, Installation } from '../../config/model.js';
 import type { DaemonSet, Deployment, Node, Pod, ServiceCidr } from '../../core/api-objects.js';
 import { CONFIG_MAPS, DEPLOYMENTS, type Kind, kindNamed, PODS } from '../../core/kinds.js';
-import type { TextMap } from '../../core/text.js';
+import { someOf, type TextMap } from '../../core/text.js';
 import type { Client } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
-import { someOf } from '../status/blocker.js';
 
 export interface Mismatch {
   readonly problem: string;
@@ -22,7 +21,7 @@ export interface Observation {
 
 export type Check = (facts: Facts) => Promise<Observation>;
 
-/** Thrown by a check that cannot tell. One that lacks a right need not catch that. */
+/** Thrown by a check that cannot tell. A 403 has the same effect. */
 export class Unchecked extends Error {}
 
 /** The first few, each once. */
@@ -59,7 +58,7 @@ export class Facts {
     }),
   );
 
-  /** For a check that would pass for want of any. */
+  /** Throws where there is none, since a check of all nodes would then pass. */
   async linuxNodes(): Promise<Node[]> {
     const nodes = (await this.nodes()).filter(({ metadata }) => metadata.labels?.['kubernetes.io/os'] === 'linux');
     if (nodes.length === 0) throw new Unchecked('the cluster has no Linux node yet');
@@ -71,7 +70,7 @@ export class Facts {
     (await this.cluster.list(DAEMON_SETS)).filter(({ status }) => status?.desiredNumberScheduled),
   );
 
-  readonly podsBesideDns = once(() => this.podsIn(this.installation.cluster.dns.namespace));
+  readonly podsInDnsNamespace = once(() => this.podsIn(this.installation.cluster.dns.namespace));
 
   podsIn(namespace: string): Promise<Pod[]> {
     return this.cluster.list(PODS, { namespace });
@@ -92,15 +91,10 @@ export class Facts {
   }
 }
 
-export const NODES: Kind<Node> = kindNamed('v1', 'Node');
 const DAEMON_SETS: Kind<DaemonSet> = kindNamed('apps/v1', 'DaemonSet');
 const STATEFUL_SETS: Kind<Deployment> = kindNamed('apps/v1', 'StatefulSet');
 export const RUNTIME_CLASSES: Kind = kindNamed('node.k8s.io/v1', 'RuntimeClass');
 export const SERVICE_CIDRS: Kind<ServiceCidr> = kindNamed('networking.k8s.io/v1', 'ServiceCIDR');
-
-export function hasLabels(labels: TextMap | undefined, wanted: TextMap): boolean {
-  return Object.entries(wanted).every(([key, value]) => labels?.[key] === value);
-}
 
 /** The value of a Go program's flag, which may have one dash or two, and `=` or a word of its own. */
 export function flagOf({ spec }: DaemonSet | Deployment, flag: string): string | undefined {

@@ -2,8 +2,9 @@ import { hasFamilyOf, resolveCluster } from '../../config/resolve/cluster.js';
 import type { Deployment, Pod } from '../../core/api-objects.js';
 import type { ClusterSettings } from '../../core/schema/cluster.js';
 import { count, type TextMap } from '../../core/text.js';
+import { hasLabels } from '../../kube/ownership.js';
 import { outside, rangesOf } from './addresses.js';
-import { type Facts, flagOf, hasLabels, type Mismatch, nameOf, type Observation, some } from './check.js';
+import { type Facts, flagOf, type Mismatch, nameOf, type Observation, some } from './check.js';
 
 type Dns = ClusterSettings['dns'];
 
@@ -15,7 +16,7 @@ const dnsPods = (dns: Dns, pods: readonly Pod[]): Pod[] => pods.filter(({ metada
 
 export async function checkDnsPods(facts: Facts): Promise<Observation> {
   const { dns } = facts.installation.cluster;
-  const pods = dnsPods(dns, await facts.podsBesideDns());
+  const pods = dnsPods(dns, await facts.podsInDnsNamespace());
   if (pods.length > 0) {
     return { summary: `${count(pods.length, 'pod')} in ${dns.namespace}`, findings: portFindings(dns, pods) };
   }

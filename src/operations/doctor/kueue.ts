@@ -33,9 +33,9 @@ const settingsSchema = z.object({
     })
     .nullish(),
 });
-export type Settings = z.output<typeof settingsSchema>;
+type Settings = z.output<typeof settingsSchema>;
 
-export const namesOf = (callers: readonly Caller[]): string => some(callers.map(({ name }) => name));
+const namesOf = (callers: readonly Caller[]): string => some(callers.map(({ name }) => name));
 
 /** With `waitForPodsReady` as it is in force. */
 async function readSettings({ cluster }: Facts): Promise<Settings> {
@@ -59,11 +59,7 @@ async function readSettings({ cluster }: Facts): Promise<Settings> {
   };
 }
 
-export function selects(
-  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
-  caller: Caller,
-  facts: Facts,
-): boolean {
+function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector, caller: Caller, facts: Facts): boolean {
   const { keys } = facts.installation;
   const labels = {
     ...caller.namespaceLabels,
@@ -101,7 +97,11 @@ export async function checkKueueSettings(facts: Facts): Promise<Observation> {
   }
   const ignored = namesOf(callers.filter((caller) => selector && !selects(selector, caller, facts)));
   if (ignored) {
-    find('managedJobsNamespaceSelector', `Kueue ignores the namespace of ${ignored}`, 'change that selector in Kueue to match the namespace');
+    find(
+      'managedJobsNamespaceSelector',
+      `Kueue ignores the namespace of ${ignored}`,
+      'change that selector in Kueue to match the namespace',
+    );
   }
   if (!ready) return { summary: 'waitForPodsReady is off', findings };
 
@@ -135,7 +135,7 @@ export async function checkClusterQueues(facts: Facts): Promise<Observation> {
     const problem = `the cluster lacks ${CLUSTER_QUEUES.apiVersion}, so no task of ${namesOf([...users.values()].flat())} starts`;
     return { summary: 'no Kueue', findings: [{ problem, setting: 'queue', mend: 'install Kueue, or remove queue' }] };
   }
-  // The other check says so where they cannot be read.
+  // `checkKueueSettings` reports settings that cannot be read.
   const { resources } = await readSettings(facts).catch((): Settings => ({}));
   const isCounted = (name: string): boolean =>
     resources?.quotaCheckStrategy !== 'IgnoreUndeclared' &&
@@ -175,7 +175,7 @@ function queueFindings(
   const setting = `ClusterQueue ${nameOf(queue)}`;
   const { namespaceSelector: selector, resourceGroups = [] } = queue.spec ?? {};
   const inactive = queue.status?.conditions?.find(({ type, status }) => type === 'Active' && status === 'False');
-  const shutOut = namesOf(callers.filter((caller) => !selector || !selects(selector, caller, facts)));
+  const unselected = namesOf(callers.filter((caller) => !selector || !selects(selector, caller, facts)));
   const covered = resourceGroups.flatMap(({ coveredResources }) => coveredResources);
   const uncovered = wanted.filter((name) => !covered.includes(name)).join(', ');
   return [
@@ -184,8 +184,8 @@ function queueFindings(
       setting,
       mend: 'mend the problem that Kueue reports',
     },
-    shutOut && {
-      problem: `the ${setting} admits nothing from the namespace of ${shutOut}`,
+    unselected && {
+      problem: `the ${setting} admits nothing from the namespace of ${unselected}`,
       setting,
       mend: `make its namespaceSelector match ${facts.installation.keys.managed}=true, or a label from namespaceLabels`,
     },

@@ -66,7 +66,8 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   // One plugin may connect the pods, and another filter their packets.
   const enforcing = plugins.filter(({ turnOn }) => !turnOn);
   const [plugin] = [...enforcing, ...plugins];
-  if (!plugin) throw new Unchecked('found no network plugin that Paddock knows; test the fence with paddock run add --self-test');
+  if (!plugin)
+    throw new Unchecked('found no network plugin that Paddock knows; test the fence with paddock run add --self-test');
 
   const findings: Mismatch[] = [];
   if (plugin.turnOn) {

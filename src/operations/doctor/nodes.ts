@@ -4,7 +4,8 @@ import type { Node } from '../../core/api-objects.js';
 import { SAFE_TO_EVICT } from '../../core/pod-metadata.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { count } from '../../core/text.js';
-import { type Facts, hasLabels, type Mismatch, nameOf, type Observation, RUNTIME_CLASSES, some } from './check.js';
+import { hasLabels } from '../../kube/ownership.js';
+import { type Facts, type Mismatch, nameOf, type Observation, RUNTIME_CLASSES, some } from './check.js';
 import { platformOf } from './platform.js';
 
 const GKE_METADATA_SERVER = 'iam.gke.io/gke-metadata-server-enabled';
@@ -94,7 +95,7 @@ export async function checkLockTopology(facts: Facts): Promise<Observation> {
   return { summary: `${key}: ${some(values) || 'on no node'}`, findings };
 }
 
-/** GKE's identity endpoint has the address of the node's own metadata server, and only hides it where it runs. */
+/** On a GKE node without Workload Identity, the identity endpoint's address leads to the node's own metadata server. */
 export async function checkWorkloadIdentity(facts: Facts): Promise<Observation> {
   const { cluster, pools } = facts.installation;
   const callers = facts.callers.filter(({ accounts }) => accounts.length > 0);
@@ -115,7 +116,10 @@ export async function checkWorkloadIdentity(facts: Facts): Promise<Observation> 
     setting: 'pools',
     mend: `turn on Workload Identity for those nodes, or add ${GKE_METADATA_SERVER}: 'true' to each pool's nodeSelector`,
   };
-  return { summary: `${count(bare.length, 'node')} without Workload Identity`, findings: exposed.length > 0 ? [finding] : [] };
+  return {
+    summary: `${count(bare.length, 'node')} without Workload Identity`,
+    findings: exposed.length > 0 ? [finding] : [],
+  };
 }
 
 export async function checkAutopilot(facts: Facts): Promise<Observation> {

@@ -2,7 +2,7 @@ import type { Facts, Observation } from './check.js';
 
 export const SIDECARS_SINCE = '1.29';
 
-/** The text in a version, or the label of a node, that gives each away. OpenShift and k3s also run on the clouds. */
+/** The text in a version, or the node label, that identifies each. OpenShift and k3s also run on the clouds. */
 const MARKS: readonly { readonly platform: string; readonly version?: string; readonly label?: string }[] = [
   { platform: 'openshift', label: 'node.openshift.io/os_id' },
   { platform: 'k3s', version: '+k3s' },

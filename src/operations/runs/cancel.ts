@@ -12,35 +12,36 @@ import { readJob } from '../../manifests/job.js';
 import { namespaceMismatch } from '../right-cluster.js';
 import type { TaskObjects } from './read.js';
 import { isOver, type RunStatus } from './state.js';
-import { lookAt, type RunTarget } from './watch.js';
+import { readRunStatus, type RunTarget } from './watch.js';
 
 const PAUSE_MS = 500;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 /** Makes no pod, and fails a second later. Git sets neither field, so self-heal leaves them. */
 const NO_MORE_PODS = { parallelism: 0, activeDeadlineSeconds: 1 };
 
 /** Whether there is nothing left to stop. */
-export function isAtRest({ endedAt, tasks }: RunStatus): boolean {
+export function isFullyStopped({ endedAt, tasks }: RunStatus): boolean {
   return endedAt !== undefined && tasks.every(({ objects }) => !objects || hasEnded(objects.job));
 }
 
 /**
- * Goes round until all has ended, since Argo CD and the Job controller may add a Job or a pod at any moment. The Jobs
- * that it makes get the definition of those that are there, or else `declared`.
+ * Loops until every task has ended, since Argo CD and the Job controller may add a Job or a pod at any moment. A
+ * placeholder Job gets the definition digest of the run's other Jobs, or `declared` if there are none.
  */
 export async function cancelRun(target: RunTarget, seen: RunStatus, declared: string | undefined): Promise<RunStatus> {
   await requireNamespace(target);
   const definition =
-    seen.tasks.map(({ objects }) => readJob(objects?.job, target.installation.keys).definition).find(Boolean) ?? declared;
-  const deadline = Date.now() + PATIENCE_MS;
-  for (let status = seen; ; status = await lookAt(target)) {
+    seen.tasks.map(({ objects }) => readJob(objects?.job, target.installation.keys).definition).find(Boolean) ??
+    declared;
+  const deadline = Date.now() + TIMEOUT_MS;
+  for (let status = seen; ; status = await readRunStatus(target)) {
     const missing = status.tasks.filter(({ objects }) => !objects);
     const open = status.tasks.flatMap(({ objects }) => (objects && !hasEnded(objects.job) ? [objects] : []));
     if (missing.length === 0 && open.length === 0 && isOver(status)) return status;
 
     const names = status.tasks.map(({ name }) => name).sort();
     await Promise.all([
-      ...missing.map(({ name }) => forestall(target, name, names, definition)),
+      ...missing.map(({ name }) => createPlaceholderJob(target, name, names, definition)),
       ...open.map((task) => stop(target, task)),
     ]);
     if (Date.now() > deadline) {
@@ -67,8 +68,8 @@ async function requireNamespace({ cluster, installation, namespace: name }: RunT
   await cluster.create(NAMESPACES, undefined, { metadata: { name, labels } }).catch(unless(409));
 }
 
-/** Takes the name of a Job that Argo CD has yet to make. It adopts this one, and passes over its template. */
-async function forestall(
+/** Takes the name of a Job that Argo CD has not created yet. Argo CD adopts this Job, and leaves its template alone. */
+async function createPlaceholderJob(
   target: RunTarget,
   task: string,
   tasks: readonly string[],
@@ -91,8 +92,8 @@ async function forestall(
 }
 
 /**
- * A Job that is failed deletes its unfinished pods. So a pod with logs is ended by its own deadline first, which
- * fails the Job too, unless its gate has just asked for another pod: the next round then stops the Job.
+ * A Job that reaches its deadline deletes its unfinished pods, and their logs with them. So a pod that has logs gets a
+ * deadline of its own, which fails the Job too. If the Job creates another pod instead, the next round stops it.
  */
 async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods }: TaskObjects): Promise<void> {
   const metadata = { annotations: { [keys.stopped]: 'cancelled' } };
@@ -100,7 +101,7 @@ async function stop({ cluster, installation: { keys } }: RunTarget, { job, pods 
   const live = pods.filter(hasLogs);
   const isEnding = pods.some(({ status }) => status?.phase === 'Succeeded');
   if (isEnding) return;
-  // The Job controller replaces a pod that was never Ready without a pause. Self-heal passes over this field.
+  // The Job controller replaces a pod that was never Ready without a pause. Self-heal ignores this field.
   const noRetries = { backoffLimit: job.status?.failed ?? 0 };
   await cluster.patch(JOBS, job.metadata, { metadata, spec: live.length > 0 ? noRetries : NO_MORE_PODS });
   for (const pod of live.filter(({ spec }) => spec.activeDeadlineSeconds !== 1)) {

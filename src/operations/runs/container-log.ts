@@ -8,12 +8,12 @@ import { formatTime, parseTime } from '../../core/time.js';
 import type { Client } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { HttpRequest } from '../../kube/transport.js';
-import { isPassing } from './watch.js';
+import { isRetryable } from './watch.js';
 
-/** Attempts in a row that bring no line. A stream that is followed outlasts silence for as long as the wait does. */
+/** How many attempts in a row may fail. While a log is followed, time-outs and lost connections do not count. */
 const ATTEMPTS = 3;
 const PAUSE_MS = 1000;
-/** A connection that has died without a word looks like a quiet task, so a quiet one is opened anew. */
+/** A dead connection looks like a quiet task, so a stream is opened again after this much silence. */
 const SILENCE_MS = 60_000;
 
 export interface LogRequest {
@@ -25,7 +25,7 @@ export interface LogRequest {
   readonly signal: AbortSignal;
 }
 
-/** A kubelet that has no log answers with success, and says why in a line without a time. */
+/** A kubelet that has no log answers with HTTP 200, and gives its error as a line without a timestamp. */
 type Take = (line: string, isFromKubelet: boolean) => void | Promise<void>;
 
 export async function readLog(request: LogRequest, take: Take): Promise<LogExtent> {
@@ -51,7 +51,7 @@ export async function readLog(request: LogRequest, take: Take): Promise<LogExten
       current = await cluster.until(signal).get(PODS, pod.metadata);
     } catch (error) {
       const isWorthWaiting = error instanceof NoAnswerError && isFollowed?.();
-      if (!isPassing(error) || (!isWorthWaiting && ++failures >= ATTEMPTS)) throw error;
+      if (!isRetryable(error) || (!isWorthWaiting && ++failures >= ATTEMPTS)) throw error;
     }
     await sleep(PAUSE_MS, undefined, { signal });
   }
@@ -83,7 +83,7 @@ async function* linesOf(chunks: AsyncIterable<string>, isWhole: boolean): AsyncG
   if (rest && isWhole) yield rest;
 }
 
-/** The API resumes at a whole second, so the lines that were seen of that second are counted and passed over. */
+/** The API resumes a log at a whole second. So this counts the lines of the last second, to skip them next time. */
 class Position {
   first?: number;
   private second?: number;

@@ -1,6 +1,15 @@
 // The containers of a task's pod, as its status shows them.
 import type { ContainerState, ContainerStatus, Pod } from '../../core/api-objects.js';
-import { ARTIFACTS_CONTAINER, CHECKOUT_CONTAINER, GATE_CONTAINER, GATE_EXIT, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX, UNCHANGED_CONTAINER } from '../../core/containers.js';
+import {
+  ARTIFACTS_CONTAINER,
+  CHECKOUT_CONTAINER,
+  GATE_CONTAINER,
+  GATE_EXIT,
+  SECRET_PREFIX,
+  SERVICE_PREFIX,
+  STEP_PREFIX,
+  UNCHANGED_CONTAINER,
+} from '../../core/containers.js';
 import { containersOf } from '../../kube/tasks.js';
 import type { Reason } from './reason.js';
 
@@ -22,14 +31,14 @@ const NAMES: Readonly<Record<string, string>> = {
 };
 
 /** Such as `step 2` or `the service db`. */
-export function inWords(container: string): string {
+export function describeContainer(container: string): string {
   if (container.startsWith(STEP_PREFIX)) return `step ${container.slice(STEP_PREFIX.length)}`;
   if (container.startsWith(SERVICE_PREFIX)) return `the service ${container.slice(SERVICE_PREFIX.length)}`;
   return NAMES[container] ?? `the container ${container}`;
 }
 
 /** Why the gate container failed. Once the pod is gone, only the exit code is known. */
-export function closedGate(exit: ContainerState['terminated']): Reason | undefined {
+export function gateFailure(exit: ContainerState['terminated']): Reason | undefined {
   const { exitCode, message = '' } = exit ?? {};
   if (exitCode === GATE_EXIT.pastStartBy) {
     return { code: 'past-start-by', detail: `its pod started after ${/\((.*?)\)/.exec(message)?.[1] ?? 'that time'}` };
@@ -49,7 +58,7 @@ export function closedGate(exit: ContainerState['terminated']): Reason | undefin
 }
 
 /** Unlike a task's, the gate of a proxy or a shared service starts again in the same pod. */
-export function closedHelperGate(pod: Pod): Reason | undefined {
+export function helperGateFailure(pod: Pod): Reason | undefined {
   const { state, lastState } = gateOf(pod) ?? {};
-  return closedGate(state?.terminated ?? lastState?.terminated);
+  return gateFailure(state?.terminated ?? lastState?.terminated);
 }

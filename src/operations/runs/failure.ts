@@ -1,4 +1,5 @@
-// Why a task has failed. Its last pod knows best; its Job keeps a part of that for when the pod is gone.
+// Why a task has failed. The last pod's status is the best source. Once the pod is gone, the Job's is used.
+import type { Event, Job, Pod } from '../../core/api-objects.js';
 import {
   ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
@@ -14,18 +15,17 @@ import { formatDuration } from '../../core/duration.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import { STOPPED_BY_KUEUE } from '../../kube/kueue.js';
-import type { Event, Job, Pod } from '../../core/api-objects.js';
-import { containersOf, endOf, hasStarted, holding } from '../../kube/tasks.js';
-import { notedTrouble, type Trouble, troubleOf } from '../../kube/trouble.js';
-import { closedGate, gateOf, inWords } from './containers.js';
+import { type PodProblem, podProblemOf, recordedProblem } from '../../kube/pod-problem.js';
+import { containersOf, endOf, hasStarted, trueCondition } from '../../kube/tasks.js';
+import { describeContainer, gateFailure, gateOf } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, type ReasonCode, reasonText } from './reason.js';
-import { lastComplaint, serviceReason, whyNeverStarted, whyStuck, ZONES_DIFFER } from './waiting.js';
+import { lastWarning, serviceReason, whyNeverStarted, whyStuck, ZONES_DIFFER } from './waiting.js';
 
 export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
   const { job, pods, events } = objects;
   const stopped = job.metadata.annotations?.[keys.stopped];
-  const noted = notedTrouble(job, keys);
+  const noted = recordedProblem(job, keys);
   const pod = pods.at(-1);
   if (stopped === 'cancelled') {
     return { code: 'cancelled', detail: pod && hasStarted(pod) ? 'stopped while it ran' : 'stopped before it started' };
@@ -41,7 +41,7 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
   const record = job.status?.conditions?.find(({ reason }) => reason === 'PodFailurePolicy')?.message ?? '';
   const isRecorded = (name: string): boolean => record === '' || record.includes(`/${name} `);
   const gate = gateOf(pod)?.state?.terminated;
-  // This pod did not fail the Job: one that replaced it did, and has gone.
+  // The pod that failed the Job is gone. Any pod that is left is an earlier one.
   if (!pod || gate?.exitCode === GATE_EXIT.helperNotReady || !isRecorded(pod.metadata.name)) {
     return (
       recordedEviction(record) ??
@@ -49,11 +49,11 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
       recordedExit(record)
     );
   }
-  const trouble = troubleOf(pod);
+  const trouble = podProblemOf(pod);
   const cause = trouble && ending(trouble, job, pod, events);
   if (cause?.code === 'out-of-memory') return cause;
   const unknown: Reason = { code: 'unknown', detail: pod.status?.message ?? 'its pod gives no reason' };
-  return eviction(pod, job) ?? closedGate(gate) ?? cause ?? unknown;
+  return eviction(pod, job) ?? gateFailure(gate) ?? cause ?? unknown;
 }
 
 /** `record` is what the Job controller wrote when a rule of the Job's podFailurePolicy matched. */
@@ -68,11 +68,12 @@ function recordedEviction(record: string): Reason | undefined {
 function recordedExit(record: string): Reason {
   const [, name, code] = /^Container (\S+) .* exit code (\d+)/.exec(record) ?? [];
   if (name === undefined) {
-    const detail = 'its pod is gone, and its Job does not record why; the pod was deleted or lost with its node, or had reached its timeout or memory limit';
+    const detail =
+      'its pod is gone, and its Job does not record why; the pod was deleted or lost with its node, or had reached its timeout or memory limit';
     return { code: 'evicted', detail };
   }
   if (code !== '255') return exitReason({ container: name, exitCode: Number(code) });
-  const detail = `its pod is gone; either its node had restarted, or ${inWords(name)} had exited with code 255`;
+  const detail = `its pod is gone; either its node had restarted, or ${describeContainer(name)} had exited with code 255`;
   return { code: 'unknown', detail };
 }
 
@@ -81,15 +82,15 @@ function eviction(pod: Pod, job: Job): Reason | undefined {
   const deletedAt =
     (parseTime(metadata.deletionTimestamp ?? '') ?? -Infinity) - (metadata.deletionGracePeriodSeconds ?? 0);
   if (deletedAt > (endOf(job) ?? Infinity)) return undefined;
-  const disruption = holding(pod, 'DisruptionTarget', STOPPED_BY_KUEUE);
+  const disruption = trueCondition(pod, 'DisruptionTarget', STOPPED_BY_KUEUE);
   if (status?.reason !== 'Evicted' && !disruption && !metadata.deletionTimestamp) return undefined;
   return { code: 'evicted', detail: status?.message ?? disruption?.message ?? 'its pod was deleted' };
 }
 
-/** The pod and its Events add to the trouble, while they are there. */
-function ending(trouble: Trouble, job: Job, pod?: Pod, events: readonly Event[] = []): Reason | undefined {
+/** The pod and its Events give more detail, as long as they exist. */
+function ending(trouble: PodProblem, job: Job, pod?: Pod, events: readonly Event[] = []): Reason | undefined {
   const { kind, container = '', ran } = trouble;
-  const who = inWords(container);
+  const who = describeContainer(container);
   if (kind === 'exit') return exitReason(trouble);
   if (kind === 'out-of-memory') return whyStuck(trouble);
   if (kind === 'node-restart') {
@@ -102,19 +103,19 @@ function ending(trouble: Trouble, job: Job, pod?: Pod, events: readonly Event[] 
   if (ran && !isService) return { code: 'timeout', detail: `stopped in ${who} after ${limit}` };
   // Services start one by one, each once the one before is healthy.
   const service = containersOf(pod).find(({ name }) => name === container) ?? { name: container };
-  const cause = whyStuck(trouble) ?? (pod && lastComplaint(events, pod)) ?? (ran && serviceReason(service));
+  const cause = whyStuck(trouble) ?? (pod && lastWarning(events, pod)) ?? (ran && serviceReason(service));
   return cause
     ? { ...cause, detail: `${cause.detail}, until the timeout of ${limit}` }
     : { code: 'timeout', detail: `${container ? `${who} had not` : 'nothing had'} started after ${limit}` };
 }
 
-function exitReason({ container = '', exitCode = 0, reason, message }: Omit<Trouble, 'kind' | 'pod'>): Reason {
-  const exited = (code: ReasonCode, who = inWords(container)): Reason => ({
+function exitReason({ container = '', exitCode = 0, reason, message }: Omit<PodProblem, 'kind' | 'pod'>): Reason {
+  const exited = (code: ReasonCode, who = describeContainer(container)): Reason => ({
     code,
     detail: message || `${who} exited with code ${exitCode}`,
   });
-  if (reason === 'StartError') return { code: 'cannot-start', detail: `${inWords(container)}: ${message}` };
-  if (container === GATE_CONTAINER) return closedGate({ exitCode, message }) ?? exited('unknown');
+  if (reason === 'StartError') return { code: 'cannot-start', detail: `${describeContainer(container)}: ${message}` };
+  if (container === GATE_CONTAINER) return gateFailure({ exitCode, message }) ?? exited('unknown');
   if (container.startsWith(STEP_PREFIX)) return exited('step-failed');
   if (container.startsWith(SECRET_PREFIX)) return exited('secret-failed', container);
   if (container.startsWith(SERVICE_PREFIX)) return exited('unknown');

@@ -25,7 +25,7 @@ export function taskJson(task: TaskStatus): object {
   };
 }
 
-/** A tick has its schedule's name, so its Job's tells it from the others. */
+/** All Jobs of a schedule have the same task name, so the Job's name is given instead. */
 export function tickJson(tick: TaskStatus | undefined): object | null {
   return tick ? { ...taskJson(tick), name: tick.objects?.job.metadata.name } : null;
 }

@@ -12,8 +12,8 @@ export interface LogSink {
   /** `helper` names a container that is no step. */
   line(task: string, helper: string | undefined, text: string): void | Promise<void>;
   lost(task: string, error: Error): void;
-  /** Hears first where the kubelet answers with an excuse in place of a log, or of its rest. */
-  withheld?(pod: Pod, container: string, excuse: string): void;
+  /** Called when the kubelet sends an error text instead of a log, before that text goes to `line`. */
+  withheld?(pod: Pod, container: string, answer: string): void;
   /** For a log that may lack its start. */
   doubt(task: string, note: string): void;
 }
@@ -77,7 +77,7 @@ export class RunLogs {
     await Promise.all([...this.queues.values()].map(({ last }) => last));
   }
 
-  /** Tasks that are followed need one each. Those that have nothing more to say are printed one after another. */
+  /** Each task that is followed has its own queue. All other tasks share one, so their logs do not interleave. */
   private queueOf(task: TaskStatus): Queue {
     const isLive = this.options.follow && !isOver(task);
     const queue = this.queues.get(task.name) ?? (isLive ? { last: this.common.last } : this.common);

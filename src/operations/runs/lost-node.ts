@@ -1,7 +1,7 @@
 // A pod whose node has stopped answering. Only the node can report the pod's end, so its Job waits without limit.
 import { formatDuration } from '../../core/duration.js';
 import { parseTime } from '../../core/time.js';
-import { containersOf, holding, isFinished } from '../../kube/tasks.js';
+import { containersOf, trueCondition, isFinished } from '../../kube/tasks.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';
 
@@ -12,9 +12,9 @@ const SLACK_SECONDS = { evicted: 30, running: 120, pulling: 15 * 60 };
 
 export interface LostNode {
   readonly name: string;
-  /** What shows it. It follows the node's name. */
+  /** The evidence, as the rest of a sentence that starts with the node's name. */
   readonly sign: string;
-  /** From when on it can no longer pass for a brief outage. */
+  /** When the outage stops counting as brief. */
   readonly overdueAt: number;
 }
 
@@ -25,7 +25,7 @@ export function lostNodeOf({ job, pods, unreadyNode }: TaskObjects, now: number)
 
   const isRunning = containersOf(pod).some(({ state }) => state?.running);
   const slack = isRunning ? SLACK_SECONDS.running : SLACK_SECONDS.pulling;
-  const isTainted = holding(pod, 'DisruptionTarget')?.reason === 'DeletionByTaintManager';
+  const isTainted = trueCondition(pod, 'DisruptionTarget')?.reason === 'DeletionByTaintManager';
   // A cancel shortens the pod's own deadline to a time that is long past.
   const timeout = job.spec.template.spec.activeDeadlineSeconds ?? Infinity;
   const time = (text = ''): number => parseTime(text) ?? Infinity;
@@ -40,11 +40,11 @@ export function lostNodeOf({ job, pods, unreadyNode }: TaskObjects, now: number)
   return sign ? { name, sign, overdueAt } : undefined;
 }
 
-/** A node that is only cut off may still be running the step, so it is never for Paddock to declare it gone. */
-export function nodeMend(name: string): string {
+/** A node that is only cut off may still be running the step, so only a person may declare it gone. */
+export function lostNodeAdvice(name: string): string {
   return `bring the node back, or make sure that its machine is off and run kubectl delete node ${name}`;
 }
 
 export function lostNodeReason({ name, sign }: LostNode): Reason {
-  return { code: 'node-unreachable', detail: `${name} ${sign}; ${nodeMend(name)}` };
+  return { code: 'node-unreachable', detail: `${name} ${sign}; ${lostNodeAdvice(name)}` };
 }

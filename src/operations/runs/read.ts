@@ -3,16 +3,15 @@ import pMap from 'p-map';
 import type { ApiObject, Condition, Event, Job, Node, Pod } from '../../core/api-objects.js';
 import { groupBy } from '../../core/collections.js';
 import { GATE_EXIT } from '../../core/containers.js';
-import { EVENTS, JOBS, PODS } from '../../core/kinds.js';
+import { EVENTS, JOBS, NODES, PODS } from '../../core/kinds.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
 import { unless } from '../../kube/api-error.js';
-import { type Client, FEW } from '../../kube/client.js';
+import { type Client, REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { isQueued, POD_UID, type Workload, WORKLOADS } from '../../kube/kueue.js';
 import { isFinished } from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
-import { NODES } from '../doctor/check.js';
 import { gateOf } from './containers.js';
 
 export interface TaskObjects {
@@ -34,7 +33,7 @@ export interface RunQuery {
   readonly namespace?: string;
   /** Unset: all. */
   readonly id?: string;
-  /** Reads the ticks of schedules instead, each as a task, oldest first. */
+  /** Reads the Jobs of schedules instead, each as a task, oldest first. */
   readonly ofSchedules?: boolean;
   /** Whether Events, Workloads, Nodes and helpers are read too. They only improve the reasons. */
   readonly withReasons: boolean;
@@ -52,7 +51,7 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
   const { namespace, id, ofSchedules, withReasons } = query;
   const idKey = ofSchedules ? keys.schedule : keys.run;
   const labelSelector = `${keys.managed}=true,${idKey}${id === undefined ? '' : `=${id}`}`;
-  // Jobs first: the pods of one that has ended are then seen as they ended.
+  // Jobs are listed before pods, so that the pods of a finished Job are seen in their final state.
   const listed = await cluster.list(JOBS, { namespace, labelSelector });
   const jobs = ofSchedules
     ? listed.sort(oldestFirst)
@@ -62,7 +61,7 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
   const unsuccessful = jobs.filter(({ status }) => !status?.succeeded);
   const [warnings, workloads, nodes, helperPods] = withReasons
     ? await Promise.all([
-        warningsBeside(cluster, unsuccessful),
+        warningsInNamespacesOf(cluster, unsuccessful),
         readWorkloads(cluster, allPods),
         readUnreadyNodes(cluster, allPods),
         readHelpers(cluster, allPods, keys),
@@ -94,7 +93,9 @@ async function readHelpers(cluster: Client, pods: readonly Pod[], keys: LabelKey
   const waited = pods.filter((pod) => gateOf(pod)?.state?.terminated?.exitCode === GATE_EXIT.helperNotReady);
   const namespaces = new Set(waited.map(({ metadata }) => metadata.namespace));
   const labelSelector = `${keys.managed}=true,!${keys.run},!${keys.schedule}`;
-  return (await pMap(namespaces, (namespace) => cluster.list(PODS, { namespace, labelSelector }), FEW)).flat();
+  return (
+    await pMap(namespaces, (namespace) => cluster.list(PODS, { namespace, labelSelector }), REQUESTS_AT_ONCE)
+  ).flat();
 }
 
 function serves({ metadata: { namespace, labels = {} } }: Pod, task: Pod, keys: LabelKeys): boolean {
@@ -112,8 +113,8 @@ export function oldestFirst(a: ApiObject, b: ApiObject): number {
   return compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp);
 }
 
-/** By the uid of what they are about. */
-export async function warningsBeside(
+/** Warning Events, by the uid of their `involvedObject`. */
+export async function warningsInNamespacesOf(
   cluster: Client,
   objects: readonly ApiObject[],
 ): Promise<Map<string | undefined, Event[]>> {
@@ -121,30 +122,30 @@ export async function warningsBeside(
   const lists = await pMap(
     namespaces,
     (namespace) => cluster.list(EVENTS, { namespace, fieldSelector: 'type=Warning' }),
-    FEW,
+    REQUESTS_AT_ONCE,
   );
   return groupBy(lists.flat(), ({ involvedObject }) => involvedObject.uid);
 }
 
 /** More uids would make a URL that some proxies refuse. */
-const MOST_SELECTED = 100;
+const MAX_UIDS_IN_SELECTOR = 100;
 
-/** Of the pods that wait, by their uids. A Workload that cannot be read only makes a reason less exact. */
+/** The Workloads of queued pods, by pod uid. A Workload that cannot be read only makes a reason less exact. */
 async function readWorkloads(cluster: Client, pods: readonly Pod[]): Promise<Map<string | undefined, Workload>> {
   const read = ([namespace, own]: [string | undefined, Pod[]]): Promise<Workload[] | undefined> => {
     const uids = own.map(({ metadata }) => metadata.uid);
-    const labelSelector = uids.length > MOST_SELECTED ? POD_UID : `${POD_UID} in (${uids.join()})`;
+    const labelSelector = uids.length > MAX_UIDS_IN_SELECTOR ? POD_UID : `${POD_UID} in (${uids.join()})`;
     return cluster
       .listAs(WORKLOADS, { namespace, labelSelector }, ({ metadata, status }) => ({ metadata, status }))
       .catch(unless(403, 404));
   };
   const waiting = groupBy(pods.filter(isQueued), ({ metadata }) => metadata.namespace);
-  const workloads = (await pMap(waiting, read, FEW)).flatMap((list) => list ?? []);
+  const workloads = (await pMap(waiting, read, REQUESTS_AT_ONCE)).flatMap((list) => list ?? []);
   return new Map(workloads.map((each) => [each.metadata.labels?.[POD_UID], each]));
 }
 
 /** Up to so many nodes are read one by one, since a list holds all of the cluster's. */
-const MOST_SINGLE = 10;
+const MAX_SINGLE_NODE_READS = 10;
 
 /** The `Ready` conditions that are not true, by the node's name. The view role may read no node. */
 async function readUnreadyNodes(cluster: Client, pods: readonly Pod[]): Promise<Map<string, Condition>> {
@@ -154,8 +155,8 @@ async function readUnreadyNodes(cluster: Client, pods: readonly Pod[]): Promise<
     return node && ready && ready.status !== 'True' ? [[node.metadata.name, ready]] : [];
   };
   const read =
-    names.length > MOST_SINGLE
+    names.length > MAX_SINGLE_NODE_READS
       ? cluster.listAs(NODES, {}, unready)
-      : pMap(names, async (name) => unready(await cluster.get(NODES, { name })), FEW);
+      : pMap(names, async (name) => unready(await cluster.get(NODES, { name })), REQUESTS_AT_ONCE);
   return new Map((await read.catch(unless(403)))?.flat());
 }

@@ -4,8 +4,16 @@ import type { Job, Pod } from '../../core/api-objects.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { proxyName } from '../../core/names.js';
 import { formatTime, parseTime } from '../../core/time.js';
-import { containersOf, endOf, hasEnded, hasRetriesLeft, hasStarted, hasSucceeded, isFinished } from '../../kube/tasks.js';
-import { troubleOf } from '../../kube/trouble.js';
+import { podProblemOf } from '../../kube/pod-problem.js';
+import {
+  containersOf,
+  endOf,
+  hasEnded,
+  hasRetriesLeft,
+  hasStarted,
+  hasSucceeded,
+  isFinished,
+} from '../../kube/tasks.js';
 import { readJob, type TaskJob } from '../../manifests/job.js';
 import { gateOf } from './containers.js';
 import { whyFailed } from './failure.js';
@@ -75,23 +83,27 @@ export function runStatus(
     if (failures.length > 0)
       return { name, state: 'skipped', endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt };
     return (
-      expired ?? { name, state: 'unsynced', reason: { code: 'not-synced', detail: 'Argo CD has not created its Job yet' } }
+      expired ?? {
+        name,
+        state: 'unsynced',
+        reason: { code: 'not-synced', detail: 'Argo CD has not created its Job yet' },
+      }
     );
   });
   const order = (task: TaskStatus): number => waves.get(task.name) ?? Number.MAX_SAFE_INTEGER;
   const status = summarize([...present, ...missing].sort((a, b) => order(a) - order(b)));
-  return declared ? heldTo(declared, status, keys) : status;
+  return declared ? comparedWithConfig(declared, status, keys) : status;
 }
 
-function heldTo(declared: DeclaredRun, status: RunStatus, keys: LabelKeys): RunStatus {
+function comparedWithConfig(declared: DeclaredRun, status: RunStatus, keys: LabelKeys): RunStatus {
   const jobs = status.tasks.flatMap(({ objects }) => (objects ? readJob(objects.job, keys) : []));
   const reason = status.reason ?? (isOver(status) ? undefined : oldSettings(jobs, declared));
   return failTasks({ ...status, reason }, (task) => whyNotAsDeclared(task, jobs, declared, keys));
 }
 
 /**
- * Fails the tasks that have a reason, and the run at once with them. `endedAt` stays as it is, since it speaks of
- * what still goes on in the cluster.
+ * Marks the tasks for which `why` gives a reason as failed, and the run with them. `endedAt` does not change, since
+ * their pods may still be running.
  */
 export function failTasks(status: RunStatus, why: (task: TaskStatus) => Reason | undefined): RunStatus {
   const tasks = status.tasks.map((task): TaskStatus => {
@@ -121,7 +133,7 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   }
   // Neither the pod nor its Job ends by itself after a container that was killed for memory and has exited with 0.
   const last = pods.at(-1);
-  const { kind, container } = (last && troubleOf(last)) ?? {};
+  const { kind, container } = (last && podProblemOf(last)) ?? {};
   const exit = containersOf(last).find((each) => each.name === container)?.state?.terminated;
   if (kind === 'out-of-memory' && exit?.exitCode === 0 && !hasRetriesLeft(job)) {
     const endedAt = parseTime(exit.finishedAt ?? '') ?? now;
@@ -133,7 +145,7 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   return { ...(expired || { name, state: 'waiting', reason }), objects };
 }
 
-/** An edit in git changes a Job's annotation and not its template, so the time holds only if the gate has it too. */
+/** An edit in git changes a Job's annotation but not its template. So the time counts only if the gate has it too. */
 function gatedStartBy({ startBy = '', gate }: TaskJob): number | undefined {
   return gate?.command.some((word) => word.includes(startBy)) ? parseTime(startBy) : undefined;
 }
@@ -154,10 +166,10 @@ function summarize(tasks: readonly TaskStatus[]): RunStatus {
   const first = states.find((state) => having(state).length > 0) ?? 'unsynced';
   const state = first === 'unsynced' && having('succeeded').length > 0 ? 'waiting' : first;
 
-  const isTelling = ({ reason }: TaskStatus): boolean => reason !== undefined && reason.code !== 'starting';
+  const isBlocked = ({ reason }: TaskStatus): boolean => reason !== undefined && reason.code !== 'starting';
   const failure = having('failed')[0] ?? having('cancelled')[0];
   const open = [...having('running'), ...having('waiting')];
-  const hindered = open.find(({ lostNode }) => lostNode) ?? open.find(isTelling);
+  const hindered = open.find(({ lostNode }) => lostNode) ?? open.find(isBlocked);
   // What holds the run up comes first, since that can still be mended.
   const cause = reasonOf(hindered ?? failure ?? (state === 'running' ? undefined : having(first)[0]));
   const earlier = hindered && reasonOf(failure);
@@ -186,7 +198,7 @@ export function differs(job: Job, declared: DeclaredRun | undefined, keys: Label
 
 /**
  * A sync that is under way stays on its commit, so a run takes no later change of its caller's settings, not even in
- * the Jobs that are yet to be made. Only the Jobs that exist can show that.
+ * the Jobs that are yet to be created. The existing Jobs show whether that has happened.
  */
 function oldSettings(jobs: readonly TaskJob[], { tasks }: DeclaredRun): Reason | undefined {
   for (const { task, hasLimitedNetwork, proxy, pod } of jobs) {
@@ -211,7 +223,8 @@ function whyNotAsDeclared(
   if (task.objects) return differs(task.objects.job, declared, keys) ? DIFFERS : undefined;
   const { definition } = declared;
   if (definition === undefined || task.state !== 'unsynced') return undefined;
-  // Argo CD does update the list of tasks, so on a Job of this very definition it tells of a later commit.
+  // Argo CD updates the annotation that lists the tasks. If a Job of this definition lacks the task, a later commit has
+  // removed it.
   const isDropped = jobs.some((job) => job.definition === definition && !job.runTasks.includes(task.name));
   return isDropped ? { code: 'left-git', detail: 'the run in git no longer has this task' } : undefined;
 }

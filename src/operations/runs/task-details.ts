@@ -37,7 +37,7 @@ export function notesOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes 
   };
 }
 
-/** Undefined for a task without retries, or whose first attempt was cancelled. The Job counts them, since an evicted pod is gone. */
+/** Goes by the Job's count, since an evicted pod is gone. Undefined without retries, which a cancel also removes. */
 function attemptsOf(job: Job): number | undefined {
   if (!job.spec.backoffLimit) return undefined;
   // The controller tells a Job's end before it has counted the last pod.

@@ -1,14 +1,15 @@
 // Why a task that has not ended makes no progress.
+import type { ContainerStatus, Event, Pod } from '../../core/api-objects.js';
 import { GATE_EXIT, SERVICE_PREFIX } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { isClaimName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import { isQueued, MANAGED_BY_KUEUE, type Workload } from '../../kube/kueue.js';
-import { containersOf, hasRun, hasStarted, holding, isFinished, zonesDiffer } from '../../kube/tasks.js';
-import { notedTrouble, PULL_FAILURES, type Trouble, troubleOf } from '../../kube/trouble.js';
+import { type PodProblem, podProblemOf, PULL_FAILURES, recordedProblem } from '../../kube/pod-problem.js';
+import { containersOf, hasRun, hasStarted, isFinished, trueCondition, zonesDiffer } from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
-import { closedHelperGate, gateOf, inWords } from './containers.js';
+import { describeContainer, gateOf, helperGateFailure } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, reasonText } from './reason.js';
 
@@ -25,46 +26,48 @@ export function whyWaiting(objects: TaskObjects, keys: LabelKeys): Reason | unde
     return { code: 'evicted', detail: 'its pod is being deleted, and its node has yet to confirm that it has stopped' };
   }
   const isRetrying = pod?.status?.phase === 'Failed' && Boolean(job.spec.backoffLimit);
-  if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : whyStuck(troubleOf(pod));
+  if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : whyStuck(podProblemOf(pod));
   const live = pod && !isFinished(pod) ? pod : undefined;
   if (live && isQueued(live)) return whyQueued(live, workload);
   const cause = live ? whyPodWaits(live, events, keys) : refusal(events, pod);
   return (
-    cause ?? downHelper(objects) ?? { code: 'starting', detail: live ? progressOf(live, keys) : 'it has no pod yet' }
+    cause ?? unreadyHelper(objects) ?? { code: 'starting', detail: live ? progressOf(live, keys) : 'it has no pod yet' }
   );
 }
 
 export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason | undefined {
   if (zonesDiffer(pod)) return ZONES_DIFFER;
-  return whyPending(troubleOf(pod), pod.metadata.labels, keys) ?? unhealthyService(pod) ?? lastComplaint(events, pod);
+  return whyPending(podProblemOf(pod), pod.metadata.labels, keys) ?? unhealthyService(pod) ?? lastWarning(events, pod);
 }
 
 /** What a task was waiting for when the pruner stopped it, which has deleted its pod. */
 export function whyNeverStarted(objects: TaskObjects, keys: LabelKeys): Reason | undefined {
   const { job, pods, events } = objects;
   const labels = job.spec.template.metadata?.labels;
-  const noted = notedTrouble(job, keys);
-  // That a pod was refused is an old story once another has been made.
-  if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? downHelper(objects);
+  const noted = recordedProblem(job, keys);
+  // An Event about a refused pod is out of date once the Job has had a pod.
+  if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? unreadyHelper(objects);
   const last = events.findLast(
     ({ involvedObject: { kind, name } }) => kind === 'Pod' && (!noted || name === noted.pod),
   );
   const ofEvent =
-    last?.reason === 'FailedScheduling' ? !noted && unscheduled(last.message, labels, keys) : last && complaintOf(last);
-  return whyPending(noted, labels, keys) ?? (ofEvent || downHelper(objects));
+    last?.reason === 'FailedScheduling'
+      ? !noted && unscheduled(last.message, labels, keys)
+      : last && reasonOfEvent(last);
+  return whyPending(noted, labels, keys) ?? (ofEvent || unreadyHelper(objects));
 }
 
-function whyPending(trouble: Trouble | undefined, labels: TextMap | undefined, keys: LabelKeys): Reason | undefined {
+function whyPending(trouble: PodProblem | undefined, labels: TextMap | undefined, keys: LabelKeys): Reason | undefined {
   if (!trouble?.reason || trouble.container) return whyStuck(trouble);
   if (trouble.reason === 'SchedulingGated') return { code: 'queued', detail: 'it has not been admitted' };
   return unscheduled(trouble.message, labels, keys);
 }
 
 /** Why a pod that has a node does not go on. */
-export function whyStuck(trouble: Trouble | undefined): Reason | undefined {
+export function whyStuck(trouble: PodProblem | undefined): Reason | undefined {
   if (!trouble?.container || trouble.kind === 'exit') return undefined;
   const { kind, reason, message = '' } = trouble;
-  const who = inWords(trouble.container);
+  const who = describeContainer(trouble.container);
   if (kind === 'out-of-memory') return { code: 'out-of-memory', detail: `${who} was killed` };
   if (!reason) return undefined;
   const secret = MISSING_SECRET.exec(message)?.[0];
@@ -81,27 +84,27 @@ function progressOf(pod: Pod, keys: LabelKeys): string {
 }
 
 /**
- * The last thing that kept the pod from going on, as the Events tell it. They outlive their cause, so one counts only
- * while what it is about has not run. They are gone after about an hour.
+ * The latest Warning Event that explains why the pod is stuck. Events outlive their cause by about an hour, so an Event
+ * counts only while its container has not run.
  */
-export function lastComplaint(events: readonly Event[], pod: Pod): Reason | undefined {
+export function lastWarning(events: readonly Event[], pod: Pod): Reason | undefined {
   const ran = containersOf(pod).filter(hasRun);
   const stands = (event: Event): boolean =>
     event.involvedObject.uid === pod.metadata.uid && !ran.some(({ name }) => name === (containerOf(event) ?? name));
-  return events.filter(stands).map(complaintOf).findLast(Boolean);
+  return events.filter(stands).map(reasonOfEvent).findLast(Boolean);
 }
 
 function containerOf({ involvedObject }: Event): string | undefined {
   return /\{(.*)\}/.exec(involvedObject.fieldPath ?? '')?.[1];
 }
 
-function complaintOf(event: Event): Reason | undefined {
+function reasonOfEvent(event: Event): Reason | undefined {
   const { reason, message = '' } = event;
   const secret = MISSING_SECRET.exec(message)?.[0];
   if (secret) return { code: 'missing-secret', detail: secret };
   const container = containerOf(event);
   if (container && /^Failed to pull image|^Container image .* is not present/.test(message))
-    return { code: 'image-pull', detail: `${inWords(container)}: ${message}` };
+    return { code: 'image-pull', detail: `${describeContainer(container)}: ${message}` };
   const isSetUp = reason === 'FailedMount' || reason === 'FailedAttachVolume' || reason === 'FailedCreatePodSandBox';
   return isSetUp ? { code: 'cannot-start', detail: message } : undefined;
 }
@@ -147,11 +150,11 @@ export function serviceReason({ name, lastState }: Pick<ContainerStatus, 'name' 
   return { code: 'service-unhealthy', detail };
 }
 
-/** The gate of an earlier pod has said what the present one is most likely waiting for, and that may say why. */
-function downHelper({ pods, helpers = [] }: TaskObjects): Reason | undefined {
+/** The proxy or shared service that an earlier pod waited for in vain. The present pod most likely waits for it too. */
+function unreadyHelper({ pods, helpers = [] }: TaskObjects): Reason | undefined {
   const exit = pods.map((pod) => gateOf(pod)?.state?.terminated).findLast((each) => each !== undefined);
   if (exit?.exitCode !== GATE_EXIT.helperNotReady) return undefined;
-  const cause = helpers.map((pod) => closedHelperGate(pod) ?? whyStuck(troubleOf(pod))).find(Boolean);
+  const cause = helpers.map((pod) => helperGateFailure(pod) ?? whyStuck(podProblemOf(pod))).find(Boolean);
   return {
     code: 'helper-not-ready',
     detail: `${(exit.message ?? '').trim()}${cause ? ` (${reasonText(cause)})` : ''}`,
@@ -164,11 +167,11 @@ function whyQueued({ metadata }: Pod, workload: Workload | undefined): Reason {
     return { code: 'queue-missing', detail: 'Kueue does not manage its pod; see paddock doctor' };
   }
   if (!workload) return { code: 'queued', detail: 'its pod has no Kueue Workload yet, or you may not read Workloads' };
-  if (holding(workload, 'Admitted')) return { code: 'starting', detail: 'Kueue has admitted it' };
+  if (trueCondition(workload, 'Admitted')) return { code: 'starting', detail: 'Kueue has admitted it' };
   const { conditions = [], admissionChecks = [] } = workload.status ?? {};
   const checks = admissionChecks.filter(({ state }) => state !== 'Ready').map(({ name }) => name);
-  // Kueue writes no reason for a Workload that is like one which has just not fitted.
-  const detail = holding(workload, 'QuotaReserved')
+  // Kueue gives no reason for a Workload that it skips because an equal one did not fit.
+  const detail = trueCondition(workload, 'QuotaReserved')
     ? `it has its quota, and waits for the admission checks ${checks.join(', ')}`
     : (conditions.find(({ type }) => type === 'QuotaReserved')?.message ?? 'it waits behind other tasks in Kueue');
   return { code: 'queued', detail };

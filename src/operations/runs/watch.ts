@@ -14,7 +14,7 @@ import { type DeclaredRun, failTasks, isOver, type RunStatus, runStatus, type Ta
 
 const PAUSE_MS = { first: 1000, longest: 5000 };
 /** Longer than an upgrade of the control plane, or than Argo CD's default polling, takes. */
-const PATIENCE_MS = { noAnswer: 10 * 60_000, refusal: 5 * 60_000 };
+const RETRY_WINDOW_MS = { noAnswer: 10 * 60_000, refusal: 5 * 60_000 };
 
 export interface RunTarget extends Clusters {
   readonly installation: Installation;
@@ -26,7 +26,7 @@ export interface RunTarget extends Clusters {
   readonly tick?: string;
 }
 
-export async function lookAt(target: RunTarget): Promise<RunStatus> {
+export async function readRunStatus(target: RunTarget): Promise<RunStatus> {
   const { cluster, installation, declared } = target;
   return runStatus(declared, await readRun(target), installation.keys, cluster.now());
 }
@@ -37,7 +37,7 @@ async function readRun({ cluster, installation, namespace, id, tick }: RunTarget
   return (runs.get(runKey(namespace, id)) ?? []).filter(({ job }) => !ofSchedules || job.metadata.name === tick);
 }
 
-/** Gives the run's status, or the trouble that may pass, until the reader leaves or the signal is aborted. */
+/** Gives the run's status, or an error that may be temporary, until the reader leaves or the signal is aborted. */
 export async function* watchRun(target: RunTarget, signal: AbortSignal): AsyncGenerator<RunStatus | Error, never> {
   const abortable = { ...target, cluster: target.cluster.until(signal) };
   const history = new RunHistory(target.declared, target.installation.keys);
@@ -51,7 +51,7 @@ export async function* watchRun(target: RunTarget, signal: AbortSignal): AsyncGe
   let lastSeen = Date.now();
   for (let round = 0; ; round++) {
     const seen = await look().catch((error: unknown) => {
-      if (error instanceof Error && Date.now() - lastSeen < patienceWith(error, round)) return error;
+      if (error instanceof Error && Date.now() - lastSeen < retryWindowMs(error, round)) return error;
       throw error;
     });
     if (!(seen instanceof Error)) lastSeen = Date.now();
@@ -60,13 +60,13 @@ export async function* watchRun(target: RunTarget, signal: AbortSignal): AsyncGe
   }
 }
 
-function patienceWith(error: Error, round: number): number {
+function retryWindowMs(error: Error, round: number): number {
   // A new caller's rights come with its namespace, which Argo CD may not have made yet.
-  if (hasStatus(error, 403)) return PATIENCE_MS.refusal;
-  return round > 0 && isPassing(error) ? PATIENCE_MS.noAnswer : 0;
+  if (hasStatus(error, 403)) return RETRY_WINDOW_MS.refusal;
+  return round > 0 && isRetryable(error) ? RETRY_WINDOW_MS.noAnswer : 0;
 }
 
-export function isPassing(error: unknown): boolean {
+export function isRetryable(error: unknown): boolean {
   return error instanceof NoAnswerError || (error instanceof ApiError && (error.status === 429 || error.status >= 500));
 }
 
@@ -122,9 +122,12 @@ class GitPresence {
     if (application === 'present') this.wasSynced = true;
     this.absentSince = application === 'absent' && this.wasSynced ? (this.absentSince ?? argocd.now()) : undefined;
     if (this.absentSince !== undefined && argocd.now() - this.absentSince >= SETTLING_SECONDS) {
-      return { code: 'left-git', detail: "it has no Job, and will get none, since the run's folder and Application are gone" };
+      return {
+        code: 'left-git',
+        detail: "it has no Job, and will get none, since the run's folder and Application are gone",
+      };
     }
-    // A mark stays until the next pass after a run has come back, so Argo CD's word counts for more.
+    // When a run comes back to git, its marks stay until the pruner's next pass. So Argo CD's answer outranks them.
     const since = jobs.map(({ metadata }) => metadata.annotations?.[installation.keys.unwantedSince]).find(Boolean);
     if (since === undefined || application === 'present') return undefined;
     return {
@@ -140,8 +143,8 @@ class GitPresence {
     try {
       if (await argocd.get(APPLICATIONS, { namespace, name })) return 'present';
       if (!this.wasSynced) return 'absent';
-      const { troubles, generated } = await readArgoHealth(argocd, namespace, names);
-      return troubles.length > 0 || generated.has(name) ? 'unknown' : 'absent';
+      const { problems, generated } = await readArgoHealth(argocd, namespace, names);
+      return problems.length > 0 || generated.has(name) ? 'unknown' : 'absent';
     } catch (error) {
       // The run's own objects can be followed without Argo CD.
       if (!(error instanceof ApiError || error instanceof NoAnswerError)) throw error;

@@ -1,11 +1,11 @@
 // What one Application needs: nothing, time, or a person.
-import { applicationProblem } from '../../kube/argocd/health.js';
 import type { Application } from '../../core/argocd-objects.js';
+import { someOf } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
+import { applicationProblem } from '../../kube/argocd/health.js';
 import { isOver, type RunStatus } from '../runs/state.js';
-import { type Blocker, someOf } from './blocker.js';
+import type { Blocker, StatusContext } from './check.js';
 import { SYNC_SECONDS } from './working-copy.js';
-import type { Survey } from './survey.js';
 
 /** An Application that the config calls for. */
 export interface Expected {
@@ -34,13 +34,13 @@ export function isRecent(time: string | undefined, now: number, seconds = SYNC_S
   return now - (parseTime(time ?? '') ?? -Infinity) < seconds;
 }
 
-export function findingOf(application: Application, expected: Expected, survey: Survey): SyncState {
+export function findingOf(application: Application, expected: Expected, context: StatusContext): SyncState {
   const { name, of, folder, run } = expected;
   const { conditions = [], operationState, resources = [], sync, reconciledAt } = application.status ?? {};
   const blocker = (code: Blocker['code'], problem: string): Blocker => ({
     code,
     message: `the Application ${name} (${of}) ${withoutPasswords(problem)}`,
-    next: `${survey.commands.argocdKubectl} describe application ${name}`,
+    next: `${context.commands.argocdKubectl} describe application ${name}`,
   });
   // `deletionBlockers` reports a deletion that hangs.
   if (application.metadata.deletionTimestamp) return 'syncing';
@@ -49,22 +49,22 @@ export function findingOf(application: Application, expected: Expected, survey: 
   const hasFailed = run?.tasks.some(({ state }) => state === 'failed' || state === 'cancelled');
   const error = conditions.find(({ type }) => type.endsWith('Error'));
   const problem =
-    hasFailed && error?.type === 'SyncError' ? undefined : applicationProblem(application, survey.argocd.now());
+    hasFailed && error?.type === 'SyncError' ? undefined : applicationProblem(application, context.argocd.now());
   if (problem && (error || reconciledAt)) {
     return blocker('application-error', error?.message ? `${problem}: ${error.message}` : problem);
   }
-  const unlessDue = (found: Blocker): SyncState => (isSyncDue(application, folder, survey) ? 'syncing' : found);
+  const unlessDue = (found: Blocker): SyncState => (isSyncDue(application, folder, context) ? 'syncing' : found);
   if (problem) return unlessDue(blocker('application-out-of-sync', problem));
   if (run && (hasFailed || isOver(run))) return undefined;
   if (sync?.status === 'Synced') {
-    const { checkout } = survey;
+    const { checkout } = context;
     return checkout.isJustPushed(folder) && checkout.differsIn(sync.revision, folder) ? 'syncing' : undefined;
   }
 
   const refused = operationState?.syncResult?.resources?.find(({ status }) => status === 'SyncFailed');
   if (refused && UNKNOWN_KIND.test(refused.message ?? '')) {
     const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its CustomResourceDefinition`;
-    return { ...blocker('definition-missing', problem), next: `${survey.commands.kubectl} api-resources` };
+    return { ...blocker('definition-missing', problem), next: `${context.commands.kubectl} api-resources` };
   }
   const failure = refused?.message ?? (isRetrying(application) ? operationState?.message : undefined);
   if (failure) {
@@ -80,7 +80,11 @@ export function findingOf(application: Application, expected: Expected, survey: 
 }
 
 /** Whether something has just happened that Argo CD answers with a sync. */
-function isSyncDue({ metadata, spec, status }: Application, folder: string, { argocd, checkout }: Survey): boolean {
+function isSyncDue(
+  { metadata, spec, status }: Application,
+  folder: string,
+  { argocd, checkout }: StatusContext,
+): boolean {
   const { phase, startedAt, operation } = status?.operationState ?? {};
   if (!spec?.syncPolicy?.automated || (operation?.sync?.autoHealAttemptsCount ?? 0) > ORDINARY_HEALS) return false;
   return (
@@ -95,7 +99,7 @@ function isRetrying({ status }: Application): boolean {
 }
 
 /** Argo CD deletes an Application only after its sync has ended, and a failing sync is retried for ever. */
-export function deletionBlockers(applications: readonly Application[], { argocd, commands }: Survey): Blocker[] {
+export function deletionBlockers(applications: readonly Application[], { argocd, commands }: StatusContext): Blocker[] {
   return applications.flatMap(({ metadata: { name, deletionTimestamp }, operation, status }): Blocker[] => {
     const blocker = (problem: string, next: string): Blocker[] => [
       {

@@ -5,13 +5,13 @@ import type { SetFolder } from '../../core/argocd-names.js';
 import type { Application, ApplicationSet } from '../../core/argocd-objects.js';
 import { ALL_FOLDERS, FOLDERS } from '../../core/folders.js';
 import { APPLICATION_SETS, APPLICATIONS, DEPLOYMENTS, PROJECTS } from '../../core/kinds.js';
+import { someOf } from '../../core/text.js';
 import { unless } from '../../kube/api-error.js';
 import { type ArgoHealth, isOverdue, readArgoHealth } from '../../kube/argocd/health.js';
-import { holding } from '../../kube/tasks.js';
-import { belowRoot, rootMismatch } from '../right-cluster.js';
+import { trueCondition } from '../../kube/tasks.js';
+import { listOfInstallation, rootMismatch } from '../right-cluster.js';
 import { deletionBlockers, type Expected, findingOf, isRecent, type SyncState } from './application.js';
-import { type Blocker, someOf } from './blocker.js';
-import type { Survey } from './survey.js';
+import type { Blocker, StatusContext } from './check.js';
 
 const INSTALL = 'https://raw.githubusercontent.com/argoproj/argo-cd/stable/manifests/install.yaml';
 /** A working controller takes up a new ApplicationSet at once. */
@@ -30,14 +30,14 @@ interface ArgoState {
   readonly health: ArgoHealth;
 }
 
-export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
-  const { argocd, installation, argoNames: names, commands } = survey;
+export async function argocdFindings(context: StatusContext): Promise<ArgoFindings> {
+  const { argocd, installation, argoNames: names, commands } = context;
   const { namespace } = installation.argocd;
   // The root is read before what it makes, so that a sync which ends meanwhile leaves nothing missing.
-  const applications = await belowRoot(argocd, installation, APPLICATIONS).catch(unless(404));
+  const applications = await listOfInstallation(argocd, installation, APPLICATIONS).catch(unless(404));
   const [projects, sets] = await Promise.all([
-    belowRoot(argocd, installation, PROJECTS).catch(unless(404)),
-    belowRoot(argocd, installation, APPLICATION_SETS).catch(unless(404)),
+    listOfInstallation(argocd, installation, PROJECTS).catch(unless(404)),
+    listOfInstallation(argocd, installation, APPLICATION_SETS).catch(unless(404)),
   ]);
   if (!applications || !projects || !sets) {
     const message =
@@ -48,12 +48,12 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
 
   const root = applications.get(names.root);
   const ofRoot: Expected = { name: names.root, of: 'the root', folder: FOLDERS.argocd.name };
-  const isRootSyncing = root !== undefined && findingOf(root, ofRoot, survey) === 'syncing';
-  const inUse = ALL_FOLDERS.filter(({ onDemand }) => !onDemand || survey.callers.some(hasOwnObjects));
+  const isRootSyncing = root !== undefined && findingOf(root, ofRoot, context) === 'syncing';
+  const inUse = ALL_FOLDERS.filter(({ onDemand }) => !onDemand || context.callers.some(hasOwnObjects));
   const missingProjects = (root && !isRootSyncing ? inUse.map(({ name }) => names.of(name)) : [names.root])
     .filter((name) => !projects.has(name))
     .map((name): Blocker => {
-      const next = name === names.root ? commands.bootstrap : describeRoot(survey);
+      const next = name === names.root ? commands.bootstrap : describeRoot(context);
       return { code: 'project-missing', message: `the AppProject ${name} is missing`, next };
     });
   const mismatch = rootMismatch(root, installation);
@@ -63,9 +63,9 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
   }
 
   const state = { root, isRootSyncing, sets, health: await readArgoHealth(argocd, namespace, names) };
-  const ofSets = setFindings(state, survey);
-  const stopped = await stoppedControllerBlockers(survey);
-  const expected = [ofRoot, ...expectedApplications(survey)];
+  const ofSets = setFindings(state, context);
+  const stopped = await stoppedControllerBlockers(context);
+  const expected = [ofRoot, ...expectedApplications(context)];
   // An ApplicationSet may have made one since they were listed.
   for (const { name } of expected.filter(
     (each) => state.health.generated.has(each.name) && !applications.has(each.name),
@@ -75,72 +75,77 @@ export async function argocdFindings(survey: Survey): Promise<ArgoFindings> {
   }
   const findings = expected.map((each): SyncState => {
     const application = applications.get(each.name);
-    if (application) return findingOf(application, each, survey);
-    if (!each.set) return isRootSyncing ? 'syncing' : whyMissing(each, state, survey);
+    if (application) return findingOf(application, each, context);
+    if (!each.set) return isRootSyncing ? 'syncing' : whyMissing(each, state, context);
     const ofSet = stopped[0] ?? ofSets.get(each.set);
-    return ofSet ?? whyMissing(each, state, survey);
+    return ofSet ?? whyMissing(each, state, context);
   });
   return {
     blockers: [
       ...missingProjects,
       ...stopped,
       ...[...ofSets.values(), ...findings].filter((finding) => typeof finding === 'object'),
-      ...deletionBlockers([...applications.values()], survey),
-      ...absentNamespaces(survey, applications),
+      ...deletionBlockers([...applications.values()], context),
+      ...absentNamespaces(context, applications),
     ],
     syncing: expected.filter((_each, index) => findings[index] === 'syncing'),
   };
 }
 
-function describeRoot({ argoNames, commands }: Survey): string {
+function describeRoot({ argoNames, commands }: StatusContext): string {
   return `${commands.argocdKubectl} describe application ${argoNames.root}`;
 }
 
 /** Of each ApplicationSet that is not healthy, by its name. */
-function setFindings({ isRootSyncing, sets, health }: ArgoState, survey: Survey): Map<string, SyncState> {
+function setFindings({ isRootSyncing, sets, health }: ArgoState, context: StatusContext): Map<string, SyncState> {
   const findingFor = (name: string, problem: string): SyncState => {
     const set = sets.get(name);
     const message = `the ApplicationSet ${name} ${problem}`;
     if (!set) {
-      return isRootSyncing ? 'syncing' : { code: 'application-missing', message, next: describeRoot(survey) };
+      return isRootSyncing ? 'syncing' : { code: 'application-missing', message, next: describeRoot(context) };
     }
     if (writesToDeleted(set))
-      return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, survey);
-    if (isOverdue(set, survey.argocd.now())) return restartBlocker('it has not reconciled since the pruner asked it to', survey);
+      return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, context);
+    if (isOverdue(set, context.argocd.now()))
+      return restartBlocker('it has not reconciled since the pruner asked it to', context);
     if (set.metadata.deletionTimestamp || set.status?.conditions?.length) {
-      const next = `${survey.commands.argocdKubectl} describe applicationset ${name}`;
+      const next = `${context.commands.argocdKubectl} describe applicationset ${name}`;
       return { code: 'application-error', message, next };
     }
-    const isNew = isRecent(set.metadata.creationTimestamp, survey.argocd.now(), NEW_SET_SECONDS);
-    return isNew ? 'syncing' : restartBlocker(`it has never reconciled the ApplicationSet ${name}`, survey);
+    const isNew = isRecent(set.metadata.creationTimestamp, context.argocd.now(), NEW_SET_SECONDS);
+    return isNew ? 'syncing' : restartBlocker(`it has never reconciled the ApplicationSet ${name}`, context);
   };
-  const troubles = health.troubles.filter(({ kind }) => kind === APPLICATION_SETS.kind);
-  return new Map(troubles.map(({ name, problem }) => [name, findingFor(name, problem)]));
+  const problems = health.problems.filter(({ kind }) => kind === APPLICATION_SETS.kind);
+  return new Map(problems.map(({ name, problem }) => [name, findingFor(name, problem)]));
 }
 
-function whyMissing({ name, of, folder, set }: Expected, { root, health }: ArgoState, survey: Survey): SyncState {
-  const { checkout } = survey;
+function whyMissing(
+  { name, of, folder, set }: Expected,
+  { root, health }: ArgoState,
+  context: StatusContext,
+): SyncState {
+  const { checkout } = context;
   const subject = `the Application ${name} (${of})`;
   const missing = (why: string, next: string): Blocker => ({
     code: 'application-missing',
     message: `${subject} is missing${why}`,
     next,
   });
-  if (!set) return missing('', describeRoot(survey));
-  if (health.generated.has(name)) return restartBlocker(`it has not replaced ${subject}, which was deleted`, survey);
+  if (!set) return missing('', describeRoot(context));
+  if (health.generated.has(name)) return restartBlocker(`it has not replaced ${subject}, which was deleted`, context);
 
   const isNewToArgo = checkout.differsIn(root?.status?.sync?.revision, folder);
   if (isNewToArgo !== undefined && checkout.isJustPushed(folder)) return 'syncing';
   if (isNewToArgo === false && checkout.isPushed(folder)) {
     const symptom = `it has not made ${subject}, though Argo CD has its commit; after a push, give it three minutes`;
-    return restartBlocker(symptom, survey);
+    return restartBlocker(symptom, context);
   }
   return missing(': its folder is not pushed, or Argo CD has not fetched it yet', 'git status && git push');
 }
 
 /** With the context of another cluster, Argo CD has nothing to complain of, and there is no fence to compare. */
 function absentNamespaces(
-  { callers, namespaces, argoNames, commands }: Survey,
+  { callers, namespaces, argoNames, commands }: StatusContext,
   applications: ReadonlyMap<string, Application>,
 ): Blocker[] {
   const isSynced = (namespace: string): boolean =>
@@ -155,7 +160,7 @@ function hasOwnObjects({ objects, queue }: Caller): boolean {
   return objects.length > 0 || queue !== undefined;
 }
 
-function expectedApplications({ callers, runs, schedules, argoNames: names }: Survey): Expected[] {
+function expectedApplications({ callers, runs, schedules, argoNames: names }: StatusContext): Expected[] {
   const workOf = byCaller([...runs, ...schedules]);
   const shares = (caller: Caller): boolean => {
     const work = workOf.get(caller.name) ?? [];
@@ -191,7 +196,7 @@ const SELECTOR = 'app.kubernetes.io/component=applicationset-controller';
  * When the ApplicationSet controller stops, the ApplicationSets keep their last status and look healthy. A Deployment
  * that is not found, or may not be read, is no blocker: the symptoms are reported too.
  */
-async function stoppedControllerBlockers({ argocd, installation, commands }: Survey): Promise<Blocker[]> {
+async function stoppedControllerBlockers({ argocd, installation, commands }: StatusContext): Promise<Blocker[]> {
   const deployments = await argocd
     .list(DEPLOYMENTS, { namespace: installation.argocd.namespace, labelSelector: SELECTOR })
     .catch(unless(403));
@@ -203,7 +208,7 @@ async function stoppedControllerBlockers({ argocd, installation, commands }: Sur
   return [{ code: 'applicationset-controller', message, next: `${commands.argocdKubectl} ${step}` }];
 }
 
-function restartBlocker(symptom: string, { commands }: Survey): Blocker {
+function restartBlocker(symptom: string, { commands }: StatusContext): Blocker {
   return {
     code: 'applicationset-controller',
     message: `Argo CD's ApplicationSet controller is down or has a stale cache: ${symptom}`,
@@ -213,5 +218,5 @@ function restartBlocker(symptom: string, { commands }: Survey): Blocker {
 
 /** Whether the controller keeps writing to an Application that is gone. Argo CD 3.4.6 mends that. */
 function writesToDeleted(set: ApplicationSet): boolean {
-  return /applications?\.argoproj\.io "[^"]+" not found/i.test(holding(set, 'ErrorOccurred')?.message ?? '');
+  return /applications?\.argoproj\.io "[^"]+" not found/i.test(trueCondition(set, 'ErrorOccurred')?.message ?? '');
 }

@@ -6,12 +6,10 @@ import { groupBy } from '../../core/collections.js';
 import { FOLDERS, kindsIn } from '../../core/folders.js';
 import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../core/kinds.js';
 import { isCallerNamespace } from '../../core/names.js';
-import type { TextMap } from '../../core/text.js';
-import { isManaged } from '../../kube/ownership.js';
-import { hasLabels } from '../doctor/check.js';
+import { someOf, type TextMap } from '../../core/text.js';
+import { hasLabels, isManaged } from '../../kube/ownership.js';
 import { namespaceMismatch } from '../right-cluster.js';
-import { type Blocker, someOf } from './blocker.js';
-import type { Survey } from './survey.js';
+import type { Blocker, StatusContext } from './check.js';
 
 export interface FenceObject extends ApiObject {
   readonly kind?: string;
@@ -27,11 +25,11 @@ export type WantedFence = (caller: Caller) => readonly FenceObject[];
 const KINDS: readonly Kind<FenceObject>[] = kindsIn(FOLDERS.callers).filter((kind) => kind !== NAMESPACES);
 
 export async function fenceBlockers(
-  survey: Survey,
+  context: StatusContext,
   wantedOf: WantedFence,
   unchecked: (error: unknown) => undefined,
 ): Promise<Blocker[]> {
-  const { cluster, managed, present, namespaces, commands } = survey;
+  const { cluster, managed, present, namespaces, commands } = context;
   const live = new Map<string, ReadonlyMap<string, FenceObject>>([[NAMESPACES.kind, namespaces]]);
   const read = async (kind: Kind<FenceObject>): Promise<void> => {
     const objects = await cluster.list(kind, managed).catch(unchecked);
@@ -57,11 +55,11 @@ export async function fenceBlockers(
 }
 
 /**
- * Each as `caller/policy`. Policies add up, so one that git lacks may open a fence that is otherwise as it should be.
- * It may also be harmless, and so is no blocker: verify --live can tell.
+ * The NetworkPolicies that git lacks, each as `caller/policy`. Policies add up, so such a policy may open a fence. It
+ * may also be harmless, so it is not a blocker. `verify --live` can tell.
  */
-export async function strayPolicies(survey: Survey, wantedOf: WantedFence): Promise<string[]> {
-  const { cluster, only, present, installation } = survey;
+export async function strayPolicies(context: StatusContext, wantedOf: WantedFence): Promise<string[]> {
+  const { cluster, only, present, installation } = context;
   const { keys } = installation;
   if (present.length === 0) return [];
   const policies = (await cluster.listMetadata(NETWORK_POLICIES, { namespace: only?.namespace }))
@@ -81,14 +79,14 @@ function keyOf({ metadata: { namespace, name } }: ApiObject): string {
   return namespace === undefined ? name : `${namespace}/${name}`;
 }
 
-/** Others may add labels, but nothing to what the object does. */
+/** The live object may have more labels, but no other difference. */
 function differs(wanted: FenceObject, live: FenceObject): boolean {
   const lacksLabel = !hasLabels(live.metadata.labels, wanted.metadata.labels ?? {});
-  return lacksLabel || (wanted.kind !== NAMESPACES.kind && !isDeepStrictEqual(essence(wanted), essence(live)));
+  return lacksLabel || (wanted.kind !== NAMESPACES.kind && !isDeepStrictEqual(normalized(wanted), normalized(live)));
 }
 
 /** As the API server stores it: with a LimitRange's requests filled in, and without what is empty. */
-function essence({ spec, roleRef, subjects, automountServiceAccountToken }: FenceObject): unknown {
+function normalized({ spec, roleRef, subjects, automountServiceAccountToken }: FenceObject): unknown {
   const limits = spec?.limits?.map((limit) => ({
     ...limit,
     defaultRequest: { ...limit.default, ...limit.defaultRequest },
@@ -101,7 +99,7 @@ function essence({ spec, roleRef, subjects, automountServiceAccountToken }: Fenc
 }
 
 /** Reports a foreign namespace that has a name which Paddock needs, and a namespace whose caller has left git. */
-export function namespaceBlockers({ installation, config, namespaces, commands }: Survey): Blocker[] {
+export function namespaceBlockers({ installation, config, namespaces, commands }: StatusContext): Blocker[] {
   const { keys, names, namespacePrefix } = installation;
   const callers = new Map(config.callers.map((caller) => [caller.namespace, caller]));
   return [...namespaces].flatMap(([name, namespace]): Blocker[] => {

@@ -1,15 +1,15 @@
 // What has left git and stays until a person deletes it: services' claims, and own objects.
 import pMap from 'p-map';
-import { summarize } from '../../kube/argocd/applications.js';
-import { APPLICATIONS, CLAIMS, groupOf, LOCAL_QUEUES, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { shellLine } from '../../config/edit/arguments.js';
 import type { Caller } from '../../config/model.js';
 import { groupBy } from '../../core/collections.js';
+import { APPLICATIONS, CLAIMS, groupOf, LOCAL_QUEUES, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isCallerNamespace, localQueueName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
-import { FEW } from '../../kube/client.js';
+import { summarize } from '../../kube/argocd/applications.js';
+import { REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { findOwnObjects, type FoundObject } from '../own-objects.js';
-import type { Survey } from './survey.js';
+import type { StatusContext } from './check.js';
 
 export interface LeftObject {
   readonly caller: string;
@@ -30,8 +30,8 @@ export interface LeftBehind {
 }
 
 /** `withOwnObjects` is false for someone who sees only a caller's namespace, and would be refused nearly every kind. */
-export async function readLeftBehind(survey: Survey, withOwnObjects: boolean): Promise<LeftBehind> {
-  const { cluster, installation, config, managed, namespaces, commands } = survey;
+export async function readLeftBehind(context: StatusContext, withOwnObjects: boolean): Promise<LeftBehind> {
+  const { cluster, installation, config, managed, namespaces, commands } = context;
   const { keys } = installation;
   const claims = await cluster.listMetadata(CLAIMS, {
     ...managed,
@@ -44,8 +44,8 @@ export async function readLeftBehind(survey: Survey, withOwnObjects: boolean): P
     isCallerNamespace(installation.namespacePrefix, namespace) &&
     !declaredBy(callers.get(namespace)).some((each) => typeOf(each) === typeOf(kind) && each.name === name);
   const left = await Promise.all([
-    notInArgocd(claims.map(({ metadata }) => ({ kind: CLAIMS, metadata })).filter(notInConfig), 'shared', survey),
-    notInArgocd((own?.found ?? []).filter(notInConfig), 'objects', survey),
+    notInArgocd(claims.map(({ metadata }) => ({ kind: CLAIMS, metadata })).filter(notInConfig), 'shared', context),
+    notInArgocd((own?.found ?? []).filter(notInConfig), 'objects', context),
   ]);
 
   const objects = left.flat().map(({ kind, metadata: { namespace = '', name, labels } }): LeftObject => {
@@ -75,7 +75,7 @@ function declaredBy(caller: Caller | undefined): (TypeMeta & { readonly name: st
 async function notInArgocd(
   candidates: readonly FoundObject[],
   folder: 'shared' | 'objects',
-  { argocd, argoNames, installation }: Survey,
+  { argocd, argoNames, installation }: StatusContext,
 ): Promise<FoundObject[]> {
   const staying = candidates.filter(({ metadata }) => !metadata.deletionTimestamp);
   const lists = await pMap(
@@ -86,7 +86,7 @@ async function notInArgocd(
       const declared = application ? summarize(application, argocd.now()).declares : [];
       return own.filter(({ kind, metadata }) => !declared.includes(`${kind.kind}/${metadata.name}`));
     },
-    FEW,
+    REQUESTS_AT_ONCE,
   );
   return lists.flat();
 }

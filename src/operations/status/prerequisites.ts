@@ -5,12 +5,12 @@ import { taskOf } from '../../config/shared.js';
 import { groupBy, ifAny } from '../../core/collections.js';
 import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
 import { parseRepository } from '../../core/repositories.js';
-import { FEW } from '../../kube/client.js';
+import { someOf } from '../../core/text.js';
+import { REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
 import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
-import { type Blocker, someOf } from './blocker.js';
-import type { Survey } from './survey.js';
+import type { Blocker, StatusContext } from './check.js';
 
 interface Reference {
   readonly namespace: string;
@@ -27,7 +27,7 @@ type Work = Pick<Run, 'caller' | 'id' | 'tasks' | 'ownClaim'>;
 
 /** All that may still start a pod: runs that have not ended, schedules that are not suspended, and shared services. */
 function openWork(
-  { runs, schedules, callers }: Survey,
+  { runs, schedules, callers }: StatusContext,
   having: (task: Task, work: Work) => boolean = () => true,
 ): Work[] {
   return [
@@ -37,15 +37,18 @@ function openWork(
   ].filter((work) => work.tasks.some((task) => having(task, work)));
 }
 
-export async function secretBlockers(survey: Survey): Promise<Blocker[]> {
-  const groups = groupBy(secretReferences(survey), ({ namespace, secret }) => `${namespace}/${secret}`);
-  return (await pMap(groups.values(), (references) => missingSecret(references, survey), FEW)).flat();
+export async function secretBlockers(context: StatusContext): Promise<Blocker[]> {
+  const groups = groupBy(secretReferences(context), ({ namespace, secret }) => `${namespace}/${secret}`);
+  return (await pMap(groups.values(), (references) => missingSecret(references, context), REQUESTS_AT_ONCE)).flat();
 }
 
-async function missingSecret(references: readonly [Reference, ...Reference[]], survey: Survey): Promise<Blocker[]> {
+async function missingSecret(
+  references: readonly [Reference, ...Reference[]],
+  context: StatusContext,
+): Promise<Blocker[]> {
   const { namespace, secret: name } = references[0];
-  // The API gives no keys without their values. Only the keys outlive this line.
-  const held = await survey.cluster
+  // The API cannot give a Secret's keys without their values, so the values are dropped at once.
+  const held = await context.cluster
     .get(SECRETS, { namespace, name })
     .then((secret) => secret && Object.keys(secret.data ?? {}));
   const unmet = references.filter(({ key }) => !held || (key !== undefined && !held.includes(key)));
@@ -58,19 +61,19 @@ async function missingSecret(references: readonly [Reference, ...Reference[]], s
     keys.length > 0 || !references[0].isForImages
       ? `generic ${name} ${(ifAny(keys) ?? ['token']).map((key) => `--from-file=${key}=FILE`).join(' ')}`
       : `docker-registry ${name} --from-file=.dockerconfigjson=FILE`;
-  const next = `${survey.commands.kubectl} -n ${namespace} ${held ? `edit secret ${name}` : `create secret ${create}`}`;
+  const next = `${context.commands.kubectl} -n ${namespace} ${held ? `edit secret ${name}` : `create secret ${create}`}`;
   return [{ code: 'secret-missing', message, next }];
 }
 
-function secretReferences(survey: Survey): Reference[] {
-  const { names, pruner, argocd } = survey.installation;
+function secretReferences(context: StatusContext): Reference[] {
+  const { names, pruner, argocd } = context.installation;
   const ofPruner = [
     ...pruner.imagePullSecrets.map((secret) => ({ secret, isForImages: true })),
     ...(pruner.argocdKubeconfig && !argocd.inCluster ? [pruner.argocdKubeconfig] : []),
   ];
   return [
     ...ofPruner.map((reference) => ({ ...reference, namespace: names.systemNamespace, by: 'the pruner' })),
-    ...survey.callers.flatMap(({ name, namespace, imagePullSecrets }) =>
+    ...context.callers.flatMap(({ name, namespace, imagePullSecrets }) =>
       imagePullSecrets.map((secret) => ({
         namespace,
         secret,
@@ -78,7 +81,7 @@ function secretReferences(survey: Survey): Reference[] {
         by: `the imagePullSecrets of ${name}`,
       })),
     ),
-    ...openWork(survey).flatMap((run) =>
+    ...openWork(context).flatMap((run) =>
       run.tasks
         .flatMap(secretsOf)
         .flatMap(({ secret, key }) =>
@@ -98,15 +101,15 @@ function secretsOf({ steps, services, checkout, artifacts }: Task): { secret?: s
   ];
 }
 
-export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
-  const naming = survey.callers.filter(({ storageClass }) => storageClass !== undefined);
+export async function storageBlockers(context: StatusContext): Promise<Blocker[]> {
+  const naming = context.callers.filter(({ storageClass }) => storageClass !== undefined);
   const defaulting = openWork(
-    survey,
+    context,
     ({ keep }, { caller, ownClaim }) => !caller.storageClass && (keep.length > 0 || !!ownClaim),
   );
   if (naming.length + defaulting.length === 0) return [];
 
-  const classes = await survey.cluster.listMetadata(STORAGE_CLASSES);
+  const classes = await context.cluster.listMetadata(STORAGE_CLASSES);
   const missing = naming.filter(({ storageClass }) => !classes.some(({ metadata }) => metadata.name === storageClass));
   const messages = [...groupBy(missing, ({ storageClass }) => storageClass)].map(
     ([name, callers]) =>
@@ -120,15 +123,15 @@ export async function storageBlockers(survey: Survey): Promise<Blocker[]> {
   return messages.map((message) => ({
     code: 'storage-class-missing',
     message,
-    next: `${survey.commands.kubectl} get storageclass`,
+    next: `${context.commands.kubectl} get storageclass`,
   }));
 }
 
-export async function versionBlockers(survey: Survey): Promise<Blocker[]> {
-  const runs = openWork(survey, ({ services }) => services.length > 0);
+export async function versionBlockers(context: StatusContext): Promise<Blocker[]> {
+  const runs = openWork(context, ({ services }) => services.length > 0);
   if (runs.length === 0) return [];
-  const { gitVersion } = await survey.cluster.version();
+  const { gitVersion } = await context.cluster.version();
   if (!isOlder(gitVersion, SIDECARS_SINCE)) return [];
   const message = `the cluster runs Kubernetes ${gitVersion}, and the services of ${someOf(runs.map(nameOf))} need ${SIDECARS_SINCE}`;
-  return [{ code: 'cluster-too-old', message, next: `${survey.commands.kubectl} version` }];
+  return [{ code: 'cluster-too-old', message, next: `${context.commands.kubectl} version` }];
 }

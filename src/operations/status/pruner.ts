@@ -1,16 +1,15 @@
 // Whether the pruner may do its work, and does.
 import pMap from 'p-map';
-import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../core/kinds.js';
-import { prunerRights, type RbacRule } from '../../core/pruner-settings.js';
 import type { Caller } from '../../config/model.js';
 import { formatDuration } from '../../core/duration.js';
-import { compareText } from '../../core/text.js';
+import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../core/kinds.js';
+import { prunerRights, type RbacRule } from '../../core/pruner-settings.js';
+import { compareText, someOf } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
-import { FEW } from '../../kube/client.js';
+import { REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { hasEnded, hasSucceeded } from '../../kube/tasks.js';
 import { oldestFirst } from '../runs/read.js';
-import { type Blocker, someOf } from './blocker.js';
-import type { Survey } from './survey.js';
+import type { Blocker, StatusContext } from './check.js';
 
 /** A pass takes seconds. One that cannot pull its image stays active until its deadline. */
 const STUCK_SECONDS = 10 * 60;
@@ -24,8 +23,8 @@ interface Right {
   readonly name?: string;
 }
 
-export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
-  const { cluster, installation, present, commands } = survey;
+export async function prunerRightBlockers(context: StatusContext): Promise<Blocker[]> {
+  const { cluster, installation, present, commands } = context;
   const { names, argocd } = installation;
   const user = `system:serviceaccount:${names.systemNamespace}:${names.pruner}`;
   const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${names.systemNamespace}`];
@@ -43,7 +42,7 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   const reviews = await pMap(
     wanted,
     (resourceAttributes) => cluster.create(ACCESS_REVIEWS, undefined, { spec: { user, groups, resourceAttributes } }),
-    FEW,
+    REQUESTS_AT_ONCE,
   );
   const lacking = wanted.filter((_right, index) => !reviews[index]?.status.allowed).map(wordsOf);
   if (lacking.length === 0) return [];
@@ -51,7 +50,9 @@ export async function prunerRightBlockers(survey: Survey): Promise<Blocker[]> {
   return [{ code: 'pruner-rights', message: `the pruner lacks the right to ${someOf(lacking)}`, next }];
 }
 
-/** The callers bind one role. So the first shows that it is whole, and one right shows each other binding. */
+/**
+ * All callers bind the same role. So every right is checked for the first caller, and one right for each of the others.
+ */
 function inEach(callers: readonly Caller[], rules: readonly RbacRule[]): Right[] {
   return callers.flatMap(({ namespace }, index) => expand(rules, namespace).slice(0, index === 0 ? undefined : 1));
 }
@@ -76,8 +77,8 @@ function wordsOf({ verb, group, resource, subresource, namespace, name }: Right)
     .join(' ');
 }
 
-export async function prunerHealth(survey: Survey): Promise<{ lastSuccess?: string; blockers: Blocker[] }> {
-  const { cluster, installation, commands } = survey;
+export async function prunerHealth(context: StatusContext): Promise<{ lastSuccess?: string; blockers: Blocker[] }> {
+  const { cluster, installation, commands } = context;
   const { systemNamespace: namespace, pruner: name } = installation.names;
   const kubectl = `${commands.kubectl} -n ${namespace}`;
   const cronJob = await cluster.get(CRON_JOBS, { namespace, name });

@@ -3,14 +3,13 @@ import { FOLDERS } from '../../core/folders.js';
 import { hasStatus } from '../../kube/api-error.js';
 import type { ObservedRun } from '../runs/state.js';
 import { argocdFindings } from './argocd.js';
-import { type Blocker, inMendingOrder } from './blocker.js';
+import { type Blocker, readStatusContext, sortBlockers, type StatusQuery } from './check.js';
 import { fenceBlockers, namespaceBlockers, strayPolicies, type WantedFence } from './fence.js';
 import { type LeftBehind, readLeftBehind } from './left-behind.js';
 import { secretBlockers, storageBlockers, versionBlockers } from './prerequisites.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
 import { readSchedules, type ScheduleStatus } from './schedules.js';
 import { readServices, type ServiceStatus } from './shared-services.js';
-import { type StatusQuery, takeSurvey } from './survey.js';
 import { enforcementBlockers, nodeBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
 
@@ -29,60 +28,60 @@ export interface StatusReport {
   readonly networkPolicy: 'enforced' | 'unenforced';
 }
 
-export async function readStatus(question: StatusQuery, fence: WantedFence): Promise<StatusReport> {
-  const survey = await takeSurvey(question);
+export async function readStatus(query: StatusQuery, fence: WantedFence): Promise<StatusReport> {
+  const context = await readStatusContext(query);
   const refusals: Blocker[] = [];
   const unchecked =
     (what: string) =>
     (error: unknown): undefined => {
       if (!hasStatus(error, 403)) throw error;
       const message = `${what} could not be checked: ${(error as Error).message}`;
-      refusals.push({ code: 'unchecked', message, next: `${survey.commands.kubectl} auth can-i --list` });
+      refusals.push({ code: 'unchecked', message, next: `${context.commands.kubectl} auth can-i --list` });
       return undefined;
     };
 
-  const argo = await argocdFindings(survey).catch(unchecked('Argo CD'));
+  const argo = await argocdFindings(context).catch(unchecked('Argo CD'));
   // What Argo CD is still syncing is not compared with the output.
   const syncing = new Set(argo?.syncing.map(({ folder }) => folder));
-  const present = survey.present.filter(({ namespace }) => !syncing.has(`${FOLDERS.callers.name}/${namespace}`));
-  const settled = { ...survey, present };
+  const present = context.present.filter(({ namespace }) => !syncing.has(`${FOLDERS.callers.name}/${namespace}`));
+  const settled = { ...context, present };
   // Before the first sync the platform's Application is the blocker, and not each thing that it would bring.
   const hasPlatform =
     !syncing.has(FOLDERS.platform.name) &&
-    (survey.present.length > 0 || survey.namespaces.has(survey.installation.names.systemNamespace));
+    (context.present.length > 0 || context.namespaces.has(context.installation.names.systemNamespace));
   const [callers, schedules, services, leftBehind, strays, pruner, ...found] = await Promise.all([
-    readUsage(survey),
-    readSchedules(survey).catch(unchecked('schedules')),
-    readServices(survey).catch(unchecked('shared services')),
-    readLeftBehind(survey, argo !== undefined).catch(unchecked('objects that are no longer in git')),
+    readUsage(context),
+    readSchedules(context).catch(unchecked('schedules')),
+    readServices(context).catch(unchecked('shared services')),
+    readLeftBehind(context, argo !== undefined).catch(unchecked('objects that are no longer in git')),
     strayPolicies(settled, fence).catch(unchecked('a part of the fence')),
-    hasPlatform ? prunerHealth(survey).catch(unchecked("the pruner's Jobs")) : undefined,
+    hasPlatform ? prunerHealth(context).catch(unchecked("the pruner's Jobs")) : undefined,
     hasPlatform ? prunerRightBlockers(settled).catch(unchecked("the pruner's rights")) : undefined,
     fenceBlockers(settled, fence, unchecked('a part of the fence')),
-    proxyBlockers(survey).catch(unchecked('proxies')),
-    secretBlockers(survey).catch(unchecked('Secrets')),
-    storageBlockers(survey).catch(unchecked('storage classes')),
-    versionBlockers(survey).catch(unchecked("the cluster's version")),
+    proxyBlockers(context).catch(unchecked('proxies')),
+    secretBlockers(context).catch(unchecked('Secrets')),
+    storageBlockers(context).catch(unchecked('storage classes')),
+    versionBlockers(context).catch(unchecked("the cluster's version")),
   ]);
   const blockers = [
     argo?.blockers,
     ...found,
     pruner?.blockers,
-    enforcementBlockers(survey),
-    nodeBlockers(survey, schedules ?? []),
-    namespaceBlockers(survey),
+    enforcementBlockers(context),
+    nodeBlockers(context, schedules ?? []),
+    namespaceBlockers(context),
     refusals,
   ].flatMap((some) => some ?? []);
   return {
-    blockers: inMendingOrder(blockers),
+    blockers: sortBlockers(blockers),
     syncing: argo?.syncing.map(({ of }) => of) ?? [],
     strayPolicies: strays ?? [],
     callers,
-    runs: survey.runs,
+    runs: context.runs,
     schedules: schedules ?? [],
     services: services ?? [],
     leftBehind: leftBehind ?? { objects: [], unlistedKinds: [] },
     prunerSuccess: pruner?.lastSuccess,
-    networkPolicy: survey.installation.enforced ? 'enforced' : 'unenforced',
+    networkPolicy: context.installation.enforced ? 'enforced' : 'unenforced',
   };
 }

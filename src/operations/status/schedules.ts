@@ -1,12 +1,12 @@
 // Each schedule's next time and last result. The time is that of its CronJob, which may not have the latest edit yet.
-import { CRON_JOBS } from '../../core/kinds.js';
 import { nextTick } from '../../config/next-tick.js';
+import { CRON_JOBS } from '../../core/kinds.js';
 import { cronJobName } from '../../core/names.js';
 import { parseTime } from '../../core/time.js';
 import type { LostNode } from '../runs/lost-node.js';
 import { readRuns, runKey } from '../runs/read.js';
 import { isOver, observeTask, type TaskStatus } from '../runs/state.js';
-import type { Survey } from './survey.js';
+import type { StatusContext } from './check.js';
 
 export interface ScheduleStatus {
   readonly caller: string;
@@ -23,7 +23,12 @@ export interface ScheduleStatus {
   readonly lostNode?: LostNode;
 }
 
-export async function readSchedules({ cluster, installation, schedules, managed }: Survey): Promise<ScheduleStatus[]> {
+export async function readSchedules({
+  cluster,
+  installation,
+  schedules,
+  managed,
+}: StatusContext): Promise<ScheduleStatus[]> {
   if (schedules.length === 0) return [];
   const { keys } = installation;
   const [listed, allTicks] = await Promise.all([

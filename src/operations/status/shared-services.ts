@@ -1,15 +1,15 @@
 // Whether each shared service is ready, and why not.
-import { DEPLOYMENTS, PODS } from '../../core/kinds.js';
-import { SERVICE_PREFIX } from '../../core/containers.js';
-import { groupBy } from '../../core/collections.js';
-import type { LabelKeys } from '../../core/labels.js';
 import type { ApiObject, Deployment, Event, Pod } from '../../core/api-objects.js';
-import { containersOf, hasRun, holding, isFinished } from '../../kube/tasks.js';
-import { closedHelperGate } from '../runs/containers.js';
-import { oldestFirst, runKey, warningsBeside } from '../runs/read.js';
+import { groupBy } from '../../core/collections.js';
+import { SERVICE_PREFIX } from '../../core/containers.js';
+import { DEPLOYMENTS, PODS } from '../../core/kinds.js';
+import type { LabelKeys } from '../../core/labels.js';
+import { containersOf, hasRun, isFinished, trueCondition } from '../../kube/tasks.js';
+import { helperGateFailure } from '../runs/containers.js';
+import { oldestFirst, runKey, warningsInNamespacesOf } from '../runs/read.js';
 import type { Reason } from '../runs/reason.js';
 import { podRefusal, serviceReason, whyPodWaits } from '../runs/waiting.js';
-import type { Survey } from './survey.js';
+import type { StatusContext } from './check.js';
 
 export interface ServiceStatus {
   readonly caller: string;
@@ -18,7 +18,12 @@ export interface ServiceStatus {
   readonly reason?: Reason;
 }
 
-export async function readServices({ cluster, installation, callers, managed }: Survey): Promise<ServiceStatus[]> {
+export async function readServices({
+  cluster,
+  installation,
+  callers,
+  managed,
+}: StatusContext): Promise<ServiceStatus[]> {
   if (callers.every(({ services }) => services.length === 0)) return [];
   const { keys } = installation;
   const options = { ...managed, labelSelector: `${managed.labelSelector},${keys.service}` };
@@ -26,9 +31,9 @@ export async function readServices({ cluster, installation, callers, managed }: 
   const deployments = groupBy(await cluster.list(DEPLOYMENTS, options), keyOf);
   const live = (await cluster.list(PODS, options)).filter((pod) => !isFinished(pod)).sort(oldestFirst);
   const pods = groupBy(live, keyOf);
-  const events = await warningsBeside(
+  const events = await warningsInNamespacesOf(
     cluster,
-    live.filter((pod) => !holding(pod, 'Ready')),
+    live.filter((pod) => !trueCondition(pod, 'Ready')),
   );
 
   return callers.flatMap(({ name: caller, namespace, services }) =>
@@ -38,7 +43,8 @@ export async function readServices({ cluster, installation, callers, managed }: 
       if (!deployment) {
         return { caller, name, state: 'unsynced', reason: { code: 'not-synced', detail: 'it has no Deployment yet' } };
       }
-      if (pod && !pod.metadata.deletionTimestamp && holding(pod, 'Ready')) return { caller, name, state: 'ready' };
+      if (pod && !pod.metadata.deletionTimestamp && trueCondition(pod, 'Ready'))
+        return { caller, name, state: 'ready' };
       const reason = pod ? whyUnready(pod, events.get(pod.metadata.uid) ?? [], keys) : whyNoPod(deployment);
       return { caller, name, state: 'unready', reason };
     }),
@@ -46,13 +52,13 @@ export async function readServices({ cluster, installation, callers, managed }: 
 }
 
 function whyNoPod(deployment: Deployment): Reason {
-  const refusal = holding(deployment, 'ReplicaFailure')?.message;
+  const refusal = trueCondition(deployment, 'ReplicaFailure')?.message;
   return refusal ? podRefusal(refusal) : { code: 'starting', detail: 'it has no pod yet' };
 }
 
 function whyUnready(pod: Pod, events: readonly Event[], keys: LabelKeys): Reason {
   if (pod.metadata.deletionTimestamp) return { code: 'starting', detail: 'its previous pod is still terminating' };
   const service = containersOf(pod, SERVICE_PREFIX).find(hasRun);
-  const cause = closedHelperGate(pod) ?? whyPodWaits(pod, events, keys) ?? (service && serviceReason(service));
+  const cause = helperGateFailure(pod) ?? whyPodWaits(pod, events, keys) ?? (service && serviceReason(service));
   return cause ?? { code: 'starting', detail: 'its pod is starting' };
 }

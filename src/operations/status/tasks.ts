@@ -1,22 +1,22 @@
-// Blockers that show only in tasks: a fence that is not enforced, a node that does not answer, and a proxy that has changed its address.
+// Blockers that show only in tasks: policies that are not enforced, a node that does not answer, and a proxy that has
+// changed its address.
 import pMap from 'p-map';
 import { groupBy } from '../../core/collections.js';
 import { STEP_PREFIX } from '../../core/containers.js';
 import { SERVICES } from '../../core/kinds.js';
 import { sharedServiceName } from '../../core/names.js';
-import { compareText } from '../../core/text.js';
-import { FEW } from '../../kube/client.js';
+import { compareText, someOf } from '../../core/text.js';
+import { REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { containersOf } from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
 import { gateOf } from '../runs/containers.js';
-import { nodeMend } from '../runs/lost-node.js';
-import { type Blocker, someOf } from './blocker.js';
+import { lostNodeAdvice } from '../runs/lost-node.js';
+import type { Blocker, StatusContext } from './check.js';
 import type { ScheduleStatus } from './schedules.js';
-import type { Survey } from './survey.js';
 
 /** A caller's latest gate counts, so that an old failure is no blocker once a later task has passed. */
-export function enforcementBlockers({ installation, runs, commands }: Survey): Blocker[] {
+export function enforcementBlockers({ installation, runs, commands }: StatusContext): Blocker[] {
   if (!installation.enforced) return [];
   const gates = runs.flatMap(({ caller, id, status }) =>
     status.tasks.flatMap(({ name, state, reason, objects }) => {
@@ -41,7 +41,7 @@ export function enforcementBlockers({ installation, runs, commands }: Survey): B
   return [{ code: 'policies-not-enforced', message, next }];
 }
 
-export function nodeBlockers({ runs, commands }: Survey, schedules: readonly ScheduleStatus[]): Blocker[] {
+export function nodeBlockers({ runs, commands }: StatusContext, schedules: readonly ScheduleStatus[]): Blocker[] {
   const held = [
     ...runs.flatMap(({ caller, id, status }) =>
       status.tasks.flatMap(({ lostNode }) =>
@@ -54,20 +54,23 @@ export function nodeBlockers({ runs, commands }: Survey, schedules: readonly Sch
   ];
   return [...groupBy(held, ({ name }) => name)].map(([node, own]) => ({
     code: 'node-unreachable',
-    message: `the node ${node} ${own[0]?.sign}, so ${someOf([...new Set(own.map(({ effect }) => effect))])}; ${nodeMend(node)}`,
+    message: `the node ${node} ${own[0]?.sign}, so ${someOf([...new Set(own.map(({ effect }) => effect))])}; ${lostNodeAdvice(node)}`,
     next: `${commands.kubectl} describe node ${node}`,
   }));
 }
 
-/** A step gets the addresses of its proxy and shared services when it starts, and a Service that is created again has another. */
-export async function proxyBlockers({ cluster, installation, runs, commands }: Survey): Promise<Blocker[]> {
+/** A step gets the addresses of its proxy and shared services when it starts. A recreated Service has a new address. */
+export async function proxyBlockers({ cluster, installation, runs, commands }: StatusContext): Promise<Blocker[]> {
   const steps = runs.flatMap(({ caller, id, status }) =>
     status.tasks.flatMap(({ name, objects }) => {
       const pod = objects?.pods.at(-1);
       const proxy = pod?.metadata.labels?.[installation.keys.proxy];
       const since = containersOf(pod, STEP_PREFIX).find(({ state }) => state?.running)?.state?.running?.startedAt;
       if (!since) return [];
-      const used = [...(proxy ? [proxy] : []), ...servicesUsedBy(metadataMap(pod, 'labels'), installation.keys).map(sharedServiceName)];
+      const used = [
+        ...(proxy ? [proxy] : []),
+        ...servicesUsedBy(metadataMap(pod, 'labels'), installation.keys).map(sharedServiceName),
+      ];
       return used.map((each) => ({
         namespace: caller.namespace,
         run: `${caller.name}/${id}`,
@@ -84,5 +87,5 @@ export async function proxyBlockers({ cluster, installation, runs, commands }: S
     const message = `the task ${name} of ${run} has lost its ${what}, since the Service ${used} was deleted after its step began; cancel the run, and add it under a new id`;
     return [{ code: 'proxy-lost', message, next: commands.paddock('run', 'cancel', run) }];
   };
-  return (await pMap(steps, look, FEW)).flat();
+  return (await pMap(steps, look, REQUESTS_AT_ONCE)).flat();
 }

@@ -1,13 +1,16 @@
 // What each caller uses of its quota, and the claims that it holds.
-import { CLAIMS, QUOTAS } from '../../core/kinds.js';
 import { groupBy } from '../../core/collections.js';
+import { CLAIMS, QUOTAS } from '../../core/kinds.js';
 import { sortedEntries } from '../../core/text.js';
-import type { Survey } from './survey.js';
+import type { StatusContext } from './check.js';
 
 export interface CallerUsage {
   readonly name: string;
   readonly namespace: string;
-  /** By resource. `tasks` counts the tasks' pods. `tasks/` stands before what binds only tasks, `helpers/` no task. */
+  /**
+   * By resource. `tasks` counts the tasks' pods. The prefix `tasks/` marks the tasks' quota, and `helpers/` the
+   * helpers'.
+   */
   readonly quota: Readonly<Record<string, { readonly used: string; readonly hard: string }>>;
   readonly claims: readonly { readonly name: string; readonly size: string | null; readonly expires: string | null }[];
   /** Runs with Jobs on the cluster that the config lacks: retired, or newer than the checkout. */
@@ -20,7 +23,7 @@ export async function readUsage({
   callers,
   managed,
   undeclared,
-}: Survey): Promise<CallerUsage[]> {
+}: StatusContext): Promise<CallerUsage[]> {
   const { keys, names } = installation;
   // A claim that someone made by hand counts against the quota too.
   const [allQuotas, allClaims] = await Promise.all([

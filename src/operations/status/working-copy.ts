@@ -7,6 +7,7 @@ export const SYNC_SECONDS = 7 * 60;
 
 /** Folders are given from the output's top, such as `runs/<namespace>/<id>`. */
 export class WorkingCopy {
+  /** Every Application asks the same questions, so each git command runs once. */
   private readonly answers = new Map<string, ReadonlySet<string> | undefined>();
 
   constructor(private readonly output: string) {}

@@ -49,7 +49,7 @@ test('a request that hangs is tried again, and Retry-After is waited for', async
     if (times.length === 2) answer(429, 'Too many requests', { 'retry-after': '2' });
     return 'handled';
   });
-  expect(await stage.pass({ proxy: proxy.url, patience: { answerMs: 3000 } })).toEqual(['delete cache']);
+  expect(await stage.pass({ proxy: proxy.url, retryPolicy: { answerMs: 3000 } })).toEqual(['delete cache']);
   expect(times[2] - times[1]).toBeGreaterThanOrEqual(1990);
 });
 

@@ -90,10 +90,10 @@ export class PrunerStage {
   }
 
   /** `proxy` is the URL of a fault proxy to go through. */
-  client(proxy = undefined, patience = {}) {
+  client(proxy = undefined, retryPolicy = {}) {
     const agent = proxy ? undefined : new Agent({ keepAlive: true, ca: this.upstream.ca });
     const credentials = async () => ({ agent, headers: { authorization: `Bearer ${this.token}` } });
-    return Client.of({ server: proxy ?? this.upstream.server, credentials }, { ...QUICK, ...patience });
+    return Client.of({ server: proxy ?? this.upstream.server, credentials }, { ...QUICK, ...retryPolicy });
   }
 
   proxy(intercept) {
@@ -101,8 +101,8 @@ export class PrunerStage {
   }
 
   /** One pass in this process, with the settings of the CronJob's ConfigMap. */
-  report({ proxy, patience, leaseSeconds, ...overrides } = {}) {
-    const cluster = this.client(proxy, patience);
+  report({ proxy, retryPolicy, leaseSeconds, ...overrides } = {}) {
+    const cluster = this.client(proxy, retryPolicy);
     const settings = { ...this.settings, ...overrides };
     const { signal } = new AbortController();
     return runPass({ cluster, argocd: cluster, settings, holder: randomUUID(), signal, leaseSeconds });

@@ -1,13 +1,13 @@
-// What is wrong with a task's pod. Its Job records little of that, so the pruner notes it there, where it outlasts
-// the pod.
+// Finds what is wrong with a task's pod. A Job's status says little about that, so the pruner copies the result into
+// an annotation of the Job, which outlasts the pod.
+import type { ContainerState, ContainerStatus, Job, Pod } from '../core/api-objects.js';
 import { DONE_CONTAINER, MESSAGES, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX } from '../core/containers.js';
 import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
 import { STOPPED_BY_KUEUE } from './kueue.js';
-import type { ContainerState, ContainerStatus, Job, Pod } from '../core/api-objects.js';
-import { containersOf, hasRun, holding, isFinished } from './tasks.js';
+import { containersOf, hasRun, isFinished, trueCondition } from './tasks.js';
 
-export interface Trouble {
+export interface PodProblem {
   /** `pending`: the pod waits for a node, or the container waits to start. */
   readonly kind: 'pending' | 'out-of-memory' | 'node-restart' | 'timeout' | 'exit';
   readonly pod: string;
@@ -23,11 +23,11 @@ export interface Trouble {
 }
 
 export const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'ErrImageNeverPull', 'InvalidImageName'];
-const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
+const STARTING_REASONS = ['ContainerCreating', 'PodInitializing', 'CrashLoopBackOff'];
 
-export function troubleOf(pod: Pod): Trouble | undefined {
+export function podProblemOf(pod: Pod): PodProblem | undefined {
   const { metadata, status } = pod;
-  const about = (kind: Trouble['kind'], at?: ContainerStatus): Trouble => ({
+  const about = (kind: PodProblem['kind'], at?: ContainerStatus): PodProblem => ({
     kind,
     pod: metadata.name,
     container: at?.name,
@@ -42,7 +42,9 @@ export function troubleOf(pod: Pod): Trouble | undefined {
   );
   if (lost && isFinished(pod)) return about('node-restart', lost);
 
-  const stuck = containers.find(({ state }) => state?.waiting?.reason && !ON_ITS_WAY.includes(state.waiting.reason));
+  const stuck = containers.find(
+    ({ state }) => state?.waiting?.reason && !STARTING_REASONS.includes(state.waiting.reason),
+  );
   const { reason, message } = stuck?.state?.waiting ?? {};
   if (status?.reason === 'DeadlineExceeded') {
     if (stuck) return { ...about('timeout', stuck), reason, message };
@@ -66,9 +68,9 @@ function killedForMemory(pod: Pod): ContainerStatus | undefined {
   });
 }
 
-/** The first that has failed. A service is killed with every pod, and so is any container of a pod that is evicted. */
-function failedContainer(pod: Pod): Trouble | undefined {
-  if (pod.status?.reason === 'Evicted' || holding(pod, 'DisruptionTarget', STOPPED_BY_KUEUE)) return undefined;
+/** The first container that has failed by itself. Services are always killed at the end, and an eviction kills all. */
+function failedContainer(pod: Pod): PodProblem | undefined {
+  if (pod.status?.reason === 'Evicted' || trueCondition(pod, 'DisruptionTarget', STOPPED_BY_KUEUE)) return undefined;
   const exitOf = (container?: ContainerStatus): ContainerState['terminated'] => container?.state?.terminated;
   const containers = containersOf(pod).filter(
     (each) => !each.name.startsWith(SERVICE_PREFIX) && exitOf(each)?.containerID,
@@ -81,7 +83,7 @@ function failedContainer(pod: Pod): Trouble | undefined {
   const origin =
     (failed.name === DONE_CONTAINER && containers.find(({ name }) => name === exit.message?.trim())) || failed;
   const { reason, message = '' } = exitOf(origin) ?? {};
-  // A step or a secret's provider can write any message, and the runner's only repeats the code.
+  // A step or a secret's provider can write any message, so theirs are left out. The runner's only repeats the code.
   const isOwn = reason === 'StartError' || ![STEP_PREFIX, SECRET_PREFIX].some((start) => origin.name.startsWith(start));
   const said = isOwn && !message.startsWith(MESSAGES.failed) ? message.trim() : undefined;
   return {
@@ -94,7 +96,7 @@ function failedContainer(pod: Pod): Trouble | undefined {
   };
 }
 
-/** The last container that has run, or the next one where that had done its part in time. */
+/** The last container that has run. If that container finished before the deadline, the one after it. */
 function whereTimedOut(pod: Pod): ContainerStatus | undefined {
   const containers = containersOf(pod);
   const index = containers.findLastIndex(hasRun);
@@ -108,10 +110,10 @@ function whereTimedOut(pod: Pod): ContainerStatus | undefined {
   return (hadDone && containers[index + 1]) || last;
 }
 
-/** Whoever can write in the namespace can set the note, so only fields of the right type are taken. */
-export function notedTrouble({ metadata }: Job, keys: PrunerKeys): Trouble | undefined {
+/** Whoever can write in the namespace can set the annotation, so only fields of the right type are taken. */
+export function recordedProblem({ metadata }: Job, keys: PrunerKeys): PodProblem | undefined {
   try {
-    const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? '') as Trouble;
+    const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? '') as PodProblem;
     const isText = (value: unknown): boolean => typeof value === 'string';
     const { ran: _ran, exitCode = 0, ...texts } = note;
     return note.kind && note.pod && Number.isInteger(exitCode) && Object.values(texts).every(isText) ? note : undefined;

@@ -1,6 +1,5 @@
-// What all checks of status start from.
+// What the checks of `paddock status` share: what they start from, and the form of a blocker.
 import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
-import type { ApiObject } from '../../core/api-objects.js';
 import type { ArgoNames } from '../../core/argocd-names.js';
 import { NAMESPACES } from '../../core/kinds.js';
 import type { Client, ListOptions } from '../../kube/client.js';
@@ -29,7 +28,7 @@ export interface StatusQuery extends Clusters {
   };
 }
 
-export interface Survey extends StatusQuery {
+export interface StatusContext extends StatusQuery {
   readonly installation: Installation;
   readonly argoNames: ArgoNames;
   readonly callers: readonly Caller[];
@@ -44,8 +43,8 @@ export interface Survey extends StatusQuery {
   readonly managed: ListOptions;
 }
 
-export async function takeSurvey(question: StatusQuery): Promise<Survey> {
-  const { cluster, config, only } = question;
+export async function readStatusContext(query: StatusQuery): Promise<StatusContext> {
+  const { cluster, config, only } = query;
   const { installation } = config;
   const { keys } = installation;
   const callers = only ? [only] : config.callers;
@@ -66,11 +65,48 @@ export async function takeSurvey(question: StatusQuery): Promise<Survey> {
   const [runs, schedules] = [config.runs.filter(isAsked).map(observe), config.schedules.filter(isAsked)];
   const managed = { namespace: only?.namespace, labelSelector: `${keys.managed}=true` };
   const [argoNames, undeclared] = [installation.argocd.names, [...objects.keys()]];
-  return { ...question, installation, argoNames, callers, present, namespaces, runs, schedules, undeclared, managed };
+  return { ...query, installation, argoNames, callers, present, namespaces, runs, schedules, undeclared, managed };
 }
 
 async function namespacesOf(cluster: Client, only: Caller | undefined): Promise<ApiObject[]> {
   if (!only) return cluster.listMetadata(NAMESPACES);
   const found = await cluster.get(NAMESPACES, { name: only.namespace });
   return found ? [found] : [];
+}
+
+/** In the order in which to mend them. A foreign namespace comes before the bootstrap, which would take it over. */
+export const CODES = [
+  'output-stale',
+  'argocd-missing',
+  'namespace-foreign',
+  'project-missing',
+  'applicationset-controller',
+  'application-missing',
+  'definition-missing',
+  'application-error',
+  'application-out-of-sync',
+  'fence-missing',
+  'fence-drifted',
+  'policies-not-enforced',
+  'node-unreachable',
+  'proxy-lost',
+  'pruner-rights',
+  'pruner-failing',
+  'secret-missing',
+  'storage-class-missing',
+  'cluster-too-old',
+  'caller-left',
+  'unchecked',
+] as const;
+
+export interface Blocker {
+  readonly code: (typeof CODES)[number];
+  readonly message: string;
+  /** A command. */
+  readonly next: string;
+}
+
+export function sortBlockers(blockers: readonly Blocker[]): Blocker[] {
+  const distinct = new Map(blockers.map((blocker) => [blocker.message, blocker]));
+  return [...distinct.values()].sort((a, b) => CODES.indexOf(a.code) - CODES.indexOf(b.code));
 }
