@@ -1,5 +1,5 @@
 // Reads the callers' namespaces, and cuts each object down to the facts that the plan needs.
-import type { ApiObject, Claim, Deployment, Job, Lease, Pod } from '../core/api-objects.js';
+import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../core/api-objects.js';
 import { parseDuration } from '../core/duration.js';
 import {
   CLAIMS,
@@ -21,7 +21,6 @@ import type { TextMap } from '../core/text.js';
 import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import type { PodSpec } from '../kube/objects.js';
 import { isPinned, syncedBy } from '../kube/ownership.js';
 import { podProblemOf, recordedProblem } from '../kube/pod-problem.js';
 import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
