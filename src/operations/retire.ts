@@ -1,6 +1,7 @@
 // Reads the state of every run, and chooses the runs that `paddock retire` takes out of git.
 import pMap from 'p-map';
 import type { Caller, CallerSettings, Config, Run } from '../config/model.js';
+import { groupBy } from '../core/collections.js';
 import { formatDuration } from '../core/duration.js';
 import { FailureError } from '../core/errors.js';
 import { APPLICATIONS, JOBS, NAMESPACES } from '../core/kinds.js';

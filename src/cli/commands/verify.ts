@@ -9,7 +9,15 @@ import { type Finding, isBreach } from '../../review/verify/findings.js';
 import { verifyLive } from '../../review/verify/live.js';
 import { verify as prove } from '../../review/verify/verify.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
-import { type ClusterOptions, contextOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
+import {
+  type ClusterOptions,
+  contextOption,
+  examples,
+  type FolderOptions,
+  formatOption,
+  type FormatOptions,
+  outOption,
+} from '../options.js';
 import { paint, print, printJson, withProgress } from '../print.js';
 
 interface VerifyOptions extends Pick<FolderOptions, 'out'>, Pick<ClusterOptions, 'context'>, FormatOptions {

@@ -1,7 +1,7 @@
 // What the checks of `paddock doctor` share: the form of a result, and the objects that they read.
 import type { Caller, Config, Installation } from '../../config/model.js';
 import type { DaemonSet, Deployment, Node, Pod, ServiceCidr } from '../../core/api-objects.js';
-import { CONFIG_MAPS, DEPLOYMENTS, type Kind, kindNamed, PODS } from '../../core/kinds.js';
+import { CONFIG_MAPS, DEPLOYMENTS, type Kind, kindNamed, NODES, PODS } from '../../core/kinds.js';
 import { someOf, type TextMap } from '../../core/text.js';
 import type { Client } from '../../kube/client.js';
 import type { Clusters } from '../../kube/kubeconfig.js';

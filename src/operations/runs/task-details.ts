@@ -1,9 +1,10 @@
 // What is reported of a task beside its state: attempts, skipped steps, artifacts and times.
-import { readJob } from '../../manifests/job.js';
+import type { Job, Pod } from '../../core/api-objects.js';
 import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
+import { readJob } from '../../manifests/job.js';
 import { isWork } from './containers.js';
 import type { TaskObjects } from './read.js';
 import type { Reason } from './reason.js';

@@ -1,5 +1,6 @@
 // What the checks of `paddock status` share: what they start from, and the form of a blocker.
 import type { Caller, Config, Installation, Run, Schedule } from '../../config/model.js';
+import type { ApiObject } from '../../core/api-objects.js';
 import type { ArgoNames } from '../../core/argocd-names.js';
 import { NAMESPACES } from '../../core/kinds.js';
 import type { Client, ListOptions } from '../../kube/client.js';
