@@ -10,3 +10,8 @@ cpSync('src/pod-scripts', 'lib/pod-scripts', { recursive: true });
 bundleCommand();
 mkdirSync('lib/bundle');
 for (const [name, text] of Object.entries(bundlePruner(process.cwd()))) writeFileSync(`lib/bundle/${name}`, text);
+
+// Editors find these through the comment at the top of each config file.
+const { jsonSchemas } = await import('../lib/config/edit/json-schemas.js');
+mkdirSync('lib/schemas');
+for (const [file, text] of jsonSchemas()) writeFileSync(file, text);

@@ -1,8 +1,8 @@
-# yaml-language-server: $schema=schemas/paddock.json
 # The settings of one cluster. After a change, run `paddock synth` and commit the output with it.
 version: 1
 
-# Starts the name of every namespace and object. A change later makes new namespaces, and runs every Job again.
+# The names of all namespaces and objects start with this. If you change it later, callers get new namespaces and
+# every Job runs again.
 name: FROM_INIT
 
 # Where Argo CD finds the output.
@@ -15,8 +15,8 @@ argocd:
 # One of eks, gke, aks, openshift and k3s. `paddock doctor` says which settings the cluster needs.
 # platform: eks
 
-# Every task first checks that the network plugin enforces NetworkPolicies, and fails if it does not. This turns the
-# check off, for a cluster without such a plugin. No fence holds there.
+# Every task first checks that the network plugin enforces NetworkPolicies, and fails if it does not. On a cluster
+# without such a plugin, the next line turns the check off. Callers' networks are then not fenced.
 # networkPolicy: unenforced
 
 # Groups of nodes. Tasks run in the pool named default, unless they name another.
@@ -29,12 +29,13 @@ defaults:
   quota:
     requests.cpu: 4
     requests.memory: 8Gi
-    # A run with `needs` holds a claim until it is retired: 1Gi, and the size of the kept folders that it hands on. This
-    # is room for 2Gi in the 20 runs that retention leaves and as many again, and for 20Gi of kept folders.
+    # A run with `needs` holds a claim until it is retired. The claim has 1Gi, plus the size of the kept folders that
+    # later tasks get. 100Gi is room for 40 such runs of 2Gi, twice what retention leaves, and for 20Gi of kept folders.
     requests.storage: 100Gi
     persistentvolumeclaims: 50
   defaultResources:
-    # Without a limit for ephemeral storage, one task could fill its node's disk. Its request would default to the limit.
+    # Without a limit for ephemeral storage, one task could fill its node's disk. Without a request for it, Kubernetes
+    # would request the whole limit.
     requests: { cpu: 100m, memory: 256Mi, ephemeral-storage: 256Mi }
     limits: { memory: 2Gi, ephemeral-storage: 10Gi }
   # issuer: https://login.example.com

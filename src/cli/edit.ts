@@ -20,11 +20,16 @@ export function holdLock({ out }: FolderOptions): void {
  * after an interruption, synth makes the rest.
  */
 export function applyEdit(overlay: Overlay, output: OutputPlan): string[] {
-  const lines = [...overlay].map(([file, text]) => {
-    if (text === null) return paint('red', 'removed ') + printable(file);
-    return (existsSync(file) ? paint('yellow', 'changed ') : paint('green', 'added   ')) + printable(file);
-  });
+  const lines = describeEdit(overlay);
   writeOverlay(overlay);
   writeOutput(output);
   return [...lines, `${printable(output.existing.root)}: ${planCounts(output.plan)}`];
+}
+
+/** A line for each file of an overlay that is not yet written. */
+export function describeEdit(overlay: Overlay): string[] {
+  return [...overlay].map(([file, text]) => {
+    if (text === null) return paint('red', 'removed ') + printable(file);
+    return (existsSync(file) ? paint('yellow', 'changed ') : paint('green', 'added   ')) + printable(file);
+  });
 }

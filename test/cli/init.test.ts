@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, statSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { jsonSchemas } from '../../src/config/edit/json-schemas.js';
-import { REPO_URL } from '../support/repository.js';
+import { MAIN, REPO_URL } from '../support/repository.js';
 import { PROJECT, readTree, workspace } from '../support/workspace.js';
 
 const init = (space, ...more) => space.paddock('init', '--repo-url', REPO_URL, ...more);
@@ -20,11 +19,8 @@ describe('init', () => {
       '.github/paddock-folders',
       '.github/workflows/paddock-retire.yml',
       '.github/workflows/paddock-review.yml',
+      '.gitignore',
       'config/paddock.yaml',
-      'config/schemas/caller.json',
-      'config/schemas/paddock.json',
-      'config/schemas/run.json',
-      'config/schemas/schedule.json',
       'scripts/paddock-push',
     ]);
     expect(statSync(space.path('scripts/paddock-push')).mode & 0o100).not.toBe(0);
@@ -39,9 +35,49 @@ describe('init', () => {
       '256Mi',
       '10Gi',
     ]);
-    expect(space.read('config/runs/ana/hello.yaml')).toMatch(
-      /^# yaml-language-server: \$schema=..\/..\/schemas\/run.json\n/,
-    );
+  });
+
+  test('points editors at the schemas of the installed package, from every new file', () => {
+    const space = workspace();
+    mkdirSync(space.path('node_modules'));
+    symlinkSync(PROJECT, space.path('node_modules/cdk8s-paddock'));
+    const { stdout } = init(space, '--config', 'eu/config', '--out', 'eu/dist');
+    for (const step of stdout.match(/(?<=^ {2}paddock )(caller|run) add .*/gm)) space.paddock(...step.split(' '));
+
+    const titles = Object.entries(space.files('eu/config')).map(([file, text]) => {
+      const [, schema] = /^# yaml-language-server: \$schema=(.*)\n/.exec(text);
+      return [file, JSON.parse(space.read(join('eu/config', file, '..', schema))).title];
+    });
+    expect(Object.fromEntries(titles)).toEqual({
+      'callers/ana.yaml': 'Paddock caller',
+      'paddock.yaml': 'Paddock installation',
+      'runs/ana/hello.yaml': 'Paddock run',
+    });
+  });
+
+  test("takes the repository's URL from git, and asks for one where git has none", () => {
+    const space = workspace();
+    const git = (...args) => execFileSync('git', args, { cwd: space.root });
+    git('init', '-q');
+    expect(space.paddock('init')).toMatchObject({ status: 2, stderr: expect.stringMatching(/^--repo-url is needed/) });
+
+    git('remote', 'add', 'origin', 'https://ci:hunter2@git.example.com/gitops.git');
+    const refused = space.paddock('init');
+    expect([refused.status, JSON.stringify(refused).includes('hunter2')]).toEqual([2, false]);
+
+    git('remote', 'set-url', 'origin', REPO_URL);
+    expect(space.paddock('init').stdout).toContain(`the branch main of ${REPO_URL}`);
+    expect(parse(space.read('config/paddock.yaml')).argocd.repoURL).toBe(REPO_URL);
+  });
+
+  test('leaves a repository that has schemas of its own working', () => {
+    const old = {
+      'config/paddock.yaml': `# yaml-language-server: $schema=schemas/paddock.json\n${MAIN}`,
+      'config/schemas/paddock.json': '{}',
+    };
+    const space = workspace(old).synth();
+    expect([init(space).status, space.paddock('check').status]).toEqual([0, 0]);
+    expect(space.files('.')).toMatchObject(old);
   });
 
   test('writes the platform that it is given, and says so where it cannot', () => {
@@ -61,16 +97,17 @@ describe('init', () => {
     expect(space.paddock('synth')).toMatchObject({ status: 0, stderr: '' });
   });
 
-  test('overwrites nothing, adds what is missing, and says what .gitattributes lacks', () => {
-    const mine = { '.gitattributes': '*.png binary\n', 'config/paddock.yml': 'mine', 'scripts/paddock-push': 'mine' };
-    const space = workspace({ ...mine, '.github/workflows/other.yml': '' });
+  test('overwrites nothing, and adds the files and lines that are missing', () => {
+    const mine = { '.gitignore': '/node_modules\n', 'config/paddock.yml': 'mine', 'scripts/paddock-push': 'mine' };
+    const space = workspace({ ...mine, '.gitattributes': '*.png binary', '.github/workflows/other.yml': '' });
     symlinkSync(space.path('nowhere'), space.path('.github/workflows/paddock-retire.yml'));
-    const { status, stderr } = init(space);
-    expect(status).toBe(0);
+    expect([init(space).status, init(space).status]).toEqual([0, 0]);
     expect(space.files('.')).toMatchObject(mine);
     expect(Object.keys(space.files('.')).join()).not.toMatch(/paddock\.yaml|dist|nowhere|retire/);
-    expect(space.read('config/schemas/run.json')).toContain('startBy');
-    expect(stderr).toContain('add this line to .gitattributes: dist/** text eol=lf linguist-generated');
+    expect(space.read('.github/workflows/paddock-review.yml')).toContain('paddock check');
+    expect(space.read('.gitattributes')).toBe(
+      '*.png binary\ndist/** text eol=lf linguist-generated\nscripts/paddock-push text eol=lf\n',
+    );
   });
 
   test("leaves another config's output alone", () => {
@@ -99,14 +136,17 @@ describe('init', () => {
     init(space, '--revision', branch);
     const [line] = /^branch=.*/m.exec(space.read('scripts/paddock-push'));
     expect(execFileSync('bash', ['-c', `${line}; printf %s "$branch"`], { encoding: 'utf8' })).toBe(branch);
+
+    space.write({ 'scripts/paddock-push': null }).paddock('init');
+    expect(space.read('scripts/paddock-push')).toContain(line);
   });
 
   test('lists the folders for the workflows, and --submit adds its files to a repository', () => {
     const space = workspace();
     init(space, '--config', './eu/config/', '--out', 'eu/dist');
     expect(space.read('.github/paddock-folders')).toMatch(/\neu\/config,eu\/dist\n$/);
-    const { stdout, stderr } = init(space, '--config', 'us/config', '--out', 'us/dist', '--submit');
-    expect(stderr).toContain('add this line to .github/paddock-folders: us/config,us/dist');
+    const { stdout } = init(space, '--config', 'us/config', '--out', 'us/dist', '--submit');
+    expect(space.read('.github/paddock-folders')).toMatch(/\neu\/config,eu\/dist\nus\/config,us\/dist\n$/);
     expect(stdout.match(/(?<=added {3}.github\/).*/g)).toEqual([
       'paddock-submitters',
       'workflows/paddock-submit.yml',
@@ -137,7 +177,9 @@ describe('init', () => {
 
 describe('the JSON Schemas', () => {
   const ajv = new Ajv({ allowUnionTypes: true });
-  const [paddock, caller, run, schedule] = [...jsonSchemas('.').values()].map((text) => ajv.compile(JSON.parse(text)));
+  const [paddock, caller, run, schedule] = ['paddock', 'caller', 'run', 'schedule'].map((name) =>
+    ajv.compile(JSON.parse(readFileSync(join(PROJECT, `lib/schemas/${name}.json`), 'utf8'))),
+  );
   const examples = ['config', 'test/fixtures/examples'].flatMap((folder) =>
     Object.entries(readTree(join(PROJECT, folder))),
   );

@@ -1,29 +1,37 @@
 import { chmodSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import { quote } from 'shlex';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
+import { schemaComment } from '../../config/edit/json-schemas.js';
 import { LIST_FILES, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
 import { writeOverlay } from '../../config/edit/write.js';
 import { PLATFORMS } from '../../config/resolve/cluster.js';
+import { loadConfig } from '../../config/load.js';
 import { readText } from '../../config/read/folder.js';
 import { InputError } from '../../core/errors.js';
-import { repositoryOf } from '../../core/git.js';
+import { repositoryOf, runGit } from '../../core/git.js';
 import { printable } from '../../core/text.js';
 import { withLinkTargets, refuseIgnored } from '../../output/ignored.js';
 import { pathFrom } from '../../output/location.js';
-import { applyEdit, holdLock } from '../edit.js';
+import { applyEdit, describeEdit, holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, outOption } from '../options.js';
 import { type OutputPlan, planOutput } from '../output-plan.js';
 import { paint, print, printWarning } from '../print.js';
 
 interface InitOptions extends FolderOptions {
-  readonly repoUrl: string;
+  readonly repoUrl?: string;
   readonly name: string;
-  readonly revision: string;
+  readonly revision?: string;
   readonly platform?: string;
   readonly submit?: boolean;
 }
+
+/** Texts by their paths. */
+type Files = ReadonlyMap<string, string>;
+
+const DEFAULT_BRANCH = 'main';
 
 const FLAGS = {
   'argocd.repoURL': '--repo-url',
@@ -34,8 +42,14 @@ const FLAGS = {
 
 export function define(command: Command): void {
   command
-    .requiredOption('--repo-url <url>', 'the URL from which Argo CD fetches this repository')
-    .option('--revision <branch>', 'the branch that Argo CD follows', 'main')
+    .option(
+      '--repo-url <url>',
+      "the URL from which Argo CD fetches this repository (default: that of git's remote origin)",
+    )
+    .option(
+      '--revision <branch>',
+      `the branch that Argo CD follows (default: ${DEFAULT_BRANCH}, or that of an existing config)`,
+    )
     .option('--name <name>', "the installation's name, which starts the names of its namespaces and objects", 'paddock')
     .addOption(
       new Option(
@@ -46,41 +60,87 @@ export function define(command: Command): void {
     .option('--submit', 'also write the workflows that let teams submit runs as pull requests')
     .addOption(configOption())
     .addOption(outOption())
-    .addHelpText('after', examples('paddock init --repo-url https://git.example.com/platform/gitops.git'))
+    .addHelpText(
+      'after',
+      examples('paddock init', 'paddock init --repo-url https://git.example.com/platform/gitops.git'),
+    )
     .action(exitWith(init));
 }
 
 async function init(options: InitOptions): Promise<ExitCode> {
   holdLock(options);
-  const { config, out, name, revision, platform, repoUrl: repoURL } = options;
-  const top = repositoryOf('.') ?? '.';
-  const path = pathFrom(top, out);
-  const mainFile = ['yml', 'json'].map((ending) => join(config, `paddock.${ending}`)).find(isTaken);
-  const files = new Map([
-    [mainFile ?? join(config, 'paddock.yaml'), starterConfig({ name, platform, repoURL, revision, path })],
-    ...starterFiles(pathFrom('.', config), pathFrom('.', out), revision, options.submit),
-  ]);
-  const missing = new Map([...files].filter(([file]) => !isTaken(file)));
-
-  if (missing.has(join(config, 'paddock.yaml'))) {
-    for (const line of applyEdit(missing, await planFirstOutput(options, missing))) print(line);
-  } else {
-    if (platform) printWarning(`the config is kept as it is; set platform: ${platform} there`);
-    refuseIgnored(withLinkTargets(missing.keys()));
-    writeOverlay(missing);
-    for (const file of missing.keys()) print(paint('green', 'added   ') + printable(file));
-  }
-  if (missing.has(PUSH_SCRIPT)) chmodSync(PUSH_SCRIPT, 0o755);
-  for (const file of files.keys()) if (!missing.has(file)) print(paint('dim', 'kept    ') + printable(file));
-
-  for (const file of LIST_FILES) warnOfMissingLines(file, files.get(file) ?? '');
-  if (pathFrom(top, '.') !== '.')
+  const { config } = options;
+  const hasConfig = ['yaml', 'yml', 'json'].some((ending) => isTaken(join(config, `paddock.${ending}`)));
+  await (hasConfig ? completeRepository(options) : startRepository(options));
+  if (pathFrom(repositoryOf('.') ?? '.', '.') !== '.')
     printWarning('GitHub reads .github/ only at the top of the repository; run init there');
-  print(nextSteps(options));
   return EXIT.fine;
 }
 
-async function planFirstOutput(options: InitOptions, files: ReadonlyMap<string, string>): Promise<OutputPlan> {
+async function startRepository(options: InitOptions): Promise<void> {
+  const { name, platform, revision = DEFAULT_BRANCH, repoUrl: repoURL = originUrl() } = options;
+  const path = pathFrom(repositoryOf('.') ?? '.', options.out);
+  const mainFile = join(options.config, 'paddock.yaml');
+  const mainText = schemaComment('paddock', mainFile) + starterConfig({ name, platform, repoURL, revision, path });
+  const files = filesFor(options, revision);
+  const changes = new Map([[mainFile, mainText], ...lacking(files)]);
+
+  for (const line of applyEdit(changes, await planFirstOutput(options, changes))) print(line);
+  finish(files, changes);
+  print(nextSteps(options, repoURL, revision));
+}
+
+/** Writes what has been deleted, as for an upgrade, or what `--submit` adds. */
+function completeRepository(options: InitOptions): void {
+  if (options.platform) printWarning(`the config is kept as it is; set platform: ${options.platform} there`);
+  // Only the push script names the branch.
+  const branchOfConfig = (): string => loadConfig(options.config).installation.argocd.revision;
+  const files = filesFor(options, options.revision ?? (isTaken(PUSH_SCRIPT) ? DEFAULT_BRANCH : branchOfConfig()));
+  const changes = lacking(files);
+
+  refuseIgnored(withLinkTargets(changes.keys()));
+  const lines = describeEdit(changes);
+  writeOverlay(changes);
+  for (const line of lines) print(line);
+  finish(files, changes);
+}
+
+function originUrl(): string {
+  const { status, output } = runGit('.', ['config', '--get', 'remote.origin.url']);
+  if (status === 0) return output.toString().trim();
+  throw InputError.at('--repo-url', 'is needed, since git has no remote named origin here');
+}
+
+function filesFor({ config, out, submit }: InitOptions, branch: string): Files {
+  return starterFiles(pathFrom('.', config), pathFrom('.', out), branch, submit);
+}
+
+/** The files that do not exist, and the lists that lack a line, with that line at their end. */
+function lacking(files: Files): Files {
+  const changes = new Map<string, string>();
+  for (const [file, wanted] of files) {
+    if (!isTaken(file)) changes.set(file, wanted);
+    else if (LIST_FILES.includes(file)) {
+      const text = readText(file).replace(/(?<=[^\n])$/, '\n');
+      const lines = (wanted.match(/^[^#\n].*/gm) ?? []).filter((line) => !hasLine(text, line));
+      if (lines.length > 0) changes.set(file, `${text}${lines.join('\n')}\n`);
+    }
+  }
+  return changes;
+}
+
+/** A line of .github/paddock-folders may go on with contexts, and a folder is ignored with or without its slashes. */
+function hasLine(text: string, wanted: string): boolean {
+  const bare = (line: string): string => `${line.replace(/^\/|\/$/g, '')},`;
+  return text.split('\n').some((line) => bare(line).startsWith(bare(wanted)));
+}
+
+function finish(files: Files, changes: Files): void {
+  if (changes.has(PUSH_SCRIPT)) chmodSync(PUSH_SCRIPT, 0o755);
+  for (const file of files.keys()) if (!changes.has(file)) print(paint('dim', 'kept    ') + printable(file));
+}
+
+async function planFirstOutput(options: InitOptions, files: Files): Promise<OutputPlan> {
   const output = await planOutput(options, files).catch(blameFlags);
   if (output.plan.changed.length + output.plan.removed.length === 0) return output;
   throw InputError.at(options.out, 'holds the output of another config; name a folder of its own with --out');
@@ -97,27 +157,23 @@ function blameFlags(error: unknown): never {
   );
 }
 
-function warnOfMissingLines(file: string, wanted: string): void {
-  const lines = readText(file).split('\n');
-  for (const line of wanted.match(/^[^#\n].*/gm) ?? []) {
-    if (!lines.some((each) => `${each},`.startsWith(`${line},`))) printWarning(`add this line to ${file}: ${line}`);
-  }
-}
-
-function nextSteps({ config, out }: InitOptions): string {
-  const steps = [
-    'paddock doctor',
-    'paddock caller add ana --issuer https://login.example.com --subject ana',
-    'paddock run add ana/hello --image busybox:1.37.0 -- echo hello',
-    "git add -A && git commit -m 'Set up Paddock' && git push",
-    `kubectl apply -f ${join(out, BOOTSTRAP_FILE)}`,
-    'paddock wait ana/hello --logs',
-  ];
-  const flags = config === 'config' && out === 'dist' ? '' : ', with the same --config and --out';
+function nextSteps({ config, out }: InitOptions, repoURL: string, branch: string): string {
+  const folders = config === 'config' && out === 'dist' ? [] : ['--config', config, '--out', out];
+  const configOnly = folders.slice(0, 2);
+  const command = (...words: string[]): string => `  ${printable(words.map(quote).join(' '))}`;
   return [
-    `\nNext${flags}:`,
-    ...steps.map((step) => `  ${printable(step)}`),
-    'If nothing happens, paddock status says why.',
+    `\nArgo CD will follow the branch ${printable(branch)} of ${printable(repoURL)}.`,
+    '\nNext, check that the config fits your cluster:',
+    command('paddock', 'doctor', ...configOnly),
+    'Add a caller and a run, and push them:',
+    command(...'paddock caller add ana --issuer https://login.example.com --subject 00417'.split(' '), ...folders),
+    command(...'paddock run add ana/hello --image busybox:1.37.0'.split(' '), ...folders, '--', 'echo', 'hello'),
+    "  git add -A && git commit -m 'Set up Paddock'",
+    command('git', 'push', 'origin', `HEAD:${branch}`),
+    'If the repository is private, give Argo CD its credentials. Then start the sync, and wait for the run:',
+    command('kubectl', 'apply', '-f', join(out, BOOTSTRAP_FILE)),
+    command('paddock', 'wait', 'ana/hello', '--logs', ...configOnly),
+    '\nIf nothing happens, paddock status says why. node_modules/cdk8s-paddock/docs/tutorial.md explains each step.',
   ].join('\n');
 }
 

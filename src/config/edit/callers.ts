@@ -35,7 +35,7 @@ export function addCaller(root: string, { callers, folders }: FolderConfig, name
     subject: parseArgument(text, '--subject', caller.subject),
     profiles: caller.profile?.map((profile) => parseArgument(entryName, '--profile', profile)),
   };
-  return new Map([[file, schemaComment(root, 'caller', file) + toYaml(settings)]]);
+  return new Map([[file, schemaComment('caller', file) + toYaml(settings)]]);
 }
 
 /** Its runs and schedules go with it. */

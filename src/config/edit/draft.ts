@@ -60,7 +60,7 @@ export class Draft {
     const { variables, ref } = this.props;
     const text = changeRunText(this.origin, this.props.text, { keys, variables, ref });
     // The origin's own comment names the schema from another folder.
-    const comment = schemaComment(this.root, this.kind, this.file);
+    const comment = schemaComment(this.kind, this.file);
     return new Map([[this.file, comment + (comment ? text.replace(/^# yaml-language-server: .*\n/, '') : text)]]);
   }
 }

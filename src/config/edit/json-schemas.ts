@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import * as z from 'zod';
+import { repositoryOf } from '../../core/git.js';
 import { callerSchema } from '../../core/schema/caller-settings.js';
 import { folderKeys, mainFileSchema } from '../../core/schema/installation.js';
 import { runSchema, scheduleSchema } from '../../core/schema/run.js';
@@ -9,12 +10,12 @@ import { runSchema, scheduleSchema } from '../../core/schema/run.js';
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 type SchemaName = 'paddock' | 'caller' | 'run' | 'schedule';
 
-const schemaFile = (root: string, name: SchemaName): string => join(root, 'schemas', `${name}.json`);
+const schemaFile = (name: SchemaName): string => `lib/schemas/${name}.json`;
 
-/** Their texts, by their files in the config folder. */
-export function jsonSchemas(root: string): Map<string, string> {
+/** Their texts, by their files in the package. The build writes them. */
+export function jsonSchemas(): Map<string, string> {
   const entry = (name: SchemaName, title: string, schema: JsonSchema): [string, string] => [
-    schemaFile(root, name),
+    schemaFile(name),
     `${JSON.stringify({ title, ...schema }, null, 2)}\n`,
   ];
   return new Map([
@@ -56,9 +57,9 @@ function overBase(schema: JsonSchema): JsonSchema {
   };
 }
 
-/** The first line for a new file. Empty where the config folder has no schemas. */
-export function schemaComment(root: string, name: SchemaName, file: string): string {
-  const schema = schemaFile(root, name);
+/** The first line for a new file. Empty where the repository has not installed Paddock, so it has no schemas. */
+export function schemaComment(name: SchemaName, file: string): string {
+  const schema = join(repositoryOf(file) ?? '.', 'node_modules/cdk8s-paddock', schemaFile(name));
   if (!existsSync(schema)) return '';
   return `# yaml-language-server: $schema=${relative(dirname(file), schema).replaceAll(sep, '/')}\n`;
 }

@@ -4,14 +4,13 @@ import { join } from 'node:path';
 import { quote } from 'shlex';
 import { PACKAGE_ROOT } from '../../core/package.js';
 import { toYaml } from '../../output/yaml.js';
-import { jsonSchemas } from './json-schemas.js';
 
 const TEMPLATES = join(PACKAGE_ROOT, 'templates');
 
 export const PUSH_SCRIPT = 'scripts/paddock-push';
-const [ATTRIBUTES_FILE, FOLDERS_FILE] = ['.gitattributes', '.github/paddock-folders'];
-/** Where these exist already, they need the lines that `init` would have written. */
-export const LIST_FILES = [ATTRIBUTES_FILE, FOLDERS_FILE];
+const [IGNORE_FILE, ATTRIBUTES_FILE, FOLDERS_FILE] = ['.gitignore', '.gitattributes', '.github/paddock-folders'];
+/** Where these exist already, `init` adds the lines that they lack. */
+export const LIST_FILES = [IGNORE_FILE, ATTRIBUTES_FILE, FOLDERS_FILE];
 
 export interface StarterSettings {
   readonly name: string;
@@ -41,7 +40,7 @@ export function starterFiles(root: string, out: string, branch: string, withSubm
   // Git ends a pattern at a space, unless it is quoted.
   const quoted = /[\s"#]/.test(pattern) ? JSON.stringify(pattern) : pattern;
   return new Map([
-    ...jsonSchemas(root),
+    [IGNORE_FILE, 'node_modules/\n'],
     [ATTRIBUTES_FILE, `${quoted} text eol=lf linguist-generated\n${PUSH_SCRIPT} text eol=lf\n`],
     [FOLDERS_FILE, `${template('github/paddock-folders')}${root},${out}\n`],
     ...(withSubmit ? [['.github/paddock-submitters', template('github/paddock-submitters')] as const] : []),
