@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import { delimiter } from 'node:path';
+import { shellLine } from '../../src/config/edit/arguments.js';
 import { PADDOCK, QUICK_START } from './workspace.js';
 
 /** `seen` grows as the command prints; `ended` gives all of it, and the exit code. */
@@ -35,4 +36,10 @@ export function kubeconfigIn(space, file, server, token = 'none') {
     },
   });
   return { KUBECONFIG: space.path(file) };
+}
+
+/** Starts the command on a pseudo-terminal, whose screen is `stdout`. */
+export function onTerminal({ root }, args, env = {}) {
+  const command = shellLine([process.execPath, PADDOCK, ...args]);
+  return start(root, ['script', '--quiet', '--return', '--command', command, '/dev/null'], env);
 }

@@ -1,9 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { paddock } from '../../support/command.js';
+import { onTerminal, paddock } from '../../support/command.js';
 import { answerQuestions, letQuestionsAge } from '../support/argocd.js';
 import { apply, eventually, get, kubectl } from '../support/kubectl.js';
 import { OperateStage } from '../support/operate-stage.js';
-import { onTerminal } from '../support/operate.js';
 import { setStatus } from '../support/pruner-stage.js';
 
 const claim = (namespace, name) => ({

@@ -3,11 +3,11 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { kubeconfigIn, paddock } from '../../support/command.js';
+import { kubeconfigIn, onTerminal, paddock } from '../../support/command.js';
 import { faultProxy } from '../support/fault-proxy.js';
 import { apply, eventually, get, kubectl, LAB_DIR, list } from '../support/kubectl.js';
 import { OperateStage } from '../support/operate-stage.js';
-import { apiServer, asAccount, onTerminal, statusOf, task } from '../support/operate.js';
+import { apiServer, asAccount, statusOf, task } from '../support/operate.js';
 import { setStatus } from '../support/pruner-stage.js';
 
 const callers = { ana: { subject: 'ana' }, bo: { subject: 'bo' } };

@@ -1,9 +1,7 @@
 // For the tests of the commands that look at a cluster.
 import { connect, createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
-import { shellLine } from '../../../src/config/edit/arguments.js';
-import { kubeconfigIn, paddock, start } from '../../support/command.js';
-import { PADDOCK } from '../../support/workspace.js';
+import { kubeconfigIn, paddock } from '../../support/command.js';
 import { BUSYBOX } from './installation.js';
 import { kubectl } from './kubectl.js';
 
@@ -17,12 +15,6 @@ export async function statusOf(installation, args = [], env = {}) {
   const { status, stdout, stderr } = await paddock(installation, ['status', ...args, '--format', 'json'], env);
   if (!stdout) throw new Error(`paddock status exited with ${status}: ${stderr}`);
   return { status, stdout, ...JSON.parse(stdout) };
-}
-
-/** Starts the command on a pseudo-terminal, whose screen is `stdout`. */
-export function onTerminal({ root }, args, env = {}) {
-  const command = shellLine([process.execPath, PADDOCK, ...args]);
-  return start(root, ['script', '--quiet', '--return', '--command', command, '/dev/null'], env);
 }
 
 /** The environment of a ServiceAccount of `default` that has only the rights which something binds to it. */
