@@ -1,7 +1,7 @@
 # Takes finished runs out of git every hour, for each line of .github/paddock-folders. The pruner then deletes their
 # Jobs and logs, so these are first kept as an artifact of this workflow, which whoever can read the repository can download.
 # It needs the secret PADDOCK_KUBECONFIG, which may be read-only. GitHub's own token cannot push to a protected branch,
-# so there it also needs PADDOCK_DEPLOY_KEY. docs/retiring.md in the package says how to make both.
+# so there it also needs PADDOCK_DEPLOY_KEY. docs/how-to/retire-and-archive.md in the package has the steps.
 name: Paddock retire
 
 on:

@@ -1,12 +1,12 @@
 // Every page is followed from top to bottom: its files are saved and synthesized, and its `sh` blocks are run. A `shell`
 // block is not run, since it needs a registry or an account somewhere.
 import { once } from 'node:events';
-import { chmodSync, cpSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { PADDOCK, QUICK_START, Workspace, workspace } from '../support/workspace.js';
+import { PADDOCK, PROJECT, QUICK_START, Workspace, workspace } from '../support/workspace.js';
 import { examples, page, PAGES, shows } from './pages.js';
 import { Reader } from './reader.js';
 
@@ -82,6 +82,9 @@ beforeAll(async () => {
   const commands = examples(TUTORIAL).flatMap(({ language, code }) => (language === 'sh' ? code : []));
   const untilFirstPush = commands.slice(0, commands.findIndex((code) => code.includes('git push')) + 1);
   await succeeds(reader, [NEW_SERVER, ...untilFirstPush.filter((code) => !code.includes('doctor'))].join('\n'));
+  // For the examples in TypeScript.
+  mkdirSync(afterTutorial.path('gitops/node_modules'));
+  symlinkSync(join(PROJECT, 'node_modules/cdk8s'), afterTutorial.path('gitops/node_modules/cdk8s'));
 }, 120_000);
 afterAll(() => afterTutorial.remove());
 

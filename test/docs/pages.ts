@@ -12,17 +12,19 @@ export function page(path) {
 
 /**
  * The code blocks of a page, in order. `file` is the file that a comment in the first line names. `output` is the
- * `text` block that follows with no prose between.
+ * `text` block, or the quoted Markdown, that follows with no prose between.
  */
 export function examples(path) {
-  const found = [...page(path).matchAll(/^( *)```(\w*)\n([^]*?)^\1```\n(?=(\s*```text\n)?)/gm)];
-  const codes = found.map(([, indent, , code]) => code.replace(new RegExp(`^${indent}`, 'gm'), ''));
-  return found.map(([, , language, , hasOutput], index) => ({
-    language,
-    code: codes[index],
-    file: language === 'sh' ? undefined : /^(?:#|\/\/) (\S*[./]\S+)\n/.exec(codes[index])?.[1],
-    output: hasOutput && codes[index + 1],
-  }));
+  const text = page(path);
+  return [...text.matchAll(/^( *)```(\w*)\n([^]*?)^\1```\n/gm)].map((match) => {
+    const [whole, indent, language, indented] = match;
+    const code = indented.replace(new RegExp(`^${indent}`, 'gm'), '');
+    const after = text.slice(match.index + whole.length);
+    const printed = /^\n```text\n([^]*?)```/.exec(after)?.[1];
+    const quoted = /^\n<!-- prettier-ignore-start -->\n\n((?:>.*\n)+)/.exec(after)?.[1].replace(/^> ?/gm, '');
+    const file = language === 'sh' ? undefined : /^(?:#|\/\/) (\S*[./]\S+)\n/.exec(code)?.[1];
+    return { language, code, file, output: printed ?? quoted };
+  });
 }
 
 /** The code blocks of a page that are in one language. */

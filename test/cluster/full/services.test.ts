@@ -172,7 +172,7 @@ test("the manual's steps take the data along to a new name", async () => {
 
   configure({ store: db() }).synth();
   const [NEW] = /keep--store-[\w-]+/.exec(lab.paddock('diff', '--base', 'HEAD').stdout);
-  const script = blocks('docs/lasting.md', 'sh').find((code) => code.includes('claimRef'));
+  const script = blocks('docs/how-to/share-a-database.md', 'sh').find((code) => code.includes('claimRef'));
   const variables = { NAMESPACE: ana, SERVICE: 'db', OLD, NEW };
   expect(await start(lab.root, ['sh', '-c', script], variables).ended).toMatchObject({ status: 0 });
 

@@ -1,4 +1,4 @@
-// The pipeline that docs/runs.md opens with, against a real git server, Vault and S3 store: once failing, once passing.
+// A pipeline that uses most keys of a run, against a real git server, Vault and S3 store: once failing, once passing.
 import { createHash, randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { paddock } from '../../support/command.js';

@@ -1,15 +1,29 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { blocks } from '../../docs/pages.js';
 import { configOf, render } from '../../support/config.js';
-import { PROJECT } from '../../support/workspace.js';
 import { verifiedOutput } from '../support/rendered.js';
 
-const manual = readFileSync(join(PROJECT, 'docs/runs.md'), 'utf8');
-const [example, { providers }] = [/^# config\/runs/, /^providers:/m].map((form) =>
-  parse([...manual.matchAll(/```yaml\n(.*?)```/gs)].find(([, text]) => form.test(text))[1]),
-);
+const example = parse(`
+tasks:
+  install:
+    image: node:22
+    checkout: { repo: https://git.example.com/acme/shop.git, ref: main, secret: shop-git }
+    keep: [{ path: /workspace/node_modules }]
+    skipIfUnchanged: [package-lock.json]
+    cmds: [npm ci]
+  test:
+    needs: [install]
+    matrix: { NODE: [20, 22] }
+    image: node:\${{ matrix.NODE }}
+    shm: 1Gi
+    retries: { onEviction: 2 }
+    cmds:
+      - npm test
+      - { run: ./notify, when: failure, secrets: [{ env: HOOK, provider: vault, key: ci/hook }] }
+    artifacts: { paths: [junit.xml, coverage/], when: always }
+`);
+const { providers } = parse(blocks('docs/how-to/use-secrets.md', 'yaml').find((code) => /^providers:/m.test(code)));
 
 const others = {
   tasks: {
