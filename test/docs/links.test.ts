@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT } from '../support/workspace.js';
 import { page, PAGES } from './pages.js';
 
-const TOP_PAGES = ['CHANGELOG.md', 'CONTRIBUTING.md', 'SECURITY.md'];
+const TOP_PAGES = readdirSync(PROJECT).filter((name) => name.endsWith('.md') && name !== 'README.md');
 
 const prose = (path) => page(path).replace(/^( *)```[^]*?^\1```/gm, '');
 
