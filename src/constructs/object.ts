@@ -43,7 +43,8 @@ export class OwnObject extends ApiObject {
   override toJson(): unknown {
     const { apiVersion, kind } = this;
     const manifest = { apiVersion, kind, metadata: this.metadata.toJson() as unknown, ...this.body() };
-    return JsonPatch.apply(manifest, ...this.jsonPatches);
+    // A patch changes its target in place, and parts of a body may be shared with other objects.
+    return this.jsonPatches.length > 0 ? JsonPatch.apply(structuredClone(manifest), ...this.jsonPatches) : manifest;
   }
 }
 

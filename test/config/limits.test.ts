@@ -24,6 +24,7 @@ const manyCallers = (length, main) =>
     main: { ...main, callers: Object.fromEntries(times(length, (index) => [`c${index}`, { subject: `s${index}` }])) },
   });
 const ranges = (length) => times(length, (index) => `10.${index >> 8}.${index % 256}.0/24`);
+const MATRIX = JSON.stringify(runOf({ matrix: { N: times(200, String) } }));
 const notes = named(100, 'x'.repeat(1000));
 
 test.each([
@@ -76,7 +77,8 @@ test.each([
     'and one Application takes',
   ],
   ['aliases times steps times variables', () => manyRuns(1, copiedTask(200, 100, 1000)), 'and one Application takes'],
-  ['steps times variables in many files', () => manyRuns(300, copiedTask(2, 100, 500)), 'over the limit of 1000 MB'],
+  ['steps times variables in many files', () => manyRuns(300, copiedTask(2, 100, 500)), 'Argo CD can apply 256000'],
+  ['Jobs in many files', () => manyRuns(900, MATRIX), 'over the limit of 1000 MB'],
   ['aliases in many files', () => manyRuns(100, copiedTask(200, 1, 1000)), 'more than 5000000 values'],
   ['merges in many files', () => manyRuns(100, copiedTask(200, 1, 1000, '{<<: *a}')), 'more than 5000000 values'],
   [

@@ -57,6 +57,16 @@ test('labels and patches take effect', () => {
   expect(new Set(space.objects().map(({ metadata }) => metadata.labels.team))).toEqual(new Set(['shop']));
 });
 
+test("a patch of one caller's policy leaves another's alone", () => {
+  const paddock = installation({ callers: { ana: { subject: '00417' }, bo: { subject: 'bo' } } });
+  const [anas, bos] = paddock.callers.map(({ node }) => node.findAll().find(({ name }) => name === 'paddock-egress'));
+  const internet = (policy) => policy.toJson().spec.egress.at(-1).to[0].ipBlock.cidr;
+  const before = internet(bos);
+  const path = `/spec/egress/${anas.toJson().spec.egress.length - 1}/to/0/ipBlock/cidr`;
+  anas.addJsonPatch(JsonPatch.replace(path, '203.0.113.0/24'));
+  expect([internet(anas), internet(bos)]).toEqual(['203.0.113.0/24', before]);
+});
+
 test('every failed validation of the app is named, and nothing is written', () => {
   const paddock = installation();
   paddock.node.root.node.addValidation({ validate: () => ['no budget'] });

@@ -3,12 +3,11 @@
 import { Construct } from 'constructs';
 import type { CallerSettings, ClusterSettings, EgressException } from '../../config/model.js';
 import { cidrOf, complement, type Family } from '../../core/cidr.js';
-import { ifAny } from '../../core/collections.js';
 import { FOLDERS } from '../../core/folders.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
-import { addObject } from '../object.js';
+import { OwnObject } from '../object.js';
 import { policyPort, tcpPort } from '../values.js';
 import type { CallerProps } from './namespace.js';
 
@@ -22,15 +21,9 @@ export class Fence extends Construct {
 
     const policy = (name: string, spec: k8s.NetworkPolicySpec, settings?: string[]): void => {
       const annotations = settings && { [keys.rules]: settings.join(',') };
-      addObject(this, name, k8s.KubeNetworkPolicy, {
-        metadata: metadata(naming, {
-          name,
-          namespace: caller.namespace,
-          content: FOLDERS.callers.holds.policy,
-          annotations,
-        }),
-        spec,
-      });
+      const content = FOLDERS.callers.holds.policy;
+      const named = metadata(naming, { name, namespace: caller.namespace, content, annotations });
+      new OwnObject(this, name, k8s.KubeNetworkPolicy.GVK, named, () => ({ spec: specJson(spec) }));
     };
 
     // A plugin may drop a whole policy for one block that it cannot read, so two families get a policy each.
@@ -79,6 +72,12 @@ export class Fence extends Construct {
       policyTypes: ['Ingress', 'Egress'],
     });
   }
+}
+
+/** A peer is JSON as it stands. Converting each caller's dozens of address blocks would take a tenth of a synth. */
+function specJson({ egress, ...rest }: k8s.NetworkPolicySpec): object {
+  const rules = egress?.map(({ to, ports }) => ({ ...k8s.toJson_NetworkPolicyEgressRule({ ports }), ...(to && { to }) }));
+  return { ...(rules && { egress: rules }), ...k8s.toJson_NetworkPolicySpec(rest) };
 }
 
 type NamedRule<Rule> = readonly [setting: string, rule: Rule];
@@ -148,23 +147,25 @@ function dnsPorts(...ports: number[]): k8s.NetworkPolicyPort[] {
 
 function internet(denied: readonly string[], families: readonly Family[] | undefined): k8s.NetworkPolicyPeer[] {
   // Plugins differ in whether an `except` outranks another rule, so each block that remains is written out.
-  if (families) return families.flatMap((family) => blocks(remainder(family, denied)));
-  // The form of a hammerkit server. An `except` must be a strict subset of its block, so a family that is denied whole gets no block.
+  if (families) return families.flatMap((family) => blocksOutside(denied, family));
+  // The form that a hammerkit server writes. An `except` must be a strict subset of its block, so a family that is
+  // denied whole gets no block.
   return Object.values(EVERYTHING)
     .filter((cidr) => !denied.includes(cidr))
-    .map((cidr) => ({
-      ipBlock: { cidr, except: ifAny(denied.filter((range) => range.includes(':') === cidr.includes(':'))) },
-    }));
+    .map((cidr) => {
+      const except = denied.filter((range) => range.includes(':') === cidr.includes(':'));
+      return { ipBlock: { cidr, ...(except.length > 0 && { except }) } };
+    });
 }
 
 /** Most callers deny the same ranges, and working out the rest is slow. */
-const remainders = new Map<string, string[]>();
+const knownBlocks = new Map<string, k8s.NetworkPolicyPeer[]>();
 
-function remainder(family: Family, denied: readonly string[]): string[] {
+function blocksOutside(denied: readonly string[], family: Family): k8s.NetworkPolicyPeer[] {
   const key = `${family} ${denied.join()}`;
-  const ranges = remainders.get(key) ?? complement(cidrOf(EVERYTHING[family]), denied.map(cidrOf));
-  remainders.set(key, ranges);
-  return ranges;
+  const peers = knownBlocks.get(key) ?? blocks(complement(cidrOf(EVERYTHING[family]), denied.map(cidrOf)));
+  knownBlocks.set(key, peers);
+  return peers;
 }
 
 function ruleTo(setting: string, to: k8s.NetworkPolicyPeer[], ports?: k8s.NetworkPolicyPort[]): EgressRule[] {
@@ -179,6 +180,6 @@ function blocks(ranges: readonly string[]): k8s.NetworkPolicyPeer[] {
 function podsOf(namespace: string, matchLabels?: Record<string, string>): k8s.NetworkPolicyPeer {
   return {
     namespaceSelector: { matchLabels: { [NAMESPACE_NAME]: namespace } },
-    podSelector: matchLabels && { matchLabels },
+    ...(matchLabels && { podSelector: { matchLabels } }),
   };
 }
