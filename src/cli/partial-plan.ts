@@ -17,7 +17,7 @@ import { type OutputFile, planFiles } from '../output/plan.js';
 import { scanOutput } from '../output/scan.js';
 import { isTemporary } from '../output/temporary.js';
 import type { FolderOptions } from './options.js';
-import type { Rendered } from './output-plan.js';
+import type { Rendered } from './render.js';
 
 /** With fewer callers and runs than this, a whole synth costs next to nothing more. */
 const MIN_CALLERS_AND_RUNS = 50;

@@ -6,7 +6,7 @@ import { InputError } from '../core/errors.js';
 import type { FilePlan } from '../output/plan.js';
 import { type Change, notCompared } from '../review/diff/change.js';
 import { say } from '../review/phrase.js';
-import { planConfig } from './output-plan.js';
+import { planConfig } from './render.js';
 
 const OTHERWISE = say`name another config with ${'--config'}, or pass ${'--no-config'} if a program writes the output`;
 

@@ -27,8 +27,9 @@ test("the manual's module is part of synth, run add, check and diff", () => {
   expect(new Set(space.objects().map(({ metadata }) => metadata.labels['example.com/cost-center']))).toEqual(
     new Set(['platform']),
   );
-  expect(JSON.parse(space.paddock('check', '--format', 'json').stdout)).toMatchObject({ changed: [], removed: [] });
-  expect(space.paddock('diff', '--base', 'HEAD').stdout).not.toMatch(/is not what config gives|cannot be made from/);
+  expect(space.paddock('check')).toMatchObject({ status: 0 });
+  // It would fail for an output that is not what the config gives.
+  expect(space.paddock('diff', '--base', 'HEAD', '--fail-on', 'widen')).toMatchObject({ status: 0 });
 });
 
 test('a module that does nothing changes no byte', () => {

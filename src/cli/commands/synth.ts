@@ -3,9 +3,10 @@ import { count, printable } from '../../core/text.js';
 import { holdLock } from '../edit.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { configOption, examples, type FolderOptions, formatOption, type FormatOptions, outOption } from '../options.js';
-import { planOutput, refuseToUndoProgram, writeOutput } from '../output-plan.js';
+import { planOutput, writeOutput } from '../output-plan.js';
 import { planCounts, planJson, planLines } from '../plan-report.js';
 import { print, printJson } from '../print.js';
+import { refuseToUndoProgram } from '../render.js';
 
 export function define(command: Command): void {
   command

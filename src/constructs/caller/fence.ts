@@ -76,7 +76,10 @@ export class Fence extends Construct {
 
 /** A peer is JSON as it stands. Converting each caller's dozens of address blocks would take a tenth of a synth. */
 function specJson({ egress, ...rest }: k8s.NetworkPolicySpec): object {
-  const rules = egress?.map(({ to, ports }) => ({ ...k8s.toJson_NetworkPolicyEgressRule({ ports }), ...(to && { to }) }));
+  const rules = egress?.map(({ to, ports }) => ({
+    ...k8s.toJson_NetworkPolicyEgressRule({ ports }),
+    ...(to && { to }),
+  }));
   return { ...(rules && { egress: rules }), ...k8s.toJson_NetworkPolicySpec(rest) };
 }
 
