@@ -6,16 +6,27 @@ type Load = () => Promise<{ define: (command: Command) => void }>;
 
 const { version } = require('../../package.json') as { version: string };
 
+const INTRODUCTION = `Paddock turns a config folder into Kubernetes manifests, which you commit and Argo CD syncs.
+
+A caller is a person or a pipeline. Each caller gets a namespace that is fenced by NetworkPolicies, quotas and RBAC. \
+A run is a caller's piece of work, and each of its tasks becomes a Job.`;
+
 /** Loads only the commands whose words are all needed, so that `--help` starts neither cdk8s nor zod. */
 export async function createProgram(isNeeded: (word: string) => boolean): Promise<Command> {
   const program = new Command('paddock')
-    .description(
-      'Paddock turns a config folder into fenced Kubernetes namespaces and Jobs, as YAML that you commit and Argo CD syncs.',
-    )
-    .version(version)
+    .description(INTRODUCTION)
+    .version(version, '-V, --version', "print Paddock's version")
+    .helpOption('-h, --help', 'print this help')
     .exitOverride()
     .showHelpAfterError('(add --help for the usage)')
-    .addHelpText('after', examples('paddock synth && git add config dist'));
+    .addHelpText(
+      'after',
+      examples(
+        'paddock run add ana/hello --image busybox:1.37.0 -- echo hello',
+        "git add config dist && git commit -m 'Say hello' && git push",
+        'paddock wait ana/hello --logs',
+      ),
+    );
 
   const loading: Promise<void>[] = [];
 
@@ -27,29 +38,17 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
     return command;
   }
 
-  add(program, 'synth', () => import('./commands/synth.js')).description(
-    'Write the manifests for the config into the output folder.',
-  );
-  add(program, 'check', () => import('./commands/check.js')).description(
-    'Check that the output folder is up to date and keeps every guarantee. Writes nothing.',
-  );
-  add(program, 'diff', () => import('./commands/diff.js')).description(
-    'Report what a change widens, narrows, destroys or runs again, for each caller.',
-  );
-  add(program, 'verify', () => import('./commands/verify.js')).description(
-    'Prove from the manifests that every caller is fenced.',
-  );
-  add(program, 'explain', () => import('./commands/explain.js')).description(
-    'Say whether a pod may connect to an address and port, and which rule decides.',
-  );
-  add(program, 'reach', () => import('./commands/reach.js')).description(
-    'List the connections that NetworkPolicies allow, in any folder of manifests.',
-  );
+  program.commandsGroup('Set up:');
   add(program, 'init', () => import('./commands/init.js')).description(
     'Set up a repository with a config, its manifests and workflows. Overwrites nothing.',
   );
   add(program, 'doctor', () => import('./commands/doctor.js')).description(
     'Check that the config fits the cluster, and name the settings to change. Only reads.',
+  );
+
+  program.commandsGroup('Manage callers and their work:');
+  add(program, 'synth', () => import('./commands/synth.js')).description(
+    'Write the manifests for the config into the output folder.',
   );
 
   const caller = program
@@ -97,6 +96,25 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
   add(program, 'retire', () => import('./commands/retire.js')).description(
     "Remove ended runs from the config and the output, as each caller's retention says.",
   );
+
+  program.commandsGroup('Review:');
+  add(program, 'check', () => import('./commands/check.js')).description(
+    'Check that the output folder is up to date and keeps every guarantee. Writes nothing.',
+  );
+  add(program, 'diff', () => import('./commands/diff.js')).description(
+    'Report what a change widens, narrows, destroys or runs again, for each caller.',
+  );
+  add(program, 'verify', () => import('./commands/verify.js')).description(
+    'Prove from the manifests that every caller is fenced.',
+  );
+  add(program, 'explain', () => import('./commands/explain.js')).description(
+    'Say whether a pod may connect to an address and port, and which rule decides.',
+  );
+  add(program, 'reach', () => import('./commands/reach.js')).description(
+    'List the connections that NetworkPolicies allow, in any folder of manifests.',
+  );
+
+  program.commandsGroup('Look after the cluster:');
   add(program, 'status', () => import('./commands/status.js')).description(
     'Show callers and runs on the cluster, what blocks them, and how to mend that.',
   );
@@ -109,6 +127,8 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
   add(program, 'prune', () => import('./commands/prune.js')).description(
     'Run the pruner once: delete expired caches and runs that have left git, and fail stuck tasks.',
   );
+
+  program.commandsGroup('Help:').helpCommand('help [command]', "Print a command's flags, with examples.");
 
   await Promise.all(loading);
   return program;
