@@ -331,7 +331,7 @@ export const installationSchema = object({
   }),
   imageRewrites: optional(unlessEmpty(mapOf(imagePrefix, imageTarget)), {
     description:
-      "Replaces the start of each image's full name, such as docker.io/library/postgres:17. The longest prefix wins, and it must end where a word of the name ends.",
+      "Replaces the start of each image's full name, such as docker.io/library/postgres:17. A prefix may leave out library/. The longest prefix wins, and it must end where a word of the name ends.",
     example: { 'docker.io/': 'mirror.example.com/hub/' },
   }),
   providers: optional(unlessEmpty(mapOf(entryName, provider)), {

@@ -110,7 +110,8 @@ export const taskSchema = object({
   ...processFields,
   user,
   timeout: optional(positiveDuration, {
-    description: 'How long the task may run.',
+    description:
+      'How long the task may run. Pulling images and waiting in the gate count, but waiting in the queue does not.',
     example: '20m',
     unset: "the caller's maxTaskDuration",
   }),
@@ -165,7 +166,7 @@ export const taskSchema = object({
     example: { paths: ['dist'] },
   }),
   shm: optional(volumeSize, {
-    description: 'The size of /dev/shm.',
+    description: 'The size of /dev/shm. What the steps store there counts as their memory.',
     example: '1Gi',
     unset: "the container runtime's size, usually 64Mi",
   }),
@@ -219,7 +220,10 @@ export const runOutlineSchema = object({ ...runSchema.shape, tasks: tasksOf(z.un
 const { needs: _needs, matrix: _matrix, ...ofOneTask } = taskSchema.shape;
 
 export const scheduleSchema = object({
-  schedule: required(schedule, { description: 'The cron schedule.', example: '0 3 * * *' }),
+  schedule: required(schedule, {
+    description: 'The cron schedule, as for a CronJob. A schedule that is never due is refused.',
+    example: '0 3 * * *',
+  }),
   timeZone: optional(timeZone, {
     description: 'The time zone of the schedule.',
     example: 'Europe/Berlin',
