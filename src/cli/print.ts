@@ -1,19 +1,17 @@
 // All that the commands write to the terminal goes through here.
-import { inspect, stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters, styleText } from 'node:util';
 import { printable } from '../core/text.js';
 
 export type Colour = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
-/** `util.styleText` would decide this, but only from Node 20.18 on, and it cannot be asked about a task's own colours. */
+/** For text that brings colours of its own, such as a task's log. */
 export function wantsColour(stream: NodeJS.WriteStream = process.stdout): boolean {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  if (NO_COLOR) return false;
-  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY && TERM !== 'dumb';
+  return styleText('red', 'text', { stream }) !== 'text';
 }
 
 /** Makes text safe for the terminal, and colours it where colour is wanted. */
 export function paint(colour: Colour, text: string, stream: NodeJS.WriteStream = process.stdout): string {
-  return wantsColour(stream) ? `\x1b[${inspect.colors[colour]?.[0]}m${printable(text)}\x1b[0m` : printable(text);
+  return styleText(colour, printable(text), { stream });
 }
 
 /** For text that is safe already: fixed, or through `paint` or `printable`. */

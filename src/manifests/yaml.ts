@@ -1,12 +1,10 @@
-// Reads YAML as Kubernetes and Argo CD do, and refuses the forms that they would read differently from js-yaml.
-// js-yaml is used here because a fleet has thousands of files: it parses 500 of them in a fifth of the time of `yaml`.
+// Reads YAML as Kubernetes and Argo CD do, and refuses the forms that they would read differently from this parser.
 import { isAscii } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { FAILSAFE_SCHEMA, load, Type, YAMLException } from 'js-yaml';
+import { isScalar, LineCounter, type ParsedNode, parseDocument, type ScalarTag, Schema } from 'yaml';
 import { remembered } from '../core/collections.js';
 import { decode } from '../core/decode.js';
 import { InputError, orNothing } from '../core/errors.js';
-import { at, type Fields, fieldsAt, isFields } from '../core/fields.js';
+import { type Fields, fieldsAt, isFields } from '../core/fields.js';
 
 export interface Document {
   readonly value: unknown;
@@ -19,9 +17,8 @@ const MAX_EXPANDED_NODES = 200_000;
 const MAX_DEPTH = 100;
 const CARRIAGE_RETURN = 13;
 
-function scalar(tag: string, form: RegExp, construct: (text: string) => unknown): Type {
-  const resolve = (text: string | null): boolean => form.test(text ?? '');
-  return new Type(tag, { kind: 'scalar', resolve, construct });
+function scalar(name: string, test: RegExp, resolve: (text: string) => unknown): ScalarTag {
+  return { tag: `tag:yaml.org,2002:${name}`, default: true, test, resolve };
 }
 
 function numberOf(text: string): number {
@@ -29,54 +26,37 @@ function numberOf(text: string): number {
   return (text.startsWith('-') ? -1 : 1) * Number(/^0[0-7]+$/.test(digits) ? `0o${digits}` : digits);
 }
 
-/** YAML 1.1 as Go reads it: `no` is false, `0443` is octal and `1_000` is a number. */
-const SCHEMA = FAILSAFE_SCHEMA.extend({
-  implicit: [
-    scalar('tag:yaml.org,2002:null', /^(?:~|null|Null|NULL|)$/, () => null),
-    scalar(
-      'tag:yaml.org,2002:bool',
-      /^(?:[yYnN]|yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF)$/,
-      (text) => /^(?:y|t|on)/i.test(text),
-    ),
-    scalar(
-      'tag:yaml.org,2002:int',
-      /^[-+]?(?:0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:e[-+]?\d[\d_]*)?)$/i,
-      numberOf,
-    ),
-    scalar('!merge', /^<<$/, () => MERGE_KEY),
-  ],
-});
+/** YAML 1.1 as Go reads it: `no` is false and `0443` is octal, but unlike in the library's schema, `1:30` is text. */
+const SCALARS = [
+  scalar('null', /^(?:~|null|Null|NULL|)$/, () => null),
+  scalar('bool', /^(?:[yYnN]|yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF)$/, (text) =>
+    /^(?:y|t|on)/i.test(text),
+  ),
+  scalar(
+    'int',
+    /^[-+]?(?:0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_]*(?:\.[\d_]*)?|\.\d[\d_]*)(?:e[-+]?\d[\d_]*)?)$/i,
+    numberOf,
+  ),
+  scalar('merge-key', /^<<$/, () => MERGE_KEY),
+];
 
-/** A name of this form is a string to YAML, as is its stand-in, which no file can foresee. */
-const NAMESPACE_LINE = /\n {2}namespace: ([a-z][-a-z0-9]{15,62})\n/;
-const STAND_IN = `namespace-${randomUUID()}`;
-const templates = new Map<string, Document[] | false>();
+const OPTIONS = {
+  schema: new Schema({ schema: 'failsafe', customTags: SCALARS }),
+  uniqueKeys: isSameKey,
+  prettyErrors: false,
+  logLevel: 'error',
+} as const;
 
-/** Most files of a fleet differ only in their heading and their namespace. Those are parsed once, and share the rest. */
-export function parseDocuments(bytes: Buffer, file: string): Document[] {
-  const text = textIn(bytes, file);
-  const [namespaceLine, namespace] = NAMESPACE_LINE.exec(text) ?? [];
-  // An alias could copy the stand-in to another place.
-  if (!namespaceLine || mayHaveAlias(text)) return parseText(text, file);
-  const parts = text.replace(/^#[ -~]*\n/, '\n').split(namespaceLine);
-  const template = parts.join(`\n  namespace: ${STAND_IN}\n`);
-  const documents = remembered(templates, template, () => {
-    const found = orNothing(() => parseText(template, file));
-    const isMarked = ({ value }: Document): boolean => at(value, 'metadata', 'namespace') === STAND_IN;
-    return found?.length === parts.length - 1 && found.every(isMarked) && found;
-  });
-  if (!documents) return parseText(text, file);
-  return documents.map(({ value, line }) => ({
-    line,
-    value: { ...fieldsAt(value), metadata: { ...fieldsAt(value, 'metadata'), namespace } },
-  }));
+/** `1` and `"1"` are one key once the document is JSON. */
+function isSameKey(a: ParsedNode, b: ParsedNode): boolean {
+  return isScalar(a) && isScalar(b) && String(a.value) === String(b.value);
 }
 
-function parseText(text: string, file: string): Document[] {
+export function parseDocuments(bytes: Buffer, file: string): Document[] {
   const documents: Document[] = [];
   let line = 1;
   // Kubernetes cuts a file at these lines before it parses.
-  for (const part of text.split(/^---[ \t]*(?:#.*)?$/m)) {
+  for (const part of textIn(bytes, file).split(/^---[ \t]*(?:#.*)?$/m)) {
     const comments = /^(?:[ \t]*(?:#.*)?\n){0,200}/.exec(part)?.[0] ?? '';
     const value = parseByEntries(part.slice(comments.length), 0) ?? parsePart(part, file, line);
     if (value !== undefined && value !== null) documents.push({ value, line: line + lineCount(comments) });
@@ -88,7 +68,7 @@ function parseText(text: string, file: string): Document[] {
 function textIn(bytes: Buffer, file: string): string {
   if (isAscii(bytes) && !bytes.includes(0) && !bytes.includes(CARRIAGE_RETURN)) return bytes.toString('latin1');
   const text = decode(file, bytes).replaceAll('\r\n', '\n');
-  // Go ends a line, and so a comment, at each of these; js-yaml does not, or splits documents there.
+  // Go ends a line, and so a comment, at each of these; this parser does not.
   const lineBreak = /[\r\u0085\u2028\u2029]/.exec(text);
   if (!lineBreak) return text;
   const place = `${file}:${lineCount(text.slice(0, lineBreak.index)) + 1}`;
@@ -101,8 +81,9 @@ const ENTRY_STARTS = [0, 2, 4, 6, 8].map((indent) => new RegExp(`\\n {${indent}}
 const parsed = new Map<string, readonly [string, unknown] | false>();
 
 /**
- * Most entries recur all over a fleet, so each is parsed once and its value is shared. Nothing unless the text is a
- * block map whose entries all stand on their own: the rest, and each error, is for a parse of the whole.
+ * Most entries are the same for all callers, so each is parsed once and its value is shared. At 1,000 callers that
+ * takes a third of the time. Undefined unless the text is a block map whose entries can each be parsed alone; the whole
+ * text is then parsed at once, which also reports any error.
  */
 function parseByEntries(text: string, depth: number): Fields | undefined {
   const next = ENTRY_STARTS[depth];
@@ -124,7 +105,7 @@ function parseEntry(text: string, depth: number): readonly [string, unknown] | f
   const [head = '', key] = OUTER_MAP.exec(text) ?? [];
   const map = key && parseByEntries(text.slice(head.length), depth + 1);
   if (map) return [key, map];
-  // An end marker is sound at the end of one entry, and not before the next.
+  // An end marker is valid at the end of one entry, and not before the next.
   if (text.includes('\n...')) return false;
   const [entry, ...more] = Object.entries(fieldsAt(orNothing(() => parsePart(text, '', 0))));
   return entry !== undefined && more.length === 0 && entry;
@@ -139,14 +120,21 @@ function parsePart(part: string, file: string, line: number): unknown {
     throw InputError.at(`${file}:${line}`, message);
   };
   if (/^---/m.test(part)) refuse('has text after a "---", which Kubernetes refuses; move it to the next line');
+  const lineCounter = new LineCounter();
+  const document = parseDocument(part, { ...OPTIONS, lineCounter });
+  // An unknown tag is only a warning, and Go may read its value in another way.
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) {
+    const position = lineCounter.linePos(error.pos[0]);
+    throw InputError.at(`${file}:${line + position.line - 1}:${position.col}`, `is not valid YAML: ${error.message}`);
+  }
   try {
-    const value = load(part, { schema: SCHEMA });
+    // Aliases share one value until `expand` copies them, and that has limits of its own.
+    const value: unknown = document.toJS({ maxAliasCount: -1 });
     return mayHaveAlias(part) || part.includes('<<') ? expand(value, refuse) : value;
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    const mark = error.mark as YAMLException['mark'] | undefined;
-    const place = mark ? `${file}:${line + mark.line}:${mark.column + 1}` : `${file}:${line}`;
-    throw InputError.at(place, `is not valid YAML: ${error.reason}`);
+  } catch (cause) {
+    if (!(cause instanceof ReferenceError)) throw cause;
+    return refuse(`is not valid YAML: ${cause.message}`);
   }
 }
 

@@ -180,7 +180,7 @@ test('wait shows its progress on a terminal, without colour under NO_COLOR, and 
   );
   const args = ['wait', 'ana/one', '--timeout', '5s'];
   const [coloured, plain, piped] = await Promise.all([
-    onTerminal(stage, args, { TERM: 'xterm', NO_COLOR: '' }).ended,
+    onTerminal(stage, args, { TERM: 'xterm', NO_COLOR: undefined, CI: undefined }).ended,
     onTerminal(stage, args, { TERM: 'xterm', NO_COLOR: '1' }).ended,
     paddock(stage, args),
   ]);

@@ -100,7 +100,7 @@ test('the text is coloured on request only', () => {
       cwd: repo.root,
       env: { PATH: process.env.PATH, ...env },
     }).stdout.toString();
-  expect(text({ FORCE_COLOR: '1' })).toContain('\x1b[31mWidens access\x1b[0m');
+  expect(text({ FORCE_COLOR: '1' })).toContain('\x1b[31mWidens access\x1b[39m');
   expect(text({})).toBe(
     `This change widens access. 1 change to 1 caller: 1 widen.\n\nWidens access\n  quota    bob: ${WIDER.summary}\n`,
   );
@@ -122,7 +122,7 @@ test.each([
     'unparsable YAML',
     (repo) => repo.write({ [`dist/callers/${ANA}/x.yaml`]: 'a: [' }),
     'main',
-    `dist/callers/${ANA}/x.yaml:2:1 is not valid YAML`,
+    `dist/callers/${ANA}/x.yaml:1:5 is not valid YAML`,
   ],
   [
     'unparsable YAML in the base',
