@@ -3,7 +3,8 @@ import { parseDuration } from '../../core/duration.js';
 import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { matchesPattern } from '../../core/patterns.js';
-import type { CallerRunSettings, PlatformRunSettings } from '../../core/run-settings.js';
+import type { PlatformRunSettings } from '../../core/run-settings.js';
+import { CEILINGS, type Comparison } from '../../core/schema/caller-settings.js';
 import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
 import { secretsReadBy } from '../../manifests/workloads.js';
 import { type Ceilings, ceilingsOf } from '../fence/recorded.js';
@@ -43,38 +44,39 @@ const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   lockTopologyKey: valueRule('platform', () => 'neutral'),
 };
 
-const RULES: Record<keyof CallerRunSettings | keyof PlatformRunSettings, Rule> = {
-  maxNetwork: listRule('network', hostsIn, entryCovers),
-  defaultNetwork: listRule('network', hostsIn, entryCovers),
-  allowedPools: listRule('security', textsAt),
-  allowedImages: listRule('security', patternsIn, coversPath),
-  allowedSecrets: listRule('access', patternsIn, matchesPattern),
-  allowedRepos: listRule('access', patternsIn, coversPath),
-  allowedProviders: listRule('access', textsAt),
-  imagePullSecrets: listRule('access', textsAt),
-  requireDigests: valueRule('security', ({ after }) => (after === true ? 'narrow' : 'widen')),
-  allowPrivilegeEscalation: valueRule('security', ({ after }) => (after === false ? 'narrow' : 'widen')),
-  artifactStore: valueRule('access', ({ path, after }) =>
-    path.length === 1 && after === undefined ? 'narrow' : 'widen',
-  ),
+/** What each `compare` in the table of caller settings means. */
+const COMPARISONS: Record<Comparison, (area: Area) => Rule> = {
+  hosts: (area) => listRule(area, hostsIn, entryCovers),
+  names: (area) => listRule(area, textsAt),
+  namePatterns: (area) => listRule(area, patternsIn, matchesPattern),
+  pathPatterns: (area) => listRule(area, patternsIn, coversPath),
+  trueIsStricter: (area) => valueRule(area, ({ after }) => (after === true ? 'narrow' : 'widen')),
+  falseIsStricter: (area) => valueRule(area, ({ after }) => (after === false ? 'narrow' : 'widen')),
+  amount: (area) => valueRule(area, (edit) => directionOf(edit, millisIn)),
+  anyChangeWidens: (area) => valueRule(area, () => 'widen'),
+  neutral: (area) => valueRule(area, () => 'neutral'),
+  artifactStore: (area) =>
+    valueRule(area, ({ path, after }) => (path.length === 1 && after === undefined ? 'narrow' : 'widen')),
+  queue: () => queueChanges,
+  retention: (area) => valueRule(area, retentionEffect),
+};
+
+const PLATFORM_RULES: Record<keyof PlatformRunSettings, Rule> = {
   networkPolicy: ({ path, before = 'unenforced', after = 'unenforced' }) => [
     changeOf('security', after === 'enforced' ? 'narrow' : 'widen', describeEdit({ path, before, after })),
   ],
-  maxVolumeSize: valueRule('storage', (edit) => directionOf(edit, millisIn)),
-  volumeSize: valueRule('storage', () => 'neutral'),
-  queue: queueChanges,
-  retention: valueRule('run', retentionEffect),
   pools: valueRule('security', poolEffect),
   providers: valueRule('access', entryEffect),
-  // What these do is up to the cluster: a label may admit a pod to a mesh, an annotation give it a role in a cloud.
-  podLabels: valueRule('security', () => 'widen'),
-  podAnnotations: valueRule('security', () => 'widen'),
-  storageClass: valueRule('storage', () => 'widen'),
   images: valueRule('platform', ({ before, after }) => (isStaticBuildOf(before, after) ? 'neutral' : 'widen')),
   imageRewrites: valueRule('platform', () => 'widen'),
   upstreamProxy: valueRule('network', () => 'widen'),
   cluster: ({ before, after }) => changesOfMap(before, after, CLUSTER_RULES),
-  // They say where the other values come from, and govern nothing.
+};
+
+const RULES: Record<string, Rule> = {
+  ...Object.fromEntries(Object.entries(CEILINGS).map(([key, { area, compare }]) => [key, COMPARISONS[compare](area)])),
+  ...PLATFORM_RULES,
+  // These two only say where the other values come from.
   profiles: () => [],
   overrides: () => [],
 };
