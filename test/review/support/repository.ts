@@ -1,8 +1,10 @@
-// A small installation, synthesized by the real command, to be changed and then reviewed.
+// A small installation, to be changed and then reviewed.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { onTestFinished } from 'vitest';
 import { parse, parseAllDocuments, stringify } from 'yaml';
+import { synthesize } from '../../../src/charts/synthesize.js';
+import { loadConfig } from '../../../src/config/load.js';
 import { Workspace } from '../../support/workspace.js';
 
 const ISSUER = 'https://login.example.com';
@@ -84,11 +86,19 @@ export class Repository extends Workspace {
   }
 }
 
+/** Starting the command takes most of a second, and its writing is tested elsewhere. */
+class Installation extends Repository {
+  synth() {
+    const files = synthesize(loadConfig(this.path('config'))).map(({ path, text }) => [`dist/${path}`, text]);
+    return this.write({ dist: null }).write(Object.fromEntries(files));
+  }
+}
+
 let synthesized;
 
 /** With the config and its output, not yet under git. */
 export function installation() {
-  const made = new Repository();
+  const made = new Installation();
   onTestFinished(() => made.remove());
   synthesized ??= made.write(CONFIG).synth().files('.');
   return made.write(synthesized);
