@@ -3,7 +3,7 @@ import { onceForEach } from '../core/collections.js';
 import { at, isFields, listAt, textAt, textOf } from '../core/fields.js';
 import type { LabelKeys } from '../core/labels.js';
 import { readJob, type TaskJob } from './job.js';
-import { type Manifest, ofType, TYPES } from './manifest.js';
+import { type Manifest, TYPES } from './manifest.js';
 import { locate } from './output.js';
 import { type PodSpec, type PodTemplate, readPodTemplate } from './pod.js';
 
@@ -34,6 +34,11 @@ const POD_PATHS = new Map<string, readonly string[]>([
   [TYPES.job, TEMPLATE],
   [TYPES.cronJob, ['spec', 'jobTemplate', ...TEMPLATE]],
 ]);
+/** Whether it is one of Kubernetes' own kinds that make pods. */
+export function isWorkloadType(type: string): boolean {
+  return POD_PATHS.has(type);
+}
+
 /** Any other kind counts if it has a pod template where a Deployment has one, as a Rollout and a CloneSet do. */
 function pathToPod({ type, body }: Manifest): readonly string[] | undefined {
   return POD_PATHS.get(type) ?? (listAt(body, ...TEMPLATE, 'spec', 'containers').length > 0 ? TEMPLATE : undefined);
@@ -72,8 +77,12 @@ export function taskOf(manifest: Manifest, keys: LabelKeys): Task {
   return { ...job, task, manifest, pod: podIn(manifest, job.pod), title: run ? `${run}/${task}` : task };
 }
 
+export function isJob({ type }: Manifest): boolean {
+  return type === TYPES.job || type === TYPES.cronJob;
+}
+
 export function tasksIn(manifests: readonly Manifest[], keys: LabelKeys): Task[] {
-  return ofType(manifests, TYPES.job, TYPES.cronJob).map((manifest) => taskOf(manifest, keys));
+  return manifests.filter(isJob).map((manifest) => taskOf(manifest, keys));
 }
 
 /** The Secrets that a pod's containers can read, which leaves out its pull Secrets. */

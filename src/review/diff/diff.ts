@@ -1,6 +1,6 @@
 // What the difference between two outputs means.
 import { unique } from '../../core/collections.js';
-import { PROGRAM_MARK } from '../../core/folders.js';
+import { FOLDERS, PROGRAM_MARK } from '../../core/folders.js';
 import { isManifestFile, type Manifest } from '../../manifests/manifest.js';
 import {
   type CallerOutput,
@@ -57,7 +57,7 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
     installation,
     platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
     isUpgrade: otherRelease(before) !== undefined && otherRelease(after) === undefined,
-    ownKinds: admittedTypes(after).get('objects') ?? [],
+    ownKinds: admittedTypes(after, FOLDERS.objects),
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,
     network: new NetworkDiff(installation.keys),

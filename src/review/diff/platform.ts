@@ -9,7 +9,7 @@ import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
 import { isValidCanaryPart } from '../verify/gate.js';
-import { misplacement } from '../verify/placement.js';
+import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
@@ -32,6 +32,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
   return pairsOf(before.common.manifests, after.common.manifests).flatMap((pair): Change[] => {
     const { type, name } = pair.manifest;
     const content = contentOf(pair.manifest, installation.keys);
+    if (isAdded(pair.manifest, installation)) return [objectNotInterpreted(pair)];
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
       return [objectNotInterpreted(pair, content)];
     if (isSplitOffPruner(pair, context)) {

@@ -9,11 +9,35 @@ import { managedLabels } from '../../core/labels.js';
 import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
 import { isClusterWide } from '../../core/object-kinds.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { inPart, type Output, type OutputNames } from '../../manifests/output.js';
-import type { Admitted } from './delivery.js';
+import { inPart, locate, type Output, type OutputNames } from '../../manifests/output.js';
+import { OBJECT_NAME } from '../network/policy-schema.js';
 import { type Breach, breachAt, breachesAt, differs, unknownFields } from './findings.js';
 import { kindRefusal } from './own-objects.js';
 import { mayBeAdded, TYPES_OF_PART } from './placement.js';
+
+const NAMESPACED = 'namespaceResourceWhitelist';
+const CLUSTER_WIDE = 'clusterResourceWhitelist';
+const ANY_DIGEST = '?'.repeat(NAMESPACE_DIGITS);
+
+const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
+/** What the API server refuses to change, and the retries that a cancel takes away. All else must be healed. */
+const IGNORABLE = [
+  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit'] },
+  { kind: 'PersistentVolumeClaim', jsonPointers: ['/spec'] },
+].map(canonical);
+const SYNC_OPTIONS = ['RespectIgnoreDifferences=true', 'Delete=false'];
+const SET_FIELDS = [
+  'generators',
+  'goTemplate',
+  'goTemplateOptions',
+  'ignoreApplicationDifferences',
+  'syncPolicy',
+  'template',
+];
+/** Only for runs: a caller's Application needs its finalizer, which takes its access away when it leaves. */
+const FINALIZERS = [{ jsonPointers: ['/metadata/finalizers'] }];
+const LAST = '.path.basename';
+const PARENT = '.path.path | dir | base';
 
 /** Argo CD's settings, as the output states them. */
 export interface Argo {
@@ -57,14 +81,25 @@ export function argoOf(output: Output): Argo | undefined {
   };
 }
 
-export function admittedTypes(output: Output): Admitted {
+/** The namespaced kinds that the project of a folder admits. */
+export function admittedTypes(output: Output, folder: Folder): string[] {
+  return typesIn(argoOf(output)?.find(TYPES.project, folder), NAMESPACED).map(typeOf);
+}
+
+/** Whether the project of its folder admits an object. */
+export type Admits = (manifest: Manifest) => boolean;
+
+export function admissionIn(output: Output): Admits {
   const argo = argoOf(output);
-  return new Map(
-    ALL_FOLDERS.map((folder) => [
-      folder.name,
-      typesIn(argo?.find(TYPES.project, folder), 'namespaceResourceWhitelist').map(typeOf),
-    ]),
+  const projects = new Map<unknown, Manifest | undefined>(
+    ALL_FOLDERS.map((folder) => [folder.name, argo?.find(TYPES.project, folder)]),
   );
+  return (manifest) => {
+    const project = projects.get(locate(manifest.file.path)?.part);
+    return listAt(project?.body, 'spec', isClusterWide(manifest) ? CLUSTER_WIDE : NAMESPACED).some(
+      (entry) => typeOf(typeNamedBy(entry)) === manifest.type && (at(entry, 'name') ?? manifest.name) === manifest.name,
+    );
+  };
 }
 
 export function verifyArgo(output: Output): Breach[] {
@@ -97,27 +132,6 @@ export function verifyArgo(output: Output): Breach[] {
     ),
   ];
 }
-
-const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
-/** What the API server refuses to change, and the retries that a cancel takes away. All else must be healed. */
-const IGNORABLE = [
-  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit'] },
-  { kind: 'PersistentVolumeClaim', jsonPointers: ['/spec'] },
-].map(canonical);
-const SYNC_OPTIONS = ['RespectIgnoreDifferences=true', 'Delete=false'];
-const SET_FIELDS = [
-  'generators',
-  'goTemplate',
-  'goTemplateOptions',
-  'ignoreApplicationDifferences',
-  'syncPolicy',
-  'template',
-];
-/** Only for runs: a caller's Application needs its finalizer, which takes its access away when it leaves. */
-const FINALIZERS = [{ jsonPointers: ['/metadata/finalizers'] }];
-
-const LAST = '.path.basename';
-const PARENT = '.path.path | dir | base';
 
 function applicationFlaws(body: unknown, folder: Folder, argo: Argo, { names }: OutputNames): string[] {
   const destination =
@@ -192,10 +206,6 @@ function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, dest
   ];
 }
 
-const NAMESPACED = 'namespaceResourceWhitelist';
-const CLUSTER_WIDE = 'clusterResourceWhitelist';
-const ANY_DIGEST = '?'.repeat(NAMESPACE_DIGITS);
-
 function typesIn(project: Manifest | undefined, list: string): TypeMeta[] {
   return listAt(project?.body, 'spec', list).map(typeNamedBy);
 }
@@ -222,6 +232,8 @@ function projectFlaws(project: Manifest, folder: Folder, argo: Argo, output: Out
     ...listAt(spec, NAMESPACED).flatMap((entry) => unknownFields(entry, `${NAMESPACED}[].`, ['group', 'kind'])),
     ...listAt(spec, CLUSTER_WIDE).flatMap((entry) => {
       const type = typeOf(typeNamedBy(entry));
+      if (mayBeAdded(typeNamedBy(entry), folder.name))
+        return OBJECT_NAME.test(textAt(entry, 'name') ?? '') ? [] : [`it permits a ${type} without naming exactly one`];
       const names = type === TYPES.namespace ? homeOf(folder, argo, output) : `${output.installation.name}-*`;
       return differs(`the name of a ${type}`, at(entry, 'name'), names);
     }),
@@ -250,7 +262,10 @@ function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
   );
   const mayJoin = (type: TypeMeta): boolean => (part === 'objects' ? !kindRefusal(type) : mayBeAdded(type, part));
   return [
-    ...[...namespaced.filter((type) => !mayJoin(type)), ...clusterWide]
+    ...[
+      ...namespaced.filter((type) => !mayJoin(type)),
+      ...clusterWide.filter((type) => !isClusterWide(type) || !mayJoin(type)),
+    ]
       .map(typeOf)
       .filter((type) => !own.includes(type))
       .map((type) => `it permits ${type}, which does not belong in ${part}`),

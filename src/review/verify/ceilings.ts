@@ -8,7 +8,15 @@ import { matchesImage, matchesPattern } from '../../core/patterns.js';
 import { parseQuantity } from '../../core/quantity.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { inPart } from '../../manifests/output.js';
-import { type ManifestPod, secretsIn, secretsReadBy, type Task, tasksIn } from '../../manifests/workloads.js';
+import {
+  isJob,
+  type ManifestPod,
+  podsIn,
+  secretsIn,
+  secretsReadBy,
+  type Task,
+  tasksIn,
+} from '../../manifests/workloads.js';
 import { withoutPatch } from '../fence/pod-patch.js';
 import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../fence/recorded.js';
 import { servicesOf } from '../fence/shared-services.js';
@@ -23,6 +31,7 @@ import {
   repositoryFlaws,
   tokenFlaws,
 } from './own-containers.js';
+import { isAdded } from './placement.js';
 import type { Scope } from './scope.js';
 
 /** Others can start it twice. With `ttlSecondsAfterFinished`, the Job is deleted and Argo CD creates it again. */
@@ -39,7 +48,6 @@ export function verifyCeilings(scope: Scope): Finding[] {
   const ofTasks = tasks.flatMap((task) =>
     breachesAt('ceilings', task.manifest, [
       ...durationFlaws(task.pod, scope),
-      ...proxyLabelFlaws(task.pod, scope),
       ...missingContainerFlaws(task),
       ...secondRunFlaws(task),
     ]),
@@ -47,6 +55,7 @@ export function verifyCeilings(scope: Scope): Finding[] {
   if (!platform || !ceilings) return [...ofTasks, ...verifyRecord(caller.namespaceObject, ceilings)];
 
   const services = [...servicesOf(caller, installation.keys).values()];
+  const added = podsIn(caller.manifests).filter(({ manifest }) => isAdded(manifest, installation) && !isJob(manifest));
   const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs');
   const within = (pod: ManifestPod, own: Ceilings, ...more: string[]): Breach[] =>
     breachesAt('ceilings', pod.manifest, [
@@ -56,7 +65,14 @@ export function verifyCeilings(scope: Scope): Finding[] {
     ]);
   return [
     ...ofTasks,
-    ...tasks.flatMap(({ pod }) => within(pod, ceilings, ...reservedSecretFlaws({ pod, ceilings, platform }, services))),
+    ...[...tasks.map(({ pod }) => pod), ...added].flatMap((pod) =>
+      within(
+        pod,
+        ceilings,
+        ...proxyLabelFlaws(pod, scope),
+        ...reservedSecretFlaws({ pod, ceilings, platform }, services),
+      ),
+    ),
     // A service may have a Secret that no run may read.
     ...services.flatMap((pod) => within(pod, { ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
@@ -95,6 +111,7 @@ function podFlaws(scope: PodScope): string[] {
       each({ ...scope, pod }),
     ),
     ...pod.volumes.flatMap(({ fields }) => sizeFlaws(at(fields, 'ephemeral', 'volumeClaimTemplate'), ceilings)),
+    ...listAt(pod.manifest.body, 'spec', 'volumeClaimTemplates').flatMap((claim) => sizeFlaws(claim, ceilings)),
   ];
   const [fewest] = ceilings.allowedPools
     .flatMap((name) => inPool(scope.pod, platform.pools[name] ?? {}) ?? [])

@@ -2,7 +2,7 @@
 // server would apply something else.
 import { posix } from 'node:path';
 import { groupBy, onceForEach } from '../../core/collections.js';
-import { at, type Fields, fieldsAt } from '../../core/fields.js';
+import { at, type Fields, fieldsAt, listAt } from '../../core/fields.js';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import {
   annotationOf,
@@ -16,10 +16,11 @@ import {
 } from '../../manifests/manifest.js';
 import { inPart, isSkipped, locate, type OutputNames, type Part, SKIP_MARKER } from '../../manifests/output.js';
 import type { Tree, TreeFile } from '../../manifests/tree.js';
-import { podsIn } from '../../manifests/workloads.js';
+import { podOf, podsIn } from '../../manifests/workloads.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/policy.js';
-import { type Breach, breachAt, breachesAt, type Exception, type Finding, unknownFields } from './findings.js';
+import type { Admits } from './argocd.js';
+import { ADDED, type Breach, breachAt, breachesAt, type Exception, type Finding, unknownFields } from './findings.js';
 import { verifyGates } from './gate.js';
 import { ownObjectFlaws } from './own-objects.js';
 import { isAdded, misplacement } from './placement.js';
@@ -41,10 +42,11 @@ const BODY_FIELDS: Record<string, readonly string[]> = {
   [TYPES.roleBinding]: ['roleRef', 'subjects'],
   [TYPES.configMap]: ['data'],
 };
-/** With other fields a Service can take over any address, and a claim any volume. */
+/** With other fields a claim can take over any volume, and a Service any address. */
+const CLAIM_FIELDS = ['accessModes', 'resources', 'storageClassName'];
 const SPEC_FIELDS: Record<string, readonly string[]> = {
   [TYPES.service]: ['ports', 'selector', 'clusterIP'],
-  [TYPES.claim]: ['accessModes', 'resources', 'storageClassName'],
+  [TYPES.claim]: CLAIM_FIELDS,
 };
 
 export function verifyFiles(files: Tree): Breach[] {
@@ -63,17 +65,13 @@ function fileFlaw(file: TreeFile): string | undefined {
   return isSkipped(file.bytes) ? `Argo CD skips this whole file, since it holds ${SKIP_MARKER}` : undefined;
 }
 
-export function verifyObjects(
-  manifests: readonly Manifest[],
-  installation: OutputNames,
-  admitted: Admitted,
-): Finding[] {
+export function verifyObjects(manifests: readonly Manifest[], installation: OutputNames, admits: Admits): Finding[] {
   const copies = groupBy(
     manifests,
     ({ type, namespace, name }) => `${type} ${type === TYPES.namespace ? '' : namespace} ${name}`,
   );
   return [
-    ...manifests.flatMap((manifest) => judgeObject(manifest, installation, admitted)),
+    ...manifests.flatMap((manifest) => judgeObject(manifest, installation, admits)),
     ...[...copies.values()].flatMap(([first, ...others]) =>
       others.map((other) =>
         breachAt('delivery', other, `it is also in ${first.file.path}, and only one of the two is applied`),
@@ -82,15 +80,12 @@ export function verifyObjects(
   ];
 }
 
-/** The types that the project of each folder admits. */
-export type Admitted = ReadonlyMap<Part | undefined, readonly string[]>;
-
-function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Admitted): Finding[] {
+function judgeObject(manifest: Manifest, installation: OutputNames, admits: Admits): Finding[] {
   const { type, name, file } = manifest;
   const part = locate(file.path)?.part;
   const unlessFlawed = (flaws: readonly string[], ...exceptions: Omit<Exception, 'guarantee'>[]): Finding[] => {
     if (flaws.length > 0) return breachesAt('delivery', manifest, flaws);
-    if (admitted.get(part)?.includes(type)) return exceptions.map((each) => ({ guarantee: 'delivery', ...each }));
+    if (admits(manifest)) return exceptions.map((each) => ({ guarantee: 'delivery', ...each }));
     const witness = 'the project of its folder does not admit its kind, so Argo CD syncs nothing of the folder';
     return [breachAt('delivery', manifest, witness)];
   };
@@ -101,12 +96,23 @@ function judgeObject(manifest: Manifest, installation: OutputNames, admitted: Ad
     return unlessFlawed(flaws, { setting: `objects.${key}`, summary: `what the ${type} ${name} does is not verified` });
   }
   if (isAdded(manifest, installation)) {
-    const caveat = isCustomKind(manifest) ? '; what its controller does is not verified' : '';
-    const summary = `the ${type} ${name} is added to ${part}/${caveat}`;
-    return unlessFlawed(metadataFlaws(manifest), { setting: 'library', summary });
+    const summary = `the ${type} ${name} is added to ${part}/${caveatOf(manifest, part)}`;
+    return unlessFlawed([...metadataFlaws(manifest), ...claimTemplateFlaws(manifest)], { setting: ADDED, summary });
   }
   // The projects are held to all of Paddock's kinds, whether or not a folder has one.
   return breachesAt('delivery', manifest, objectFlaws(manifest, installation));
+}
+
+function caveatOf(manifest: Manifest, part: Part | undefined): string {
+  if (isCustomKind(manifest)) return '; what its controller does is not verified';
+  return part === 'platform' && podOf(manifest) ? '; no policy and no ceiling limits its pods there' : '';
+}
+
+/** Those of a StatefulSet. */
+function claimTemplateFlaws({ body }: Manifest): string[] {
+  return listAt(body, 'spec', 'volumeClaimTemplates').flatMap((claim) =>
+    unknownFields(at(claim, 'spec'), 'spec.volumeClaimTemplates[].spec.', CLAIM_FIELDS),
+  );
 }
 
 export function unmodelledFlaw({ apiVersion }: Manifest): string {
@@ -159,7 +165,7 @@ function refusals(map: Fields, fits: (key: string, value: string) => boolean): s
 }
 
 /** No pod may exist before the policies do, or after they have gone, and no volume may go with its file. */
-export function verifyOrder(scope: Scope): Breach[] {
+export function verifyOrder(scope: Scope): Finding[] {
   const { caller } = scope;
   const { names, keys } = scope.installation;
   const own = inPart(caller.manifests, 'callers');
@@ -181,7 +187,7 @@ export function verifyOrder(scope: Scope): Breach[] {
       pods
         .filter(({ serviceAccountName }) => !accounts.some(({ name }) => name === serviceAccountName))
         .map(({ manifest }) => manifest),
-      "its pods use none of the caller's accounts, so they can start before the policies exist",
+      `its pods use none of the caller's accounts, such as ${names.taskAccount}, so they can start before the policies exist`,
     ),
     ...flag(
       pods.filter(({ labels }) => !labels.has(keys.managed)).map(({ manifest }) => manifest),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { canonical, otherKeys } from '../../core/fields.js';
 import type { Manifest } from '../../manifests/manifest.js';
 
@@ -28,6 +29,9 @@ export const NETWORK_GUARANTEES: readonly Guarantee[] = [
 
 /** The setting of the exception that leaves nothing of those. */
 export const UNENFORCED = 'networkPolicy: unenforced';
+
+/** The setting of the exceptions for what a program has added to the output. */
+export const ADDED = 'library';
 
 export interface Breach {
   readonly guarantee: Guarantee;
@@ -65,6 +69,8 @@ export function breachesAt(guarantee: Guarantee, manifest: Manifest, witnesses: 
 // Witnesses of a value that is not the one known to be safe.
 
 export function differs(what: string, found: unknown, wanted: unknown): string[] {
+  if (isDeepStrictEqual(found, wanted)) return [];
+  // As JSON, a key that is undefined counts as left out.
   const [is, must] = [canonical(found), canonical(wanted)];
   return is === must ? [] : [`${what} is ${is}, and must be ${must}`];
 }

@@ -7,7 +7,8 @@ import { inPart, type Output, type OutputNames, systemNamespaceOf } from '../../
 import type { Container } from '../../manifests/pod.js';
 import { type ManifestPod, podOf, podsIn } from '../../manifests/workloads.js';
 import type { Platform } from '../fence/recorded.js';
-import { type Breach, breachesAt, differs, unknownFields } from './findings.js';
+import { ADDED, type Breach, breachAt, breachesAt, differs, type Finding, unknownFields } from './findings.js';
+import { isAdded } from './placement.js';
 import { argumentsOf } from './programs.js';
 import type { Scope } from './scope.js';
 
@@ -16,12 +17,17 @@ const GATE_FIELDS = ['name', 'image', 'command', 'resources', 'securityContext']
 const HARMLESS_OPTION = /^--(?:dns|(?:helper-)?patience=\d+)$/;
 const HELPER = /^\w+:\d+:[\w -]+$/;
 
-export function verifyGates(scope: Scope): Breach[] {
-  const { caller, platform } = scope;
+export function verifyGates(scope: Scope): Finding[] {
+  const { caller, installation, platform } = scope;
   if (!platform) return [];
-  return podsIn(caller.manifests).flatMap((pod) =>
-    breachesAt('delivery', pod.manifest, gateFlaws(pod, platform, scope)),
-  );
+  return podsIn(caller.manifests).flatMap((pod): Finding[] => {
+    const { manifest, allContainers } = pod;
+    // A program cannot write a gate, which changes with each release.
+    if (!isAdded(manifest, installation) || allContainers.some(({ name }) => name === GATE_CONTAINER))
+      return breachesAt('delivery', manifest, gateFlaws(pod, platform, scope));
+    const summary = `the pods of the ${manifest.type} ${manifest.name} have no gate, so each may run for a moment before the network plugin applies its policies`;
+    return platform.networkPolicy ? [{ guarantee: 'delivery', setting: ADDED, summary }] : [];
+  });
 }
 
 function gateFlaws(pod: ManifestPod, platform: Platform, scope: Scope): string[] {
@@ -87,13 +93,19 @@ interface CanaryPart {
 /** A gate concludes from the canary's silence that its policy is in force. So the canary must listen, and admit every pod. */
 export function verifyCanary(output: Output, platform: Platform): Breach[] {
   if (!platform.networkPolicy) return [];
+  const { installation } = output;
   const manifests = inPart(output.common.manifests, 'platform');
-  return canaryParts(output.installation, platform).flatMap(({ type, name, flawsOf }): Breach[] => {
+  const ofParts = canaryParts(installation, platform).flatMap(({ type, name, flawsOf }): Breach[] => {
     const found = manifests.findLast((each) => each.type === type && each.name === name);
     if (found) return breachesAt('delivery', found, flawsOf(found));
     const witness = `the ${type} ${name} is missing, so a gate cannot tell whether the policies hold`;
     return [{ guarantee: 'delivery', witness, place: systemNamespaceOf(output)?.place ?? output.folder }];
   });
+  const lookalikes = podsIn(manifests).filter(
+    ({ manifest, labels }) => labels.get(installation.keys.component) === 'canary' && isAdded(manifest, installation),
+  );
+  const witness = "its pods have the canary's label, so a gate may try them in place of the canary";
+  return [...ofParts, ...lookalikes.map(({ manifest }) => breachAt('delivery', manifest, witness))];
 }
 
 export function isValidCanaryPart(manifest: Manifest, installation: OutputNames, platform: Platform): boolean {

@@ -4,9 +4,9 @@
 // caller proves nothing, and what keeps callers apart is each one's own ingress. That also makes the proof linear.
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../core/collections.js';
-import { annotationOf, TYPES } from '../../manifests/manifest.js';
+import { annotationOf } from '../../manifests/manifest.js';
 import { locate } from '../../manifests/output.js';
-import { podsIn } from '../../manifests/workloads.js';
+import { isJob, podsIn } from '../../manifests/workloads.js';
 import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses, policiesOf } from '../fence/pod-classes.js';
 import type { Platform } from '../fence/recorded.js';
@@ -130,10 +130,7 @@ export function verifyIdentityLabels({ caller, installation: { keys, names } }: 
   return podsIn(caller.manifests)
     .filter(({ manifest, labels, serviceAccountName }) => {
       const account = labels.get(keys.account);
-      return (
-        account !== undefined &&
-        (![TYPES.job, TYPES.cronJob].includes(manifest.type) || serviceAccountName !== names.account(account))
-      );
+      return account !== undefined && (!isJob(manifest) || serviceAccountName !== names.account(account));
     })
     .map(({ manifest }) =>
       breachAt('metadata', manifest, `its pod has the label ${keys.account}, and is no task with that account`),

@@ -1,10 +1,11 @@
-// Which kinds Paddock writes in which folder. It is written out apart from the catalog's table, so that a mistake
-// there shows here.
+// Which kinds Paddock writes in each folder, and which others a program may add there. This is written out apart from
+// the generator's table, so that a mistake there shows here.
 import { at, textAt } from '../../core/fields.js';
 import { groupOf, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isClusterWide } from '../../core/object-kinds.js';
-import { isCustomKind, type Manifest, TYPES } from '../../manifests/manifest.js';
+import { isCustomKind, labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
 import { locate, type OutputNames, type Part } from '../../manifests/output.js';
+import { isWorkloadType } from '../../manifests/workloads.js';
 import { hasKey } from '../fence/recorded.js';
 import { isUnmodelledPolicy } from '../network/policy.js';
 
@@ -48,18 +49,26 @@ export function misplacement(manifest: Manifest, { names }: OutputNames): string
   return `is for the namespace ${namespace ?? '(none)'}, and this folder is for ${home}`;
 }
 
-// The objects that a program may add to a folder through the library, because no guarantee rests on them.
-
-/** Of Kubernetes' own kinds. Each of the others makes pods, routes traffic, gives rights or sets limits. */
+/** Kubernetes' other kinds route traffic, give rights, set limits, or make pods, which are checked as such. */
 const INERT = [TYPES.configMap, TYPES.secret, 'PodDisruptionBudget.policy'];
-/** What the name of a custom kind says when it does one of those things, or has no namespace. */
+/** Each only describes a choice that a pod, a claim or an Ingress can name. Clusters usually get them outside git. */
+const HARMLESS_CLUSTER_WIDE = [
+  'DeviceClass.resource.k8s.io',
+  'IngressClass.networking.k8s.io',
+  'PriorityClass.scheduling.k8s.io',
+  'RuntimeClass.node.k8s.io',
+  'StorageClass.storage.k8s.io',
+  'VolumeAttributesClass.storage.k8s.io',
+];
+/** A custom kind with such a name is likely to route traffic, give rights, set limits, or have no namespace. */
 const ACTIVE_KIND =
   /^Cluster|Ingress|Egress|Gateway|Route|Network|(?:Account|Binding|Endpoints?|Entry|Policy|Quota|Role|Service|Sidecar)$/;
 const POD_KEY = /^(?:containers|image|podSpec|podTemplate)$/;
 
 export function mayBeAdded(type: TypeMeta, part: Part): boolean {
   if (part === 'bootstrap' || part === 'argocd') return false;
-  if (!isCustomKind(type)) return INERT.includes(typeOf(type));
+  if (isClusterWide(type)) return part === 'platform' && HARMLESS_CLUSTER_WIDE.includes(typeOf(type));
+  if (!isCustomKind(type)) return INERT.includes(typeOf(type)) || isWorkloadType(typeOf(type));
   // In a project's list, a kind or a group may be a pattern.
   const isOneKind = /^[\w.-]+$/.test(typeOf(type));
   return isOneKind && groupOf(type) !== 'argoproj.io' && !isUnmodelledPolicy(type) && !ACTIVE_KIND.test(type.kind);
@@ -69,15 +78,28 @@ export function isProxyName(name: string): boolean {
   return /^proxy-.+-[0-9a-f]{10}$/.test(name);
 }
 
-export function isAdded(manifest: Manifest, { names }: OutputNames): boolean {
+/** Whether it is an object that a program may add where it is. Any other is checked as one of Paddock's own. */
+export function isAdded(manifest: Manifest, installation: OutputNames): boolean {
   const { type, name, namespace, body, file } = manifest;
+  const { names } = installation;
   const location = locate(file.path);
   if (!location || !mayBeAdded(manifest, location.part)) return false;
+  if (isClusterWide(manifest)) return true;
   if (namespace !== (location.namespace ?? names.systemNamespace)) return false;
+  if (isWorkloadType(type)) return !isOwnWorkload(manifest, location.part, installation);
   // These hold a proxy's configuration and the pruner's program.
   if (type === TYPES.configMap) return location.namespace ? !isProxyName(name) : name !== names.pruner;
   if (type === TYPES.secret) return isEmptySecret(body);
   return !hasKey(body, POD_KEY);
+}
+
+/** Whether it stands where Paddock puts a task, a schedule, a proxy, a shared service, the canary or the pruner. */
+function isOwnWorkload(manifest: Manifest, part: Part, { keys, names }: OutputNames): boolean {
+  const { type, name } = manifest;
+  if (!TYPES_OF_PART[part].includes(type)) return false;
+  if (part === 'platform') return name === (type === TYPES.cronJob ? names.pruner : names.canary);
+  if (type !== TYPES.deployment) return true;
+  return isProxyName(name) || [keys.proxy, keys.service].some((key) => labelOf(manifest, key) !== undefined);
 }
 
 /** The cluster itself fills a Secret of the token type. */

@@ -1,10 +1,10 @@
 import { groupBy } from '../../core/collections.js';
-import { at, canonical, fieldsAt, otherKeys, textAt } from '../../core/fields.js';
+import { canonical, fieldsAt, otherKeys, textAt } from '../../core/fields.js';
 import { POD_FILES } from '../../core/pruner-settings.js';
 import { bundledFile } from '../../core/scripts.js';
 import { annotationOf, labelsOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { inPart, type Output, type OutputNames } from '../../manifests/output.js';
-import { type ManifestPod, podsIn } from '../../manifests/workloads.js';
+import { type ManifestPod, podsIn, secretsReadBy } from '../../manifests/workloads.js';
 import type { Platform } from '../fence/recorded.js';
 import { plain } from '../phrase.js';
 import {
@@ -102,17 +102,25 @@ export function verifyPlatformRights(manifests: readonly Manifest[], installatio
       .filter((subject) => !isPruners || !isPruner(subject, installation))
       .map((subject) => granted(binding, subject));
   });
-  const impostors = ofType(manifests, TYPES.deployment, TYPES.cronJob).filter(({ type, name, body }) => {
-    const account = ['serviceAccountName', 'serviceAccount'].map((key) => at(body, 'spec', 'template', 'spec', key));
-    return type === TYPES.cronJob ? name !== names.pruner : account.includes(names.pruner);
-  });
   return [
     ...verifyRoles(ofType(manifests, TYPES.clusterRole, TYPES.role), installation),
     ...bindings,
-    ...impostors.map((manifest) =>
-      breachAt('rights', manifest, "it is not the pruner, and can run with the pruner's rights"),
-    ),
+    ...verifyPrunerAccount(manifests, installation),
   ];
+}
+
+/** Its rights come with its account, and with the Secret that it mounts where Argo CD is on another cluster. */
+function verifyPrunerAccount(manifests: readonly Manifest[], { names }: OutputNames): Breach[] {
+  const isPrunerPod = ({ manifest }: ManifestPod): boolean =>
+    manifest.type === TYPES.cronJob && manifest.name === names.pruner;
+  const pods = podsIn(manifests);
+  const secrets = pods.filter(isPrunerPod).flatMap(secretsReadBy);
+  return pods
+    .filter((pod) => !isPrunerPod(pod))
+    .filter(
+      (pod) => pod.serviceAccountName === names.pruner || secretsReadBy(pod).some((name) => secrets.includes(name)),
+    )
+    .map(({ manifest }) => breachAt('rights', manifest, "it is not the pruner, and can run with the pruner's rights"));
 }
 
 export function isPruner(subject: Subject, { names }: OutputNames): boolean {

@@ -3,7 +3,7 @@ import { groupBy } from '../../core/collections.js';
 import { at } from '../../core/fields.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { labelOf, ofType, TYPES } from '../../manifests/manifest.js';
-import { type ManifestPod, podsIn } from '../../manifests/workloads.js';
+import { isJob, type ManifestPod, podsIn } from '../../manifests/workloads.js';
 import { describeHosts } from '../fence/describe.js';
 import { indirectEgressOf, portNumbersOf, serviceNameOf, servicesOf } from '../fence/shared-services.js';
 import { plain } from '../phrase.js';
@@ -42,7 +42,7 @@ export function verifyServices(scope: Scope): Finding[] {
 /** `name` is that of the service whose pod it is, if any. */
 function labelFlaws(pod: ManifestPod, name: string | undefined, { installation: { keys } }: Scope): string[] {
   const [label, network] = [pod.labels.get(keys.service), pod.labels.get(keys.network)];
-  const used = [TYPES.job, TYPES.cronJob].includes(pod.manifest.type) ? [] : servicesUsedBy(pod.labels, keys);
+  const used = isJob(pod.manifest) ? [] : servicesUsedBy(pod.labels, keys);
   const isIsolated = name === undefined || network === 'service' || network === 'limited';
   return [
     ...differs(`its pods' label ${keys.service}`, label, name),

@@ -10,9 +10,9 @@ import {
 } from '../../manifests/output.js';
 import { platformOf } from '../fence/recorded.js';
 import { readPolicies } from '../network/policy.js';
-import { admittedTypes, verifyArgo } from './argocd.js';
+import { admissionIn, type Admits, verifyArgo } from './argocd.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
-import { type Admitted, verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
+import { verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
 import type { Finding } from './findings.js';
 import { verifyCanary } from './gate.js';
 import { networkExceptions, verifyIdentityLabels, verifyNetwork, verifyPolicySpec } from './network.js';
@@ -27,10 +27,10 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
   refuseOtherRelease(output);
   const { installation, folder } = output;
   const fleet = new Fleet(callers, new Set(output.callers.keys()));
-  const admitted = admittedTypes(output);
+  const admits = admissionIn(output);
   const platform = platformOf(output);
   return [
-    ...verifyPlatform(output, admitted),
+    ...verifyPlatform(output, admits),
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
     ...verifyRecord(systemNamespaceOf(output), platform),
     ...networkExceptions(platform),
@@ -44,27 +44,27 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
         fleet,
         folder: join(folder, FOLDERS.callers.name, caller.namespace),
       };
-      return verifyCaller(scope, admitted).map((finding) => ({ ...finding, caller: caller.name }));
+      return verifyCaller(scope, admits).map((finding) => ({ ...finding, caller: caller.name }));
     }),
   ];
 }
 
-function verifyPlatform(output: Output, admitted: Admitted): Finding[] {
+function verifyPlatform(output: Output, admits: Admits): Finding[] {
   const { installation, common } = output;
   return [
     ...verifyFiles(common.files),
-    ...verifyObjects(common.manifests, installation, admitted),
+    ...verifyObjects(common.manifests, installation, admits),
     ...verifyArgo(output),
     ...verifyPlatformRights(common.manifests, installation),
     ...readPolicies(inPart(common.manifests, 'platform')).flatMap(verifyPolicySpec),
   ];
 }
 
-function verifyCaller(scope: Scope, admitted: Admitted): Finding[] {
+function verifyCaller(scope: Scope, admits: Admits): Finding[] {
   const { caller, installation, folder } = scope;
   return [
     ...verifyFiles(caller.files),
-    ...verifyObjects(caller.manifests, installation, admitted),
+    ...verifyObjects(caller.manifests, installation, admits),
     ...verifyOrder(scope),
     ...verifyPodSecurity(caller.namespaceObject, folder),
     ...verifyNetwork(scope),

@@ -1,5 +1,5 @@
 // What a program adds to the output, or patches in it, through the library.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { edit, own, shared } from '../support/hand-edits.js';
 import { ANA, BOB, installation } from '../support/repository.js';
 import { brokenAfter, verified } from '../support/review.js';
@@ -39,7 +39,7 @@ test.each([
 });
 
 test.each([
-  ['a workload', object('apps/v1', 'StatefulSet')],
+  ['a workload that describes no pod', object('apps/v1', 'StatefulSet')],
   [
     'a custom workload',
     object('apps.kruise.io/v1alpha1', 'CloneSet', { spec: { template: { spec: { containers: [] } } } }),
@@ -93,4 +93,121 @@ test('a patched Job and extra labels pass', () => {
     shared('Deployment', label),
   ];
   expect(brokenAfter((repo) => changes.forEach((change) => change(repo)))).toEqual([]);
+});
+
+const classIn =
+  (kind, apiVersion, entryName = 'own') =>
+  (repo) => {
+    repo.write({ 'dist/platform/own.yaml': { apiVersion, kind, metadata: { name: 'own' } } });
+    const entry = { group: apiVersion.replace(/\/?v1$/, ''), kind, name: entryName };
+    repo.edit('argocd', 'AppProject', 'platform', ({ spec }) => spec.clusterResourceWhitelist.push(entry));
+  };
+
+test.each([
+  ['PriorityClass', 'scheduling.k8s.io'],
+  ['StorageClass', 'storage.k8s.io'],
+  ['RuntimeClass', 'node.k8s.io'],
+])('a %s in the platform is a named exception', (kind, group) => {
+  const repo = installation();
+  classIn(kind, `${group}/v1`)(repo);
+  expect(verified(repo)).toMatchObject({
+    broken: [],
+    exceptions: [{ setting: 'library', summary: `the ${kind}.${group} own is added to platform/` }],
+  });
+});
+
+test.each([
+  ['a webhook', classIn('MutatingWebhookConfiguration', 'admissionregistration.k8s.io/v1'), 'does not belong'],
+  ['a PersistentVolume', classIn('PersistentVolume', 'v1'), 'does not belong'],
+  ['a project that admits every PriorityClass', classIn('PriorityClass', 'scheduling.k8s.io/v1', '*'), 'exactly one'],
+  [
+    'a PriorityClass that the project does not name',
+    classIn('PriorityClass', 'scheduling.k8s.io/v1', 'x'),
+    'not admit',
+  ],
+])('%s in the platform fails', (_name, change, witness) => {
+  expect(brokenAfter(change)).toContainEqual(expect.stringContaining(witness));
+});
+
+/** `change` gets its pod template and its spec. */
+function workload(kind, change = () => {}) {
+  const template = {
+    metadata: { labels: { 'fence.example.org/managed': 'true' } },
+    spec: {
+      serviceAccountName: 'acme-task',
+      containers: [{ name: 'web', image: 'nginx:1', securityContext: { allowPrivilegeEscalation: false } }],
+    },
+  };
+  const spec = { template };
+  change(template, spec);
+  return kind === 'Pod' ? object('v1', kind, template) : object('apps/v1', kind, { spec });
+}
+
+test.each([
+  ['Deployment', 'callers'],
+  ['Deployment', 'shared'],
+  ['StatefulSet', 'shared'],
+  ['DaemonSet', 'callers'],
+  ['Pod', 'runs'],
+])('a %s in %s/ that keeps the ceilings passes, and its missing gate is a named exception', (kind, part) => {
+  const repo = installation();
+  adding(part, workload(kind))(repo);
+  const { broken, exceptions } = verified(repo);
+  expect(broken).toEqual([]);
+  expect(exceptions.map(({ summary }) => summary)).toEqual([
+    expect.stringContaining(`own is added to ${part}/`),
+    expect.stringContaining('own have no gate'),
+  ]);
+});
+
+const labelled =
+  (key, value) =>
+  ({ metadata }) =>
+    (metadata.labels[`fence.example.org/${key}`] = value);
+const mounting =
+  (volume) =>
+  ({ spec }) =>
+    (spec.volumes = [{ name: 'data', ...volume }]);
+const claiming = (claim) => (_template, spec) => (spec.volumeClaimTemplates = [{ spec: claim }]);
+
+describe.each([
+  ['Deployment', 'shared'],
+  ['StatefulSet', 'callers'],
+])('an added %s in %s/', (kind, part) => {
+  test.each([
+    ['may gain privileges', ({ spec }) => delete spec.containers[0].securityContext],
+    ["none of the caller's accounts, such as acme-task", ({ spec }) => delete spec.serviceAccountName],
+    ['none of the allowedPools', ({ spec }) => (spec.tolerations = [{ operator: 'Exists' }])],
+    ["a proxy's label", labelled('network', 'proxy')],
+    ['reach the service db', labelled('uses-db', 'true')],
+    ['label fence.example.org/service', labelled('service', 'db')],
+    ['label fence.example.org/account', labelled('account', 'deploy')],
+    ['the data of a service', mounting({ persistentVolumeClaim: { claimName: 'keep--db-data-0123456789' } })],
+    ['maxVolumeSize', claiming({ resources: { requests: { storage: '1Pi' } } })],
+    ['volumeName', claiming({ volumeName: 'of-another-caller' })],
+    ["Paddock's script", ({ spec }) => (spec.initContainers = [{ name: 'gate', image: 'nginx:1' }])],
+  ])('fails with "%s"', (witness, change) => {
+    expect(brokenAfter(adding(part, workload(kind, change)))).toContainEqual(expect.stringContaining(witness));
+  });
+});
+
+test("an added workload is held to its caller's own ceilings", () => {
+  const broken = brokenAfter((repo) => {
+    repo.setCaller('ana', {
+      allowedImages: ['docker.io/library/busybox*'],
+      allowedSecrets: [],
+      maxNetwork: { allow: ['*.example.com:443', 'docs.example.com:8443', 'registry.example.com'] },
+    });
+    adding('callers', workload('Deployment', mounting({ secret: { secretName: 'admin' } })))(repo);
+  });
+  expect(broken).toEqual(['maxNetwork', 'allowedImages', 'allowedSecrets'].map((key) => expect.stringContaining(key)));
+});
+
+test("a workload in the platform passes, unless it has the pruner's account or the canary's label", () => {
+  const broken = (change) => brokenAfter(adding('platform', workload('StatefulSet', change)));
+  expect(broken()).toEqual([]);
+  expect(broken(({ spec }) => (spec.serviceAccountName = 'acme-pruner'))).toContainEqual(
+    expect.stringContaining('it is not the pruner'),
+  );
+  expect(broken(labelled('component', 'canary'))).toEqual([expect.stringContaining("the canary's label")]);
 });
