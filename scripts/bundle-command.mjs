@@ -24,9 +24,8 @@ export function bundleCommand() {
       // node-fetch takes it only where Node has no URL of its own.
       'whatwg-url': 'node:url',
     },
-    // whatwg-encoding is large, and little of it is ever loaded. fs-native-extensions finds its binary beside itself,
-    // and jiti its compiler.
-    external: ['./client-node.js', 'whatwg-encoding', 'fs-native-extensions', 'jiti', '../../package.json'],
+    // fs-native-extensions finds its binary beside itself, and jiti its compiler.
+    external: ['./client-node.js', 'fs-native-extensions', 'jiti', '../../package.json'],
     banner: { js: '// Bundled from src/cli/paddock.ts. The licences of its parts are in main.licences.txt.' },
     metafile: true,
   });

@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { decode as decodeByMark } from 'whatwg-encoding';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from './errors.js';
 
 /** The text of a file in UTF-8, or in UTF-16 with a byte-order mark. */
 export function decode(file: string, bytes: Buffer): string {
-  const text = decodeByMark(bytes, 'UTF-8');
+  // The Encoding standard's "decode": a byte-order mark chooses the encoding, and is dropped.
+  const text = legacyHookDecode(bytes, 'utf-8');
   // Invalid bytes become U+FFFD, which valid UTF-8 may hold too. UTF-16 without a mark shows as NULs.
   const damage = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
   if (damage < 0) return text;
