@@ -24,14 +24,14 @@ export type Part = 'bootstrap' | Folder['name'];
 
 export interface Location {
   readonly part: Part;
-  /** Of the caller that the folder belongs to. */
+  /** The namespace of the caller that the folder belongs to. */
   readonly namespace?: string;
   readonly run?: string;
 }
 
 const locations = new Map<string, Location | undefined>();
 
-/** Nothing for a path that no Application reads: they do not look into subfolders. */
+/** Undefined for a path that no Application reads. An Application does not look into subfolders. */
 export function locate(path: string): Location | undefined {
   return remembered(locations, path, () => locationOf(path));
 }
@@ -98,7 +98,7 @@ function installationOf(manifests: readonly Manifest[]): OutputNames | undefined
   return domain && name ? { name, keys: labelKeys(domain), names: new ObjectNames(name) } : undefined;
 }
 
-/** By vote, so that one edited object is reported as the odd one, and not all the others. */
+/** The majority decides, so that one edited object is reported, and not all the others. */
 function mostCommon(texts: readonly string[], form: RegExp): string | undefined {
   const votes = groupBy(
     texts.flatMap((text) => form.exec(text)?.[1] ?? []),
@@ -157,7 +157,7 @@ export function systemNamespaceOf({ common, installation }: Output): Manifest | 
 /** Callers with the same text share one value. */
 const recordsByText = new Map<string, Fields | undefined>();
 
-/** What a Namespace records of the settings that govern runs. Nothing where it has no record, or one that is no map. */
+/** What a Namespace records of the settings that govern runs. Undefined if that is missing, or is not a map. */
 export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys): Fields | undefined {
   const text = annotationOf(namespace, keys.runSettings) ?? '';
   return remembered(recordsByText, text, () => {
@@ -166,7 +166,7 @@ export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys):
   });
 }
 
-/** What wrote the output, unless this release did. A missing system Namespace breaks a guarantee instead. */
+/** The release that wrote the output, or undefined if this one did. A missing system Namespace is left to verify. */
 export function otherRelease(output: Output): string | undefined {
   const namespace = systemNamespaceOf(output);
   const release = annotationOf(namespace, output.installation.keys.release);

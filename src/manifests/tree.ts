@@ -40,7 +40,7 @@ export function readFolder(folder: string): Tree {
     const missing = ['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '');
     throw InputError.at(
       folder,
-      missing ? 'is no folder; name one of manifests' : `cannot be read: ${messageOf(error)}`,
+      missing ? 'is no folder; name a folder of manifests' : `cannot be read: ${messageOf(error)}`,
     );
   }
   return files.sort((a, b) => compareText(a.path, b.path));

@@ -69,7 +69,7 @@ function ownerOf({ type, body, name, kind }: Manifest): ManifestPod['owner'] {
   return { name: textAt(controller, 'name') ?? name, kind: textAt(controller, 'kind') ?? kind };
 }
 
-/** Of a Job or a CronJob. */
+/** Reads a Job, or the Job template of a CronJob. */
 export function taskOf(manifest: Manifest, keys: LabelKeys): Task {
   const { type, body, file, name } = manifest;
   const job = readJob(type === TYPES.cronJob ? at(body, 'spec', 'jobTemplate') : body, keys);

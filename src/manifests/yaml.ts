@@ -4,7 +4,7 @@ import { isScalar, LineCounter, type ParsedNode, parseDocument, type ScalarTag, 
 import { remembered } from '../core/collections.js';
 import { decode } from '../core/decode.js';
 import { InputError, orNothing } from '../core/errors.js';
-import { type Fields, fieldsAt, isFields } from '../core/fields.js';
+import { type Fields, fieldsAt, isFields, listAt } from '../core/fields.js';
 
 export interface Document {
   readonly value: unknown;
@@ -78,7 +78,10 @@ function textIn(bytes: Buffer, file: string): string {
 /** The maps in which one caller's objects differ from another's, and where their entries start at each depth. */
 const OUTER_MAP = /^ *(metadata|annotations|labels|spec|template):\n/;
 const ENTRY_STARTS = [0, 2, 4, 6, 8].map((indent) => new RegExp(`\\n {${indent}}[a-z]`, 'g'));
+/** The long lists in which callers have most items in common. */
+const OUTER_LIST = /^ *(egress|initContainers):\n(?=( +- ))/;
 const parsed = new Map<string, readonly [string, unknown] | false>();
+const parsedItems = new Map<string, readonly unknown[]>();
 
 /**
  * Most entries are the same for all callers, so each is parsed once and its value is shared. At 1,000 callers that
@@ -107,8 +110,20 @@ function parseEntry(text: string, depth: number): readonly [string, unknown] | f
   if (map) return [key, map];
   // An end marker is valid at the end of one entry, and not before the next.
   if (text.includes('\n...')) return false;
+  const list = parseByItems(text, depth);
+  if (list) return list;
   const [entry, ...more] = Object.entries(fieldsAt(orNothing(() => parsePart(text, '', 0))));
   return entry !== undefined && more.length === 0 && entry;
+}
+
+function parseByItems(text: string, depth: number): readonly [string, unknown] | undefined {
+  const [head = '', key, dash = ''] = OUTER_LIST.exec(text) ?? [];
+  if (!key || dash.length !== 2 * depth + 4) return undefined;
+  const items = text
+    .slice(head.length)
+    .split(new RegExp(`^(?=${dash})`, 'm'))
+    .map((item) => remembered(parsedItems, item, () => listAt(orNothing(() => parsePart(item, '', 0)))));
+  return items.every((item) => item.length === 1) ? [key, items.flat()] : undefined;
 }
 
 function mayHaveAlias(text: string): boolean {

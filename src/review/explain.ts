@@ -46,7 +46,7 @@ export function explain(output: Output, question: Question): Explanation {
   if (!addresses && !service && !(isLimited && /^(?:[\w-]+\.)*[a-z][\w-]*\.?$/i.test(destination))) {
     throw InputError.at(
       '',
-      `${quote(destination)} is no IP address and no service of the caller; a host name can be asked about only for a limited task`,
+      `${quote(destination)} is no IP address and no service of the caller; a host name works only for a task with a limited network`,
     );
   }
 

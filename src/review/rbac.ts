@@ -82,7 +82,7 @@ export interface Subject {
   readonly kind: string;
   /** `namespace/name` for a ServiceAccount. */
   readonly name: string;
-  /** Of a ServiceAccount, or of the group of all in one namespace. */
+  /** Set for a ServiceAccount, and for the group of a namespace's ServiceAccounts. */
   readonly namespace?: string;
 }
 

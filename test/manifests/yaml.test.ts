@@ -43,10 +43,14 @@ test('documents that differ only in their namespace keep their own, wherever it 
   expect(values('metadata: &m\n  namespace: NS\ncopy: *m\n').map(({ copy }) => copy.namespace)).toEqual([a, b]);
 });
 
-test('a map that is read entry by entry gives what a parse of the whole gives', () => {
+test.each([
+  ['a map that is read entry by entry', 'metadata', ''],
+  ['a list that is read item by item', 'egress', '  - a: 1\n'],
+])('%s gives what a parse of the whole gives', (_name, key, first) => {
   const entries = 'metadata:,spec:,labels:,a: 1,b: x,on: y,a: |,b: >+,c: "x,d: x",e: [x,f: x],g: &g x,h: *g'.split(',');
   const others = ['x', '- x', '- a: 1', '"a": 2', '<<: {a: 3}', '? x', ': x', '...', '# x', '', '__proto__: x'];
-  const line = fc.tuple(fc.constantFrom('', '', '  ', '  ', '    ', ' '), fc.constantFrom(...entries, ...others));
+  const items = first ? ['- "x', '- |+', '- [x', '- &g x', '- *g'] : [];
+  const line = fc.tuple(fc.constantFrom('', '', '  ', '  ', '    ', ' '), fc.constantFrom(...entries, ...others, ...items));
   const outcome = (text) => {
     try {
       return parse(text)[0].value;
@@ -56,10 +60,10 @@ test('a map that is read entry by entry gives what a parse of the whole gives', 
   };
   let sound = 0;
   const property = fc.property(fc.array(line, { maxLength: 5 }), (lines) => {
-    const rest = lines.map((parts) => `${parts.join('')}\n`).join('');
+    const rest = first + lines.map((parts) => `${parts.join('')}\n`).join('');
     // A text that starts with a quoted key is not cut up.
-    const whole = outcome(`"metadata":\n${rest}`);
-    expect(outcome(`metadata:\n${rest}`)).toEqual(whole);
+    const whole = outcome(`"${key}":\n${rest}`);
+    expect(outcome(`${key}:\n${rest}`)).toEqual(whole);
     sound += Number(whole !== 'refused' && lines.length > 2);
   });
   fc.assert(property, { numRuns: 6000, seed: 1 });

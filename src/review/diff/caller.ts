@@ -1,4 +1,4 @@
-// What changes in the folders of one caller. That it is added or removed is for identity.ts to say.
+// What changes in the folders of one caller. identity.ts reports that a caller is added or removed.
 import { FOLDERS } from '../../core/folders.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
@@ -39,10 +39,10 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
-  // The entry of a new caller speaks for its folder. The fence of one that is removed stays on the cluster.
-  const isSaidElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
+  // A new caller's folder is reported as one entry. A removed caller's fence stays on the cluster, so it does not change.
+  const isReportedElsewhere = ({ location, manifest: { type } }: Pair): boolean =>
     location.part === 'callers' && (added || (removed && type !== TYPES.account));
-  const own = pairs.filter((pair) => !isForeign(pair) && !isSaidElsewhere(pair));
+  const own = pairs.filter((pair) => !isForeign(pair) && !isReportedElsewhere(pair));
   const prunerBindings = [installation.names.pruner, installation.names.prunerSecrets];
   const bindings = ({ manifests }: CallerOutput): Manifest[] =>
     ofType(manifests, TYPES.roleBinding).filter(

@@ -31,7 +31,7 @@ export interface Side {
   readonly tree: Tree;
   /** As it is shown in messages. */
   readonly folder: string;
-  /** Of a base that has a history. */
+  /** Set for a base that has a git history. */
   readonly wasInGit?: WasInGit;
 }
 
@@ -99,10 +99,10 @@ function unixText(bytes: Buffer): string {
 function otherFiles(before: Tree, after: Tree): Change[] {
   return differingFiles(before, after)
     .filter((file) => file.path !== PROGRAM_MARK && (!isManifestFile(file) || !locate(file.path)))
-    .map(({ path }) => notInterpreted('platform', say`files change that are no manifests of an Application`, path));
+    .map(({ path }) => notInterpreted('platform', say`files change that are not manifests of any Application`, path));
 }
 
-/** In the output of another release, what looks like a breach must not excuse the same one in this release's. */
+/** Another release's output is not verified, or its apparent breaches would hide the same ones in the new output. */
 function findingsOf(output: Output, callers: readonly CallerOutput[]): Finding[] {
   if (otherRelease(output) !== undefined) return [];
   return verify(
@@ -111,7 +111,7 @@ function findingsOf(output: Output, callers: readonly CallerOutput[]): Finding[]
   );
 }
 
-/** Whatever the entries say of its parts, a change that breaks a guarantee says so first. */
+/** The guarantees that are broken after the change, and were not broken in that way before it. */
 function newBreaches(findings: readonly Finding[], findingsBefore: () => Finding[]): Change[] {
   const key = ({ guarantee, caller, witness, rule }: Breach): string =>
     JSON.stringify([guarantee, caller, witness, rule]);

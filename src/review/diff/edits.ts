@@ -11,7 +11,7 @@ export interface Edit {
   readonly after: unknown;
 }
 
-/** To add one of these is to add each thing in it. For other maps, such as a selector, being there means something. */
+/** For these maps, missing is the same as empty. For others, such as a selector, it is not. */
 const OPEN_MAPS = [
   'metadata',
   'labels',

@@ -1,4 +1,4 @@
-// Edits to the pods of the proxies, the canary and the pruner that a release, or a setting of the cluster, brings.
+// Expected edits to the pods of the proxies, the canary and the pruner: those from an upgrade or a cluster setting.
 import { GATE_CONTAINER } from '../../core/containers.js';
 import { at, canonical, listAt } from '../../core/fields.js';
 import { type Phrase, say } from '../phrase.js';
@@ -17,7 +17,7 @@ function differsInDns(...commands: unknown[]): boolean {
   return one === other;
 }
 
-/** Nothing for any other edit. */
+/** Undefined for any other edit. */
 export function helperPodChanges(
   { path, before, after }: Edit,
   { platformSettings, isUpgrade }: Context,
@@ -25,12 +25,12 @@ export function helperPodChanges(
   if (!/^spec\.(?:jobTemplate\.spec\.)?template\./.test(formatPath(path))) return undefined;
   const inPod = path.slice(path.indexOf('template') + 1);
   const change = (text: Phrase): Change[] => [
-    { area: 'platform', effect: 'neutral', text: say`the pods of Paddock's helpers ${text}` },
+    { area: 'platform', effect: 'neutral', text: say`Paddock's own pods ${text}` },
   ];
   if (isUpgrade && formatPath(inPod).startsWith(`spec.initContainers[${GATE_CONTAINER}].command`))
     return change(say`get the gate of this release`);
   if (formatPath(inPod) === `spec.initContainers[${GATE_CONTAINER}].command` && differsInDns(before, after))
-    return change(say`check for DNS in their gate as the caller's ${'dns'} now says`);
+    return change(say`change the DNS check in their gate, to match the caller's ${'dns'}`);
   if (inPod.at(-1) === 'image' && isStaticBuildOf(before, after))
     return change(say`run the static build of their BusyBox`);
   if (!/\]\.securityContext\.runAs(?:User|Group)$/.test(formatPath(inPod))) return undefined;

@@ -23,7 +23,7 @@ function interpret(pair: Pair, edit: Edit, keys: LabelKeys): Change[] | undefine
   if (!isUnder(edit, 'metadata', 'annotations')) return undefined;
   switch (edit.path[2]) {
     case keys.runSettings:
-      // That the base has no record is said once, for all namespaces.
+      // A base without this annotation is reported once, for all namespaces.
       return edit.before === undefined ? [] : runSettingChanges(pair, keys);
     case keys.release:
       return [{ area: 'platform', effect: 'neutral', text: describeEdit(edit, say`the release of Paddock`) }];

@@ -42,7 +42,7 @@ export class NetworkDiff {
   private compare(before: readonly Policy[], after: readonly Policy[], proxies: readonly string[]): Change[] {
     const classes = podClasses([...before, ...after], this.keys);
     if (!classes) {
-      return [notInterpreted('network', say`the policies change, and select on too many labels`)];
+      return [notInterpreted('network', say`the NetworkPolicies change, and select on too many labels to be compared`)];
     }
     return DIRECTIONS.flatMap((direction) => {
       const cases = classes.map((pod) => {
@@ -53,7 +53,7 @@ export class NetworkDiff {
             .filter((rule) => !(isAddedOrRemoved && isProxyLink(pod, rule, this.keys)));
         return { pod, was: rules(before), is: rules(after) };
       });
-      // What an account opens is said apart, or it would cut up what is said of all pods.
+      // Rules for tasks with an account are compared separately, so that they do not split the entries for all pods.
       const forAccounts = new Set(
         [...before, ...after].flatMap(({ pods, rules }) => (pods.has(this.keys.account) && rules[direction]) || []),
       );
@@ -125,7 +125,7 @@ function describePods(affected: ReadonlySet<PodClass>, classes: readonly PodClas
   if (classes.every((pod) => affected.has(pod) === pod.labels.has(keys.account))) return say`tasks with an account`;
   const kinds = groupBy(classes, ({ kind }) => kind);
   const isWhole = (kind: PodKind): boolean => kinds.get(kind)?.every((pod) => affected.has(pod)) ?? false;
-  // Services and pods with another network label are named only where open pods do not stand for them.
+  // If all open pods are affected, services and pods with another network label are not named as well.
   const shown = (Object.keys(KIND_NAMES) as PodKind[]).filter(
     (kind) => !['service', 'other'].includes(kind) || !isWhole('open'),
   );

@@ -89,7 +89,7 @@ export function titleOf({ manifest: { kind, name }, location }: Pair): Phrase {
 
 const { proxy, service } = FOLDERS.shared.holds;
 
-/** Nothing for an object that is not Paddock's own: one of a caller's `objects`, or one added through the library. */
+/** Its entry in the table of folders. Undefined for one of a caller's `objects`, or one added through the library. */
 export function contentOf(manifest: Manifest, keys: LabelKeys): Content | undefined {
   const part = locate(manifest.file.path)?.part;
   if (labelOf(manifest, MANAGED_BY) !== 'paddock' || part === 'objects') return undefined;
@@ -103,6 +103,6 @@ export function contentOf(manifest: Manifest, keys: LabelKeys): Content | undefi
   );
 }
 
-// A proxy and a service are several objects each, which the catalog calls by one word.
+// A proxy and a service are several objects each, which the table of folders calls by one word.
 export const isProxyPart = (content: Content | undefined): boolean => content?.word === proxy.word;
 export const isServicePart = (content: Content | undefined): boolean => content?.word === service.word;

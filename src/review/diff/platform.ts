@@ -35,8 +35,8 @@ export function platformChanges(before: Output, after: Output, context: Context)
     if (isAdded(pair.manifest, installation)) return [objectNotInterpreted(pair)];
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
       return [objectNotInterpreted(pair, content)];
-    if (isSplitOffPruner(pair, context)) {
-      const text = say`${titleOf(pair)} takes over the pruner's rights to Secrets, for callers with a ${'server'} alone`;
+    if (isPrunerSecretsRole(pair, context)) {
+      const text = say`${titleOf(pair)} takes over the pruner's rights to Secrets, and is bound only for callers that have a ${'server'}`;
       return [{ ...changeOf('neutral', text), callers: holdersOf(name, after) }];
     }
     if (type === TYPES.clusterRole || type === TYPES.role)
@@ -57,7 +57,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
 }
 
 /** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */
-function isSplitOffPruner({ before, manifest }: Pair, { installation: { names }, roles, isUpgrade }: Context): boolean {
+function isPrunerSecretsRole({ before, manifest }: Pair, { installation: { names }, roles, isUpgrade }: Context): boolean {
   if (!isUpgrade || before || manifest.type !== TYPES.clusterRole || manifest.name !== names.prunerSecrets)
     return false;
   return beyond(rightsOf(manifest), roles.get(names.pruner)?.[0] ?? []).length === 0;
@@ -71,7 +71,7 @@ function holdersOf(role: string, output: Output): string[] {
 }
 
 function canaryChange(pair: Pair): Change {
-  const text = say`the canary, a listener that serves nothing and that gates try, is set up`;
+  const text = say`the canary is set up; pods connect to it to check that their NetworkPolicies are in force`;
   return { ...changeOf('neutral', text), details: [titleOf(pair)] };
 }
 

@@ -34,7 +34,7 @@ export function allowListChanges(before: CallerOutput, after: CallerOutput, keys
     ),
   );
   const gained = hostsOnlyIn(is, was);
-  // A new list is no more than its caller could have asked for at any time. An edit to an old one is made by hand.
+  // Any run may ask for a new list within maxNetwork. An existing list can only have been edited by hand.
   const ceiling = hostsIn(at(runSettingsOf(after.namespaceObject, keys), 'maxNetwork'));
   const inOldLists = new Set(
     is.flatMap((proxy) => (was.some(({ name }) => name === proxy.name) ? squidOf(proxy).hosts : [])),

@@ -4,7 +4,7 @@ import type { Change, Effect } from './change.js';
 import { describeEdit, type Edit, editsBetween, millisIn } from './edits.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';
 
-/** For a ceiling: none is the widest. Nothing where a value cannot be read. */
+/** Whether a limit widens or narrows; a missing limit is the widest. Undefined if a value cannot be read. */
 export function directionOf(
   { before, after }: Edit,
   amountOf: (value: unknown) => bigint | number | undefined,

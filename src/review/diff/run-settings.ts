@@ -1,4 +1,4 @@
-// The ceilings and defaults of runs that are yet to be written. Those merge without review, so this is what counts.
+// The ceilings and defaults of future runs. Runs merge without review, so these settings are what a reviewer controls.
 import { parseDuration } from '../../core/duration.js';
 import { at, fieldsAt, listAt, textAt, textOf, textsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
@@ -18,7 +18,7 @@ import { isStaticBuildOf } from './helper-pods.js';
 import { notInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
 
-/** Gives nothing where it cannot read the values. */
+/** Gives undefined if it cannot read the values. */
 type Rule = (edit: Edit) => Change[] | undefined;
 
 const ANY = '*';
@@ -30,7 +30,7 @@ const NAMES_IN_CONFIG = new Map([
   ['identityLabels', 'workloadIdentity.podLabels'],
 ]);
 
-/** What the first four do to connections is reported from the callers' policies. */
+/** A value that changes connections is neutral here, since those are reported from the callers' policies. */
 const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   platform: valueRule('platform', () => 'neutral'),
   ipFamilies: familyChanges,
@@ -81,7 +81,7 @@ const RULES: Record<string, Rule> = {
   overrides: () => [],
 };
 
-/** For a Namespace whose record of these settings is edited. Nothing where one side's cannot be read. */
+/** For a Namespace whose annotation run-settings is edited. Undefined if it cannot be read on one side. */
 export function runSettingChanges({ before, after }: Pair, keys: LabelKeys): Change[] | undefined {
   const [was, is] = [runSettingsOf(before, keys), runSettingsOf(after, keys)];
   return was && is && changesOfMap(was, is, RULES);
@@ -98,7 +98,7 @@ function changesOfMap(was: unknown, is: unknown, rules: Record<string, Rule>): C
 
 function changeOf(area: Area, effect: Effect, text: Phrase): Change {
   const note =
-    effect === 'narrow' ? say`; runs that Argo CD has begun go on as they are, unless they are cancelled` : [];
+    effect === 'narrow' ? say`; runs that Argo CD has begun are not affected unless you cancel them` : [];
   return { area, effect, text: say`${text}${note}` };
 }
 
@@ -138,10 +138,10 @@ function listRule(
   };
 }
 
-/** A record without families is of the form that a hammerkit server writes, and that was once the default. */
+/** A record without `ipFamilies` means `policyForm: hammerkit`, which earlier releases always wrote. */
 function familyChanges({ path, before, after }: Edit): Change[] {
   if (after === undefined) {
-    const text = say`${'policyForm'} is set to ${'hammerkit'}, at which some network plugins leave egress open`;
+    const text = say`${'policyForm'} is set to ${'hammerkit'}, which makes some network plugins leave egress open`;
     return [{ area: 'network', effect: 'widen', text }];
   }
   const edit = describeEdit({ path, before: familiesIn(before), after: familiesIn(after) });
@@ -185,9 +185,9 @@ function queueChanges({ path, before, after }: Edit): Change[] | undefined {
   const bound = is === undefined ? say`the quota` : say`the ClusterQueue ${is} alone`;
   const waiting =
     was === undefined
-      ? say`tasks that wait already start outside it`
+      ? say`tasks that are already waiting start outside the queue`
       : say`tasks that wait in ${was} may wait until ${'maxPending'} fails them`;
-  const text = say`${describeEdit({ path, before: was, after: is })}, so ${bound} bounds what tasks take; ${waiting}`;
+  const text = say`${describeEdit({ path, before: was, after: is })}, so ${bound} limits the tasks' resources; ${waiting}`;
   return [{ area: 'quota', effect: 'widen', text }];
 }
 
@@ -227,6 +227,6 @@ export function reservedSecretChanges({ before, after }: CallerPair, keys: Label
     .map((name) => ({
       area: 'access',
       effect: 'widen',
-      text: say`runs can now read the Secret ${name}, which is for pulls or a shared service`,
+      text: say`runs can now read the Secret ${name}, which is a pull Secret or belongs to a shared service`,
     }));
 }

@@ -52,7 +52,7 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
     return [change('rerun', text)];
   }
   if (!pair.after) {
-    const text = say`Jobs leave their runs, and the pruner deletes them with their logs; until then ${BEGUN_RUNS} go on with them, and start those that wait`;
+    const text = say`Jobs leave their runs, and the pruner deletes them with their logs; until then, ${BEGUN_RUNS} keep these Jobs and may still start them`;
     return [change('destroy', text)];
   }
 
@@ -83,7 +83,7 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
     changes.push(change('ignored', text));
   }
   if (isRedefined) {
-    const text = say`definitions change, so ${'wait'} and ${'status'} fail each run that has a Job with the old one; ${WAY_OUT}`;
+    const text = say`the definitions of runs change, so ${'wait'} and ${'status'} report a run as failed if it has a Job from the old definition; ${WAY_OUT}`;
     changes.push({ ...change('ignored', text), details: [say`${run}`] });
   }
   if (before.hasLimitedNetwork && !after.hasLimitedNetwork) {
@@ -108,7 +108,7 @@ function workspaceChanges(pair: Pair, run: string): Change[] {
   const change = (effect: Effect, text: Phrase): Change[] => [{ area: 'storage', effect, text, details }];
   if (!pair.before) return change('neutral', say`existing runs get a workspace claim`);
   if (!pair.after)
-    return change('destroy', say`workspace claims leave git; ${BEGUN_RUNS} keep using them until they leave too`);
+    return change('destroy', say`workspace claims leave git; ${BEGUN_RUNS} keep using them until those runs leave git too`);
   return pair.edits.flatMap((edit) => {
     if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
     if (!isUnder(edit, ...WAVE)) return editsNotInterpreted(pair, [edit]);

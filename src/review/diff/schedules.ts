@@ -1,4 +1,4 @@
-// Schedules. Unlike a run, one takes an edit. Its task keeps the same ceilings, so it gains no more than a new run could.
+// Unlike a run, a schedule can be edited. Its task is held to the ceilings, so it gains no more than a new run could.
 import { at, textOf } from '../../core/fields.js';
 import { labelOf, type Manifest } from '../../manifests/manifest.js';
 import { taskOf } from '../../manifests/workloads.js';
@@ -13,7 +13,7 @@ import { describeTasks, editedFields } from './tasks.js';
 /** In a Job, what the keys of a task decide. */
 const OF_TASK = ['template', 'podFailurePolicy', 'backoffLimit'].map((key) => ['spec', 'jobTemplate', 'spec', key]);
 /** The CronJob controller makes up for the last time that it missed. */
-const CATCHES_UP = say`a tick starts at once if one is due since the last, and within ${'maxPending'}`;
+const CATCHES_UP = say`if a scheduled time was missed within ${'maxPending'}, a Job starts at once`;
 
 export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context): Change[] {
   const { keys } = context.installation;
@@ -42,10 +42,10 @@ export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context
   const oldTask = taskOf(before, keys);
   const fields = editedFields(oldTask, task, ofTask, keys);
   const what = fields.length > 0 ? listed(fields) : say`definition`;
-  changes.push(change('neutral', say`schedules change their ${what}, and the next tick takes that`, withReach));
+  changes.push(change('neutral', say`schedules change their ${what}, starting with their next Job`, withReach));
   if (oldTask.hasLimitedNetwork && !task.hasLimitedNetwork)
     changes.push({
-      ...change('widen', say`schedules with a limited network become open at the next tick`),
+      ...change('widen', say`schedules with a limited network get an open network, starting with their next Job`),
       area: 'network',
     });
   return changes;
@@ -68,16 +68,16 @@ function timingEffect(edit: Edit): [Effect, Phrase] | undefined {
       return [
         'neutral',
         edit.after === true
-          ? say`schedules are suspended; a tick that has begun goes on`
+          ? say`schedules are suspended; a Job that has started goes on`
           : say`schedules resume; ${CATCHES_UP}`,
       ];
     case 'successfulJobsHistoryLimit':
     case 'failedJobsHistoryLimit': {
       const text = describeEdit(edit, say`${'history'}`);
-      return direction === 'narrow' ? ['destroy', say`${text}, so older ticks go with their logs`] : ['neutral', text];
+      return direction === 'narrow' ? ['destroy', say`${text}, so older Jobs are deleted with their logs`] : ['neutral', text];
     }
     case 'startingDeadlineSeconds':
-      return direction && [direction, describeEdit(edit, say`how late a tick may start, in seconds,`)];
+      return direction && [direction, describeEdit(edit, say`how late a Job may start, in seconds,`)];
     default:
       return undefined;
   }

@@ -27,7 +27,7 @@ export function serviceChanges(caller: CallerPair, context: Context): Change[] {
   const changes = unique([...was.keys(), ...is.keys(), ...linked]).flatMap((name): Change[] => {
     const [before, after] = [was.get(name), is.get(name)];
     if (before && !after) {
-      const text = say`services leave git, and stop; the tasks that have begun to use them lose them`;
+      const text = say`services leave git, and stop; running tasks that use them lose their connections`;
       return [{ area: 'run', effect: 'destroy', text, details: [say`${`${nameOf(caller)}/${name}`}`] }];
     }
     if (after && !before) {
@@ -87,7 +87,7 @@ function podChanges(
   const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
   if (edits.length === 0) return [];
   const fields = listed(editedFields({ pod: before }, { pod: after }, edits, keys));
-  const restart = say`services restart with their new ${fields}, and lose their connections and all that they do not keep`;
+  const restart = say`services restart with their new ${fields}, and lose their connections and all data outside their claims`;
   const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];
   const [gained, lost] = [hostsBeyond(has, had), hostsBeyond(had, has)];
   // No ceiling binds a service's Secrets.
@@ -114,7 +114,7 @@ function newIndirectEgress(caller: CallerPair, keys: LabelKeys): Change[] {
   });
 }
 
-/** Of a Deployment or a Service, what `serviceChanges` does not report. Verify holds a Service's spec to its pod. */
+/** The edits that `serviceChanges` does not report. A Service's spec is left out, since verify checks it against its pod. */
 export function otherServiceEdits(pair: Pair, caller: CallerPair, keys: LabelKeys): Change[] {
   const { before, after, manifest, edits } = pair;
   const name = serviceNameOf(manifest, keys);

@@ -72,10 +72,10 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
   );
   if (was === undefined || is === undefined) return undefined;
   if (was === is) return [];
-  // Only `forever` reaches a claim that has left git, so its end lets that claim's own time run again.
+  // A claim that has left git keeps the time recorded on it. Only `forever` on the Namespace overrides that.
   const ofThoseGone =
     was === Infinity
-      ? say`, as do those that left git with a keep time of their own`
+      ? say`, and claims that have left git now expire after the time recorded on them`
       : say`, except those that have left git already`;
   const text = say`unused claims of tasks expire ${is < was ? say`sooner` : say`later`}${is === Infinity ? say`` : ofThoseGone}: ${describeEdit(edit, say`${'keepVolumes'}`)}`;
   return [{ area: 'storage', effect: is < was ? 'destroy' : 'neutral', text }];
@@ -90,7 +90,7 @@ export function ownObjectChanges(pair: Pair, { ownKinds }: Context): Change[] {
     return [{ area: 'platform', effect: 'neutral', text, details: [titleOf(pair)] }];
   }
   const isQueue = type === TYPES.localQueue;
-  // That a LocalQueue comes or goes is said of the setting `queue`, to which verify holds it.
+  // An added or removed LocalQueue is reported as a change of the setting `queue`, which verify checks it against.
   const changes = isQueue ? editsNotInterpreted(pair, pair.edits) : [objectNotInterpreted(pair)];
   if (pair.after) return changes;
 

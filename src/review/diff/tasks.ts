@@ -140,7 +140,9 @@ function fieldOf(edit: Edit, keys: LabelKeys): string {
   if (entry === QUEUE_NAME) return 'queue';
   if (field !== 'containers' && field !== 'initContainers') return field || formatPath(edit.path);
   // The path has an index instead of a name if another container has taken that position.
-  return containerField === undefined || /^\[\d+\]$/.test(entry ?? '') ? 'containers' : containerField;
+  if (containerField === undefined || /^\[\d+\]$/.test(entry ?? '')) return 'containers';
+  // The runner is the container's command, so the user's own command is in its args.
+  return containerField === 'args' ? 'command' : containerField;
 }
 
 function checkoutsOf(pod: PodSpec): string[] {

@@ -61,7 +61,7 @@ export function isProxyLink(
   return peers.every(({ namespaces, pods }) => !namespaces && implies(pods, otherEnd));
 }
 
-/** Those that land in the caller's namespace, from whichever of its folders. */
+/** The NetworkPolicies of a caller's namespace, from all of its folders. */
 export const policiesOf = onceForEach(({ manifests, namespace }: CallerOutput): readonly Policy[] =>
   readPolicies(manifests.filter((manifest) => (manifest.namespace ?? namespace) === namespace)),
 );

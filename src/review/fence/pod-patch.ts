@@ -33,7 +33,7 @@ function includes(whole: unknown, part: unknown): boolean {
     : whole === part;
 }
 
-/** Nothing where nothing is left. */
+/** Undefined if `part` is all of `whole`. */
 function without(whole: unknown, part: unknown): unknown {
   if (isDeepStrictEqual(whole, part)) return undefined;
   if (Array.isArray(whole)) return whole.filter((item) => !isAmong(item, part));

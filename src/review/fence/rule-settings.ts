@@ -63,8 +63,8 @@ export interface Setup {
   readonly platform: Platform | undefined;
 }
 
-/** The policy in which a setting's rules stand. Those for IPv6 may have one of their own. */
-function isHomeOf(kind: string, { manifest: { name } }: Policy, direction: Direction, { names }: OutputNames): boolean {
+/** Whether it is the policy in which a setting's rules belong. IPv6 rules may be in a separate one. */
+function isPolicyFor(kind: string, { manifest: { name } }: Policy, direction: Direction, { names }: OutputNames): boolean {
   if (direction === 'ingress') return name === names.ingressPolicy;
   const home = kind === 'workloadIdentity' ? names.identityPolicy : names.egressPolicy;
   return name === home || name === `${home}-ipv6`;
@@ -83,7 +83,7 @@ export function settingsOf(
   for (const setting of annotationOf(policy.manifest, installation.keys.rules)?.split(',') ?? []) {
     const kind = settingKind(setting);
     const fits =
-      Object.hasOwn(FORMS, kind) && isHomeOf(kind, policy, direction, installation) ? FORMS[kind] : undefined;
+      Object.hasOwn(FORMS, kind) && isPolicyFor(kind, policy, direction, installation) ? FORMS[kind] : undefined;
     const index = rules.findIndex((rule) => rule.index >= next && fits?.(rule, platform.cluster, setting));
     if (index < 0) continue;
     settings.set(index, setting);

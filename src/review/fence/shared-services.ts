@@ -44,7 +44,7 @@ export interface ServiceLink {
 
 /**
  * Each service has a label key of its own, so its policies would triple the classes of pod. They are known by their
- * form instead. That is sound because a policy only adds to what others allow, and no pod's isolation rests on these.
+ * form instead. That is safe because a policy only adds to what others allow, and no pod's isolation rests on these.
  */
 export function linkOf({ pods, rules: { ingress, egress } }: Policy, keys: LabelKeys): ServiceLink | undefined {
   const [rule, ...moreRules] = ingress ?? egress ?? [];

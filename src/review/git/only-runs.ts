@@ -45,18 +45,18 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions): P
   const [{ namespace }, { keys }] = [before, output.installation];
   const existingRuns = runsOf(before);
   // What the history cannot show does not pass.
-  const wasInGit = runHistory(repository, commit, outPath, (doubt) => problems.push(doubt));
+  const wasInGit = runHistory(repository, commit, outPath, (warning) => problems.push(warning));
   const renamed = renamedRuns(
     [...existingRuns].filter(([id]) => runs.removed.has(id)),
     [...runs.added].map((id) => [id, manifestsIn(join(out, FOLDERS.runs.name, namespace, id))]),
     keys,
   );
-  const standing = standingFiles(
+  const protectedFiles = filesOfSchedulesAndServices(
     [...inPart(before.manifests, 'shared'), ...manifestsIn(join(out, FOLDERS.shared.name, namespace))],
     keys,
   );
 
-  const objection = ({ path, modeBefore, modeAfter }: PathChange): string | undefined => {
+  const refusalOf = ({ path, modeBefore, modeAfter }: PathChange): string | undefined => {
     const [added, removed] = [modeBefore === MODES.absent, modeAfter === MODES.absent];
     if (!removed && modeAfter !== MODES.plain) return 'is a link, a submodule or an executable';
     if (!added && modeBefore !== MODES.plain) return 'was a link, a submodule or an executable';
@@ -68,17 +68,17 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions): P
     }
     const location = path.startsWith(`${outPath}/`) ? locate(path.slice(outPath.length + 1)) : undefined;
     if (location?.namespace !== namespace || !path.endsWith('.yaml')) return `is no run of ${caller}`;
-    if (location.part === 'shared' && standing.has(posix.basename(path))) return 'belongs to a schedule or a service';
+    if (location.part === 'shared' && protectedFiles.has(posix.basename(path))) return 'belongs to a schedule or a service';
     if (location.part === 'shared') return runs.added.size + runs.removed.size > 0 ? undefined : 'changes with no run';
     if (location.run === undefined) return `belongs to ${caller} itself, not to a run`;
     const isNew = added && runs.added.has(location.run) && !existingRuns.has(location.run);
     return isNew || (removed && runs.removed.has(location.run)) ? undefined : 'changes an existing run';
   };
-  const objections = changes.flatMap((change) => {
-    const message = objection(change);
+  const refusals = changes.flatMap((change) => {
+    const message = refusalOf(change);
     return message ? [{ place: change.path, message }] : [];
   });
-  return [...problems, ...objections];
+  return [...problems, ...refusals];
 }
 
 function manifestsIn(folder: string): Manifest[] {
@@ -86,17 +86,17 @@ function manifestsIn(folder: string): Manifest[] {
 }
 
 /** The names of the files that hold a schedule or a service, or a claim or a proxy that one of those uses. */
-function standingFiles(shared: readonly Manifest[], keys: LabelKeys): Set<string> {
-  const isStanding = (manifest: Manifest): boolean =>
+function filesOfSchedulesAndServices(shared: readonly Manifest[], keys: LabelKeys): Set<string> {
+  const isScheduleOrService = (manifest: Manifest): boolean =>
     manifest.type === TYPES.cronJob || labelOf(manifest, keys.service) !== undefined;
   const used = new Set(
-    podsIn(shared.filter(isStanding)).flatMap(({ labels, volumes }) => [
+    podsIn(shared.filter(isScheduleOrService)).flatMap(({ labels, volumes }) => [
       labels.get(keys.proxy),
       ...volumes.map(({ claimName }) => claimName),
     ]),
   );
   return new Set(
-    shared.filter((each) => isStanding(each) || used.has(each.name)).map(({ file }) => posix.basename(file.path)),
+    shared.filter((each) => isScheduleOrService(each) || used.has(each.name)).map(({ file }) => posix.basename(file.path)),
   );
 }
 

@@ -70,9 +70,9 @@ export class Repository {
 
   /**
    * The files below a folder of a commit, which has none without that folder. Git is asked only for content that is not
-   * `atHand`, since to hash a file is cheaper than to have it unpacked.
+   * `local`, since to hash a file is cheaper than to have it unpacked.
    */
-  tree(commit: string, folder: string, shownAs: string, atHand: Tree = []): Tree {
+  tree(commit: string, folder: string, shownAs: string, local: Tree = []): Tree {
     const entries = this.records(['ls-tree', '-r', '-z', commit, '--', `${folder}/`]).map((record) => {
       const tab = record.indexOf('\t');
       const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
@@ -81,7 +81,7 @@ export class Repository {
     const algorithm = commit.length === 40 ? 'sha1' : 'sha256';
     const idOf = (bytes: Buffer): string =>
       createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
-    const known = new Map(atHand.map(({ bytes }) => [idOf(bytes), bytes]));
+    const known = new Map(local.map(({ bytes }) => [idOf(bytes), bytes]));
     const blobs = this.blobs(entries.flatMap(({ mode, id }) => (mode === MODES.submodule || known.has(id) ? [] : id)));
     return entries
       .map(({ mode, id, fullPath }) => ({

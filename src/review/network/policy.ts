@@ -20,7 +20,7 @@ export const DIRECTIONS = ['egress', 'ingress'] as const;
 export type Direction = (typeof DIRECTIONS)[number];
 
 export interface PodPeer {
-  /** Without it, the policy's own namespace. */
+  /** Unset: the policy's own namespace. */
   readonly namespaces?: Selector;
   readonly pods: Selector;
 }
@@ -58,7 +58,7 @@ export interface Policy extends PolicyRules {
   readonly manifest: Manifest;
   /** As JSON. */
   readonly spec: string;
-  /** Policies with the same spec have the same. */
+  /** Policies with the same spec have the same id. */
   readonly id: number;
 }
 

@@ -60,18 +60,18 @@ export const HEADINGS: Record<Effect, string> = {
   neutral: 'Neutral',
 };
 
-/** Those that a reviewer must read. */
-export const GRAVE_EFFECTS: readonly Effect[] = ['unknown', 'widen', 'destroy', 'rerun'];
+/** The effects that a reviewer must read. */
+export const SERIOUS_EFFECTS: readonly Effect[] = ['unknown', 'widen', 'destroy', 'rerun'];
 
 export function verdictOf(entries: readonly Entry[]): string {
   if (entries.length === 0) return 'Nothing changes in meaning';
-  const grave = GRAVE_EFFECTS.filter((effect) => entries.some((entry) => entry.effect === effect));
-  if (grave.length === 0) return 'Nothing widens, is destroyed or runs again';
-  const clauses = grave
+  const serious = SERIOUS_EFFECTS.filter((effect) => entries.some((entry) => entry.effect === effect));
+  if (serious.length === 0) return 'Nothing widens, is destroyed or runs again';
+  const clauses = serious
     .filter((effect) => effect !== 'unknown')
     .map((effect) => HEADINGS[effect].replace(/^./, (initial) => initial.toLowerCase()));
   const known = clauses.join(', ').replace(/, (?!.*, )/, ' and ');
-  if (!grave.includes('unknown')) return `This change ${known}`;
+  if (!serious.includes('unknown')) return `This change ${known}`;
   return known ? `This report is incomplete, and the change ${known}` : 'This report is incomplete';
 }
 

@@ -4,7 +4,7 @@ import type { Problem } from '../../core/errors.js';
 import { count, printable } from '../../core/text.js';
 import { type Entry, summaryOf } from '../diff/change.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import { byEffect, countsByEffect, GRAVE_EFFECTS, HEADINGS, tallyOf, verdictOf } from './changes.js';
+import { byEffect, countsByEffect, HEADINGS, SERIOUS_EFFECTS, tallyOf, verdictOf } from './changes.js';
 
 /** GitHub takes 65,536 characters. The rest is for the headings, the picture and what a workflow adds. */
 const ENTRY_BYTES = 54_000;
@@ -18,9 +18,9 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
   const verdict = `## ${verdictOf(entries)}`;
   if (entries.length === 0) return verdict;
 
-  const isGrave = ({ effect }: Entry): boolean => GRAVE_EFFECTS.includes(effect);
-  const [grave, rest] = [entries.filter(isGrave), entries.filter((entry) => !isGrave(entry))];
-  const lines = linesThatFit([...inTurns(grave), ...inTurns(rest)]);
+  const isSerious = ({ effect }: Entry): boolean => SERIOUS_EFFECTS.includes(effect);
+  const [serious, rest] = [entries.filter(isSerious), entries.filter((entry) => !isSerious(entry))];
+  const lines = linesThatFit([...interleaved(serious), ...interleaved(rest)]);
   const sections = (own: readonly Entry[]): string[] =>
     byEffect(own.filter((entry) => lines.has(entry))).flatMap(([effect, group]) => [
       `### ${HEADINGS[effect]}`,
@@ -35,7 +35,7 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
     `${tallyOf(entries)}.`,
     ...warnings.map(({ place, message }) => `**Warning:** ${codeSpan(place)} ${message}.`),
     ...(leftOut.length > 0 ? [`${note} \`paddock diff --format json\` gives all of them.`] : []),
-    ...sections(grave),
+    ...sections(serious),
     ...picture(entries),
     ...(folded.length > 0
       ? [
@@ -48,7 +48,7 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
 }
 
 /** One of each effect in turn, so that a flood of one effect does not push another out. */
-function inTurns(entries: readonly Entry[]): Entry[] {
+function interleaved(entries: readonly Entry[]): Entry[] {
   return byEffect(entries)
     .flatMap(([, group]) => group.map((entry, turn) => ({ entry, turn })))
     .sort((a, b) => a.turn - b.turn)

@@ -45,7 +45,7 @@ export interface Argo {
   readonly namespace: string;
   readonly repoURL: unknown;
   readonly targetRevision: unknown;
-  /** Of the output in its repository. */
+  /** The output folder's path in its repository. */
   readonly path: string;
   /** Where the callers' namespaces are. */
   readonly cluster: { readonly name: unknown; readonly server: unknown };
@@ -128,7 +128,7 @@ export function verifyArgo(output: Output): Breach[] {
   return [
     ...breaches,
     ...[...unchecked].map((manifest) =>
-      breachAt('delivery', manifest, "it is none of Paddock's, and can bring anything to the cluster"),
+      breachAt('delivery', manifest, "it is not one of Paddock's, and can bring anything to the cluster"),
     ),
   ];
 }
@@ -202,7 +202,7 @@ function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, dest
     ...listAt(spec, 'ignoreDifferences')
       .map(canonical)
       .filter((entry) => !IGNORABLE.includes(entry))
-      .map((entry) => `it ignores the differences ${entry}, which are then not healed`),
+      .map((entry) => `it ignores the differences ${entry}, so Argo CD does not undo such edits on the cluster`),
   ];
 }
 
@@ -214,7 +214,7 @@ function typeNamedBy(entry: unknown): TypeMeta {
   return { apiVersion: `${textAt(entry, 'group') ?? ''}/v1`, kind: textAt(entry, 'kind') ?? '' };
 }
 
-/** Nothing unless the project's first destination is a prefix and a digest. */
+/** Undefined unless the project's first destination is a prefix and a digest. */
 function callerPrefixIn(project: Manifest | undefined): string | undefined {
   const [destination] = listAt(project?.body, 'spec', 'destinations');
   const [, prefix, rest] = /^([-a-z0-9]*)(.*)$/s.exec(textAt(destination, 'namespace') ?? '') ?? [];

@@ -82,7 +82,7 @@ export function verifyCeilings(scope: Scope): Finding[] {
 
 /** Without its record nothing can be proved of a namespace's pods, not even of those that come later. */
 export function verifyRecord(namespace: Manifest | undefined, record: Ceilings | Platform | undefined): Breach[] {
-  const witness = 'its run-settings are missing or cannot be read; run paddock synth';
+  const witness = 'its annotation run-settings is missing or cannot be read; run paddock synth';
   return namespace && !record ? [breachAt('ceilings', namespace, witness)] : [];
 }
 
@@ -95,7 +95,7 @@ export function podPatchExceptions(platform: Platform | undefined): Exception[] 
       { guarantee, setting: `pools.${name}.podPatch`, summary },
     ];
     return [
-      ...(podPatch ? exception('ceilings', `the pool's pods get ${added.join(', ')}, which no ceiling binds`) : []),
+      ...(podPatch ? exception('ceilings', `the pool's pods get ${added.join(', ')}, which no ceiling limits`) : []),
       ...(ofProxies.length > 0
         ? exception('proxies', `proxies get ${ofProxies.join(', ')}, which can change where Squid connects`)
         : []),
@@ -117,7 +117,7 @@ function podFlaws(scope: PodScope): string[] {
     .flatMap((name) => inPool(scope.pod, platform.pools[name] ?? {}) ?? [])
     .map(flawsOf)
     .sort((a, b) => a.length - b.length);
-  const inNoPool = `its pod's nodes, tolerations, runtime class and patch are those of none of the allowedPools (${ceilings.allowedPools.join(', ')})`;
+  const inNoPool = `its pod's node selector, tolerations, runtime class and podPatch match none of the allowedPools (${ceilings.allowedPools.join(', ')})`;
   return fewest ?? [inNoPool, ...flawsOf(scope.pod)];
 }
 
@@ -165,7 +165,7 @@ function imageFlaws(scope: PodScope): string[] {
     allowedImages?.some((pattern) => namesOf(image, platform).some((name) => matchesImage(pattern, name))) ?? true;
   return [...images].flatMap((image) => [
     ...(isAllowed(image) ? [] : [`the image ${image} is not among allowedImages`]),
-    ...(requireDigests && !image.includes('@') ? [`the image ${image} has no digest, against requireDigests`] : []),
+    ...(requireDigests && !image.includes('@') ? [`the image ${image} has no digest, though requireDigests is set`] : []),
   ]);
 }
 
@@ -183,7 +183,7 @@ function privilegeFlaws({ pod, ceilings }: PodScope): string[] {
   if (ceilings.allowPrivilegeEscalation) return [];
   return pod.allContainers
     .filter(({ fields }) => at(fields, 'securityContext', 'allowPrivilegeEscalation') !== false)
-    .map(({ name }) => `the container ${name} may gain privileges, against allowPrivilegeEscalation`);
+    .map(({ name }) => `the container ${name} may gain privileges, though allowPrivilegeEscalation is false`);
 }
 
 function secretFlaws(scope: PodScope): string[] {
@@ -198,7 +198,7 @@ function secretFlaws(scope: PodScope): string[] {
     .filter((name) => !imagePullSecrets.includes(name));
   return [...new Set([...ofContainers, ...secretsIn(at(spec, 'volumes')), ...forPulls])].flatMap((name) => {
     if (name === artifactStore?.secret)
-      return `the Secret ${name} of the artifactStore goes to more than an upload to it`;
+      return `the Secret ${name} of the artifactStore is given to something other than the upload of artifacts`;
     const isAllowed = allowedSecrets?.some((pattern) => matchesPattern(pattern, name)) ?? true;
     return isAllowed ? [] : `the Secret ${name} is not among allowedSecrets`;
   });
@@ -214,7 +214,7 @@ function reservedSecretFlaws({ pod, ceilings, platform }: PodScope, services: re
   const reserved = [...ceilings.imagePullSecrets, ...services.flatMap(readBy)];
   return [...new Set(readBy(pod))]
     .filter((name) => reserved.includes(name) && !ceilings.allowedSecrets?.includes(name))
-    .map((name) => `the Secret ${name} is for pulls or a shared service, and allowedSecrets does not name it`);
+    .map((name) => `the Secret ${name} is a pull Secret or belongs to a shared service, and allowedSecrets does not name it`);
 }
 
 function sizeFlaws(claim: unknown, { maxVolumeSize }: Ceilings): string[] {
@@ -249,7 +249,7 @@ function verifyQueue(tasks: readonly Task[], { queue }: Ceilings, { caller, fold
 
   const { clusterQueue } = queue;
   const own = localQueues.find((each) => each.name === name);
-  const summary = `the ClusterQueue ${clusterQueue}, which is not in the repository, bounds what tasks take in place of the quota`;
+  const summary = `the ClusterQueue ${clusterQueue}, which is not in the repository, limits the tasks' resources in place of the quota`;
   return [
     ...others,
     ...(own

@@ -108,7 +108,7 @@ function caveatOf(manifest: Manifest, part: Part | undefined): string {
   return part === 'platform' && podOf(manifest) ? '; no policy and no ceiling limits its pods there' : '';
 }
 
-/** Those of a StatefulSet. */
+/** Only a StatefulSet has such templates. */
 function claimTemplateFlaws({ body }: Manifest): string[] {
   return listAt(body, 'spec', 'volumeClaimTemplates').flatMap((claim) =>
     unknownFields(at(claim, 'spec'), 'spec.volumeClaimTemplates[].spec.', CLAIM_FIELDS),

@@ -17,7 +17,7 @@ export const GUARANTEES = {
 
 export type Guarantee = keyof typeof GUARANTEES;
 
-/** Those that rest on the network plugin. */
+/** The guarantees that depend on the network plugin. */
 export const NETWORK_GUARANTEES: readonly Guarantee[] = [
   'callers-apart',
   'metadata',
@@ -27,7 +27,7 @@ export const NETWORK_GUARANTEES: readonly Guarantee[] = [
   'named-traffic',
 ];
 
-/** The setting of the exception that leaves nothing of those. */
+/** With this setting, none of the network guarantees is enforced. */
 export const UNENFORCED = 'networkPolicy: unenforced';
 
 /** The setting of the exceptions for what a program has added to the output. */

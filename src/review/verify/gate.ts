@@ -55,7 +55,7 @@ function gateFlaws(pod: ManifestPod, platform: Platform, scope: Scope): string[]
     ...unknown.map((word) => `its gate has the argument ${word}, which Paddock does not write there`),
     ...unknownFields(gate.fields, 'initContainers[gate].', GATE_FIELDS),
     ...(platform.networkPolicy && hasOwnResolver(pod)
-      ? ['its pods have a resolver of their own, so the gate may take a dead address for a closed one']
+      ? ['its pods have a resolver of their own, so the gate may mistake a wrong address for one that a policy blocks']
       : []),
   ];
 }
@@ -98,7 +98,7 @@ export function verifyCanary(output: Output, platform: Platform): Breach[] {
   const ofParts = canaryParts(installation, platform).flatMap(({ type, name, flawsOf }): Breach[] => {
     const found = manifests.findLast((each) => each.type === type && each.name === name);
     if (found) return breachesAt('delivery', found, flawsOf(found));
-    const witness = `the ${type} ${name} is missing, so a gate cannot tell whether the policies hold`;
+    const witness = `the ${type} ${name} is missing, so a pod's gate cannot tell whether its NetworkPolicies are in force`;
     return [{ guarantee: 'delivery', witness, place: systemNamespaceOf(output)?.place ?? output.folder }];
   });
   const lookalikes = podsIn(manifests).filter(
@@ -159,7 +159,7 @@ function canaryPodFlaws(deployment: Manifest, labels: Record<string, string>, { 
   return [
     ...(justListens
       ? []
-      : [`its pods do not just listen on ports ${CANARY_PORTS.join(' and ')}, and only then count as ready`]),
+      : [`its pods do not just listen on ports ${CANARY_PORTS.join(' and ')}, with a readiness probe on each`]),
     ...Object.entries(labels).flatMap(([key, value]) => differs(`its pods' label ${key}`, pod?.labels.get(key), value)),
     ...differs("its pods' list of volumes", at(pod?.spec, 'volumes'), [{ name: 'empty', emptyDir: {} }]),
     ...unknownFields(pod?.spec, 'spec.template.spec.', CANARY_POD_FIELDS),

@@ -38,7 +38,7 @@ const HAMMERKIT = 'policyForm: hammerkit';
 /** Any other DNS pods are listed as an exception. */
 const KUBE_DNS = { namespace: 'kube-system', podLabels: [{ 'k8s-app': 'kube-dns' }], port: 53 };
 
-/** What paddock.yaml gives up for every caller. Of a hammerkit server's form, the record only lacks the families. */
+/** The exceptions that hold for every caller. A record without `ipFamilies` means `policyForm: hammerkit`. */
 export function networkExceptions(platform: Platform | undefined): Exception[] {
   const exceptions: Exception[] = [];
   if (platform && platform.networkPolicy !== 'enforced') {
@@ -46,7 +46,7 @@ export function networkExceptions(platform: Platform | undefined): Exception[] {
     exceptions.push({ guarantee: 'callers-apart', setting: UNENFORCED, summary });
   }
   if (platform && !platform.cluster.ipFamilies) {
-    const summary = 'the policies have except and ::/0, at which kube-router and Azure NPM leave egress open';
+    const summary = 'the policies use except and ::/0, which make kube-router and Azure NPM leave egress open';
     exceptions.push({ guarantee: 'named-traffic', setting: HAMMERKIT, summary });
   }
   return exceptions;
@@ -104,7 +104,7 @@ function prove(policies: readonly Policy[], scope: Scope): Finding[] {
       );
     });
   });
-  // One witness for each rule is enough, and the first class is the plainest.
+  // One finding for each rule is enough, and the first class of pod is the simplest example.
   const alike = groupBy(findings, (each) =>
     isBreach(each) ? `${each.guarantee} ${each.place} ${each.rule}` : each.summary,
   );
@@ -125,7 +125,7 @@ function namedRules(policy: Policy, direction: Direction, scope: Scope): Map<num
   );
 }
 
-/** The label opens the way to the identity endpoints, which `workloadIdentity` gives to tasks with an account alone. */
+/** The account label lets a pod reach the identity endpoints, so only a task with that account may have it. */
 export function verifyIdentityLabels({ caller, installation: { keys, names } }: Scope): Breach[] {
   return podsIn(caller.manifests)
     .filter(({ manifest, labels, serviceAccountName }) => {
@@ -133,7 +133,7 @@ export function verifyIdentityLabels({ caller, installation: { keys, names } }: 
       return account !== undefined && (!isJob(manifest) || serviceAccountName !== names.account(account));
     })
     .map(({ manifest }) =>
-      breachAt('metadata', manifest, `its pod has the label ${keys.account}, and is no task with that account`),
+      breachAt('metadata', manifest, `its pod has the label ${keys.account}, but is not a task with that account`),
     );
 }
 

@@ -243,7 +243,7 @@ export function tokenFlaws(scope: PodScope): string[] {
         .filter((container) => audienceOf(container, scope) !== audience)
         .map(
           ({ name }) =>
-            `the container ${name} gets a token for ${audience}, and is none of the allowedProviders for that`,
+            `the container ${name} gets a token for ${audience}, and is not one of the allowedProviders with that audience`,
         ),
     ),
   );

@@ -13,7 +13,7 @@ import { isEmptySecret, isProxyName } from './placement.js';
 /** By `Kind.group`. */
 const FORBIDDEN: readonly (readonly [RegExp, string])[] = [
   // In a project's list, a kind or a group may be a pattern.
-  [/^$|^\.|[^\w.-]/, 'is not one kind'],
+  [/^$|^\.|[^\w.-]/, 'is empty or a pattern'],
   [/^\w*(?:NetworkPolicy|EgressFirewall|SecurityGroupPolicy)\b/, 'is part of the fence'],
   [/^(?:ResourceQuota|LimitRange|ServiceAccount)$/, 'is part of the fence'],
   [/\.(?:rbac\.authorization\.k8s\.io|authorization\.openshift\.io)$/, 'gives rights'],
@@ -60,7 +60,7 @@ export function kindRefusal(kind: TypeMeta): string | undefined {
 export function ownObjectFlaws(manifest: Manifest, { keys }: OutputNames): string[] {
   const { type, name, namespace, body, file } = manifest;
   const refusal = kindRefusal(manifest);
-  if (refusal) return [`its kind ${refusal}, and is none for a caller's objects`];
+  if (refusal) return [`its kind ${refusal}, so it may not be among a caller's objects`];
   const home = locate(file.path)?.namespace;
   const domain = keys.managed.replace(/[^/]*$/, '');
   // The kubelet tells each pod the addresses of the Services, and the gate goes by those.
@@ -74,7 +74,7 @@ export function ownObjectFlaws(manifest: Manifest, { keys }: OutputNames): strin
     type === TYPES.service &&
       at(body, 'spec', 'externalIPs') !== undefined &&
       'its externalIPs take those addresses over for every caller',
-    // The same is asked of every claim, wherever it is.
+    // Claims are checked for these options in verifyOrder.
     type !== TYPES.claim &&
       mayHoldData(manifest) &&
       !outlivesGit(manifest) &&

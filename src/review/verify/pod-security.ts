@@ -11,14 +11,14 @@ export function verifyPodSecurity(namespace: Manifest | undefined, folder: strin
   const version = labelOf(namespace, `${POD_SECURITY}-version`) ?? 'latest';
   if (!strictnessOf(level))
     return [breachAt('pod-security', namespace, `the level is ${level ?? 'not set'}, so ${CONSEQUENCE}`, POD_SECURITY)];
-  const witness = `the level is held at ${version}, which may lack later checks`;
+  const witness = `the level is pinned to ${version}, which may lack later checks`;
   return version === 'latest' ? [] : [breachAt('pod-security', namespace, witness, `${POD_SECURITY}-version`)];
 }
 
 /** From the loosest. A namespace without the label is privileged. */
 const LEVELS = ['privileged', 'baseline', 'restricted'];
 
-/** Nothing for a value that the API server refuses. */
+/** Undefined for a value that the API server refuses. */
 export function strictnessOf(level: unknown): number | undefined {
   const index = LEVELS.findIndex((known) => known === (level ?? 'privileged'));
   return index < 0 ? undefined : index;

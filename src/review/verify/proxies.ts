@@ -70,7 +70,7 @@ function configurationFlaw(configMap: Manifest, scope: Scope): string | undefine
   const [open] = subtractAreas(internal, permitted);
   return (
     open &&
-    `the proxy connects to a pod at ${sampleAddress(open.addresses)} on ${formatPorts(open.ports)}, which the policies deny as an address`
+    `the proxy connects to a pod at ${sampleAddress(open.addresses)} on ${formatPorts(open.ports)}, though the policies deny that address`
   );
 }
 

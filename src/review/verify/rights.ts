@@ -22,7 +22,7 @@ import {
 import { type Breach, breachAt, type Finding } from './findings.js';
 import type { Scope } from './scope.js';
 
-// The most that each role may hold, written out apart from the generator's tables so that a mistake there shows here.
+// The most that each role may hold. It does not come from the generator's tables, so that a mistake there shows.
 // A Secret, or a write to a pod, a policy or a quota, is beyond view and debug.
 const VIEW = rights(
   'get list watch',
@@ -159,7 +159,7 @@ export function verifyCallerRights(scope: Scope): Finding[] {
   );
 }
 
-/** Nothing where no setting can have made the binding. */
+/** Undefined if no setting can have made the binding. */
 function judgeNamed(
   { manifest: { name }, role }: Binding,
   subject: Subject,

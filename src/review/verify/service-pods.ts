@@ -1,4 +1,4 @@
-// The policies join pods by their labels. So those must be on the pods that they stand for, and on no others.
+// A shared service's policies select pods by label, so only its own pods and its tasks may have those labels.
 import { groupBy } from '../../core/collections.js';
 import { at } from '../../core/fields.js';
 import { servicesUsedBy } from '../../manifests/job.js';
@@ -47,7 +47,7 @@ function labelFlaws(pod: ManifestPod, name: string | undefined, { installation: 
   return [
     ...differs(`its pods' label ${keys.service}`, label, name),
     ...(isIsolated ? [] : [`its pods' label ${keys.network} is ${network ?? 'not set'}, so other pods reach it`]),
-    ...used.map((other) => `its pods reach the service ${other}, and are no tasks`),
+    ...used.map((other) => `its pods reach the service ${other}, which only tasks may do`),
   ];
 }
 

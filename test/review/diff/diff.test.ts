@@ -38,7 +38,7 @@ describe('a change to the config', () => {
       [
         /^ignored run \[bob\]/,
         /^narrow network \[ana,bob\] .* can no longer reach .*kube-dns/,
-        /^neutral platform \[ana\] .* check for DNS in their gate/,
+        /^neutral platform \[ana\] .* change the DNS check in their gate/,
       ],
     ],
     [

@@ -87,8 +87,8 @@ test.each([
     /1Pi is beyond/,
   ],
   ['ceilings of another form', ceilings({ allowedImages: 'none' }), /cannot be read/],
-  ['a caller that lost its record', own('Namespace', '', unrecorded), /are missing.*dist\/callers/],
-  ['a platform that lost its record', edit('platform', 'Namespace', '', unrecorded), /are missing.*dist\/platform/],
+  ['a caller that lost its record', own('Namespace', '', unrecorded), /is missing.*dist\/callers/],
+  ['a platform that lost its record', edit('platform', 'Namespace', '', unrecorded), /is missing.*dist\/platform/],
 ])('verify catches %s', (_name, change, witness) => {
   expect(brokenAfter(change).filter((line) => line.startsWith('ceilings: '))).toContainEqual(
     expect.stringMatching(witness),

@@ -122,7 +122,7 @@ test.each([
   [
     'policies that are not healed',
     set('callers', ({ template }) => (template.spec.ignoreDifferences = [{ kind: 'NetworkPolicy' }])),
-    /not healed/,
+    /does not undo such edits/,
   ],
   ['a project that permits any kind', project('runs', (spec) => delete spec.namespaceResourceWhitelist), /permits all/],
   [
@@ -187,7 +187,7 @@ test.each([
   [
     'a Job of which nothing is healed',
     set('runs', ({ template }) => template.spec.ignoreDifferences[0].jsonPointers.push('/metadata')),
-    /not healed/,
+    /does not undo such edits/,
   ],
   [
     'one more Application',
@@ -196,7 +196,7 @@ test.each([
       kind: 'Application',
       metadata: { name: 'x', namespace: 'argocd' },
     }),
-    /none of Paddock's/,
+    /not one of Paddock's/,
   ],
 ])('verify catches %s', (_name, change, witness) => {
   expect(brokenAfter(change)).toContainEqual(expect.stringMatching(witness));
@@ -235,7 +235,7 @@ test('the guarantees hold with other names, another cluster and an upstream prox
 });
 
 test.each([
-  ['unparsable YAML', add(`callers/${ANA}/x.yaml`, 'a: 1\n b: 2'), `dist/callers/${ANA}/x.yaml:2:3 is not valid YAML`],
+  ['unparsable YAML', add(`callers/${ANA}/x.yaml`, 'a: 1\n b: 2'), `dist/callers/${ANA}/x.yaml:1:4 is not valid YAML`],
   [
     'a folder of something else',
     (repo) => repo.write({ dist: null }).write({ 'dist/x.yaml': 'a: 1' }),

@@ -56,7 +56,12 @@ describe('what the operator named', () => {
       spec.egress[3].to = [];
       spec.egress[1].ports[0].endPort = 80;
     })(repo);
-    expect(verified(repo).broken.map(({ rule }) => rule)).toEqual(['acme-egress egress[1]', 'acme-egress egress[3]']);
+    expect(verified(repo).broken.map(({ guarantee, rule }) => `${guarantee} ${rule}`)).toEqual([
+      'metadata acme-egress egress[1]',
+      'named-traffic acme-egress egress[1]',
+      'metadata acme-egress egress[3]',
+      'named-traffic acme-egress egress[3]',
+    ]);
   });
 
   test('does not include link-local addresses that are put back by hand', () => {

@@ -35,7 +35,7 @@ test('what synth writes holds, with the patch, the objects and the queue as exce
   expect(verified(usualTree())).toEqual({
     broken: [],
     exceptions: [
-      "ceilings by pools.default.podPatch: the pool's pods get hostAliases, priorityClassName, tolerations, volumes, env, volumeMounts, which no ceiling binds",
+      "ceilings by pools.default.podPatch: the pool's pods get hostAliases, priorityClassName, tolerations, volumes, env, volumeMounts, which no ceiling limits",
       'proxies by pools.default.podPatch: proxies get hostAliases, env, volumeMounts, which can change where Squid connects',
       'delivery by objects.token: what the ExternalSecret.external-secrets.io token does is not verified',
       expect.stringMatching(/^ceilings by queue: the ClusterQueue research, which is not in the repository/),
@@ -117,7 +117,7 @@ test("a tick's upload may take no other variable into its folder", () => {
     (container) => (container.env.at(-2).valueFrom.fieldRef.fieldPath = "metadata.annotations['x']"),
     (container) => (container.args = container.args.map((word) => word.replace('PADDOCK_TICK', 'HOME'))),
   ])
-    expectBroken(upload(change), /goes to more than an upload/);
+    expectBroken(upload(change), /is given to something other than the upload/);
 });
 
 describe('a service', () => {
@@ -157,7 +157,7 @@ describe('a service', () => {
     [
       'a way to another',
       () => pod('Deployment', 'service-db', ({ metadata }) => (metadata.labels[`${USES}cache`] = 'true')),
-      /^services: .*are no tasks/,
+      /^services: .*which only tasks may do/,
     ],
     [
       'an address that leads to other pods',

@@ -138,7 +138,7 @@ test.each([
       const key = 'paddock.dev/run-settings';
       if (kind === 'Namespace') annotations[key] = annotations[key].replace('- vault', '- other');
     },
-    /none of the allowedProviders/,
+    /not one of the allowedProviders/,
   ],
   [
     "the store's Secret in a step",
