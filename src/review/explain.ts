@@ -10,7 +10,7 @@ import { type ManifestPod, tasksIn } from '../manifests/workloads.js';
 import { kindOf, type PodKind, policiesOf } from './fence/pod-classes.js';
 import { platformOf } from './fence/recorded.js';
 import { settingName, settingsOf, type Setup } from './fence/rule-settings.js';
-import { servicesOf } from './fence/shared-services.js';
+import { servicesOf } from './fence/service-links.js';
 import { entryCovers, proxyOf, squidOf } from './fence/squid.js';
 import { type Addresses, addressSet, IPV4, IPV6 } from './network/addresses.js';
 import { type Grant, grantsOf, isolating, portsAt, resolvePorts } from './network/grants.js';

@@ -50,7 +50,10 @@ test.each([
   const entries = 'metadata:,spec:,labels:,a: 1,b: x,on: y,a: |,b: >+,c: "x,d: x",e: [x,f: x],g: &g x,h: *g'.split(',');
   const others = ['x', '- x', '- a: 1', '"a": 2', '<<: {a: 3}', '? x', ': x', '...', '# x', '', '__proto__: x'];
   const items = first ? ['- "x', '- |+', '- [x', '- &g x', '- *g'] : [];
-  const line = fc.tuple(fc.constantFrom('', '', '  ', '  ', '    ', ' '), fc.constantFrom(...entries, ...others, ...items));
+  const line = fc.tuple(
+    fc.constantFrom('', '', '  ', '  ', '    ', ' '),
+    fc.constantFrom(...entries, ...others, ...items),
+  );
   const outcome = (text) => {
     try {
       return parse(text)[0].value;

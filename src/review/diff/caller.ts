@@ -3,7 +3,7 @@ import { FOLDERS } from '../../core/folders.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
 import { policiesOf } from '../fence/pod-classes.js';
-import { linkOf } from '../fence/shared-services.js';
+import { linkOf } from '../fence/service-links.js';
 import type { Policy } from '../network/policy.js';
 import { misplacement } from '../verify/placement.js';
 import { accountChanges, bindingChanges, otherBindingEdits } from './access.js';

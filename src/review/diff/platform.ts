@@ -57,7 +57,10 @@ export function platformChanges(before: Output, after: Output, context: Context)
 }
 
 /** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */
-function isPrunerSecretsRole({ before, manifest }: Pair, { installation: { names }, roles, isUpgrade }: Context): boolean {
+function isPrunerSecretsRole(
+  { before, manifest }: Pair,
+  { installation: { names }, roles, isUpgrade }: Context,
+): boolean {
   if (!isUpgrade || before || manifest.type !== TYPES.clusterRole || manifest.name !== names.prunerSecrets)
     return false;
   return beyond(rightsOf(manifest), roles.get(names.pruner)?.[0] ?? []).length === 0;

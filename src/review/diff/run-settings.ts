@@ -8,7 +8,7 @@ import { CEILINGS, type Comparison } from '../../core/schema/caller-settings.js'
 import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
 import { secretsReadBy } from '../../manifests/workloads.js';
 import { type Ceilings, ceilingsOf } from '../fence/recorded.js';
-import { servicesOf } from '../fence/shared-services.js';
+import { servicesOf } from '../fence/service-links.js';
 import { entryCovers, hostsIn } from '../fence/squid.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Area, Change, Effect } from './change.js';
@@ -97,8 +97,7 @@ function changesOfMap(was: unknown, is: unknown, rules: Record<string, Rule>): C
 }
 
 function changeOf(area: Area, effect: Effect, text: Phrase): Change {
-  const note =
-    effect === 'narrow' ? say`; runs that Argo CD has begun are not affected unless you cancel them` : [];
+  const note = effect === 'narrow' ? say`; runs that Argo CD has begun are not affected unless you cancel them` : [];
   return { area, effect, text: say`${text}${note}` };
 }
 

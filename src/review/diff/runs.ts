@@ -108,7 +108,10 @@ function workspaceChanges(pair: Pair, run: string): Change[] {
   const change = (effect: Effect, text: Phrase): Change[] => [{ area: 'storage', effect, text, details }];
   if (!pair.before) return change('neutral', say`existing runs get a workspace claim`);
   if (!pair.after)
-    return change('destroy', say`workspace claims leave git; ${BEGUN_RUNS} keep using them until those runs leave git too`);
+    return change(
+      'destroy',
+      say`workspace claims leave git; ${BEGUN_RUNS} keep using them until those runs leave git too`,
+    );
   return pair.edits.flatMap((edit) => {
     if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
     if (!isUnder(edit, ...WAVE)) return editsNotInterpreted(pair, [edit]);

@@ -74,7 +74,9 @@ function timingEffect(edit: Edit): [Effect, Phrase] | undefined {
     case 'successfulJobsHistoryLimit':
     case 'failedJobsHistoryLimit': {
       const text = describeEdit(edit, say`${'history'}`);
-      return direction === 'narrow' ? ['destroy', say`${text}, so older Jobs are deleted with their logs`] : ['neutral', text];
+      return direction === 'narrow'
+        ? ['destroy', say`${text}, so older Jobs are deleted with their logs`]
+        : ['neutral', text];
     }
     case 'startingDeadlineSeconds':
       return direction && [direction, describeEdit(edit, say`how late a Job may start, in seconds,`)];

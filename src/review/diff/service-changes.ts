@@ -6,7 +6,7 @@ import type { CallerOutput } from '../../manifests/output.js';
 import { type ManifestPod, secretsIn } from '../../manifests/workloads.js';
 import { describeHosts, portWords } from '../fence/describe.js';
 import { policiesOf } from '../fence/pod-classes.js';
-import { indirectEgressOf, linkOf, portsOf, serviceNameOf, servicesOf } from '../fence/shared-services.js';
+import { indirectEgressOf, linkOf, portsOf, serviceNameOf, servicesOf } from '../fence/service-links.js';
 import { ANY_HOST, hostsBeyond, hostsOf } from '../fence/squid.js';
 import { subtract, union } from '../network/intervals.js';
 import { DIRECTIONS } from '../network/policy.js';

@@ -64,7 +64,12 @@ export interface Setup {
 }
 
 /** Whether it is the policy in which a setting's rules belong. IPv6 rules may be in a separate one. */
-function isPolicyFor(kind: string, { manifest: { name } }: Policy, direction: Direction, { names }: OutputNames): boolean {
+function isPolicyFor(
+  kind: string,
+  { manifest: { name } }: Policy,
+  direction: Direction,
+  { names }: OutputNames,
+): boolean {
   if (direction === 'ingress') return name === names.ingressPolicy;
   const home = kind === 'workloadIdentity' ? names.identityPolicy : names.egressPolicy;
   return name === home || name === `${home}-ipv6`;

@@ -1,16 +1,17 @@
 // The gate for merging without review. It names what may change, and refuses everything else.
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { groupBy } from '../../core/collections.js';
 import { InputError, type Problem } from '../../core/errors.js';
+import { canonical } from '../../core/fields.js';
 import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { quote } from '../../core/text.js';
+import { compareText, quote } from '../../core/text.js';
 import { labelOf, type Manifest, readManifests, TYPES } from '../../manifests/manifest.js';
 import { findCaller, inPart, locate, readOutput, runsOf } from '../../manifests/output.js';
 import { readFolder, type Tree } from '../../manifests/tree.js';
-import { podsIn } from '../../manifests/workloads.js';
+import { podsIn, tasksIn } from '../../manifests/workloads.js';
 import { runHistory } from './base.js';
-import { renamedRuns } from './renamed-runs.js';
 import { MODES, type PathChange, Repository } from './repository.js';
 
 export interface GateOptions {
@@ -68,7 +69,8 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions): P
     }
     const location = path.startsWith(`${outPath}/`) ? locate(path.slice(outPath.length + 1)) : undefined;
     if (location?.namespace !== namespace || !path.endsWith('.yaml')) return `is no run of ${caller}`;
-    if (location.part === 'shared' && protectedFiles.has(posix.basename(path))) return 'belongs to a schedule or a service';
+    if (location.part === 'shared' && protectedFiles.has(posix.basename(path)))
+      return 'belongs to a schedule or a service';
     if (location.part === 'shared') return runs.added.size + runs.removed.size > 0 ? undefined : 'changes with no run';
     if (location.run === undefined) return `belongs to ${caller} itself, not to a run`;
     const isNew = added && runs.added.has(location.run) && !existingRuns.has(location.run);
@@ -96,7 +98,9 @@ function filesOfSchedulesAndServices(shared: readonly Manifest[], keys: LabelKey
     ]),
   );
   return new Set(
-    shared.filter((each) => isScheduleOrService(each) || used.has(each.name)).map(({ file }) => posix.basename(file.path)),
+    shared
+      .filter((each) => isScheduleOrService(each) || used.has(each.name))
+      .map(({ file }) => posix.basename(file.path)),
   );
 }
 
@@ -135,4 +139,46 @@ function runChanges(
   const removed = new Set(own.filter(({ modeAfter }) => modeAfter === MODES.absent).map(({ id }) => id));
   for (const { id } of written) removed.delete(id);
   return { added: new Set(added.map(({ id }) => id)), removed };
+}
+
+type Runs = readonly (readonly [id: string, objects: readonly Manifest[]])[];
+
+interface Work {
+  readonly id: string;
+  /** The tasks' names, order and start. */
+  readonly outline: string;
+  /** The digest of the run's file, which knows nothing of its id. */
+  readonly definition?: string;
+  /** As JSON, without the names of the run's own objects. */
+  readonly pods: string;
+}
+
+/**
+ * The ids of the added runs that do just what a removed one did. Where their files differ, their Jobs are compared,
+ * since a file can say the same in many ways.
+ */
+function renamedRuns(removed: Runs, added: Runs, keys: LabelKeys): string[] {
+  const [gone = [], come = []] = [removed, added].map((runs) => runs.map(([id, objects]) => workOf(id, objects, keys)));
+  const alike = groupBy(gone, ({ outline }) => outline);
+  return come.filter((run) => alike.get(run.outline)?.some((old) => isSameWork(old, run))).map(({ id }) => id);
+}
+
+function isSameWork(a: Work, b: Work): boolean {
+  if (a.definition !== undefined && a.definition === b.definition) return true;
+  // An id is a whole value, or a folder in a path. Both go from both, since a task may mention either by chance.
+  const withoutIds = ({ pods }: Work): string =>
+    pods.replace(/(?<=["/])[^"/]+(?=["/])/g, (part) => (part === a.id || part === b.id ? '' : part));
+  return withoutIds(a) === withoutIds(b);
+}
+
+function workOf(id: string, objects: readonly Manifest[], keys: LabelKeys): Work {
+  const tasks = tasksIn(objects, keys).toSorted((a, b) => compareText(a.task, b.task));
+  // The affinities select on labels that are made from the id.
+  const pods = tasks.map(({ hasLimitedNetwork, pod }) => [hasLimitedNetwork, { ...pod.spec, affinity: undefined }]);
+  return {
+    id,
+    outline: canonical(tasks.map(({ task, syncWave, startBy }) => [task, syncWave, startBy])),
+    definition: tasks[0]?.definition,
+    pods: objects.reduce((text, { name }) => text.replaceAll(name, ''), canonical(pods)),
+  };
 }

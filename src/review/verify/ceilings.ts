@@ -19,7 +19,7 @@ import {
 } from '../../manifests/workloads.js';
 import { withoutPatch } from '../fence/pod-patch.js';
 import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../fence/recorded.js';
-import { servicesOf } from '../fence/shared-services.js';
+import { servicesOf } from '../fence/service-links.js';
 import { ANY_HOST, hostsBeyond, hostsIn, hostsOf } from '../fence/squid.js';
 import { type Breach, breachAt, breachesAt, differs, type Exception, type Finding, unknownFields } from './findings.js';
 import {
@@ -165,7 +165,9 @@ function imageFlaws(scope: PodScope): string[] {
     allowedImages?.some((pattern) => namesOf(image, platform).some((name) => matchesImage(pattern, name))) ?? true;
   return [...images].flatMap((image) => [
     ...(isAllowed(image) ? [] : [`the image ${image} is not among allowedImages`]),
-    ...(requireDigests && !image.includes('@') ? [`the image ${image} has no digest, though requireDigests is set`] : []),
+    ...(requireDigests && !image.includes('@')
+      ? [`the image ${image} has no digest, though requireDigests is set`]
+      : []),
   ]);
 }
 
@@ -214,7 +216,10 @@ function reservedSecretFlaws({ pod, ceilings, platform }: PodScope, services: re
   const reserved = [...ceilings.imagePullSecrets, ...services.flatMap(readBy)];
   return [...new Set(readBy(pod))]
     .filter((name) => reserved.includes(name) && !ceilings.allowedSecrets?.includes(name))
-    .map((name) => `the Secret ${name} is a pull Secret or belongs to a shared service, and allowedSecrets does not name it`);
+    .map(
+      (name) =>
+        `the Secret ${name} is a pull Secret or belongs to a shared service, and allowedSecrets does not name it`,
+    );
 }
 
 function sizeFlaws(claim: unknown, { maxVolumeSize }: Ceilings): string[] {

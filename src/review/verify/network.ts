@@ -11,7 +11,7 @@ import { describeAddresses, describePeer, describePorts } from '../fence/describ
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses, policiesOf } from '../fence/pod-classes.js';
 import type { Platform } from '../fence/recorded.js';
 import { isClusterDns, namespaceOf, settingKind, settingName, settingsOf } from '../fence/rule-settings.js';
-import { linkOf, portsOf, servicesOf } from '../fence/shared-services.js';
+import { linkOf, portsOf, servicesOf } from '../fence/service-links.js';
 import { CLUSTER_INTERNAL, METADATA, PRIVATE, PUBLIC_METADATA, sampleAddress } from '../network/addresses.js';
 import { type Grant, grantsOf, isolating } from '../network/grants.js';
 import { covers, intersect, overlaps, subtract, union } from '../network/intervals.js';

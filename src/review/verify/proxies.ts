@@ -8,7 +8,7 @@ import { inPart } from '../../manifests/output.js';
 import { podOf } from '../../manifests/workloads.js';
 import { policiesOf } from '../fence/pod-classes.js';
 import { withoutPatch } from '../fence/pod-patch.js';
-import { serviceNameOf } from '../fence/shared-services.js';
+import { serviceNameOf } from '../fence/service-links.js';
 import { SQUID_FILE, squidOf } from '../fence/squid.js';
 import { CLUSTER_INTERNAL, METADATA, PRIVATE, sampleAddress } from '../network/addresses.js';
 import { grantsOf, subtractAreas } from '../network/grants.js';

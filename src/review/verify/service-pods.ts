@@ -5,7 +5,7 @@ import { servicesUsedBy } from '../../manifests/job.js';
 import { labelOf, ofType, TYPES } from '../../manifests/manifest.js';
 import { isJob, type ManifestPod, podsIn } from '../../manifests/workloads.js';
 import { describeHosts } from '../fence/describe.js';
-import { indirectEgressOf, portNumbersOf, serviceNameOf, servicesOf } from '../fence/shared-services.js';
+import { indirectEgressOf, portNumbersOf, serviceNameOf, servicesOf } from '../fence/service-links.js';
 import { plain } from '../phrase.js';
 import { breachesAt, differs, type Finding } from './findings.js';
 import type { Scope } from './scope.js';

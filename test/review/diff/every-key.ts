@@ -269,7 +269,12 @@ export const CALLER_KEYS = [
   ['podLabels', undefined, { mesh: 'a' }, 'widen podLabels.mesh is set to a'],
   ['podAnnotations', undefined, { role: 'admin' }, 'widen podAnnotations.role is set to admin'],
   ['queue', undefined, { clusterQueue: 'a' }, 'widen queue is set to a, so the ClusterQueue a alone bounds'],
-  ['queue', { clusterQueue: 'a' }, undefined, 'widen so the quota limits the tasks\' resources; tasks that wait in a may'],
+  [
+    'queue',
+    { clusterQueue: 'a' },
+    undefined,
+    "widen so the quota limits the tasks' resources; tasks that wait in a may",
+  ],
   ['queue.clusterQueue', 'a', 'b', 'widen queue goes from a to b'],
   ['queue.maxWaiting', 1, 2, 'widen queue.maxWaiting goes from 1 to 2', QUEUE],
   ['queue.maxWaiting', 2, 1, 'narrow queue.maxWaiting goes from 2 to 1', QUEUE],

@@ -51,6 +51,9 @@ test.each(['pull', 'db-root'])('a Job that is edited to read the Secret %s break
   const [path, text] = Object.entries(folder.files()).find(([each]) => each.endsWith('task-go.yaml'));
   folder.write({ [`dist/${path}`]: text.replaceAll('own-secret', name) });
   expect(reportOf(folder).broken).toMatchObject([
-    { guarantee: 'ceilings', witness: expect.stringContaining(`the Secret ${name} is a pull Secret or belongs to a shared service`) },
+    {
+      guarantee: 'ceilings',
+      witness: expect.stringContaining(`the Secret ${name} is a pull Secret or belongs to a shared service`),
+    },
   ]);
 });

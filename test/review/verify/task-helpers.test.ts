@@ -83,7 +83,7 @@ test.each([
   { podSecurity: 'baseline' },
   { podSecurity: 'restricted' },
   { platform: 'openshift', podSecurity: 'restricted' },
-])("a whole pipeline and the other keys of a task pass under tight ceilings, with %j", async (settings) =>
+])('a whole pipeline and the other keys of a task pass under tight ceilings, with %j', async (settings) =>
   expect(verifiedOutput(await synthesized(settings)).broken).toEqual([]),
 );
 
