@@ -64,7 +64,7 @@ function inlineForm(value: unknown, indent: string): string | undefined {
   return '{}';
 }
 
-/** The one-line form of text that fits no block. Nearly all of a fleet's text repeats, so the forms are remembered. */
+/** Undefined for text that fits a block. Nearly all text repeats, and remembering its form saves a tenth of a synth. */
 function oneLineUnlessBlock(text: string): string | undefined {
   let form = forms.get(text);
   if (form === undefined && !fitsBlock(text)) {
