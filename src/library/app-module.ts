@@ -12,7 +12,7 @@ import { type Paddock, paddockOf, renderPaddock } from './paddock.js';
 /** The command has its own copy of cdk8s, whose resolver does not know a `Lazy` of the module's copy. */
 const LAZY_OF_ANY_COPY: IResolver = {
   resolve(context) {
-    const value = context.value as { produce?: unknown };
+    const value = context.value as { produce?: () => unknown };
     if (typeof value.produce === 'function') context.replaceValue(value.produce());
   },
 };
@@ -43,7 +43,7 @@ async function runModule(file: string, paddock: Paddock): Promise<void> {
     // So that a repository needs no dependency but Paddock.
     alias: Object.fromEntries(['cdk8s', 'constructs'].map((name) => [name, packageFolder(name)])),
   });
-  const customize = await jiti.import(resolve(file), { default: true });
+  const customize = await jiti.import<((paddock: Paddock) => unknown) | undefined>(resolve(file), { default: true });
   if (typeof customize !== 'function') {
     throw InputError.at(`${file}:1`, 'has no function as its default export; write export default (paddock) => { … }');
   }

@@ -4,6 +4,7 @@ import { synthesize } from '../../src/charts/synthesize.js';
 import { applyEdit } from '../../src/cli/edit.js';
 import { planOutput, writeOutput } from '../../src/cli/output-plan.js';
 import { loadConfig } from '../../src/config/load.js';
+import { YamlSource } from '../../src/config/read/source.js';
 import { checkout } from '../support/checkout.js';
 import { ARGOCD, ISSUER, runOf } from '../support/config.js';
 
@@ -108,4 +109,19 @@ test('what a whole synth refuses is refused', async () => {
   await expect(add('c100')).rejects.toThrow('no caller is named c100; did you mean');
   space.write({ 'config/runs/c2/old.yaml': 'tasks: [' });
   await expect(add('c9')).rejects.toThrow('runs/c2/old.yaml');
+});
+
+test.each([
+  ['blocks', 'callers: # all\n\n  al:\n    x: a\n# on\n  bo:\n    x: |+\n      b\n\n  cy: {}\nname: x', ['bo']],
+  ['anchors', 'defaults: &a { x: 1 }\ncallers:\n  al: &a { x: 2 }\n  cy: {}\n  bo: *a\n', ['al', 'bo']],
+  ['quoted and merged keys', 'callers:\n  al: {}\n  "bo": { x: 1 }\n  <<: { cy: {} }\n', ['bo', 'cy']],
+  ['a nested key of that name', 'profiles:\n  callers:\n    x: 1\ncallers:\n  al: {}\n  bo: {}\n', ['bo']],
+  ['none of its own', 'callers:\n  al: {}\nname: x\n', []],
+])('leaving out other callers changes nothing else in a file with %s', (_what, text, left) => {
+  const source = new YamlSource('paddock.yaml', text);
+  const { callers, ...rest } = source.value();
+  expect(source.value(undefined, new Set(['bo']))).toEqual({
+    ...rest,
+    callers: Object.fromEntries(left.map((name) => [name, callers[name]])),
+  });
 });

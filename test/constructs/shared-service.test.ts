@@ -111,13 +111,13 @@ test('tasks cannot take its room in the quota while its pod is replaced', async 
   });
 });
 
-test('a small run that would repeat many addresses in every step is refused before it is rendered', () => {
+test('a small run that would repeat many addresses in every step is refused at its first Job', async () => {
   const uses = Array.from({ length: 50 }, (_, index) => `s${index}`);
   const task = { uses, cmds: Array(100).fill('true'), matrix: { N: [...Array(200).keys()] } };
   const ana = { services: Object.fromEntries(uses.map((name) => [name, DB])) };
-  expect(problemsOf(configOf({ main: MAIN, ana, runs: { job: runOf(task) } }))).toEqual([
-    expect.stringContaining('would take about'),
-  ]);
+  await expect(render(configOf({ main: MAIN, ana, runs: { job: runOf(task) } }))).rejects.toThrow(
+    /job.yaml:1:1 Job job-go-0-\w+ would take \d+ bytes/,
+  );
 });
 
 test.each([

@@ -40,9 +40,13 @@ export type ConfigSource = Pick<
 > &
   Partial<Pick<ConfigFolder, 'baseOf' | 'only'>>;
 
+/** `run add` loads its caller twice, and parsing a paddock.yaml with thousands of callers is most of that work. */
+const mainValues = new Map<string, unknown>();
+
 export class ConfigFolder {
   private copiedValues = 0;
   private listedBytes = 0;
+  private main?: string;
 
   constructor(
     private readonly root: string,
@@ -66,6 +70,7 @@ export class ConfigFolder {
       ...files.map(({ name, file }) => [file, unreadFile(basename(file), name)] as const),
     ];
     for (const [path, why] of unread) if (why) this.report(path, why);
+    this.main = main.file;
     return main.file;
   }
 
@@ -104,8 +109,12 @@ export class ConfigFolder {
   read(file: string): Written | undefined {
     this.files.add(file);
     try {
-      const source = new YamlSource(file, this.overlay.get(file) ?? readText(file));
-      const value = source.value((copies) => this.allowCopies(file, copies));
+      const text = this.overlay.get(file) ?? readText(file);
+      const source = new YamlSource(file, text);
+      const only = file === this.main ? this.only : undefined;
+      const key = only && `${[...only].join()}\n${text}`;
+      const value = (key && mainValues.get(key)) ?? source.value((copies) => this.allowCopies(file, copies), only);
+      if (key) mainValues.set(key, value);
       return { value, place: new Place(source, this.problems) };
     } catch (error) {
       if (!(error instanceof InputError) || this.copiedValues > LIMITS.copiedValues) throw error;

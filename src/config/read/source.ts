@@ -17,9 +17,10 @@ export class YamlSource implements Source {
   /**
    * An empty value, or an empty file, is the empty text.
    * `onCopies` is told how many values the aliases stand for, before they are copied.
+   * With `callers`, other entries of the key `callers` may be left out.
    */
-  value(onCopies?: (values: number) => void): unknown {
-    const parsed = parseYaml(this.file, this.text);
+  value(onCopies?: (values: number) => void, callers?: ReadonlySet<string>): unknown {
+    const parsed = parseYaml(this.file, this.text, callers);
     const copies = linkAliases(parsed);
     onCopies?.(copies);
     if (!parsed.document) return '';

@@ -11,7 +11,7 @@ export interface Parsed {
   readonly position: (offset: number) => string;
 }
 
-export function parseYaml(file: string, text: string): Parsed {
+export function parseYaml(file: string, text: string, callers?: ReadonlySet<string>): Parsed {
   const lines = new LineCounter();
   const position = (offset: number): string => {
     const { line, col } = lines.linePos(offset);
@@ -20,7 +20,9 @@ export function parseYaml(file: string, text: string): Parsed {
   // The parser's own check for repeated keys is quadratic; nodes.ts does it instead.
   const composer = new Composer({ schema: 'failsafe', merge: true, uniqueKeys: false });
   refuseExcess(text, file);
-  const documents = [...composer.compose(tokens(text, lines, position))];
+  const all = [...tokens(text, lines, position)];
+  if (callers) for (const token of all) dropOtherCallers(token, callers, text.lastIndexOf('&'));
+  const documents = [...composer.compose(all)];
 
   const errors = documents.flatMap((document) => document.errors);
   if (errors.length > 0) throw new InputError(explain(errors, text, position));
@@ -47,6 +49,16 @@ function* tokens(text: string, lines: LineCounter, position: (offset: number) =>
     if (parser.stack.length > 2 * LIMITS.nesting) throw InputError.at(position(parser.offset), TOO_DEEP);
   }
   yield* parser.end();
+}
+
+/** Saves half of the work on a file with thousands of callers. Entries up to the last anchor stay, for its aliases. */
+function dropOtherCallers(token: CST.Token, callers: ReadonlySet<string>, lastAnchor: number): void {
+  if (token.type !== 'document' || token.value?.type !== 'block-map') return;
+  const map = token.value.items.find(({ key }) => key?.type === 'scalar' && key.source === 'callers')?.value;
+  if (map?.type !== 'block-map') return;
+  map.items = map.items.filter(
+    ({ key }) => key?.type !== 'scalar' || key.offset < lastAnchor || key.source === '<<' || callers.has(key.source),
+  );
 }
 
 function hasContent({ contents }: Document.Parsed): boolean {
