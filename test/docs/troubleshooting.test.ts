@@ -28,7 +28,11 @@ test('each error with a heading is a text of the source', () => {
   // In a heading, … stands for a value.
   const isPrinted = (heading) => lines.some((line) => heading.split(' … ').every((part) => line.includes(part)));
 
-  const headings = headingsUnder('A command refuses to write', 'A command fails on the cluster');
+  const headings = headingsUnder(
+    'A command refuses to write',
+    'A review reports a problem',
+    'A command fails on the cluster',
+  );
   expect(headings.length).toBeGreaterThan(10);
   expect(headings.filter((heading) => !isPrinted(heading))).toEqual([]);
 });
