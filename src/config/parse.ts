@@ -8,6 +8,9 @@ type Issue = z.core.$ZodIssue;
 
 const SHAPES: Record<string, string> = { string: 'a single value', array: 'a list', object: 'a map', record: 'a map' };
 
+/** What Kubernetes and CI systems call a task's `cmds` or a service's `cmd`. */
+const COMMAND_ELSEWHERE = ['command', 'commands', 'script', 'steps'];
+
 /** Compiling a parser for each schema costs more than it saves, since most run once. */
 const INTERPRETED = { jitless: true };
 
@@ -53,7 +56,11 @@ function describeIssues(issues: readonly Issue[], root: unknown, rootPlace: Plac
     const [input, place] = [valueAt(root, issue.path as Path), rootPlace.at(...(issue.path as Path))];
     if (issue.code === 'unrecognized_keys') {
       const known = issue.message.split(' ');
-      for (const key of issue.keys) place.at(key).report(`unknown key; ${suggest(key, known)}`);
+      const commandKey = known.find((key) => key === 'cmds' || key === 'cmd');
+      for (const key of issue.keys) {
+        const meant = commandKey && COMMAND_ELSEWHERE.includes(key) ? commandKey : key;
+        place.at(key).report(`unknown key; ${suggest(meant, known)}`);
+      }
     } else if ((issue.code === 'too_small' || issue.code === 'too_big') && !Array.isArray(input)) {
       continue; // zod measures text where a list belongs, and the wrong shape is reported already
     } else if (issue.code === 'invalid_key') {
