@@ -21,5 +21,5 @@ test("the library's example of one namespace runs", () => {
   expect(execFileSync(process.execPath, ['main.mjs'], { cwd: folder.root, encoding: 'utf8' })).toBe(
     'paddock-56e87625cc5d403e paddock-task\n',
   );
-  expect(folder.objects().map(({ kind }) => kind)).toContain('NetworkPolicy');
+  expect(folder.objects('manifests').map(({ kind }) => kind)).toContain('NetworkPolicy');
 });

@@ -169,7 +169,7 @@ function nextSteps({ config, out }: InitOptions, repoURL: string, branch: string
     command(...'paddock caller add ana --issuer https://login.example.com --subject 00417'.split(' '), ...folders),
     command(...'paddock run add ana/hello --image busybox:1.37.0'.split(' '), ...folders, '--', 'echo', 'hello'),
     "  git add -A && git commit -m 'Set up Paddock'",
-    command('git', 'push', 'origin', `HEAD:${branch}`),
+    command('git', 'push', '-u', 'origin', `HEAD:${branch}`),
     'If the repository is private, give Argo CD its credentials. Then start the sync, and wait for the run:',
     command('kubectl', 'apply', '-f', join(out, BOOTSTRAP_FILE)),
     command('paddock', 'wait', 'ana/hello', '--logs', ...configOnly),
