@@ -45,7 +45,82 @@ data:
     ));
 
     // src/cli/pruner-main.ts
-    var import_node_fs3 = require("node:fs");
+    var import_node_fs2 = require("node:fs");
+
+    // src/core/names.ts
+    var import_node_crypto = require("node:crypto");
+    var MAX_NAME = 63;
+    var NAMESPACE_DIGITS = 16;
+    function digest(parts, digits) {
+      return (0, import_node_crypto.createHash)("sha256").update(parts.join("\0"), "utf8").digest("hex").slice(0, digits);
+    }
+    function isCallerNamespace(prefix, namespace) {
+      return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
+    }
+    function cronJobName(schedule) {
+      return `schedule-${schedule}`;
+    }
+    var PrunerNames = class {
+      systemNamespace;
+      ingressPolicy;
+      egressPolicy;
+      proxyIngressPolicy;
+      backstopPolicy;
+      /** The pruner's CronJob, ServiceAccount, Lease and ClusterRole, and its RoleBinding in each caller's namespace. */
+      pruner;
+      constructor(name) {
+        this.systemNamespace = `${name}-system`;
+        this.ingressPolicy = `${name}-ingress`;
+        this.egressPolicy = `${name}-egress`;
+        this.proxyIngressPolicy = `${name}-proxy-ingress`;
+        this.backstopPolicy = `${name}-fail-closed`;
+        this.pruner = `${name}-pruner`;
+      }
+    };
+
+    // src/core/argocd-names.ts
+    var APPLICATION_DIGITS = 16;
+    var STARTS = { callers: "caller-", shared: "shared-", objects: "objects-", runs: "run-" };
+    var ArgoNames = class {
+      constructor(prefix) {
+        this.prefix = prefix;
+        this.root = `${prefix}root`;
+        this.runIdLength = MAX_NAME - this.start("runs").length - 1 - APPLICATION_DIGITS;
+      }
+      prefix;
+      /** The Application of `argocd/`, and its AppProject. */
+      root;
+      /** How much of a run's id fits into its Application's name. */
+      runIdLength;
+      /** A folder's AppProject, and its Application or ApplicationSet. */
+      of(folder) {
+        return folder === "argocd" ? this.root : this.prefix + folder;
+      }
+      start(folder) {
+        return this.prefix + STARTS[folder];
+      }
+      application(folder, namespace) {
+        return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
+      }
+      runApplication(namespace, run) {
+        return `${this.start("runs")}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
+      }
+    };
+    function watchedSets(names) {
+      return [names.of("callers"), names.of("shared"), names.of("runs")];
+    }
+
+    // src/core/collections.ts
+    function groupBy(items, keyOf2) {
+      const groups = /* @__PURE__ */ new Map();
+      for (const item of items) {
+        const key = keyOf2(item);
+        const group = groups.get(key);
+        if (group) group.push(item);
+        else groups.set(key, [item]);
+      }
+      return groups;
+    }
 
     // src/core/kinds.ts
     // @__NO_SIDE_EFFECTS__
@@ -76,125 +151,6 @@ data:
       return apiVersion2.slice(0, Math.max(apiVersion2.indexOf("/"), 0));
     }
 
-    // src/core/duration.ts
-    var UNITS = [
-      ["w", 604800],
-      ["d", 86400],
-      ["h", 3600],
-      ["m", 60],
-      ["s", 1]
-    ];
-    var FORM = new RegExp(`^${UNITS.map(([unit]) => `(?:(\\d{1,10}(?:\\.\\d{1,3})?) ?${unit} ?)?`).join("")}$`);
-    var MAX_SECONDS = 2 ** 31 - 1;
-    function parseDuration(text3) {
-      if (text3 === "0") return 0;
-      const match = text3 === "" ? null : FORM.exec(text3);
-      if (!match) return void 0;
-      const millis = UNITS.reduce(
-        (sum, [, unit], index) => sum + Math.round(Number(match[index + 1] ?? 0) * 1e3) * unit,
-        0
-      );
-      return millis % 1e3 === 0 && millis / 1e3 <= MAX_SECONDS ? millis / 1e3 : void 0;
-    }
-    function formatDuration(seconds) {
-      const whole = Math.floor(seconds);
-      const parts = [`${Math.floor(whole / 3600)}h`, `${Math.floor(whole / 60) % 60}m`, `${whole % 60}s`];
-      return parts.filter((part) => !part.startsWith("0")).join("") || "0s";
-    }
-
-    // src/core/time.ts
-    var FORM2 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d{1,9})? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$/i;
-    function parseTime(text3) {
-      const match = FORM2.exec(text3);
-      if (!match) return void 0;
-      const [, day, minute, second = ":00", zone = ""] = match;
-      const wallClock = `${day}T${minute}${second}`;
-      const asUtc = Date.parse(`${wallClock}Z`);
-      if (Number.isNaN(asUtc) || !new Date(asUtc).toISOString().startsWith(wallClock)) return void 0;
-      const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
-      const millis = Date.parse(wallClock + offset);
-      return Number.isNaN(millis) ? void 0 : millis / 1e3;
-    }
-    function formatTime(seconds) {
-      return new Date(Math.floor(seconds) * 1e3).toISOString().replace(".000Z", "Z");
-    }
-
-    // src/kube/argocd/health.ts
-    var STALE_SECONDS = 15 * 60;
-    var SET_LAG_SECONDS = 5 * 60;
-    var UP_TO_DATE = "ResourcesUpToDate";
-    var QUESTION = "Paddock waits for the ApplicationSet controller to confirm this";
-    var MOST_LISTED = "applicationsetcontroller.status.max.resources.count";
-    function watchedSets(names) {
-      return [names.of("callers"), names.of("shared"), names.of("runs")];
-    }
-    async function readArgoHealth(argocd, namespace, names) {
-      const setNames = watchedSets(names);
-      const [root, ...sets] = await Promise.all([
-        argocd.get(APPLICATIONS, { namespace, name: names.root }),
-        ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name }))
-      ]);
-      const now = argocd.now();
-      const findings = [
-        { kind: APPLICATIONS.kind, name: names.root, problem: rootProblem(root, now) },
-        ...setNames.map((name, index) => ({ kind: APPLICATION_SETS.kind, name, problem: setProblem(sets[index], now) }))
-      ];
-      return {
-        troubles: findings.filter((finding) => finding.problem !== void 0),
-        generated: new Set(sets.flatMap((set) => set?.status?.resources?.map(({ name }) => name) ?? [])),
-        unanswered: setNames.filter((_name, index) => openQuestion(sets[index]))
-      };
-    }
-    function applicationProblem({ metadata, status }, now) {
-      if (metadata.deletionTimestamp) return "is being deleted";
-      const error = status?.conditions?.find(
-        ({ type, message = "" }) => type.endsWith("Error") && !(type === "SyncError" && message.includes("exceeded quota"))
-      );
-      if (error) return `reports ${error.type}`;
-      const reconciled = parseTime(status?.reconciledAt ?? "");
-      if (reconciled === void 0) return "has not been compared with git yet";
-      if (status?.sync?.status !== "Synced" && status?.sync?.status !== "OutOfSync") return "is Unknown";
-      if (now - reconciled > STALE_SECONDS) return `was last compared with git over ${formatDuration(STALE_SECONDS)} ago`;
-      return void 0;
-    }
-    function rootProblem(root, now) {
-      if (!root) return "is missing";
-      return applicationProblem(root, now) ?? (root.status?.sync?.status === "Synced" ? void 0 : "is OutOfSync");
-    }
-    function openQuestion(set) {
-      return set?.status?.conditions?.find(({ message }) => message === QUESTION);
-    }
-    function isOverdue(set, now) {
-      const question = openQuestion(set);
-      const asked = parseTime(question?.lastTransitionTime ?? "") ?? 0;
-      return question !== void 0 && Math.abs(now - asked) > SET_LAG_SECONDS;
-    }
-    function setProblem(set, now) {
-      if (!set) return "is missing";
-      if (set.metadata.deletionTimestamp) return "is being deleted";
-      const holding2 = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
-      const error = holding2.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
-      if (error) return `reports ${error.reason ?? error.type}`;
-      const { resources = [], resourcesCount = 0 } = set.status ?? {};
-      if (resources.length < resourcesCount)
-        return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${MOST_LISTED} in argocd-cmd-params-cm)`;
-      if (isOverdue(set, now))
-        return `has not been reconciled for over ${formatDuration(SET_LAG_SECONDS)} (is the ApplicationSet controller running?)`;
-      return holding2.some(({ type }) => type === UP_TO_DATE) ? void 0 : "is not up to date";
-    }
-
-    // src/core/group.ts
-    function groupBy(items, keyOf2) {
-      const groups = /* @__PURE__ */ new Map();
-      for (const item of items) {
-        const key = keyOf2(item);
-        const group = groups.get(key);
-        if (group) group.push(item);
-        else groups.set(key, [item]);
-      }
-      return groups;
-    }
-
     // src/core/pruner-settings.ts
     var PRUNED_KINDS = [
       CONFIG_MAPS,
@@ -210,7 +166,7 @@ data:
     var POD_FILES = {
       folder: "/pruner",
       program: "pruner.js",
-      yamlParser: "js-yaml.js",
+      yamlParser: "yaml.js",
       settings: "settings.json",
       argocdFolder: "/argocd",
       argocdKubeconfig: "kubeconfig"
@@ -278,7 +234,7 @@ data:
     var import_node_https = require("node:https");
     var import_consumers = require("node:stream/consumers");
     var import_promises = require("node:timers/promises");
-    var PATIENCE = {
+    var RETRY_POLICY = {
       attempts: 5,
       firstPauseMs: 250,
       longestPauseMs: 1e4,
@@ -287,12 +243,12 @@ data:
     };
     var METHODS = { get: "GET", list: "GET", create: "POST", patch: "PATCH", delete: "DELETE" };
     var Transport = class {
-      constructor(endpoint, patience = {}) {
+      constructor(endpoint, retryPolicy = {}) {
         this.endpoint = endpoint;
-        this.patience = { ...PATIENCE, ...patience };
+        this.retryPolicy = { ...RETRY_POLICY, ...retryPolicy };
       }
       endpoint;
-      patience;
+      retryPolicy;
       hasAnswered = false;
       clockAheadMs = 0;
       /** Seconds since 1970 by the API server's clock, as of its last answer. Up to a second behind. */
@@ -301,12 +257,12 @@ data:
       }
       /** `read` is part of the attempt, so an answer that is cut off is asked for again. */
       async send(request, read) {
-        const { attempts, firstPauseMs, longestPauseMs } = this.patience;
+        const { attempts, firstPauseMs, longestPauseMs } = this.retryPolicy;
         for (let attempt = 1; ; attempt++) {
           const outcome = await this.attempt(request, read);
           if ("result" in outcome) return outcome.result;
           request.signal?.throwIfAborted();
-          if (!outcome.passing || attempt >= attempts) throw outcome.error;
+          if (!outcome.retryable || attempt >= attempts) throw outcome.error;
           const backOff = firstPauseMs * 2 ** (attempt - 1) * (1 + Math.random() / 2);
           const pause = Math.min(Math.max(backOff, outcome.retryAfterMs ?? 0), longestPauseMs);
           await (0, import_promises.setTimeout)(pause, void 0, { signal: request.signal }).catch(() => request.signal?.throwIfAborted());
@@ -319,7 +275,7 @@ data:
       async attempt(request, read) {
         request.signal?.throwIfAborted();
         const credentials = await this.endpoint.credentials();
-        const limit = this.hasAnswered ? this.patience.answerMs : this.patience.firstAnswerMs;
+        const limit = this.hasAnswered ? this.retryPolicy.answerMs : this.retryPolicy.firstAnswerMs;
         const late = new AbortController();
         const timer = setTimeout(() => late.abort(), limit);
         try {
@@ -331,12 +287,12 @@ data:
           if (status >= 200 && status < 300) return { result: await read(response) };
           return {
             error: errorFor(request.call, status, await (0, import_consumers.text)(response)),
-            passing: status === 429 || status >= 500,
+            retryable: status === 429 || status >= 500,
             retryAfterMs: Number(response.headers["retry-after"]) * 1e3 || 0
           };
         } catch (error) {
           const cause = late.signal.aborted ? `timed out after ${limit / 1e3} s` : error;
-          return { error: this.noAnswer(cause), passing: this.hasAnswered };
+          return { error: this.noAnswer(cause), retryable: this.hasAnswered };
         } finally {
           clearTimeout(timer);
         }
@@ -382,8 +338,8 @@ data:
       }
       transport;
       signal;
-      static of(endpoint, patience) {
-        return new _Client(new Transport(endpoint, patience));
+      static of(endpoint, retryPolicy) {
+        return new _Client(new Transport(endpoint, retryPolicy));
       }
       /** The same connection, on which every call throws the signal's reason once it is aborted. */
       until(signal) {
@@ -493,23 +449,6 @@ data:
     // src/kube/in-cluster.ts
     var import_node_fs = require("node:fs");
     var import_node_https2 = require("node:https");
-    var ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
-    function podEndpoint() {
-      const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = "443" } = process.env;
-      if (!host || !(0, import_node_fs.existsSync)(`${ACCOUNT}/token`)) return void 0;
-      const agent = new import_node_https2.Agent({ keepAlive: true, allowPartialTrustChain: true, ca: (0, import_node_fs.readFileSync)(`${ACCOUNT}/ca.crt`) });
-      return {
-        server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
-        credentials: () => {
-          const token = (0, import_node_fs.readFileSync)(`${ACCOUNT}/token`, "utf8").trim();
-          return Promise.resolve({ agent, headers: { authorization: `Bearer ${token}` } });
-        }
-      };
-    }
-
-    // src/kube/mounted-kubeconfig.ts
-    var import_node_fs2 = require("node:fs");
-    var import_node_https3 = require("node:https");
 
     // src/core/text.ts
     function compareText(a, b) {
@@ -547,29 +486,35 @@ data:
       return isFields(found) ? found : {};
     }
 
-    // src/kube/mounted-kubeconfig.ts
-    var UNSUPPORTED = [
-      "exec",
-      "auth-provider",
-      "tokenFile",
-      "client-certificate",
-      "client-key",
-      "certificate-authority",
-      "proxy-url"
-    ];
+    // src/kube/in-cluster.ts
+    var ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+    var AGENT = { keepAlive: true, allowPartialTrustChain: true };
+    var KUBECONFIG_YAML = { uniqueKeys: false, merge: true, logLevel: "error" };
+    var UNSUPPORTED = "exec auth-provider tokenFile client-certificate client-key certificate-authority proxy-url";
+    function podEndpoint() {
+      const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = "443" } = process.env;
+      if (!host || !(0, import_node_fs.existsSync)(`${ACCOUNT}/token`)) return void 0;
+      const agent = new import_node_https2.Agent({ ...AGENT, ca: (0, import_node_fs.readFileSync)(`${ACCOUNT}/ca.crt`) });
+      return {
+        server: `https://${host.includes(":") ? `[${host}]` : host}:${port}`,
+        credentials: () => {
+          const token = (0, import_node_fs.readFileSync)(`${ACCOUNT}/token`, "utf8").trim();
+          return Promise.resolve({ agent, headers: { authorization: `Bearer ${token}` } });
+        }
+      };
+    }
     async function mountedKubeconfig(path) {
-      const config = await parse(path);
+      const config = await readYaml(path);
       const context = entry(config, "context", config["current-context"]);
       const cluster = entry(config, "cluster", context.cluster);
       const user = entry(config, "user", context.user);
-      const unsupported = UNSUPPORTED.find((key) => cluster[key] ?? user[key]);
+      const unsupported = UNSUPPORTED.split(" ").find((key) => cluster[key] ?? user[key]);
       if (unsupported) throw unusable(`uses ${unsupported}; give it a token or a client certificate, with all data inline`);
       const server = textAt(cluster.server) ?? "";
       if (!server.startsWith("https://") || !URL.canParse(server)) throw unusable("names no https:// server");
       const token = textAt(user.token)?.trim();
-      const agent = new import_node_https3.Agent({
-        keepAlive: true,
-        allowPartialTrustChain: true,
+      const agent = new import_node_https2.Agent({
+        ...AGENT,
         ca: decoded(cluster["certificate-authority-data"]),
         cert: decoded(user["client-certificate-data"]),
         key: decoded(user["client-key-data"]),
@@ -579,10 +524,10 @@ data:
       const headers = token ? { authorization: `Bearer ${token}` } : {};
       return { server, credentials: () => Promise.resolve({ agent, headers }) };
     }
-    async function parse(path) {
-      const { load } = await Promise.resolve().then(() => __toESM(require("./js-yaml.js")));
+    async function readYaml(path) {
+      const { parse } = await Promise.resolve().then(() => __toESM(require("./yaml.js")));
       try {
-        return fieldsAt(load((0, import_node_fs2.readFileSync)(path, "utf8")));
+        return fieldsAt(parse((0, import_node_fs.readFileSync)(path, "utf8"), KUBECONFIG_YAML));
       } catch (error) {
         throw unusable(codeOf(error) === "ENOENT" ? "is not there; check its Secret and key" : "is no readable YAML");
       }
@@ -606,13 +551,8 @@ data:
 
     // src/cli/print.ts
     var import_node_util = require("node:util");
-    function wantsColour(stream = process.stdout) {
-      const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-      if (NO_COLOR) return false;
-      return FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY && TERM !== "dumb";
-    }
     function paint(colour, text3, stream = process.stdout) {
-      return wantsColour(stream) ? `\x1B[${import_node_util.inspect.colors[colour]?.[0]}m${printable(text3)}\x1B[0m` : printable(text3);
+      return (0, import_node_util.styleText)(colour, printable(text3), { stream });
     }
     function print(text3) {
       process.stdout.write(`${text3}
@@ -838,76 +778,111 @@ data:
       };
     }
 
-    // src/kube/argocd/question.ts
-    var import_promises2 = require("node:timers/promises");
-    var ATTEMPTS = 5;
-    var FIRST_PAUSE_MS = 100;
-    var LONGEST_PAUSE_MS = 2e3;
-    async function ask(argocd, address) {
-      for (let attempt = 1; ; attempt++) {
-        const set = await argocd.get(APPLICATION_SETS, address);
-        if (!set || openQuestion(set) || setProblem(set, argocd.now())) return;
-        const question = { message: QUESTION, lastTransitionTime: formatTime(argocd.now()) };
-        const conditions = set.status?.conditions?.map(
-          (each) => each.type === UP_TO_DATE ? { ...each, ...question } : each
-        );
-        const { resourceVersion } = set.metadata;
-        try {
-          await argocd.patch(
-            APPLICATION_SETS,
-            address,
-            { metadata: { resourceVersion }, status: { conditions } },
-            "status"
-          );
-          return;
-        } catch (error) {
-          if (!hasStatus(error, 409) || attempt >= ATTEMPTS) throw error;
-        }
-      }
+    // src/core/time.ts
+    var FORM = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:[.,]\d{1,9})? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$/i;
+    function parseTime(text3) {
+      const match = FORM.exec(text3);
+      if (!match) return void 0;
+      const [, day, minute, second = ":00", zone = ""] = match;
+      const wallClock = `${day}T${minute}${second}`;
+      const asUtc = Date.parse(`${wallClock}Z`);
+      if (Number.isNaN(asUtc) || !new Date(asUtc).toISOString().startsWith(wallClock)) return void 0;
+      const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
+      const millis = Date.parse(wallClock + offset);
+      return Number.isNaN(millis) ? void 0 : millis / 1e3;
     }
-    async function untilAnswered(argocd, address, signal) {
-      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-        const set = await argocd.get(APPLICATION_SETS, address);
-        if (!set || !openQuestion(set) || setProblem(set, argocd.now())) return;
-        await (0, import_promises2.setTimeout)(pause, void 0, { signal }).catch(() => signal?.throwIfAborted());
-      }
+    function formatTime(seconds) {
+      return new Date(Math.floor(seconds) * 1e3).toISOString().replace(".000Z", "Z");
     }
 
-    // src/kube/argocd/summary.ts
-    var REFUSAL = /persistentvolumeclaims "([^"]+)" is forbidden: exceeded quota: [^,]+, requested: (\S+), used:/g;
-    function summarize(application, now) {
-      const { metadata, spec, status } = application;
-      const problem = applicationProblem(application, now);
-      const isDropped = ({ requiresPruning }) => !problem && requiresPruning === true;
-      const keyOf2 = ({ kind, name }) => `${kind}/${name}`;
-      const resources = status?.resources ?? [];
+    // src/core/duration.ts
+    var UNITS = [
+      ["w", 604800],
+      ["d", 86400],
+      ["h", 3600],
+      ["m", 60],
+      ["s", 1]
+    ];
+    var FORM2 = new RegExp(`^${UNITS.map(([unit]) => `(?:(\\d{1,10}(?:\\.\\d{1,3})?) ?${unit} ?)?`).join("")}$`);
+    var MAX_SECONDS = 2 ** 31 - 1;
+    function parseDuration(text3) {
+      if (text3 === "0") return 0;
+      const match = text3 === "" ? null : FORM2.exec(text3);
+      if (!match) return void 0;
+      const millis = UNITS.reduce(
+        (sum, [, unit], index) => sum + Math.round(Number(match[index + 1] ?? 0) * 1e3) * unit,
+        0
+      );
+      return millis % 1e3 === 0 && millis / 1e3 <= MAX_SECONDS ? millis / 1e3 : void 0;
+    }
+    function formatDuration(seconds) {
+      const whole = Math.floor(seconds);
+      const parts = [`${Math.floor(whole / 3600)}h`, `${Math.floor(whole / 60) % 60}m`, `${whole % 60}s`];
+      return parts.filter((part) => !part.startsWith("0")).join("") || "0s";
+    }
+
+    // src/kube/argocd/health.ts
+    var STALE_SECONDS = 15 * 60;
+    var SET_LAG_SECONDS = 5 * 60;
+    var UP_TO_DATE = "ResourcesUpToDate";
+    var REQUEST_MESSAGE = "Paddock waits for the ApplicationSet controller to confirm this";
+    var STATUS_LIMIT_SETTING = "applicationsetcontroller.status.max.resources.count";
+    async function readArgoHealth(argocd, namespace, names) {
+      const setNames = watchedSets(names);
+      const [root, ...sets] = await Promise.all([
+        argocd.get(APPLICATIONS, { namespace, name: names.root }),
+        ...setNames.map((name) => argocd.get(APPLICATION_SETS, { namespace, name }))
+      ]);
+      const now = argocd.now();
+      const findings = [
+        { kind: APPLICATIONS.kind, name: names.root, problem: rootProblem(root, now) },
+        ...setNames.map((name, index) => ({ kind: APPLICATION_SETS.kind, name, problem: setProblem(sets[index], now) }))
+      ];
       return {
-        name: metadata.name,
-        destination: spec?.destination?.namespace,
-        created: parseTime(metadata.creationTimestamp) ?? now,
-        reconciled: parseTime(status?.reconciledAt ?? "") ?? 0,
-        synced: status?.sync?.status === "Synced",
-        problem,
-        declares: resources.filter((each) => !isDropped(each)).map(keyOf2),
-        droppedJobs: resources.filter((each) => each.kind === JOBS.kind && isDropped(each)).map(keyOf2),
-        refusals: problem ? [] : refusalsIn(application)
+        problems: findings.filter((finding) => finding.problem !== void 0),
+        generated: new Set(sets.flatMap((set) => set?.status?.resources?.map(({ name }) => name) ?? [])),
+        unreconciled: setNames.filter((_name, index) => pendingRequest(sets[index]))
       };
     }
-    function refusalsIn({ status }) {
-      const operation = status?.operationState;
-      const reports = [operation, ...operation?.syncResult?.resources ?? [], ...status?.conditions ?? []];
-      const declared = (status?.resources ?? []).filter((entry2) => entry2.kind === CLAIMS.kind && !entry2.requiresPruning);
-      const refusals = /* @__PURE__ */ new Map();
-      for (const report of reports) {
-        for (const [, claim = "", amounts = ""] of report?.message?.matchAll(REFUSAL) ?? []) {
-          const requested = Object.fromEntries(amounts.split(",").map((pair) => pair.split("=")));
-          if (declared.some(({ name }) => name === claim)) refusals.set(claim, { claim, requested });
-        }
-      }
-      return [...refusals.values()];
+    function applicationProblem({ metadata, status }, now) {
+      if (metadata.deletionTimestamp) return "is being deleted";
+      const error = status?.conditions?.find(
+        ({ type, message = "" }) => type.endsWith("Error") && !(type === "SyncError" && message.includes("exceeded quota"))
+      );
+      if (error) return `reports ${error.type}`;
+      const reconciled = parseTime(status?.reconciledAt ?? "");
+      if (reconciled === void 0) return "has not been compared with git yet";
+      if (status?.sync?.status !== "Synced" && status?.sync?.status !== "OutOfSync") return "is Unknown";
+      if (now - reconciled > STALE_SECONDS) return `was last compared with git over ${formatDuration(STALE_SECONDS)} ago`;
+      return void 0;
+    }
+    function rootProblem(root, now) {
+      if (!root) return "is missing";
+      return applicationProblem(root, now) ?? (root.status?.sync?.status === "Synced" ? void 0 : "is OutOfSync");
+    }
+    function pendingRequest(set) {
+      return set?.status?.conditions?.find(({ message }) => message === REQUEST_MESSAGE);
+    }
+    function isOverdue(set, now) {
+      const request = pendingRequest(set);
+      const asked = parseTime(request?.lastTransitionTime ?? "") ?? 0;
+      return request !== void 0 && Math.abs(now - asked) > SET_LAG_SECONDS;
+    }
+    function setProblem(set, now) {
+      if (!set) return "is missing";
+      if (set.metadata.deletionTimestamp) return "is being deleted";
+      const trueConditions = set.status?.conditions?.filter(({ status }) => status === "True") ?? [];
+      const error = trueConditions.find(({ type, reason }) => type === "ErrorOccurred" || reason?.endsWith("Error"));
+      if (error) return `reports ${error.reason ?? error.type}`;
+      const { resources = [], resourcesCount = 0 } = set.status ?? {};
+      if (resources.length < resourcesCount)
+        return `lists only ${resources.length} of its ${resourcesCount} Applications (raise ${STATUS_LIMIT_SETTING} in argocd-cmd-params-cm)`;
+      if (isOverdue(set, now))
+        return `has not been reconciled for over ${formatDuration(SET_LAG_SECONDS)} (is the ApplicationSet controller running?)`;
+      return trueConditions.some(({ type }) => type === UP_TO_DATE) ? void 0 : "is not up to date";
     }
 
-    // src/kube/argocd/reader.ts
+    // src/kube/argocd/applications.ts
     var HEALTH_MS = 2e3;
     var ApplicationReader = class {
       constructor(argocd, context) {
@@ -924,7 +899,7 @@ data:
       async readAll() {
         const { argocdNamespace: namespace, argoNames } = this.context;
         const before = await this.readHealth();
-        if (before.troubles.length > 0) return withoutApplications(before);
+        if (before.problems.length > 0) return withoutApplications(before);
         const starts = ["callers", "shared", "runs"].map((folder) => argoNames.start(folder));
         const listed = await this.argocd.listAs(
           APPLICATIONS,
@@ -933,7 +908,7 @@ data:
         );
         const after = await this.readHealth();
         const generated = /* @__PURE__ */ new Set([...before.generated, ...after.generated]);
-        const health = { troubles: after.troubles, generated, unanswered: before.unanswered };
+        const health = { problems: after.problems, generated, unreconciled: before.unreconciled };
         const byNamespace = groupBy(listed.flat(), ({ destination }) => destination);
         for (const { name } of listed.flat()) generated.add(name);
         return { health, viewOf: (name) => ({ health, applications: byName(byNamespace.get(name) ?? []) }) };
@@ -974,12 +949,79 @@ data:
     function byName(applications) {
       return new Map(applications.map((application) => [application.name, application]));
     }
+    var REFUSAL = /persistentvolumeclaims "([^"]+)" is forbidden: exceeded quota: [^,]+, requested: (\S+), used:/g;
+    function summarize(application, now) {
+      const { metadata, spec, status } = application;
+      const problem = applicationProblem(application, now);
+      const isDropped = ({ requiresPruning }) => !problem && requiresPruning === true;
+      const keyOf2 = ({ kind, name }) => `${kind}/${name}`;
+      const resources = status?.resources ?? [];
+      return {
+        name: metadata.name,
+        destination: spec?.destination?.namespace,
+        created: parseTime(metadata.creationTimestamp) ?? now,
+        reconciled: parseTime(status?.reconciledAt ?? "") ?? 0,
+        synced: status?.sync?.status === "Synced",
+        problem,
+        declares: resources.filter((each) => !isDropped(each)).map(keyOf2),
+        droppedJobs: resources.filter((each) => each.kind === JOBS.kind && isDropped(each)).map(keyOf2),
+        refusals: problem ? [] : refusalsIn(application)
+      };
+    }
+    function refusalsIn({ status }) {
+      const operation = status?.operationState;
+      const reports = [operation, ...operation?.syncResult?.resources ?? [], ...status?.conditions ?? []];
+      const declared = (status?.resources ?? []).filter((entry2) => entry2.kind === CLAIMS.kind && !entry2.requiresPruning);
+      const refusals = /* @__PURE__ */ new Map();
+      for (const report of reports) {
+        for (const [, claim = "", amounts = ""] of report?.message?.matchAll(REFUSAL) ?? []) {
+          const requested = Object.fromEntries(amounts.split(",").map((pair) => pair.split("=")));
+          if (declared.some(({ name }) => name === claim)) refusals.set(claim, { claim, requested });
+        }
+      }
+      return [...refusals.values()];
+    }
+
+    // src/kube/argocd/reconcile.ts
+    var import_promises2 = require("node:timers/promises");
+    var ATTEMPTS = 5;
+    var FIRST_PAUSE_MS = 100;
+    var LONGEST_PAUSE_MS = 2e3;
+    async function requestReconcile(argocd, address) {
+      for (let attempt = 1; ; attempt++) {
+        const set = await argocd.get(APPLICATION_SETS, address);
+        if (!set || pendingRequest(set) || setProblem(set, argocd.now())) return;
+        const request = { message: REQUEST_MESSAGE, lastTransitionTime: formatTime(argocd.now()) };
+        const conditions = set.status?.conditions?.map(
+          (each) => each.type === UP_TO_DATE ? { ...each, ...request } : each
+        );
+        const { resourceVersion } = set.metadata;
+        try {
+          await argocd.patch(
+            APPLICATION_SETS,
+            address,
+            { metadata: { resourceVersion }, status: { conditions } },
+            "status"
+          );
+          return;
+        } catch (error) {
+          if (!hasStatus(error, 409) || attempt >= ATTEMPTS) throw error;
+        }
+      }
+    }
+    async function untilReconciled(argocd, address, signal) {
+      for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const set = await argocd.get(APPLICATION_SETS, address);
+        if (!set || !pendingRequest(set) || setProblem(set, argocd.now())) return;
+        await (0, import_promises2.setTimeout)(pause, void 0, { signal }).catch(() => signal?.throwIfAborted());
+      }
+    }
 
     // src/pruner/decision.ts
     var PINNED = "it carries the keep mark";
     var CLOCK_SLACK_SECONDS = 60;
     var DECLARED = "git declares it";
-    var CALLER_HAS_LEFT = "its caller has left git, so its claims stay";
+    var CALLER_HAS_LEFT = "its caller is no longer in git, and only paddock caller purge deletes such claims";
     function keep(item, reason) {
       return { action: "keep", item, reason };
     }
@@ -990,7 +1032,62 @@ data:
       return { action: "delete", item, reason, group: { id: item.uid, created: item.created } };
     }
 
+    // src/core/labels.ts
+    var MANAGED_BY = "app.kubernetes.io/managed-by";
+    var INSTANCE = "app.kubernetes.io/instance";
+    var PRUNER_KEYS = {
+      /** Label, `"true"`, on every object. */
+      managed: "managed",
+      /** Label on a caller's Namespace and Applications: the namespace's name. */
+      caller: "caller",
+      /** Label on a run's objects, pods and Application: its id. */
+      run: "run",
+      /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
+      proxy: "proxy",
+      /** Label on a shared service's objects, pods and claims: its name. */
+      service: "service",
+      /** Label on a schedule's CronJob, Jobs and pods: its name. */
+      schedule: "schedule",
+      /** Label on a kept claim and on the pods that mount one. */
+      volumeScope: "volume-scope",
+      /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
+      keep: "keep",
+      /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
+      server: "server",
+      /** Annotation on a Namespace: a duration. */
+      maxTaskDuration: "max-task-duration",
+      /** Annotation on a Namespace: a duration. */
+      maxPending: "max-pending",
+      /** Annotation on a kept claim, and on a Namespace for claims without one: a duration or `forever`. */
+      keepFor: "keep-for",
+      /** Annotation on a kept claim that nothing wants: an ISO time. */
+      expires: "expires",
+      /** Annotation on an orphan, and on a kept claim that nothing wants: the ISO time at which the pruner found it so. */
+      unwantedSince: "unwanted-since",
+      /** Annotation on a Job that was stopped from outside: a `StopCause`. */
+      stopped: "stopped",
+      /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
+      trouble: "trouble"
+    };
+    function under(domain, table) {
+      return Object.fromEntries(Object.entries(table).map(([name, key]) => [name, `${domain}/${key}`]));
+    }
+    function prunerKeys(domain) {
+      return under(domain, PRUNER_KEYS);
+    }
+    function managedLabels(keys) {
+      return { [MANAGED_BY]: "paddock", [keys.managed]: "true" };
+    }
+
     // src/pruner/snapshot.ts
+    function contextOf(settings) {
+      return {
+        ...settings,
+        keys: prunerKeys(settings.labelDomain),
+        names: new PrunerNames(settings.name),
+        argoNames: new ArgoNames(settings.argocdNamePrefix)
+      };
+    }
     function keyOf({ kind, name }) {
       return `${kind.kind}/${name}`;
     }
@@ -1016,7 +1113,7 @@ data:
       const runs = all.filter(({ name }) => name.startsWith(argoNames.start("runs")));
       const fence = [names.ingressPolicy, names.egressPolicy, names.proxyIngressPolicy, names.backstopPolicy];
       return {
-        doubt: health.troubles.length > 0 ? "Argo CD is not well" : doubtOf(caller),
+        doubt: health.problems.length > 0 ? "Argo CD is not healthy, so what git declares is not known" : doubtOf(caller),
         sharedDoubt: doubtOf(shared),
         callerHasLeft: !exists(caller),
         runIsArriving: runs.some(({ synced, created }) => !synced && created >= sharedAsOf),
@@ -1028,21 +1125,6 @@ data:
         refusals: all.flatMap(({ refusals }) => refusals),
         hasRun: (run) => exists(argoNames.runApplication(namespace, run))
       };
-    }
-
-    // src/pruner/report.ts
-    function actionOf(decision) {
-      const { action, reason, item } = decision;
-      const routine = decision.action === "keep" && decision.routine;
-      return { action, kind: item.kind.kind, namespace: item.namespace, name: item.name, reason, routine };
-    }
-    function instead(decision, action, reason) {
-      return { ...actionOf(decision), action, reason };
-    }
-    function countsOf({ actions }) {
-      const counts = { mark: 0, unmark: 0, delete: 0, cancel: 0, keep: 0, fail: 0 };
-      for (const { action } of actions) counts[action]++;
-      return counts;
     }
 
     // src/pruner/execute.ts
@@ -1084,8 +1166,9 @@ data:
           const again = second.get(decision.item.uid);
           let action;
           if (halt) action = notTried(decision);
-          else if (brokenGroups.has(groupOf2(decision))) action = instead(decision, "keep", "what must go before it stays");
-          else if (!again) action = instead(decision, "keep", "it is gone, or no longer the pruner's");
+          else if (brokenGroups.has(groupOf2(decision)))
+            action = instead(decision, "keep", "an object that must be deleted first is still there");
+          else if (!again) action = instead(decision, "keep", "it is gone, or the pruner no longer manages it");
           else if (again.action === decision.action) action = await attempt(again);
           else action = instead(decision, "keep", again.action === "mark" ? CHANGED : again.reason);
           if (action.action !== decision.action) brokenGroups.add(groupOf2(decision));
@@ -1109,6 +1192,104 @@ data:
       }
       return batches;
     }
+    function actionOf(decision) {
+      const { action, reason, item } = decision;
+      const routine = decision.action === "keep" && decision.routine;
+      return { action, kind: item.kind.kind, namespace: item.namespace, name: item.name, reason, routine };
+    }
+    function instead(decision, action, reason) {
+      return { ...actionOf(decision), action, reason };
+    }
+    function countsOf({ actions }) {
+      const counts = { mark: 0, unmark: 0, delete: 0, cancel: 0, keep: 0, fail: 0 };
+      for (const { action } of actions) counts[action]++;
+      return counts;
+    }
+    var Writer = class {
+      constructor(cluster, context, assertLeaseHeld) {
+        this.cluster = cluster;
+        this.context = context;
+        this.assertLeaseHeld = assertLeaseHeld;
+      }
+      cluster;
+      context;
+      assertLeaseHeld;
+      carryOut(decision) {
+        this.assertLeaseHeld();
+        if (decision.action === "delete") return this.delete(decision);
+        return decision.action === "cancel" ? this.cancel(decision) : this.mark(decision);
+      }
+      mark({ action, item, marks }) {
+        const { keys } = this.context;
+        const annotations = {
+          [keys.unwantedSince]: marks.unwantedSince,
+          [keys.expires]: marks.expires,
+          [keys.trouble]: JSON.stringify(marks.trouble)
+        };
+        const resourceVersion = action === "mark" ? item.resourceVersion : void 0;
+        return this.patch(item, { metadata: { resourceVersion, annotations } });
+      }
+      async cancel({ item, reason, why, pod, trouble }) {
+        const { keys } = this.context;
+        const annotations = { [keys.stopped]: why, [keys.trouble]: trouble ? JSON.stringify(trouble) : null };
+        const { resourceVersion } = pod ?? item;
+        const outcome = await this.patch(pod ?? item, {
+          metadata: { resourceVersion, annotations: pod ? void 0 : annotations },
+          spec: { activeDeadlineSeconds: 1 }
+        });
+        if (outcome !== "done") return outcome;
+        if (pod) await this.patch(item, { metadata: { annotations }, spec: why && { backoffLimit: item.failedAttempts } });
+        await this.record(item, "Warning", pod ? "Stalled" : "WaitedTooLong", `Failed, because ${reason}`);
+        return outcome;
+      }
+      /** The Event is written first, so that every deletion has one even if the process dies. */
+      async delete({ item, reason }) {
+        await this.record(item, "Normal", "Pruning", `Deleting, because ${reason}`);
+        const withdraw = (why) => this.record(item, "Warning", "PruningAbandoned", why);
+        this.assertLeaseHeld();
+        try {
+          const outcome = await this.cluster.delete(item.kind, item);
+          if (outcome === "deleted") return "done";
+          if (outcome === "gone" || await this.isGoing(item)) return "gone";
+        } catch (error) {
+          await withdraw(`The deletion was not confirmed: ${messageOf(error)}`).catch(() => void 0);
+          throw error;
+        }
+        await withdraw("Left for the next pass, because it has just changed");
+        return "changed";
+      }
+      /** A retry also gets a 409 where the first attempt arrived, and a finalizer still holds the object. */
+      async isGoing({ kind, namespace, name, uid }) {
+        const [found] = await this.cluster.listMetadata(kind, { namespace, fieldSelector: `metadata.name=${name}` });
+        return !found || found.metadata.uid === uid && found.metadata.deletionTimestamp !== void 0;
+      }
+      async patch(item, body) {
+        try {
+          await this.cluster.patch(item.kind, item, body);
+          return "done";
+        } catch (error) {
+          if (hasStatus(error, 404)) return "gone";
+          if (hasStatus(error, 409)) return "changed";
+          throw error;
+        }
+      }
+      async record(item, type, reason, message) {
+        const { kind, namespace, name, uid } = item;
+        const { names, keys } = this.context;
+        const time = formatTime(this.cluster.now());
+        await this.cluster.create(EVENTS, namespace, {
+          metadata: { generateName: `${names.pruner}-`, labels: managedLabels(keys) },
+          involvedObject: { apiVersion: kind.apiVersion, kind: kind.kind, namespace, name, uid },
+          source: { component: names.pruner },
+          type,
+          reason,
+          message,
+          count: 1,
+          firstTimestamp: time,
+          lastTimestamp: time
+        });
+      }
+    };
 
     // src/pruner/lease.ts
     var LEASE_SECONDS = 60;
@@ -1215,7 +1396,69 @@ data:
       return suffix === "u" ? -6 : 3 * (DECIMAL_SUFFIXES.indexOf(suffix) - 1);
     }
 
-    // src/pruner/eviction.ts
+    // src/pruner/kept-claims.ts
+    var SERVICE_DATA = "it holds a service's data, which only a person deletes";
+    function planKeptClaims(input) {
+      const { snapshot, declared } = input;
+      const used = usedBy(workloadsOf(snapshot));
+      const decisions = /* @__PURE__ */ new Map();
+      const unwanted = [];
+      for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
+        const held = keepIfWanted(claim, used, input);
+        decisions.set(claim, held ?? countDown(claim, input));
+        if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
+      }
+      const expired = [...decisions].filter(([, { action }]) => action === "delete").map(([claim]) => claim);
+      for (const [claim, refused] of evictions(input, unwanted, expired)) {
+        decisions.set(claim, deleteAlone(claim, `nothing uses it, and the quota needs its room for the claim ${refused}`));
+      }
+      return [...decisions.values()].map(
+        (decision) => decision.action === "delete" && declared.runIsArriving ? keep(decision.item, "a new run has not been synced yet, and may need it") : decision
+      );
+    }
+    function keepIfWanted(claim, used, input) {
+      const { snapshot, declared, now } = input;
+      if (claim.terminating) return keep(claim, "it is being deleted");
+      const isMarked = claim.expires !== void 0 || claim.unwantedSince !== void 0;
+      if (claim.partOf?.sort === "service") return isMarked ? unmark(claim, SERVICE_DATA) : keepWanted(claim, SERVICE_DATA);
+      const keepFor = keepSeconds(claim, input);
+      const expires = parseTime(claim.expires ?? "");
+      const isMarkedByServer = snapshot.caller.hasServer && claim.unwantedSince === void 0 && expires !== void 0;
+      const doubt = declared.doubt ?? declared.sharedDoubt ?? (declared.callerHasLeft ? CALLER_HAS_LEFT : void 0);
+      if (doubt) {
+        const isPostponed = expires !== void 0 && expires > now + keepFor;
+        return isMarked && !isMarkedByServer && !isPostponed ? unmark(claim, doubt) : keepWanted(claim, doubt);
+      }
+      const wanted = declared.objects.has(keyOf(claim)) && DECLARED || used.has(keyOf(claim)) && "a pod or Job uses it" || claim.pinned && PINNED || keepFor === Infinity && !isMarkedByServer && "it is kept forever, or has no readable keep time";
+      if (!wanted) return void 0;
+      return isMarked ? unmark(claim, wanted) : keepWanted(claim, wanted);
+    }
+    function countDown(claim, input) {
+      const { now } = input;
+      const expires = parseTime(claim.expires ?? "");
+      if (expires !== void 0 && !isRestored(claim)) {
+        return now >= expires ? deleteAlone(claim, `nothing uses it, and it expired at ${formatTime(expires)}`) : keep(claim, `nothing uses it; it expires at ${formatTime(expires)}`);
+      }
+      const keepFor = keepSeconds(claim, input);
+      const marks = { unwantedSince: formatTime(now), expires: formatTime(now + keepFor) };
+      const why = claim.expires !== void 0 && expires === void 0 ? "its expiry is unreadable" : "nothing uses it";
+      const reason = `${why}; it expires in ${formatDuration(keepFor)}, at ${marks.expires}`;
+      return { action: "mark", item: claim, reason, marks };
+    }
+    function isRestored({ unwantedSince: unwantedSince2, created }) {
+      return (parseTime(unwantedSince2 ?? "") ?? created) < created - CLOCK_SLACK_SECONDS;
+    }
+    function keepSeconds(claim, { snapshot }) {
+      if (snapshot.caller.keepFor === "forever") return Infinity;
+      return parseDuration(claim.keepFor ?? snapshot.caller.keepFor ?? "") ?? Infinity;
+    }
+    function unwantedSince(claim, input) {
+      const expires = parseTime(claim.expires ?? "");
+      return expires === void 0 || isRestored(claim) ? input.now : Math.max(expires - keepSeconds(claim, input), 0);
+    }
+    function unmark(claim, reason) {
+      return { action: "unmark", item: claim, reason, marks: { unwantedSince: null, expires: null } };
+    }
     var RESOURCE = /^(?:(.+)\.storageclass\.storage\.k8s\.io\/|count\/)?(requests\.storage|persistentvolumeclaims)$/;
     function evictions({ snapshot, declared }, unwanted, expired) {
       const evicted = /* @__PURE__ */ new Map();
@@ -1263,101 +1506,6 @@ data:
       return claims.filter((claim) => storageClass === void 0 || claim.storageClass === storageClass).map(({ size = "" }) => measure === "requests.storage" ? parseQuantity(size)?.millis ?? 0n : 1000n).reduce((sum, amount) => sum + amount, 0n);
     }
 
-    // src/pruner/kept-claims.ts
-    var SERVICE_DATA = "it holds a service's data, which only a person deletes";
-    function planKeptClaims(input) {
-      const { snapshot, declared } = input;
-      const used = usedBy(workloadsOf(snapshot));
-      const decisions = /* @__PURE__ */ new Map();
-      const unwanted = [];
-      for (const claim of snapshot.claims.filter(({ kept }) => kept)) {
-        const held = keepIfWanted(claim, used, input);
-        decisions.set(claim, held ?? countDown(claim, input));
-        if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
-      }
-      const expired = [...decisions].filter(([, { action }]) => action === "delete").map(([claim]) => claim);
-      for (const [claim, refused] of evictions(input, unwanted, expired)) {
-        decisions.set(claim, deleteAlone(claim, `nothing wants it, and the quota needs its room for ${refused}`));
-      }
-      return [...decisions.values()].map(
-        (decision) => decision.action === "delete" && declared.runIsArriving ? keep(decision.item, "a run has just arrived, and may want it") : decision
-      );
-    }
-    function keepIfWanted(claim, used, input) {
-      const { snapshot, declared, now } = input;
-      if (claim.terminating) return keep(claim, "it is being deleted");
-      const isMarked = claim.expires !== void 0 || claim.unwantedSince !== void 0;
-      if (claim.partOf?.sort === "service") return isMarked ? unmark(claim, SERVICE_DATA) : keepWanted(claim, SERVICE_DATA);
-      const keepFor = keepSeconds(claim, input);
-      const expires = parseTime(claim.expires ?? "");
-      const isMarkedByServer = snapshot.caller.hasServer && claim.unwantedSince === void 0 && expires !== void 0;
-      const doubt = declared.doubt ?? declared.sharedDoubt ?? (declared.callerHasLeft ? CALLER_HAS_LEFT : void 0);
-      if (doubt) {
-        const isPostponed = expires !== void 0 && expires > now + keepFor;
-        return isMarked && !isMarkedByServer && !isPostponed ? unmark(claim, doubt) : keepWanted(claim, doubt);
-      }
-      const wanted = declared.objects.has(keyOf(claim)) && DECLARED || used.has(keyOf(claim)) && "a pod or Job uses it" || claim.pinned && PINNED || keepFor === Infinity && !isMarkedByServer && "its keep time has no end";
-      if (!wanted) return void 0;
-      return isMarked ? unmark(claim, wanted) : keepWanted(claim, wanted);
-    }
-    function countDown(claim, input) {
-      const { now } = input;
-      const expires = parseTime(claim.expires ?? "");
-      if (expires !== void 0 && !isRestored(claim)) {
-        return now >= expires ? deleteAlone(claim, `nothing wants it, and it expired at ${formatTime(expires)}`) : keep(claim, `nothing wants it; it expires at ${formatTime(expires)}`);
-      }
-      const keepFor = keepSeconds(claim, input);
-      const marks = { unwantedSince: formatTime(now), expires: formatTime(now + keepFor) };
-      const why = claim.expires !== void 0 && expires === void 0 ? "its expiry is unreadable" : "nothing wants it";
-      const reason = `${why}; it expires in ${formatDuration(keepFor)}, at ${marks.expires}`;
-      return { action: "mark", item: claim, reason, marks };
-    }
-    function isRestored({ unwantedSince: unwantedSince2, created }) {
-      return (parseTime(unwantedSince2 ?? "") ?? created) < created - CLOCK_SLACK_SECONDS;
-    }
-    function keepSeconds(claim, { snapshot }) {
-      if (snapshot.caller.keepFor === "forever") return Infinity;
-      return parseDuration(claim.keepFor ?? snapshot.caller.keepFor ?? "") ?? Infinity;
-    }
-    function unwantedSince(claim, input) {
-      const expires = parseTime(claim.expires ?? "");
-      return expires === void 0 || isRestored(claim) ? input.now : Math.max(expires - keepSeconds(claim, input), 0);
-    }
-    function unmark(claim, reason) {
-      return { action: "unmark", item: claim, reason, marks: { unwantedSince: null, expires: null } };
-    }
-
-    // src/core/names.ts
-    var import_node_crypto = require("node:crypto");
-    var MAX_NAME = 63;
-    var NAMESPACE_DIGITS = 16;
-    function digest(parts, digits) {
-      return (0, import_node_crypto.createHash)("sha256").update(parts.join("\0"), "utf8").digest("hex").slice(0, digits);
-    }
-    function isCallerNamespace(prefix, namespace) {
-      return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
-    }
-    function cronJobName(schedule) {
-      return `schedule-${schedule}`;
-    }
-    var PrunerNames = class {
-      systemNamespace;
-      ingressPolicy;
-      egressPolicy;
-      proxyIngressPolicy;
-      backstopPolicy;
-      /** The pruner's CronJob, ServiceAccount, Lease and ClusterRole, and its RoleBinding in each caller's namespace. */
-      pruner;
-      constructor(name) {
-        this.systemNamespace = `${name}-system`;
-        this.ingressPolicy = `${name}-ingress`;
-        this.egressPolicy = `${name}-egress`;
-        this.proxyIngressPolicy = `${name}-proxy-ingress`;
-        this.backstopPolicy = `${name}-fail-closed`;
-        this.pruner = `${name}-pruner`;
-      }
-    };
-
     // src/pruner/orphans.ts
     function planOrphans(input) {
       const { snapshot } = input;
@@ -1379,12 +1527,12 @@ data:
           if (decision?.action === "delete" && !waitsFor) going.add(item.uid);
         }
       };
-      const afterWorkloads = ({ run }) => workloads.get(run)?.some(stays) && "it goes after the Jobs, Deployments and pods of its run";
+      const afterWorkloads = ({ run }) => workloads.get(run)?.some(stays) && "it is deleted only after the Jobs, Deployments and pods of its run";
       const placeholdersFirst = snapshot.jobs.toSorted((a, b) => Number(b.placeholder) - Number(a.placeholder));
       decide([...placeholdersFirst, ...snapshot.deployments], () => false);
       decide(
         snapshot.pods.filter(({ job }) => !jobs.has(job ?? "")),
-        ({ job, run }) => !job && controllers.get(run)?.some(stays) && "it goes after the Jobs and Deployments of its run"
+        ({ job, run }) => !job && controllers.get(run)?.some(stays) && "it is deleted only after the Jobs and Deployments of its run"
       );
       const stillUsed = usedBy(workloadsOf(snapshot).filter(stays));
       decide(
@@ -1394,9 +1542,9 @@ data:
       const mounted = usedBy(workloadsOf(snapshot));
       decide(
         snapshot.claims.filter(({ kept }) => !kept),
-        (claim) => afterWorkloads(claim) || mounted.has(keyOf(claim)) && "it goes once no pod or Job uses it"
+        (claim) => afterWorkloads(claim) || mounted.has(keyOf(claim)) && "it is deleted once no pod or Job uses it"
       );
-      decide(snapshot.policies, ({ run }) => workloads.has(run) && "it goes once no pod of its run is left");
+      decide(snapshot.policies, ({ run }) => workloads.has(run) && "it is deleted once no pod of its run is left");
       return decisions;
     }
     function deciderFor(input) {
@@ -1420,13 +1568,14 @@ data:
           if (item.unwantedSince === void 0) return keepWanted(item, held);
           return { action: "unmark", item, reason: held, marks: { unwantedSince: null } };
         }
-        const why = lostItsJob && "its Job is gone" || isDropped && "its task has left git" || part && `the ${part.sort} ${part.name} has left git` || `the run ${item.run} is neither declared nor alive`;
+        const why = lostItsJob && "its Job is gone" || isDropped && "its task has left git" || part && `the ${part.sort} ${part.name} has left git` || `the run ${item.run} is not in git, and shows no sign of running`;
         const since = parseTime(item.unwantedSince ?? "");
         if (since === void 0 || since < item.created - CLOCK_SLACK_SECONDS || since > now + CLOCK_SLACK_SECONDS) {
-          const reason = `${why}; it goes after ${formatTime(now + graceSeconds)}`;
+          const reason = `${why}; it will be deleted after ${formatTime(now + graceSeconds)}`;
           return { action: "mark", item, reason, marks: { unwantedSince: formatTime(now) } };
         }
-        if (now < since + graceSeconds) return keep(item, `${why}; it goes after ${formatTime(since + graceSeconds)}`);
+        if (now < since + graceSeconds)
+          return keep(item, `${why}; it will be deleted after ${formatTime(since + graceSeconds)}`);
         const group = {
           id: item.run ?? (part ? `${part.sort}/${part.name}` : item.uid),
           created: item.run && createdAt.get(item.run) || item.created
@@ -1440,7 +1589,8 @@ data:
       const own = jobs.filter((job) => job.run === run);
       if (own.some(({ placeholder }) => placeholder) && !own.some(({ synced }) => synced))
         return "its run was cancelled before Argo CD synced it, and may still arrive";
-      if (leases.some((lease) => lease.run === run && lease.freshUntil > now)) return "the Lease of its run is fresh";
+      if (leases.some((lease) => lease.run === run && lease.freshUntil > now))
+        return "the Lease of its run has not expired";
       const isAtWork = (pod) => pod.run === run && !pod.finished && now - pod.created < caller.maxTaskDuration;
       return caller.hasServer && pods.some(isAtWork) ? "its run has an unfinished pod" : void 0;
     }
@@ -1479,14 +1629,14 @@ data:
 
     // src/kube/tasks.ts
     var ENDINGS = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
-    function holding(object, ...types) {
+    function trueCondition(object, ...types) {
       return object.status?.conditions?.find(({ type, status }) => status === "True" && types.includes(type));
     }
     function hasEnded(job) {
-      return holding(job, ...ENDINGS) !== void 0;
+      return trueCondition(job, ...ENDINGS) !== void 0;
     }
     function hasSucceeded(job) {
-      return holding(job, "Complete", "SuccessCriteriaMet") !== void 0;
+      return trueCondition(job, "Complete", "SuccessCriteriaMet") !== void 0;
     }
     function isFinished(pod) {
       return pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
@@ -1509,10 +1659,10 @@ data:
       return claims.length > 1 && /volume node affinity conflict|PersistentVolume's node affinity|no available volume zone/.test(message) && !/Insufficient|Too many pods|affinity rules|were unschedulable|max volume count/.test(message);
     }
 
-    // src/kube/trouble.ts
+    // src/kube/pod-problem.ts
     var PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"];
-    var ON_ITS_WAY = ["ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
-    function troubleOf(pod) {
+    var STARTING_REASONS = ["ContainerCreating", "PodInitializing", "CrashLoopBackOff"];
+    function podProblemOf(pod) {
       const { metadata, status } = pod;
       const about = (kind, at2) => ({
         kind,
@@ -1526,7 +1676,9 @@ data:
         ({ state }) => state?.terminated?.exitCode === 255 && state.terminated.reason === "Unknown"
       );
       if (lost && isFinished(pod)) return about("node-restart", lost);
-      const stuck = containers.find(({ state }) => state?.waiting?.reason && !ON_ITS_WAY.includes(state.waiting.reason));
+      const stuck = containers.find(
+        ({ state }) => state?.waiting?.reason && !STARTING_REASONS.includes(state.waiting.reason)
+      );
       const { reason, message } = stuck?.state?.waiting ?? {};
       if (status?.reason === "DeadlineExceeded") {
         if (stuck) return { ...about("timeout", stuck), reason, message };
@@ -1548,7 +1700,7 @@ data:
       });
     }
     function failedContainer(pod) {
-      if (pod.status?.reason === "Evicted" || holding(pod, "DisruptionTarget", STOPPED_BY_KUEUE)) return void 0;
+      if (pod.status?.reason === "Evicted" || trueCondition(pod, "DisruptionTarget", STOPPED_BY_KUEUE)) return void 0;
       const exitOf = (container) => container?.state?.terminated;
       const containers = containersOf(pod).filter(
         (each) => !each.name.startsWith(SERVICE_PREFIX) && exitOf(each)?.containerID
@@ -1579,7 +1731,7 @@ data:
       const hadDone = last.name.startsWith(SERVICE_PREFIX) ? !pod.spec.initContainers?.find(({ name }) => name === last.name)?.startupProbe : exitCode === 0 && (parseTime(finishedAt) ?? Infinity) < deadline;
       return hadDone && containers[index + 1] || last;
     }
-    function notedTrouble({ metadata }, keys) {
+    function recordedProblem({ metadata }, keys) {
       try {
         const note = JSON.parse(metadata.annotations?.[keys.trouble] ?? "");
         const isText = (value) => typeof value === "string";
@@ -1592,7 +1744,8 @@ data:
 
     // src/pruner/stuck-tasks.ts
     var ZONE_SECONDS = 10 * 60;
-    var PULL_SECONDS = { patience: 270, failing: 120 };
+    var PULL_TIMEOUT_SECONDS = 270;
+    var NEW_FAILURE_SECONDS = 120;
     function stuckTasks(input) {
       const { snapshot, declared, now } = input;
       const podsOf = groupBy(
@@ -1636,15 +1789,20 @@ data:
       const since = isSamePull ? parseTime(noted.since ?? "") : void 0;
       if (since === void 0) {
         const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
-        return { action: "mark", item, marks, reason: `${reason}; it is failed if that lasts` };
+        return { action: "mark", item, marks, reason: `${reason}; the pruner fails the task if that lasts` };
       }
-      const hasFailedAgain = trouble.reason === "ErrImageNeverPull" || reportedAt - since >= PULL_SECONDS.failing;
-      return hasFailedAgain && now - since >= PULL_SECONDS.patience ? cancel : void 0;
+      const hasFailedAgain = trouble.reason === "ErrImageNeverPull" || reportedAt - since >= NEW_FAILURE_SECONDS;
+      return hasFailedAgain && now - since >= PULL_TIMEOUT_SECONDS ? cancel : void 0;
     }
     function noteEnd(item, { trouble, finished }) {
       if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return void 0;
       if (trouble.container === GATE_CONTAINER && trouble.exitCode === GATE_EXIT.helperNotReady) return void 0;
-      return { action: "mark", item, marks: { trouble }, reason: "the cause of its failure is noted" };
+      return {
+        action: "mark",
+        item,
+        marks: { trouble },
+        reason: "the cause of its failure is recorded on the Job, in case its pod is deleted"
+      };
     }
 
     // src/pruner/plan.ts
@@ -1662,184 +1820,17 @@ data:
       return new Set(deletions.sort(byAge).slice(maxDeletes));
     }
 
-    // src/core/labels.ts
-    var MANAGED_BY = "app.kubernetes.io/managed-by";
-    var INSTANCE = "app.kubernetes.io/instance";
-    var PRUNER_KEYS = {
-      /** Label, `"true"`, on every object. */
-      managed: "managed",
-      /** Label on a caller's Namespace and Applications: the namespace's name. */
-      caller: "caller",
-      /** Label on a run's objects, pods and Application: its id. */
-      run: "run",
-      /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
-      proxy: "proxy",
-      /** Label on a shared service's objects, pods and claims: its name. */
-      service: "service",
-      /** Label on a schedule's CronJob, Jobs and pods: its name. */
-      schedule: "schedule",
-      /** Label on a kept claim and on the pods that mount one. */
-      volumeScope: "volume-scope",
-      /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
-      keep: "keep",
-      /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
-      server: "server",
-      /** Annotation on a Namespace: a duration. */
-      maxTaskDuration: "max-task-duration",
-      /** Annotation on a Namespace: a duration. */
-      maxPending: "max-pending",
-      /** Annotation on a kept claim, and on a Namespace for claims without one: a duration or `forever`. */
-      keepFor: "keep-for",
-      /** Annotation on a kept claim that nothing wants: an ISO time. */
-      expires: "expires",
-      /** Annotation on an orphan, and on a kept claim that nothing wants: the ISO time at which the pruner found it so. */
-      unwantedSince: "unwanted-since",
-      /** Annotation on a Job that was stopped from outside: a `StopCause`. */
-      stopped: "stopped",
-      /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
-      trouble: "trouble"
-    };
-    function under(domain, table) {
-      return Object.fromEntries(Object.entries(table).map(([name, key]) => [name, `${domain}/${key}`]));
+    // src/kube/ownership.ts
+    function isPinned({ labels, annotations }, keys) {
+      return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? "no"));
     }
-    function prunerKeys(domain) {
-      return under(domain, PRUNER_KEYS);
-    }
-    function managedLabels(keys) {
-      return { [MANAGED_BY]: "paddock", [keys.managed]: "true" };
-    }
-
-    // src/kube/argocd/tracking.ts
     var TRACKING_ID = "argocd.argoproj.io/tracking-id";
     function syncedBy({ annotations, labels }) {
       return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(":")[0]?.split("_").at(-1);
     }
 
-    // src/kube/ownership.ts
-    function isPinned({ labels, annotations }, keys) {
-      return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? "no"));
-    }
-
-    // src/pruner/items.ts
-    var PLACEHOLDER = "cancelled";
-    function callerNamespaceOf({ metadata }, keys) {
-      const { annotations = {} } = metadata;
-      return {
-        namespace: metadata.name,
-        pinned: isPinned(metadata, keys),
-        hasServer: annotations[keys.server] === "true",
-        syncedBy: syncedBy(metadata),
-        keepFor: annotations[keys.keepFor],
-        maxTaskDuration: parseDuration(annotations[keys.maxTaskDuration] ?? "") ?? Infinity,
-        maxPending: parseDuration(annotations[keys.maxPending] ?? "") ?? Infinity
-      };
-    }
-    function itemOf(kind, { metadata }, keys) {
-      return {
-        kind,
-        namespace: metadata.namespace ?? "",
-        name: metadata.name,
-        uid: metadata.uid,
-        resourceVersion: metadata.resourceVersion,
-        created: parseTime(metadata.creationTimestamp) ?? Infinity,
-        terminating: metadata.deletionTimestamp !== void 0,
-        pinned: isPinned(metadata, keys),
-        run: metadata.labels?.[keys.run] || void 0,
-        partOf: kind === PODS ? void 0 : partOf(metadata.labels ?? {}, keys),
-        unwantedSince: metadata.annotations?.[keys.unwantedSince],
-        synced: syncedBy(metadata) !== void 0,
-        owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? []
-      };
-    }
-    function partOf(labels, keys) {
-      const sort = ["proxy", "service", "schedule"].find((each) => labels[keys[each]]);
-      return sort && labels[MANAGED_BY] === "paddock" ? { sort, name: labels[keys[sort]] } : void 0;
-    }
-    function podOf(pod, keys) {
-      const { labels = {}, ownerReferences = [], managedFields = [] } = pod.metadata;
-      const reports = managedFields.filter(({ subresource }) => subresource === "status").map(({ time = "" }) => time);
-      const owner = ownerReferences.find(({ kind, apiVersion: apiVersion2 }) => kind === JOBS.kind && apiVersion2 === JOBS.apiVersion);
-      return {
-        ...itemOf(PODS, pod, keys),
-        uses: usesOf(pod.spec),
-        // The label stays when a Job is deleted without its pods; the reference does not.
-        job: owner?.uid ?? labels["batch.kubernetes.io/controller-uid"],
-        managed: labels[keys.managed] === "true",
-        started: hasStarted(pod),
-        finished: isFinished(pod),
-        zonesDiffer: zonesDiffer(pod),
-        trouble: troubleOf(pod),
-        reportedAt: parseTime(reports.sort().at(-1) ?? "")
-      };
-    }
-    function jobOf(job, keys) {
-      const stopped = job.metadata.annotations?.[keys.stopped] !== void 0 && job.spec.activeDeadlineSeconds === 1;
-      const failedAttempts = job.status?.failed ?? 0;
-      const ofPaddock = job.metadata.labels?.[MANAGED_BY] === "paddock";
-      const retries = ofPaddock ? job.spec.backoffLimit ?? 0 : 0;
-      return {
-        ...itemOf(JOBS, job, keys),
-        uses: usesOf(job.spec.template.spec),
-        open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
-        failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === void 0,
-        failedAttempts,
-        ofPaddock,
-        noted: notedTrouble(job, keys),
-        placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === void 0
-      };
-    }
-    function deploymentOf(deployment, keys) {
-      return { ...itemOf(DEPLOYMENTS, deployment, keys), uses: usesOf(deployment.spec.template.spec) };
-    }
-    function claimOf(claim, keys) {
-      const { labels = {}, annotations = {} } = claim.metadata;
-      return {
-        ...itemOf(CLAIMS, claim, keys),
-        kept: labels[keys.volumeScope] !== void 0,
-        keepFor: annotations[keys.keepFor],
-        expires: annotations[keys.expires],
-        size: claim.spec.resources?.requests?.storage,
-        storageClass: claim.spec.storageClassName
-      };
-    }
-    function leaseOf(lease, keys) {
-      return { ...itemOf(LEASES, lease, keys), freshUntil: leaseEnd(lease) };
-    }
-    function usesOf({ volumes = [], initContainers = [], containers, imagePullSecrets = [] }) {
-      const uses = /* @__PURE__ */ new Set();
-      const add = (kind, name) => name && uses.add(keyOf({ kind, name }));
-      for (const { persistentVolumeClaim, configMap, secret, projected } of volumes) {
-        add(CLAIMS, persistentVolumeClaim?.claimName);
-        add(CONFIG_MAPS, configMap?.name);
-        add(SECRETS, secret?.secretName);
-        for (const source of projected?.sources ?? []) {
-          add(CONFIG_MAPS, source.configMap?.name);
-          add(SECRETS, source.secret?.name);
-        }
-      }
-      for (const { env = [], envFrom = [] } of [...initContainers, ...containers]) {
-        for (const { valueFrom } of env) {
-          add(CONFIG_MAPS, valueFrom?.configMapKeyRef?.name);
-          add(SECRETS, valueFrom?.secretKeyRef?.name);
-        }
-        for (const { configMapRef, secretRef } of envFrom) {
-          add(CONFIG_MAPS, configMapRef?.name);
-          add(SECRETS, secretRef?.name);
-        }
-      }
-      for (const { name } of imagePullSecrets) add(SECRETS, name);
-      return [...uses];
-    }
-
     // src/pruner/read-cluster.ts
-    var WITH_OWN_RULES = [
-      PODS,
-      JOBS,
-      DEPLOYMENTS,
-      CLAIMS,
-      LEASES,
-      NETWORK_POLICIES
-    ];
+    var WITH_OWN_RULES = [PODS, JOBS, DEPLOYMENTS, CLAIMS, LEASES, NETWORK_POLICIES];
     async function readCallers(cluster, context) {
       const labelSelector = `${context.keys.managed}=true`;
       const callers = await cluster.listAs(NAMESPACES, { labelSelector }, (found) => callerIn(found, context));
@@ -1892,132 +1883,115 @@ data:
       const { namespace } = snapshot.caller;
       return { ...snapshot, quotas: await cluster.listAs(QUOTAS, { namespace }, ({ status }) => status?.hard ?? {}) };
     }
-
-    // src/core/argocd-names.ts
-    var APPLICATION_DIGITS = 16;
-    var STARTS = { callers: "caller-", shared: "shared-", objects: "objects-", runs: "run-" };
-    var ArgoNames = class {
-      constructor(prefix) {
-        this.prefix = prefix;
-        this.root = `${prefix}root`;
-        this.runIdLength = MAX_NAME - this.start("runs").length - 1 - APPLICATION_DIGITS;
-      }
-      prefix;
-      /** The Application of `argocd/`, and its AppProject. */
-      root;
-      /** How much of a run's id fits into its Application's name. */
-      runIdLength;
-      /** A folder's AppProject, and its Application or ApplicationSet. */
-      of(folder) {
-        return folder === "argocd" ? this.root : this.prefix + folder;
-      }
-      start(folder) {
-        return this.prefix + STARTS[folder];
-      }
-      application(folder, namespace) {
-        return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
-      }
-      runApplication(namespace, run) {
-        return `${this.start("runs")}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
-      }
-    };
-
-    // src/pruner/context.ts
-    function contextOf(settings) {
+    var PLACEHOLDER = "cancelled";
+    function callerNamespaceOf({ metadata }, keys) {
+      const { annotations = {} } = metadata;
       return {
-        ...settings,
-        keys: prunerKeys(settings.labelDomain),
-        names: new PrunerNames(settings.name),
-        argoNames: new ArgoNames(settings.argocdNamePrefix)
+        namespace: metadata.name,
+        pinned: isPinned(metadata, keys),
+        hasServer: annotations[keys.server] === "true",
+        syncedBy: syncedBy(metadata),
+        keepFor: annotations[keys.keepFor],
+        maxTaskDuration: parseDuration(annotations[keys.maxTaskDuration] ?? "") ?? Infinity,
+        maxPending: parseDuration(annotations[keys.maxPending] ?? "") ?? Infinity
       };
     }
-
-    // src/pruner/write.ts
-    var Writer = class {
-      constructor(cluster, context, assertLeaseHeld) {
-        this.cluster = cluster;
-        this.context = context;
-        this.assertLeaseHeld = assertLeaseHeld;
-      }
-      cluster;
-      context;
-      assertLeaseHeld;
-      carryOut(decision) {
-        this.assertLeaseHeld();
-        if (decision.action === "delete") return this.delete(decision);
-        return decision.action === "cancel" ? this.cancel(decision) : this.mark(decision);
-      }
-      mark({ action, item, marks }) {
-        const { keys } = this.context;
-        const annotations = {
-          [keys.unwantedSince]: marks.unwantedSince,
-          [keys.expires]: marks.expires,
-          [keys.trouble]: JSON.stringify(marks.trouble)
-        };
-        const resourceVersion = action === "mark" ? item.resourceVersion : void 0;
-        return this.patch(item, { metadata: { resourceVersion, annotations } });
-      }
-      async cancel({ item, reason, why, pod, trouble }) {
-        const { keys } = this.context;
-        const annotations = { [keys.stopped]: why, [keys.trouble]: trouble ? JSON.stringify(trouble) : null };
-        const { resourceVersion } = pod ?? item;
-        const outcome = await this.patch(pod ?? item, {
-          metadata: { resourceVersion, annotations: pod ? void 0 : annotations },
-          spec: { activeDeadlineSeconds: 1 }
-        });
-        if (outcome !== "done") return outcome;
-        if (pod) await this.patch(item, { metadata: { annotations }, spec: why && { backoffLimit: item.failedAttempts } });
-        await this.record(item, "Warning", pod ? "Stalled" : "WaitedTooLong", `Failed, because ${reason}`);
-        return outcome;
-      }
-      /** The record comes first, so that no deletion is without one, wherever the process dies. */
-      async delete({ item, reason }) {
-        await this.record(item, "Normal", "Pruning", `Deleting, because ${reason}`);
-        const withdraw = (why) => this.record(item, "Warning", "PruningAbandoned", why);
-        this.assertLeaseHeld();
-        try {
-          const outcome = await this.cluster.delete(item.kind, item);
-          if (outcome === "deleted") return "done";
-          if (outcome === "gone" || await this.isGoing(item)) return "gone";
-        } catch (error) {
-          await withdraw(`The deletion was not confirmed: ${messageOf(error)}`).catch(() => void 0);
-          throw error;
+    function itemOf(kind, { metadata }, keys) {
+      return {
+        kind,
+        namespace: metadata.namespace ?? "",
+        name: metadata.name,
+        uid: metadata.uid,
+        resourceVersion: metadata.resourceVersion,
+        created: parseTime(metadata.creationTimestamp) ?? Infinity,
+        terminating: metadata.deletionTimestamp !== void 0,
+        pinned: isPinned(metadata, keys),
+        run: metadata.labels?.[keys.run] || void 0,
+        partOf: kind === PODS ? void 0 : partOf(metadata.labels ?? {}, keys),
+        unwantedSince: metadata.annotations?.[keys.unwantedSince],
+        synced: syncedBy(metadata) !== void 0,
+        owners: metadata.ownerReferences?.map(({ uid }) => uid) ?? []
+      };
+    }
+    function partOf(labels, keys) {
+      const sort = ["proxy", "service", "schedule"].find((each) => labels[keys[each]]);
+      return sort && labels[MANAGED_BY] === "paddock" ? { sort, name: labels[keys[sort]] } : void 0;
+    }
+    function podOf(pod, keys) {
+      const { labels = {}, ownerReferences = [], managedFields = [] } = pod.metadata;
+      const reports = managedFields.filter(({ subresource }) => subresource === "status").map(({ time = "" }) => time);
+      const owner = ownerReferences.find(({ kind, apiVersion: apiVersion2 }) => kind === JOBS.kind && apiVersion2 === JOBS.apiVersion);
+      return {
+        ...itemOf(PODS, pod, keys),
+        uses: usesOf(pod.spec),
+        // The label stays when a Job is deleted without its pods; the reference does not.
+        job: owner?.uid ?? labels["batch.kubernetes.io/controller-uid"],
+        managed: labels[keys.managed] === "true",
+        started: hasStarted(pod),
+        finished: isFinished(pod),
+        zonesDiffer: zonesDiffer(pod),
+        trouble: podProblemOf(pod),
+        reportedAt: parseTime(reports.sort().at(-1) ?? "")
+      };
+    }
+    function jobOf(job, keys) {
+      const stopped = job.metadata.annotations?.[keys.stopped] !== void 0 && job.spec.activeDeadlineSeconds === 1;
+      const failedAttempts = job.status?.failed ?? 0;
+      const ofPaddock = job.metadata.labels?.[MANAGED_BY] === "paddock";
+      const retries = ofPaddock ? job.spec.backoffLimit ?? 0 : 0;
+      return {
+        ...itemOf(JOBS, job, keys),
+        uses: usesOf(job.spec.template.spec),
+        open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
+        failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === void 0,
+        failedAttempts,
+        ofPaddock,
+        noted: recordedProblem(job, keys),
+        placeholder: job.spec.template.spec.containers[0]?.name === PLACEHOLDER && syncedBy(job.metadata) === void 0
+      };
+    }
+    function deploymentOf(deployment, keys) {
+      return { ...itemOf(DEPLOYMENTS, deployment, keys), uses: usesOf(deployment.spec.template.spec) };
+    }
+    function claimOf(claim, keys) {
+      const { labels = {}, annotations = {} } = claim.metadata;
+      return {
+        ...itemOf(CLAIMS, claim, keys),
+        kept: labels[keys.volumeScope] !== void 0,
+        keepFor: annotations[keys.keepFor],
+        expires: annotations[keys.expires],
+        size: claim.spec.resources?.requests?.storage,
+        storageClass: claim.spec.storageClassName
+      };
+    }
+    function leaseOf(lease, keys) {
+      return { ...itemOf(LEASES, lease, keys), freshUntil: leaseEnd(lease) };
+    }
+    function usesOf({ volumes = [], initContainers = [], containers, imagePullSecrets = [] }) {
+      const uses = /* @__PURE__ */ new Set();
+      const add = (kind, name) => name && uses.add(keyOf({ kind, name }));
+      for (const { persistentVolumeClaim, configMap, secret, projected } of volumes) {
+        add(CLAIMS, persistentVolumeClaim?.claimName);
+        add(CONFIG_MAPS, configMap?.name);
+        add(SECRETS, secret?.secretName);
+        for (const source of projected?.sources ?? []) {
+          add(CONFIG_MAPS, source.configMap?.name);
+          add(SECRETS, source.secret?.name);
         }
-        await withdraw("Left for the next pass, because it has just changed");
-        return "changed";
       }
-      /** A retry also gets a 409 where the first attempt arrived, and a finalizer still holds the object. */
-      async isGoing({ kind, namespace, name, uid }) {
-        const [found] = await this.cluster.listMetadata(kind, { namespace, fieldSelector: `metadata.name=${name}` });
-        return !found || found.metadata.uid === uid && found.metadata.deletionTimestamp !== void 0;
-      }
-      async patch(item, body) {
-        try {
-          await this.cluster.patch(item.kind, item, body);
-          return "done";
-        } catch (error) {
-          if (hasStatus(error, 404)) return "gone";
-          if (hasStatus(error, 409)) return "changed";
-          throw error;
+      for (const { env = [], envFrom = [] } of [...initContainers, ...containers]) {
+        for (const { valueFrom } of env) {
+          add(CONFIG_MAPS, valueFrom?.configMapKeyRef?.name);
+          add(SECRETS, valueFrom?.secretKeyRef?.name);
+        }
+        for (const { configMapRef, secretRef } of envFrom) {
+          add(CONFIG_MAPS, configMapRef?.name);
+          add(SECRETS, secretRef?.name);
         }
       }
-      async record(item, type, reason, message) {
-        const { kind, namespace, name, uid } = item;
-        const { names, keys } = this.context;
-        const time = formatTime(this.cluster.now());
-        await this.cluster.create(EVENTS, namespace, {
-          metadata: { generateName: `${names.pruner}-`, labels: managedLabels(keys) },
-          involvedObject: { apiVersion: kind.apiVersion, kind: kind.kind, namespace, name, uid },
-          source: { component: names.pruner },
-          type,
-          reason,
-          message,
-          count: 1,
-          firstTimestamp: time,
-          lastTimestamp: time
-        });
-      }
-    };
+      for (const { name } of imagePullSecrets) add(SECRETS, name);
+      return [...uses];
+    }
 
     // src/pruner/pass.ts
     var CONCURRENCY = 16;
@@ -2042,11 +2016,11 @@ data:
         await lease.release().catch(() => void 0);
       }
     }
-    function restsOnGit(decision) {
+    function dependsOnGit(decision) {
       return decision.action === "delete" || decision.action === "mark" && Boolean(decision.marks.unwantedSince);
     }
     function isUrgent(decision) {
-      return decision.action === "cancel" || decision.action === "mark" && !restsOnGit(decision);
+      return decision.action === "cancel" || decision.action === "mark" && !dependsOnGit(decision);
     }
     var Pass = class {
       constructor({ cluster, argocd, onWait }, context, signal, lease) {
@@ -2068,23 +2042,23 @@ data:
       /** What concerns a whole namespace, or the whole pass. */
       notes = [];
       /** Why the view cannot be proved fresh. */
-      unasked;
+      requestFailure;
       async run() {
         const { maxDeletes, dryRun } = this.context;
         const callers = (await readCallers(this.cluster, this.context)).filter((caller) => this.isOfThisCluster(caller));
-        if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), ask);
+        if (!dryRun) await this.withSets(watchedSets(this.context.argoNames), requestReconcile);
         const snapshots = await this.eachOf(callers, (caller) => readSnapshot(this.cluster, this.context, caller));
         let { health, plans } = await this.planAll(snapshots);
         const done = [];
-        if (!dryRun && health.unanswered.length > 0 && plans.some(({ decisions }) => decisions.some(restsOnGit))) {
+        if (!dryRun && health.unreconciled.length > 0 && plans.some(({ decisions }) => decisions.some(dependsOnGit))) {
           const early = new Set(plans.flatMap(({ decisions }) => decisions.filter(isUrgent).map(({ item }) => item.uid)));
           done.push(...await this.actOn(plans, (decision) => isUrgent(decision) ? decision : void 0));
           this.onWait?.();
-          await this.withSets(health.unanswered, (argocd, address) => untilAnswered(argocd, address, this.signal));
+          await this.withSets(health.unreconciled, (argocd, address) => untilReconciled(argocd, address, this.signal));
           ({ health, plans } = await this.planAll(plans.map(({ snapshot }) => snapshot)));
           plans = plans.map((plan) => ({ ...plan, decisions: plan.decisions.filter(({ item }) => !early.has(item.uid)) }));
         }
-        for (const { kind, name, problem } of health.troubles) {
+        for (const { kind, name, problem } of health.problems) {
           const reason = `it ${problem}, so nothing is deleted`;
           this.notes.push({ action: "fail", kind, namespace: this.context.argocdNamespace, name, reason });
         }
@@ -2127,7 +2101,7 @@ data:
         );
         return results.flatMap((result) => result);
       }
-      /** A failure here is trouble like any other: the pass goes on, to clear the marks. */
+      /** A failure counts as an unhealthy Argo CD: the pass deletes nothing, but still clears the marks. */
       async withSets(names, work) {
         const { argocd } = this;
         if (argocd instanceof Error) return;
@@ -2137,7 +2111,7 @@ data:
           } catch (error) {
             this.signal.throwIfAborted();
             const problem = `cannot be asked whether it is up to date (${messageOf(error)})`;
-            this.unasked = { kind: APPLICATION_SETS.kind, name, problem };
+            this.requestFailure = { kind: APPLICATION_SETS.kind, name, problem };
             return;
           }
         }
@@ -2155,13 +2129,13 @@ data:
         return { health, plans };
       }
       async readApplications() {
-        const inTrouble = (trouble) => withoutApplications({ troubles: [trouble], generated: /* @__PURE__ */ new Set(), unanswered: [] });
-        if (this.unasked) return inTrouble(this.unasked);
+        const unhealthy = (trouble) => withoutApplications({ problems: [trouble], generated: /* @__PURE__ */ new Set(), unreconciled: [] });
+        if (this.requestFailure) return unhealthy(this.requestFailure);
         const read = this.reader instanceof Error ? Promise.reject(this.reader) : this.reader.readAll();
         return read.catch((error) => {
           this.signal.throwIfAborted();
           const problem = `cannot be read (${messageOf(error)})`;
-          return inTrouble({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
+          return unhealthy({ kind: APPLICATIONS.kind, name: this.context.argoNames.root, problem });
         });
       }
       async plan(seen, view) {
@@ -2201,7 +2175,7 @@ data:
             namespace,
             runs
           );
-          const [trouble] = fresh.health.troubles;
+          const [trouble] = fresh.health.problems;
           if (trouble) throw new Error(`the ${trouble.kind} ${trouble.name} ${trouble.problem}`);
           return this.plan(snapshot, fresh);
         });
@@ -2248,12 +2222,12 @@ data:
       const { mark, unmark: unmark2, delete: deleted, cancel, keep: keep2, fail } = countsOf(report);
       const sums = `${deleted} deleted, ${cancel} cancelled, ${mark} marked, ${unmark2} unmarked, ${keep2} kept, ${fail} failed`;
       print(`${report.dryRun ? "Dry run, nothing was written. " : ""}${count(report.namespaces, "namespace")}: ${sums}`);
-      if (report.left > 0) print(`Left for the next pass by maxDeletes: ${report.left}`);
+      if (report.left > 0) print(`Deletions left for the next pass, because of maxDeletes: ${report.left}`);
     }
 
     // src/cli/pruner-main.ts
     async function main() {
-      const settings = JSON.parse((0, import_node_fs3.readFileSync)(`${__dirname}/${POD_FILES.settings}`, "utf8"));
+      const settings = JSON.parse((0, import_node_fs2.readFileSync)(`${__dirname}/${POD_FILES.settings}`, "utf8"));
       const endpoint = podEndpoint();
       if (!endpoint) throw new FailureError("this pod has no ServiceAccount's token; outside a pod, run paddock prune");
       const cluster = Client.of(endpoint);
