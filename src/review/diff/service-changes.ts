@@ -45,8 +45,9 @@ export function serviceChanges(caller: CallerPair, context: Context): Change[] {
 }
 
 function describeService(name: string, pod: ManifestPod, caller: CallerOutput, context: Context): Phrase {
-  const isOpen = hostsOf(pod, caller, context.installation.keys).includes(ANY_HOST);
-  const network = say`${portWords(portsOf(pod))}; ${isOpen ? say`an open` : say`a limited`} network`;
+  const hosts = hostsOf(pod, caller, context.installation.keys);
+  const kind = hosts.length === 0 ? say`no outbound` : hosts.includes(ANY_HOST) ? say`an open` : say`a limited`;
+  const network = say`${portWords(portsOf(pod))}; ${kind} network`;
   return say`${`${caller.name}/${name}`} (${joined([network, ...describeReach([pod], caller, context)], '; ')})`;
 }
 

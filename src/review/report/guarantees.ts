@@ -2,6 +2,7 @@ import { groupBy, unique } from '../../core/collections.js';
 import { count, printable } from '../../core/text.js';
 import { listed, type Paint, plain } from '../phrase.js';
 import {
+  ADDED,
   type Breach,
   type Exception,
   type Finding,
@@ -73,7 +74,7 @@ export function guaranteesText(findings: readonly Finding[], paint: Paint, { bri
         .filter(({ guarantee }) => guarantee === id)
         .map(
           ({ setting, callers, summary }) =>
-            `${paint('yellow', `except by ${printable(setting)}`)}${callers.length > 0 ? ` for ${whom(callers)}` : ': '}${printable(summary)}`,
+            `${paint('yellow', `except by ${setting === ADDED ? 'your cdk8s code' : printable(setting)}`)}${callers.length > 0 ? ` for ${whom(callers)}` : ': '}${printable(summary)}`,
         ),
     ];
     const unbroken = unenforced.includes(id) ? paint('yellow', 'NOT ENFORCED') : paint('green', 'holds ');

@@ -31,7 +31,7 @@ test('a new service is one widening, and one that leaves takes its claim out of 
   const more = ({ ana }) => (ana.services.mq = { image: 'redis:7', ports: [6379], keep: [{ path: '/q' }] });
   expect(after(more)).toEqual(
     like(
-      /^widen network .* services are added.*: ana\/mq \(TCP 6379; a limited network; image redis:7; /,
+      /^widen network .* services are added.*: ana\/mq \(TCP 6379; no outbound network; image redis:7; /,
       /^neutral storage/,
     ),
   );
