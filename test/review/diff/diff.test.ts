@@ -131,7 +131,7 @@ describe('a change to the config', () => {
       run('bob/hello', ({ greet }) => (greet.network = 'none')),
       [
         /^ignored run \[bob\] .*keep their old .*network.*: bob\/hello\/greet$/,
-        /^ignored run \[bob\] definitions change.*: bob\/hello$/,
+        /^ignored run \[bob\] the definitions of runs change.*: bob\/hello$/,
       ],
     ],
     [
@@ -139,14 +139,14 @@ describe('a change to the config', () => {
       run('ana/build', (tasks) => (tasks.test.network = 'open')),
       [
         /^widen network \[ana\] .*yet to begin: ana\/build\/test$/,
-        /^ignored run .*definitions change/,
+        /^ignored run .*the definitions of runs change/,
         /^ignored run .*keep their old/,
       ],
     ],
     [
       'a larger claim',
       run('ana/build', ({ fetch }) => (fetch.keep[0].size = '2Gi')),
-      [/^ignored storage \[ana\] .*from 1Gi to 2Gi/, /^ignored run .*definitions change/],
+      [/^ignored storage \[ana\] .*from 1Gi to 2Gi/, /^ignored run .*the definitions of runs change/],
     ],
     [
       'a renamed task',

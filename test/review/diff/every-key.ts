@@ -268,7 +268,7 @@ export const CALLER_KEYS = [
   ['namespaceAnnotations', undefined, { role: 'admin' }, 'widen role is set to admin'],
   ['podLabels', undefined, { mesh: 'a' }, 'widen podLabels.mesh is set to a'],
   ['podAnnotations', undefined, { role: 'admin' }, 'widen podAnnotations.role is set to admin'],
-  ['queue', undefined, { clusterQueue: 'a' }, 'widen queue is set to a, so the ClusterQueue a alone bounds'],
+  ['queue', undefined, { clusterQueue: 'a' }, 'widen queue is set to a, so the ClusterQueue a alone limits'],
   [
     'queue',
     { clusterQueue: 'a' },
