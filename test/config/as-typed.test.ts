@@ -90,7 +90,7 @@ test.each([
   ['a wildcard without quotes', `${CLEAN}    network: {allow: [*.example.com]}\n`, 'quote text that starts with *'],
   ['a time without a zone', `${CLEAN}startBy: 2030-01-31 12:00\n`, 'has no time zone; for UTC write 2030-01-31 12:00Z'],
   ['a day without a time', `${CLEAN}startBy: 2030-01-31\n`, 'for UTC write 2030-01-31T00:00:00Z'],
-  ['a key of Kubernetes', `${CLEAN}    command: [make]\n`, 'tasks.a.command: unknown key; did you mean cmds?'],
+  ['a key of Kubernetes', `${CLEAN}    command: [make]\n`, 'tasks.b.command: unknown key; did you mean cmds?'],
   ['a misspelt key', CLEAN.replace('timeout', 'timeuot'), 'tasks.a.timeuot: unknown key; did you mean timeout?'],
   ['null as a variable', `${CLEAN}    env: {X: null}\n`, 'write "null" in quotes'],
   ['a merge conflict', `<<<<<<< HEAD\n${CLEAN}=======\n>>>>>>> other\n`, ':1:1 a merge has left its markers'],

@@ -66,7 +66,8 @@ export function linkAliases({ document, text, position }: Parsed): number {
         if (!sourcesOf(entry).every(isMap)) report(at, '<< merges maps only; name the anchor of a map');
       } else if (!entry.value)
         report(at, `${quote(key.source)} has no value; inside { }, put text with a comma in quotes`);
-      else if (earlier) report(at, `${quote(key.source)} is also at ${position(earlier.range[0])}; merge the two into one`);
+      else if (earlier)
+        report(at, `${quote(key.source)} is also at ${position(earlier.range[0])}; merge the two into one`);
       else keys.set(key.source, at);
     }
     // A map's own keys come before the merged ones. Services start in this order.
