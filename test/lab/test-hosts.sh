@@ -8,6 +8,7 @@ start_test_hosts() {
   # That plugin filters only what the node forwards.
   if [[ ${LAB_POLICY_DELAY:-0} == azure-npm ]]; then
     add_network_behind_node
+    forward_api_server
     there=(nsenter --net=/run/netns/hosts) device=hosts1
   fi
   for address in $PUBLIC_HOST $PRIVATE_HOST; do
@@ -25,6 +26,22 @@ add_network_behind_node() {
   ip -n hosts link set hosts1 up
   ip -n hosts route add default via 10.201.0.1
   for address in $PUBLIC_HOST $PRIVATE_HOST; do ip route add "$address/32" via 10.201.0.2; done
+}
+
+# Pods reach the API server by way of that network, as they would reach a managed control plane.
+forward_api_server() {
+  nft -f - <<NFT
+table ip api {
+  chain in { type nat hook prerouting priority dstnat - 1; ip daddr 10.96.0.1 tcp dport 443 dnat to 10.201.0.2:6443; }
+}
+NFT
+  nsenter --net=/run/netns/hosts sysctl -qw net.ipv4.ip_forward=1
+  nsenter --net=/run/netns/hosts nft -f - <<NFT
+table ip api {
+  chain in { type nat hook prerouting priority dstnat; ip daddr 10.201.0.2 tcp dport 6443 dnat to $NODE_IP; }
+  chain out { type nat hook postrouting priority srcnat; ct status dnat masquerade; }
+}
+NFT
 }
 
 start_dns() {
