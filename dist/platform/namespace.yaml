@@ -5,7 +5,7 @@ metadata:
   name: paddock-system
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    paddock.dev/release: "0.1.0+05d558a9e9"
+    paddock.dev/release: "0.1.0+92383a12a2"
     paddock.dev/run-settings: |
       cluster:
         dns:

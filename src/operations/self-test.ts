@@ -132,7 +132,7 @@ function openChecks(installation: Installation, caller: Caller, host: string): s
   const direct = 'check "$host answers on port $port" answers $port "$(cat host)"';
   return [
     "domain=$(awk '/^search/ { for (i = 2; i <= NF; i++) if ($i ~ /^svc[.]/) { print $i; exit } }' /etc/resolv.conf)",
-    `lookup() { timeout 20 nslookup "$1" 2>/dev/null | awk '/^Name/ { found = 1 } found && /^Address/ { print $2 }' | safe; }`,
+    `lookup() { timeout 20 nslookup "$1" | awk '/^Name/ { found = 1 } found && /^Address/ { print $2 }' | safe; } 2>/dev/null`,
     hasDns
       ? `check 'names of the cluster resolve' test -n "$(lookup "kubernetes.default.$domain")"`
       : `echo "not tried: DNS, since the caller's dns is empty"`,

@@ -37,10 +37,11 @@ reaches() {
 }
 # Twice, so that one lost packet does not pass for a policy.
 is_open() { reaches "$@" || reaches "$@"; }
+# The shell itself would log "Terminated" for each lookup that times out.
 lookup() {
   domain=$(awk '/^search/ { for (i = 2; i <= NF; i++) if ($i ~ /^svc[.]/) { print $i; exit } }' "$resolver")
-  timeout 2 nslookup "$1.$domain" 2>/dev/null | awk '/^Name/ { found = 1 } found && /^Address/ { print $2 }'
-}
+  timeout 2 nslookup "$1.$domain" | awk '/^Name/ { found = 1 } found && /^Address/ { print $2 }'
+} 2>/dev/null
 check_start_by() {
   if [ -n "$start_by" ] && [ "$(date -u +%Y-%m-%dT%H:%M:%SZ)" \> "$start_by" ]; then
     stop 70 "past startBy ($start_by), so the task does not start"

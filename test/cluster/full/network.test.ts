@@ -173,6 +173,8 @@ test('entries may overlap, and allowedEgress opens a private host to open tasks 
 test('where clusterDns misses the DNS pods, a task fails and names it', async () => {
   const { status, stdout, stderr } = await command(misled, ['wait', 'ana/job', '--timeout', '7m']);
   expect([status, stdout + stderr]).toEqual([1, expect.stringMatching(/no name resolves.* clusterDns/)]);
+  const { logs } = await misled.ended(misled.namespaceOf('ana'), 'job', 'open');
+  expect(logs.gate).toMatch(/^no name resolves.*\n$/);
 });
 
 test("a pod without a policy reaches the canary where today's gates try it, and where the first release's do", async () => {
