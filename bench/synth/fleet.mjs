@@ -3,7 +3,6 @@ import { join } from 'node:path';
 
 const HEAD = `argocd:
   repoURL: https://git.example.com/platform/gitops.git
-networkPolicy: enforced
 defaults:
   issuer: https://login.example.com
   quota: { requests.memory: 16Gi }

@@ -1,3 +1,6 @@
+{{- $blocks := list }}
+{{- range splitList " " .Values.internet }}{{ $blocks = append $blocks (dict "ipBlock" (dict "cidr" .)) }}{{ end }}
+{{- $internet := toJson $blocks }}
 {{- range $name, $caller := .Values.callers }}
 {{- $namespace := printf "paddock-%s" (printf "%s\x00%s" $.Values.defaults.issuer $caller.subject | sha256sum | trunc 16) }}
 ---
@@ -13,6 +16,7 @@ metadata:
     paddock.dev/max-pending: 2h
     paddock.dev/max-task-duration: 1h
     paddock.dev/run-settings: |
+      allowPrivilegeEscalation: false
       allowedPools:
         - default
       defaultNetwork: open
@@ -58,7 +62,7 @@ metadata:
   namespace: {{ $namespace }}
   annotations:
     argocd.argoproj.io/sync-options: Delete=false
-    paddock.dev/rules: namespace,dns:any,internet
+    paddock.dev/rules: namespace,dns:cluster,internet
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -69,17 +73,16 @@ spec:
   policyTypes: [Egress]
   egress:
     - to:
-        - podSelector: {}
+        - podSelector:
+            matchExpressions:
+              - { key: paddock.dev/network, operator: NotIn, values: [proxy, service] }
     - ports:
         - { port: 53, protocol: UDP }
         - { port: 53, protocol: TCP }
-    - to:
-        - ipBlock:
-            cidr: 0.0.0.0/0
-            except: [169.254.0.0/16, 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 100.64.0.0/10]
-        - ipBlock:
-            cidr: "::/0"
-            except: ["fe80::/10", "fc00::/7"]
+      to:
+        - podSelector: { matchLabels: { k8s-app: kube-dns } }
+          namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: kube-system } }
+    - to: {{ $internet }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
