@@ -32,7 +32,6 @@ function writeFleet(root, size, defaults = {}) {
   }
   write(root, 'config/paddock.yaml', {
     argocd: { repoURL: 'https://git.example.com/gitops.git' },
-    networkPolicy: 'enforced',
     defaults: {
       issuer: 'https://login.example.com',
       quota: { 'requests.cpu': 2, 'requests.memory': '4Gi' },
@@ -86,7 +85,9 @@ function withFleet(size, defaults, act) {
 
 for (const size of SIZES) {
   withFleet(size, {}, (root) => {
-    measure(root, size, 'verify', ['verify'], ({ ok, exceptions }) => ok && exceptions[0].callers.length === size);
+    const namesEachRule = ({ ok, exceptions }) =>
+      ok && exceptions.flatMap(({ callers }) => callers).length === size / 10;
+    measure(root, size, 'verify', ['verify'], namesEachRule);
 
     write(root, 'config/runs/caller-1/more.json', { tasks: { build: { image: 'busybox:1', cmds: ['true'] } } });
     paddock(root, ['synth']);
