@@ -80,6 +80,8 @@ const OUTER_MAP = /^ *(metadata|annotations|labels|spec|template):\n/;
 const ENTRY_STARTS = [0, 2, 4, 6, 8].map((indent) => new RegExp(`\\n {${indent}}[a-z]`, 'g'));
 /** The long lists in which callers have most items in common. */
 const OUTER_LIST = /^ *(egress|initContainers):\n(?=( +- ))/;
+/** V8 hashes a longer text by its length alone, so a Map of thousands of like Jobs would be searched one by one. */
+const LONGEST_KEY = 16_383;
 const parsed = new Map<string, readonly [string, unknown] | false>();
 const parsedItems = new Map<string, readonly unknown[]>();
 
@@ -96,7 +98,8 @@ function parseByEntries(text: string, depth: number): Fields | undefined {
     next.lastIndex = start;
     const end = next.test(text) ? next.lastIndex - 2 * depth - 1 : text.length;
     const part = text.slice(start, end);
-    const entry = remembered(parsed, part, () => parseEntry(part, depth));
+    const parse = (): ReturnType<typeof parseEntry> => parseEntry(part, depth);
+    const entry = part.length > LONGEST_KEY ? parse() : remembered(parsed, part, parse);
     if (!entry || Object.hasOwn(map, entry[0])) return undefined;
     map[entry[0]] = entry[1];
     start = end;
