@@ -15,8 +15,8 @@ const SIZES = [250, 500, 1000];
 const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 const LAB = join(PROJECT, 'test/lab/lab');
 const lib = (path) => createRequire(import.meta.url)(join(PROJECT, 'lib', path));
-const kinds = lib('catalog/kinds.js');
-const { ArgoNames } = lib('argocd/names.js');
+const kinds = lib('core/kinds.js');
+const { ArgoNames } = lib('core/argocd-names.js');
 const { namespaceName } = lib('core/names.js');
 
 const ISSUER = 'https://login.example.com';

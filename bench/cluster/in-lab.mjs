@@ -5,7 +5,6 @@ const [CALLERS, RUNS, PUSHES] = [100, 300, 7];
 
 const MAIN = {
   argocd: { repoURL: REPOSITORY },
-  networkPolicy: 'enforced',
   images: { node: 'lab.test/node:1', busybox: 'lab.test/busybox:1' },
   pools: { absent: { nodeSelector: { pool: 'absent' } } },
   pruner: { schedule: '0 0 29 2 *' },

@@ -9,7 +9,6 @@ const CALLERS = { quota: { maxRunningTasks: LIMIT }, kueue: { queue: { clusterQu
 const MAIN = {
   name: NAME,
   argocd: { repoURL: REPOSITORY },
-  networkPolicy: 'enforced',
   images: { node: 'lab.test/node:1', busybox: 'lab.test/busybox:1' },
   pruner: { schedule: '0 0 29 2 *' },
   defaults: {

@@ -66,6 +66,8 @@ const objects = synthesize({
   'paddock.json': {
     name: NAME,
     argocd: { repoURL: 'git://127.0.0.1/gitops.git' },
+    // No policy is applied here, so a gate would never open.
+    networkPolicy: 'unenforced',
     images: { busybox: IMAGE },
     callers: { ana: { issuer: 'https://login.example.com', subject: 'ana' } },
   },
