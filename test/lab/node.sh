@@ -80,13 +80,24 @@ YAML
 
 start_node_program() { # kubelet or containerd
   [[ ! -f $DIR/node/$1.pid ]] || return 0
-  local flags=(--config "$DIR/node/containerd.toml")
-  if [[ $1 == kubelet ]]; then
-    flags=(--config "$DIR/node/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override lab --node-ip "$NODE_IP")
+  if [[ $1 == containerd ]]; then
+    launch containerd --config "$DIR/node/containerd.toml"
+    until_ok 30 ctr version
+  else
+    until_ok 90 kubelet_is_healthy || { tail "$DIR/log/kubelet.log" >&2; return 1; }
   fi
-  start "$1" setsid "$1" "${flags[@]}"
+}
+
+launch() {
+  start "$1" setsid "$@"
   echo $! >"$DIR/node/$1.pid"
-  until_ok 30 ctr version
+}
+
+# The kubelet exits if containerd has not yet recovered its containers. So it is started again, as systemd would do.
+kubelet_is_healthy() {
+  [[ -e /proc/$(cat "$DIR/node/kubelet.pid" || echo none)/exe ]] ||
+    launch kubelet --config "$DIR/node/kubelet.yaml" --kubeconfig "$KUBECONFIG" --hostname-override lab --node-ip "$NODE_IP"
+  "$TOOLS/deb/bin/busybox" wget -q -Y off -O /dev/null http://127.0.0.1:10248/healthz
 }
 
 # Containers go on running without either.
