@@ -176,7 +176,7 @@ const SETTINGS = {
   }),
   server: setting(server, {
     description:
-      "An RBAC subject that starts the caller's work from outside git. Such a caller has no runs in git, and the ceilings on networks, images and Secrets do not bind the server.",
+      "An RBAC subject that starts the caller's work from outside git. Such a caller has no runs in git, and the ceilings on Secrets do not bind the server.",
     example: { kind: 'ServiceAccount', name: 'hammerkit', namespace: 'hammerkit' },
   }),
   runRole: setting(roleName, {
@@ -303,6 +303,13 @@ const SETTINGS = {
     example: true,
     default: false,
     ceiling: { area: 'security', compare: 'falseIsStricter' },
+  }),
+  allowedServiceTypes: setting(unlessEmpty(list(oneOf('NodePort', 'LoadBalancer', 'externalIPs'), 10)), {
+    description:
+      'The ways in which a Service may be reached from outside the cluster: the types NodePort and LoadBalancer, and the field externalIPs. Other Services are always allowed.',
+    example: ['LoadBalancer'],
+    default: [],
+    ceiling: { area: 'network', compare: 'names' },
   }),
   imagePullSecrets: setting(unlessEmpty(list(objectName, 100)), {
     description: "Secrets in the caller's namespace with which its pods pull images.",
