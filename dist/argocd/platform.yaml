@@ -16,6 +16,12 @@ spec:
     - kind: Namespace
       name: paddock-system
       group: ""
+    - kind: ValidatingAdmissionPolicy
+      name: "paddock-*"
+      group: admissionregistration.k8s.io
+    - kind: ValidatingAdmissionPolicyBinding
+      name: "paddock-*"
+      group: admissionregistration.k8s.io
     - kind: ClusterRole
       name: "paddock-*"
       group: rbac.authorization.k8s.io

@@ -1040,6 +1040,8 @@ data:
       managed: "managed",
       /** Label on a caller's Namespace and Applications: the namespace's name. */
       caller: "caller",
+      /** Label on a caller's Namespace: the installation's `name`. Two installations may share a `labelDomain`. */
+      installation: "installation",
       /** Label on a run's objects, pods and Application: its id. */
       run: "run",
       /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
@@ -1052,6 +1054,8 @@ data:
       volumeScope: "volume-scope",
       /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
       keep: "keep",
+      /** Annotation, `"true"`, set by an operator on a run's Job or a claim: the cluster lets it be deleted. */
+      allowDeletion: "allow-deletion",
       /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
       server: "server",
       /** Annotation on a Namespace: a duration. */
@@ -1125,6 +1129,12 @@ data:
         refusals: all.flatMap(({ refusals }) => refusals),
         hasRun: (run) => exists(argoNames.runApplication(namespace, run))
       };
+    }
+
+    // src/core/admission/refusal.ts
+    function refusalIn(message, installation) {
+      const [, policy = "", said] = /ValidatingAdmissionPolicy '(\S+)' with binding '\S+' denied request: (.*)/.exec(message ?? "") ?? [];
+      return policy.startsWith(`${installation}-`) ? said : void 0;
     }
 
     // src/pruner/execute.ts
@@ -1239,7 +1249,12 @@ data:
         });
         if (outcome !== "done") return outcome;
         if (pod) await this.patch(item, { metadata: { annotations }, spec: why && { backoffLimit: item.failedAttempts } });
-        await this.record(item, "Warning", pod ? "Stalled" : "WaitedTooLong", `Failed, because ${reason}`);
+        await this.record(
+          item,
+          "Warning",
+          pod || why === "refused" ? "Stalled" : "WaitedTooLong",
+          `Failed, because ${reason}`
+        );
         return outcome;
       }
       /** The Event is written first, so that every deletion has one even if the process dies. */
@@ -1248,7 +1263,7 @@ data:
         const withdraw = (why) => this.record(item, "Warning", "PruningAbandoned", why);
         this.assertLeaseHeld();
         try {
-          const outcome = await this.cluster.delete(item.kind, item);
+          const outcome = await this.deleteAsMeant(item);
           if (outcome === "deleted") return "done";
           if (outcome === "gone" || await this.isGoing(item)) return "gone";
         } catch (error) {
@@ -1257,6 +1272,24 @@ data:
         }
         await withdraw("Left for the next pass, because it has just changed");
         return "changed";
+      }
+      /** The admission policies let the pruner's account delete. A person who runs a pass must first say that it is meant. */
+      async deleteAsMeant(item) {
+        const { name, keys } = this.context;
+        try {
+          return await this.cluster.delete(item.kind, item);
+        } catch (error) {
+          if (!refusalIn(messageOf(error), name)?.includes(keys.allowDeletion)) throw error;
+        }
+        const allow = (value, resourceVersion) => this.cluster.patch(item.kind, item, { metadata: { resourceVersion, annotations: { [keys.allowDeletion]: value } } }).catch(unless(404, 409));
+        const allowed = await allow("true", item.resourceVersion);
+        if (!allowed) return "changed";
+        let outcome;
+        try {
+          return outcome = await this.cluster.delete(item.kind, allowed);
+        } finally {
+          if (outcome !== "deleted") await allow(null);
+        }
       }
       /** A retry also gets a 409 where the first attempt arrived, and a finalizer still holds the object. */
       async isGoing({ kind, namespace, name, uid }) {
@@ -1409,8 +1442,8 @@ data:
         if (!held) unwanted.push({ claim, since: unwantedSince(claim, input) });
       }
       const expired = [...decisions].filter(([, { action }]) => action === "delete").map(([claim]) => claim);
-      for (const [claim, refused] of evictions(input, unwanted, expired)) {
-        decisions.set(claim, deleteAlone(claim, `nothing uses it, and the quota needs its room for the claim ${refused}`));
+      for (const [claim, refused2] of evictions(input, unwanted, expired)) {
+        decisions.set(claim, deleteAlone(claim, `nothing uses it, and the quota needs its room for the claim ${refused2}`));
       }
       return [...decisions.values()].map(
         (decision) => decision.action === "delete" && declared.runIsArriving ? keep(decision.item, "a new run has not been synced yet, and may need it") : decision
@@ -1467,8 +1500,8 @@ data:
         (a, b) => a.since - b.since || a.claim.created - b.claim.created || compareText(a.claim.name, b.claim.name)
       ).map(({ claim }) => claim);
       const promised = /* @__PURE__ */ new Map();
-      for (const { claim: refused, requested } of declared.refusals) {
-        if (snapshot.claims.some(({ name }) => name === refused)) continue;
+      for (const { claim: refused2, requested } of declared.refusals) {
+        if (snapshot.claims.some(({ name }) => name === refused2)) continue;
         const wanted = Object.entries(requested).map(([resource, amount]) => ({
           resource,
           total: (promised.get(resource) ?? 0n) + (parseQuantity(amount)?.millis ?? 0n)
@@ -1484,7 +1517,7 @@ data:
         }
         const chosen = oldestCovering(oldestFirst.filter(stays), shortfall);
         if (!chosen) continue;
-        for (const claim of chosen) evicted.set(claim, refused);
+        for (const claim of chosen) evicted.set(claim, refused2);
         for (const { resource, total } of wanted) promised.set(resource, total);
       }
       return evicted;
@@ -1744,7 +1777,7 @@ data:
 
     // src/pruner/stuck-tasks.ts
     var ZONE_SECONDS = 10 * 60;
-    var PULL_TIMEOUT_SECONDS = 270;
+    var PATIENCE_SECONDS = 270;
     var NEW_FAILURE_SECONDS = 120;
     function stuckTasks(input) {
       const { snapshot, declared, now } = input;
@@ -1758,7 +1791,7 @@ data:
         const last = pods.at(-1);
         const own = item.ofPaddock && !last?.terminating ? last : void 0;
         if (!item.open) return own && noteEnd(item, own);
-        const stall = own && !own.finished ? stalled(item, own, now) : void 0;
+        const stall = own && !own.finished ? stalled(item, own, now) : refused(item, now);
         return stall?.action === "cancel" ? stall : neverStarted(item, pods, input) ?? stall;
       };
       const decisions = declared.doubt ? [] : snapshot.jobs.flatMap((job) => decide(job) ?? []);
@@ -1784,15 +1817,25 @@ data:
       const reason = `the image of ${trouble.container} cannot be pulled`;
       const cancel = { action: "cancel", item, pod, trouble, why: "image-pull", reason };
       if (trouble.reason === "InvalidImageName") return cancel;
-      const { noted } = item;
-      const isSamePull = noted?.pod === trouble.pod && noted.container === trouble.container;
-      const since = isSamePull ? parseTime(noted.since ?? "") : void 0;
+      return onceItLasts(cancel, reportedAt, now);
+    }
+    function refused(item, now) {
+      if (!item.refusal) return void 0;
+      const { message, at: at2 } = item.refusal;
+      const trouble = { kind: "refused", pod: item.name, message };
+      const reason = `the cluster refuses its pod: ${message}`;
+      return onceItLasts({ action: "cancel", item, trouble, why: "refused", reason }, at2, now);
+    }
+    function onceItLasts(cancel, seenAt, now) {
+      const { item, trouble, reason } = cancel;
+      const isSame = item.noted?.pod === trouble.pod && item.noted.container === trouble.container;
+      const since = isSame ? parseTime(item.noted.since ?? "") : void 0;
       if (since === void 0) {
-        const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
+        const marks = { trouble: { ...trouble, since: formatTime(seenAt) } };
         return { action: "mark", item, marks, reason: `${reason}; the pruner fails the task if that lasts` };
       }
-      const hasFailedAgain = trouble.reason === "ErrImageNeverPull" || reportedAt - since >= NEW_FAILURE_SECONDS;
-      return hasFailedAgain && now - since >= PULL_TIMEOUT_SECONDS ? cancel : void 0;
+      const hasFailedAgain = trouble.reason === "ErrImageNeverPull" || seenAt - since >= NEW_FAILURE_SECONDS;
+      return hasFailedAgain && now - since >= PATIENCE_SECONDS ? cancel : void 0;
     }
     function noteEnd(item, { trouble, finished }) {
       if (!item.failed || !finished || !trouble || item.noted?.kind === trouble.kind) return void 0;
@@ -1845,7 +1888,8 @@ data:
       const isOurs = labels?.[keys.managed] === "true" && isCallerNamespace(namespacePrefix, name);
       return isOurs && !deletionTimestamp ? callerNamespaceOf(namespace, keys) : void 0;
     }
-    async function readSnapshot(cluster, { keys }, caller) {
+    async function readSnapshot(cluster, context, caller) {
+      const { keys } = context;
       const all = { namespace: caller.namespace };
       const ofRuns = { ...all, labelSelector: keys.run };
       const listItems = async (kind, options = all) => (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
@@ -1869,7 +1913,7 @@ data:
       return {
         caller,
         pods,
-        jobs,
+        jobs: await withRefusals(cluster, context, jobs, pods),
         deployments,
         claims,
         leases,
@@ -1878,6 +1922,26 @@ data:
         secretsRefusal,
         quotas: []
       };
+    }
+    async function withRefusals(cluster, { name }, jobs, pods) {
+      const withPod = new Set(pods.filter(({ finished }) => !finished).map(({ job }) => job));
+      const waiting = new Set(jobs.filter(({ open, ofPaddock, uid }) => open && ofPaddock && !withPod.has(uid)));
+      const [first] = waiting;
+      if (!first) return jobs;
+      const events = await cluster.listAs(
+        EVENTS,
+        { namespace: first.namespace, fieldSelector: "reason=FailedCreate" },
+        ({ involvedObject: { uid }, message, lastTimestamp = "" }) => ({
+          uid,
+          message: refusalIn(message, name),
+          at: parseTime(lastTimestamp) ?? 0
+        })
+      );
+      const latest = new Map(events.sort((a, b) => a.at - b.at).map((event) => [event.uid, event]));
+      return jobs.map((job) => {
+        const { message, at: at2 = 0 } = waiting.has(job) && latest.get(job.uid) || {};
+        return message === void 0 ? job : { ...job, refusal: { message, at: at2 } };
+      });
     }
     async function withQuotas(cluster, snapshot) {
       const { namespace } = snapshot.caller;

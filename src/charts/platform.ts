@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { FOLDERS } from '../core/folders.js';
 import type { Installation } from '../config/model.js';
+import { Admission } from '../constructs/platform/admission.js';
 import { Canary } from '../constructs/platform/canary.js';
 import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
 import { PrunerAccess } from '../constructs/platform/pruner-access.js';
@@ -19,6 +20,7 @@ export class PlatformChart extends FolderChart {
     new Pruner(this, 'pruner', installation);
     new PrunerAccess(this, 'pruner-access', installation);
     new PrunerProgram(this, 'pruner-program', installation);
+    if (installation.admission) new Admission(this, 'admission', installation);
     if (withRunRole) new RunRole(this, 'run-role', installation);
     if (installation.enforced) new Canary(this, 'canary', installation);
   }

@@ -11,6 +11,9 @@ export const STEP_PREFIX = 'step-';
 export const SERVICE_PREFIX = 'service-';
 export const DONE_CONTAINER = 'done';
 export const PROXY_CONTAINER = 'squid';
+/** Those of them that run in the image of BusyBox. */
+export const IN_BUSYBOX = [GATE_CONTAINER, TOOLS_CONTAINER, WORKSPACE_CONTAINER, UNCHANGED_CONTAINER, DONE_CONTAINER];
+export const PROXY_COMMAND = ['squid', '-N', '-d', '1', '-f', '/etc/paddock/squid.conf'];
 /** Above the ports that are registered, that Linux hands out and that NodePorts take, so no rule needs to open it. */
 export const CANARY_PORT = 61_837;
 export const PROXY_PORT = 3128;

@@ -49,6 +49,10 @@ export const CLUSTER_ROLE_BINDINGS: Kind = kindNamed('rbac.authorization.k8s.io/
 export const ROLES: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'Role');
 export const ROLE_BINDINGS: Kind = kindNamed('rbac.authorization.k8s.io/v1', 'RoleBinding');
 
+const ADMISSION = 'admissionregistration.k8s.io/v1';
+export const ADMISSION_POLICIES: Kind = kindNamed(ADMISSION, 'ValidatingAdmissionPolicy');
+export const ADMISSION_BINDINGS: Kind = kindNamed(ADMISSION, 'ValidatingAdmissionPolicyBinding');
+
 export const APPLICATIONS: Kind<Application> = kindNamed('argoproj.io/v1alpha1', 'Application');
 export const APPLICATION_SETS: Kind<ApplicationSet> = kindNamed('argoproj.io/v1alpha1', 'ApplicationSet');
 export const PROJECTS: Kind = kindNamed('argoproj.io/v1alpha1', 'AppProject');

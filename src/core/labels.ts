@@ -12,6 +12,8 @@ const PRUNER_KEYS = {
   managed: 'managed',
   /** Label on a caller's Namespace and Applications: the namespace's name. */
   caller: 'caller',
+  /** Label on a caller's Namespace: the installation's `name`. Two installations may share a `labelDomain`. */
+  installation: 'installation',
   /** Label on a run's objects, pods and Application: its id. */
   run: 'run',
   /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
@@ -24,6 +26,8 @@ const PRUNER_KEYS = {
   volumeScope: 'volume-scope',
   /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
   keep: 'keep',
+  /** Annotation, `"true"`, set by an operator on a run's Job or a claim: the cluster lets it be deleted. */
+  allowDeletion: 'allow-deletion',
   /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
   server: 'server',
   /** Annotation on a Namespace: a duration. */
@@ -61,6 +65,8 @@ const OTHER_KEYS = {
   callerName: 'caller-name',
   /** Annotation on a Namespace: what governs runs that are yet to be written, as YAML. */
   runSettings: 'run-settings',
+  /** Followed by a word, an annotation on a Namespace: a ceiling, in a form that the admission policies can read. */
+  admit: 'admit-',
   /** Annotation on the system Namespace: the release of Paddock that wrote the output. */
   release: 'release',
   /** Annotation on a Namespace. */

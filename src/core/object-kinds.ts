@@ -64,3 +64,6 @@ const DATALESS: ReadonlySet<string> = new Set([
 export function isDataless(type: TypeMeta): boolean {
   return DATALESS.has(typeOf(type));
 }
+
+/** The types of Service that need `allowedServiceTypes`. */
+export const EXPOSED_SERVICE_TYPES = ['NodePort', 'LoadBalancer'] as const;

@@ -1,7 +1,8 @@
 // Names with `*`, as in allowedImages and allowedSecrets. A glob library would also give meaning to `/`, `.`, `[` and `{`.
 import { fullImageName } from './images.js';
 
-const IMAGE_PARTS = /^([^/]+)\/([^:@]+)(:[^@]+)?(@.+)?$/;
+/** The registry, the path, the tag and the digest. */
+export const IMAGE_PARTS = /^([^/]+)\/([^:@]+)(:[^@]+)?(@.+)?$/;
 
 /** `*` stands for any text, the empty one too. */
 export function matchesPattern(pattern: string, text: string): boolean {

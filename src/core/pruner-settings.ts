@@ -46,7 +46,8 @@ export function prunerRights({ names, argocd }: { names: ObjectNames; argocd: { 
     callerNamespace: [
       ...rules(prune, ...PRUNED_KINDS.filter((kind) => kind !== kinds.SECRETS)),
       ...rules(['list'], kinds.QUOTAS),
-      ...rules(['create'], kinds.EVENTS),
+      // Only an Event says why a Job's pod was refused.
+      ...rules(['create', 'list'], kinds.EVENTS),
     ],
     // To list Secrets is to read them, and only a server's runs have any.
     serverNamespace: rules(prune, kinds.SECRETS),

@@ -27,6 +27,7 @@ export interface PlatformSettings {
   readonly cluster: ClusterSettings;
   /** False under `networkPolicy: unenforced`. */
   readonly enforced: boolean;
+  readonly admission: boolean;
   readonly pools: ReadonlyMap<string, Pool>;
   /** With `imageRewrites` applied. */
   readonly images: HelperImages;
@@ -38,6 +39,7 @@ export interface PlatformSettings {
 /** On the system Namespace. */
 export interface PlatformRunSettings extends Pick<PlatformSettings, 'cluster' | 'images' | 'upstreamProxy'> {
   readonly networkPolicy?: 'enforced';
+  readonly admission?: false;
   readonly pools?: Readonly<Record<string, Pool>>;
   readonly providers?: Readonly<Record<string, Provider>>;
   readonly imageRewrites?: TextMap;
@@ -69,6 +71,7 @@ function isEmpty(value: unknown): boolean {
 
 export function platformRunSettings({
   enforced,
+  admission,
   cluster,
   pools,
   providers,
@@ -81,6 +84,7 @@ export function platformRunSettings({
   );
   return {
     networkPolicy: enforced ? 'enforced' : undefined,
+    admission: admission ? undefined : false,
     pools: ifAny(Object.fromEntries(recorded)),
     providers: ifAny(Object.fromEntries([...providers].map(([name, provider]) => [name, recordedProvider(provider)]))),
     cluster,

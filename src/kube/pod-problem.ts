@@ -8,8 +8,8 @@ import { STOPPED_BY_KUEUE } from './kueue.js';
 import { containersOf, hasRun, isFinished, trueCondition } from './tasks.js';
 
 export interface PodProblem {
-  /** `pending`: the pod waits for a node, or the container waits to start. */
-  readonly kind: 'pending' | 'out-of-memory' | 'node-restart' | 'timeout' | 'exit';
+  /** `pending`: the pod waits for a node, or the container waits to start. `refused`: there is no pod. */
+  readonly kind: 'pending' | 'refused' | 'out-of-memory' | 'node-restart' | 'timeout' | 'exit';
   readonly pod: string;
   readonly container?: string;
   /** Of a timeout: the container was running, and not waiting to start. */
@@ -18,7 +18,7 @@ export interface PodProblem {
   /** Why it waits or has ended, in the words of the scheduler or the kubelet. */
   readonly reason?: string;
   readonly message?: string;
-  /** Of a pull that fails: the ISO time of the first failure that the pruner knows of. */
+  /** Of a pull that fails, or a refusal: the ISO time of the first failure that the pruner knows of. */
   readonly since?: string;
 }
 

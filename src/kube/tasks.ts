@@ -69,4 +69,4 @@ export function zonesDiffer({ spec, status }: Pod): boolean {
  * Why the pruner or `run cancel` failed a Job. They set `activeDeadlineSeconds` and keep the Job, since Argo CD would
  * create a deleted Job again. The manifest in git lacks that field, so self-heal leaves it alone.
  */
-export type StopCause = 'waited-too-long' | 'zones-differ' | 'image-pull' | 'cancelled';
+export type StopCause = 'waited-too-long' | 'zones-differ' | 'image-pull' | 'refused' | 'cancelled';

@@ -26,6 +26,8 @@ const { typeOf } = kinds;
 /** The `type` of each kind that review tells apart. */
 export const TYPES = {
   account: typeOf(kinds.ACCOUNTS),
+  admissionBinding: typeOf(kinds.ADMISSION_BINDINGS),
+  admissionPolicy: typeOf(kinds.ADMISSION_POLICIES),
   application: typeOf(kinds.APPLICATIONS),
   applicationSet: typeOf(kinds.APPLICATION_SETS),
   claim: typeOf(kinds.CLAIMS),

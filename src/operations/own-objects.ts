@@ -48,10 +48,8 @@ export async function findOwnObjects(
   return { found, unlisted: unlisted.sort(compareText) };
 }
 
-/** Aggregated discovery lists all groups at once. Kubernetes has v2 from 1.30 on, and v2beta1 from 1.27. */
-const AGGREGATED = ['v2', 'v2beta1']
-  .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
-  .join(',');
+/** Aggregated discovery lists all groups at once. */
+const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
 
 interface Resource {
   readonly resource: string;

@@ -7,6 +7,8 @@ const DEFINITIONS: kinds.Kind<Definition> = kinds.kindNamed('apiextensions.k8s.i
 
 const BUILT_IN = [
   kinds.NAMESPACES,
+  kinds.ADMISSION_POLICIES,
+  kinds.ADMISSION_BINDINGS,
   kinds.NETWORK_POLICIES,
   kinds.ROLES,
   kinds.ROLE_BINDINGS,

@@ -1,10 +1,12 @@
 // Reads the callers' namespaces, and cuts each object down to the facts that the plan needs.
+import { refusalIn } from '../core/admission/refusal.js';
 import type { ApiObject, Claim, Deployment, Job, Lease, Pod, PodSpec } from '../core/api-objects.js';
 import { parseDuration } from '../core/duration.js';
 import {
   CLAIMS,
   CONFIG_MAPS,
   DEPLOYMENTS,
+  EVENTS,
   JOBS,
   type Kind,
   LEASES,
@@ -64,7 +66,8 @@ function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext):
 }
 
 /** Throws unless every list is complete, except where that of Secrets is refused. */
-export async function readSnapshot(cluster: Client, { keys }: PassContext, caller: NamespaceItem): Promise<Snapshot> {
+export async function readSnapshot(cluster: Client, context: PassContext, caller: NamespaceItem): Promise<Snapshot> {
+  const { keys } = context;
   const all = { namespace: caller.namespace };
   const ofRuns = { ...all, labelSelector: keys.run };
   // A label selector cannot say "of a run or of a proxy", so these lists have none.
@@ -96,7 +99,7 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
   return {
     caller,
     pods,
-    jobs,
+    jobs: await withRefusals(cluster, context, jobs, pods),
     deployments,
     claims,
     leases,
@@ -105,6 +108,33 @@ export async function readSnapshot(cluster: Client, { keys }: PassContext, calle
     secretsRefusal,
     quotas: [],
   };
+}
+
+/** Events are read only where a Job of Paddock's waits without a pod. */
+async function withRefusals(
+  cluster: Client,
+  { name }: PassContext,
+  jobs: readonly JobItem[],
+  pods: readonly PodItem[],
+): Promise<readonly JobItem[]> {
+  const withPod = new Set(pods.filter(({ finished }) => !finished).map(({ job }) => job));
+  const waiting = new Set(jobs.filter(({ open, ofPaddock, uid }) => open && ofPaddock && !withPod.has(uid)));
+  const [first] = waiting;
+  if (!first) return jobs;
+  const events = await cluster.listAs(
+    EVENTS,
+    { namespace: first.namespace, fieldSelector: 'reason=FailedCreate' },
+    ({ involvedObject: { uid }, message, lastTimestamp = '' }) => ({
+      uid,
+      message: refusalIn(message, name),
+      at: parseTime(lastTimestamp) ?? 0,
+    }),
+  );
+  const latest = new Map(events.sort((a, b) => a.at - b.at).map((event) => [event.uid, event]));
+  return jobs.map((job) => {
+    const { message, at = 0 } = (waiting.has(job) && latest.get(job.uid)) || {};
+    return message === undefined ? job : { ...job, refusal: { message, at } };
+  });
 }
 
 /** Only an eviction needs them, so they are not read with every snapshot. */

@@ -68,6 +68,8 @@ export interface JobItem extends WorkloadItem {
   /** It comes from git, and not from a server. */
   readonly ofPaddock: boolean;
   readonly noted?: PodProblem;
+  /** Set where the last attempt to make its pod was refused by one of the installation's admission policies. */
+  readonly refusal?: { readonly message: string; readonly at: number };
   /** A cancel made it to take the name of a task's Job, and Argo CD has not adopted it. */
   readonly placeholder: boolean;
 }

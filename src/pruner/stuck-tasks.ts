@@ -3,14 +3,14 @@ import { GATE_CONTAINER, GATE_EXIT } from '../core/containers.js';
 import { formatDuration } from '../core/duration.js';
 import { groupBy } from '../core/collections.js';
 import { formatTime, parseTime } from '../core/time.js';
-import { PULL_FAILURES } from '../kube/pod-problem.js';
+import { type PodProblem, PULL_FAILURES } from '../kube/pod-problem.js';
 import type { Cancel, Mark, PlanInput } from './decision.js';
 import type { JobItem, PodItem } from './snapshot.js';
 
 /** Long enough for an autoscaler to bring a node into an empty zone. */
 const ZONE_SECONDS = 10 * 60;
-/** How long an image pull may keep failing. This is a little less than the time between two passes. */
-const PULL_TIMEOUT_SECONDS = 270;
+/** How long a pull may keep failing, or a pod being refused. This is a little less than the time between two passes. */
+const PATIENCE_SECONDS = 270;
 /** While the kubelet pulls again, the pod still shows the last failure. Only a report this much later is a new one. */
 const NEW_FAILURE_SECONDS = 120;
 
@@ -28,7 +28,7 @@ export function stuckTasks(input: PlanInput): Map<string, Cancel | Mark> {
     // A server handles the failures of its own pods.
     const own = item.ofPaddock && !last?.terminating ? last : undefined;
     if (!item.open) return own && noteEnd(item, own);
-    const stall = own && !own.finished ? stalled(item, own, now) : undefined;
+    const stall = own && !own.finished ? stalled(item, own, now) : refused(item, now);
     return stall?.action === 'cancel' ? stall : (neverStarted(item, pods, input) ?? stall);
   };
   const decisions = declared.doubt ? [] : snapshot.jobs.flatMap((job) => decide(job) ?? []);
@@ -58,15 +58,33 @@ function stalled(item: JobItem, pod: PodItem, now: number): Cancel | Mark | unde
   const reason = `the image of ${trouble.container} cannot be pulled`;
   const cancel = { action: 'cancel', item, pod, trouble, why: 'image-pull', reason } as const;
   if (trouble.reason === 'InvalidImageName') return cancel;
-  const { noted } = item;
-  const isSamePull = noted?.pod === trouble.pod && noted.container === trouble.container;
-  const since = isSamePull ? parseTime(noted.since ?? '') : undefined;
+  return onceItLasts(cancel, reportedAt, now);
+}
+
+/** A run may arrive a moment before the higher ceiling that it needs, so the first refusal fails nothing. */
+function refused(item: JobItem, now: number): Cancel | Mark | undefined {
+  if (!item.refusal) return undefined;
+  const { message, at } = item.refusal;
+  const trouble = { kind: 'refused', pod: item.name, message } as const;
+  const reason = `the cluster refuses its pod: ${message}`;
+  return onceItLasts({ action: 'cancel', item, trouble, why: 'refused', reason }, at, now);
+}
+
+/** Notes a trouble when it is first seen, and cancels at a later pass. */
+function onceItLasts(
+  cancel: Cancel & { readonly trouble: PodProblem },
+  seenAt: number,
+  now: number,
+): Cancel | Mark | undefined {
+  const { item, trouble, reason } = cancel;
+  const isSame = item.noted?.pod === trouble.pod && item.noted.container === trouble.container;
+  const since = isSame ? parseTime(item.noted.since ?? '') : undefined;
   if (since === undefined) {
-    const marks = { trouble: { ...trouble, since: formatTime(reportedAt) } };
+    const marks = { trouble: { ...trouble, since: formatTime(seenAt) } };
     return { action: 'mark', item, marks, reason: `${reason}; the pruner fails the task if that lasts` };
   }
-  const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || reportedAt - since >= NEW_FAILURE_SECONDS;
-  return hasFailedAgain && now - since >= PULL_TIMEOUT_SECONDS ? cancel : undefined;
+  const hasFailedAgain = trouble.reason === 'ErrImageNeverPull' || seenAt - since >= NEW_FAILURE_SECONDS;
+  return hasFailedAgain && now - since >= PATIENCE_SECONDS ? cancel : undefined;
 }
 
 /** Copies the cause of a failure to the Job. The pod is deleted with its node, which an autoscaler soon removes. */

@@ -30,7 +30,7 @@ export default defineConfig({
       suite('pipeline'),
       suite('faults'),
       suite('kueue'),
-      suite('oldest', 'test/cluster/api/validation.test.ts'),
+      suite('oldest', 'test/cluster/api/{validation,admission*}.test.ts'),
       suite('kube-router', UNDER_REAL_PLUGINS),
       suite('azure-npm', UNDER_REAL_PLUGINS),
     ],

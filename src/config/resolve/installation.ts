@@ -79,6 +79,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
     ...naming,
     argocd,
     enforced: input.networkPolicy !== 'unenforced',
+    admission: input.admission ?? true,
     pools,
     images: Object.fromEntries(images) as HelperImages,
     providers: new Map(

@@ -1,9 +1,10 @@
 // A caller's own objects, once its layers are merged.
 import * as z from 'zod';
-import { isFields, type Fields } from '../../core/fields.js';
+import { isFields, type Fields, textOf } from '../../core/fields.js';
 import { groupOf, typeOf, type TypeMeta } from '../../core/kinds.js';
 import { isClaimName } from '../../core/names.js';
-import { isClusterWide, isDataless } from '../../core/object-kinds.js';
+import { EXPOSED_SERVICE_TYPES, isClusterWide, isDataless } from '../../core/object-kinds.js';
+import { millisOf, parseQuantity } from '../../core/quantity.js';
 import { labelKey, labelValue, objectName, patterned, textOrEmpty } from '../../core/schema/names.js';
 import { mapOf, object, unlessEmpty } from '../../core/schema/shapes.js';
 import { NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
@@ -13,7 +14,7 @@ import { parse, valueAt } from '../parse.js';
 import type { Place } from '../place.js';
 import { pathsWhere, refuseReservedKeys, refuseUnwritable } from './metadata.js';
 
-type Owner = Pick<Caller, 'name' | 'namespace'>;
+type Owner = Pick<Caller, 'name' | 'namespace' | 'allowedServiceTypes' | 'maxVolumeSize'>;
 
 /** YAML would have made `1.1` of an unquoted `1.10`. */
 const quoted = (schema: z.ZodType<string>): z.ZodType<string> =>
@@ -79,6 +80,7 @@ export function resolveObjects(
     refuseReservedKeys(own, naming, (...path) => here.at('metadata', ...path));
     refuseUnwritable(own.body, here);
     checkBody(own, here);
+    checkCeilings(own, owner, here);
     const identity = `${typeOf(own)} ${own.name}`;
     if (keys.has(identity)) here.report(`declares the ${identity}, and so does ${keys.get(identity)}; keep one`);
     keys.set(identity, key);
@@ -146,4 +148,17 @@ function checkBody(own: OwnObject, place: Place): void {
   }
   if (type === 'kubernetes.io/service-account-token')
     place.at('type').report("would hold an account's token, which no pod gets; use accounts or providers");
+}
+
+function checkCeilings(own: OwnObject, { name, allowedServiceTypes, maxVolumeSize }: Owner, place: Place): void {
+  const type = EXPOSED_SERVICE_TYPES.find((each) => each === valueAt(own.body, ['spec', 'type']));
+  if (typeOf(own) === 'Service' && type && !allowedServiceTypes.includes(type)) {
+    place
+      .at('spec', 'type')
+      .report(`can be reached from outside the cluster; use ClusterIP, or give ${name} allowedServiceTypes: [${type}]`);
+  }
+  const path = ['spec', 'resources', 'requests', 'storage'];
+  const size = textOf(valueAt(own.body, path));
+  if (typeOf(own) === 'PersistentVolumeClaim' && (parseQuantity(size)?.millis ?? 0n) > millisOf(maxVolumeSize))
+    place.at(...path).report(`${size} is above maxVolumeSize, ${maxVolumeSize}; lower it, or raise maxVolumeSize`);
 }

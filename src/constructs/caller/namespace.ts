@@ -1,5 +1,6 @@
 import { Construct } from 'constructs';
 import type { Caller, Naming } from '../../config/model.js';
+import { ceilingAnnotations } from '../../core/admission/ceilings.js';
 import { formatDuration } from '../../core/duration.js';
 import { FOLDERS } from '../../core/folders.js';
 import { POD_SECURITY } from '../../core/labels.js';
@@ -23,7 +24,12 @@ export class Namespace extends Construct {
     addObject(this, 'namespace', k8s.KubeNamespace, {
       metadata: metadata(naming, {
         name: caller.namespace,
-        labels: { ...caller.namespaceLabels, [keys.caller]: caller.namespace, [POD_SECURITY]: caller.podSecurity },
+        labels: {
+          ...caller.namespaceLabels,
+          [keys.caller]: caller.namespace,
+          [keys.installation]: naming.name,
+          [POD_SECURITY]: caller.podSecurity,
+        },
         content: FOLDERS.callers.holds.namespace,
         annotations: {
           ...caller.namespaceAnnotations,
@@ -34,6 +40,7 @@ export class Namespace extends Construct {
           [keys.maxPending]: formatDuration(caller.maxPending),
           [keys.maxTaskDuration]: formatDuration(caller.maxTaskDuration),
           [keys.runSettings]: toYaml(callerRunSettings(caller)),
+          ...ceilingAnnotations(caller, caller.services.length > 0, keys),
           ...(caller.server && { [keys.server]: 'true' }),
         },
       }),

@@ -33,7 +33,7 @@ const RUNS: k8s.PolicyRule[] = [
   { apiGroups: ['apps'], resources: ['deployments'], verbs: WRITE },
   { apiGroups: ['batch'], resources: ['jobs'], verbs: WRITE },
   { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: WRITE },
-  // A server writes the policies of its own limited pods. RBAC cannot leave out the fence's, so a server is trusted.
+  // A server writes the policies of its own limited pods. RBAC cannot leave out the fence's; admission does.
   { apiGroups: ['networking.k8s.io'], resources: ['networkpolicies'], verbs: WRITE },
 ];
 

@@ -4,7 +4,7 @@ import { PROXY_RESOURCES } from '../../config/shared.js';
 import type { Caller, Installation } from '../../config/model.js';
 import { helperResources } from '../../config/resolve/resources.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
-import { PROXY_CONTAINER, PROXY_PORT } from '../../core/containers.js';
+import { PROXY_COMMAND, PROXY_CONTAINER, PROXY_PORT } from '../../core/containers.js';
 import { digest, proxyName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import { addServiceWithPolicies, addDeployment } from './backend.js';
@@ -64,7 +64,7 @@ export class EgressProxy extends Construct {
           {
             name: PROXY_CONTAINER,
             image: installation.images.squid,
-            command: ['squid', '-N', '-d', '1', '-f', '/etc/paddock/squid.conf'],
+            command: PROXY_COMMAND,
             ports: [{ containerPort: PROXY_PORT }],
             startupProbe: {
               tcpSocket: { port: k8s.IntOrString.fromNumber(PROXY_PORT) },

@@ -321,6 +321,12 @@ export const installationSchema = object({
     example: 'unenforced',
     default: 'enforced',
   }),
+  admission: optional(flag, {
+    description:
+      "Whether Paddock writes ValidatingAdmissionPolicies, with which the cluster itself refuses what would break a guarantee in a caller's namespace. Write false only if Argo CD may not create them.",
+    example: false,
+    default: true,
+  }),
   pools: optional(unlessEmpty(mapOf(entryName, orNoSettings(pool))), {
     description: 'Named groups of nodes that tasks can ask for. Egress proxies run in the pool named default.',
     example: { gpu: { nodeSelector: { 'example.com/pool': 'gpu' } } },

@@ -1,6 +1,7 @@
 import type { Facts, Observation } from './check.js';
 
-export const SIDECARS_SINCE = '1.29';
+/** The first with stable ValidatingAdmissionPolicies. */
+const OLDEST_KUBERNETES = '1.30';
 
 /** The text in a version, or the node label, that identifies each. OpenShift and k3s also run on the clouds. */
 const MARKS: readonly { readonly platform: string; readonly version?: string; readonly label?: string }[] = [
@@ -30,12 +31,12 @@ export async function checkPlatform(facts: Facts): Promise<Observation> {
 
 export async function checkKubernetesVersion(facts: Facts): Promise<Observation> {
   const summary = await facts.version();
-  const hasServices = [...facts.config.runs, ...facts.config.schedules].some(({ tasks }) =>
-    tasks.some(({ services }) => services.length > 0),
-  );
-  const [who, least] = hasServices ? ["a task's services need", SIDECARS_SINCE] : ['Paddock needs', '1.28'];
-  const finding = { problem: `${who} Kubernetes ${least}`, setting: 'Kubernetes', mend: 'upgrade the cluster' };
-  return { summary, findings: isOlder(summary, least) ? [finding] : [] };
+  const problem = versionProblem(summary);
+  return { summary, findings: problem ? [{ problem, setting: 'Kubernetes', mend: 'upgrade the cluster' }] : [] };
+}
+
+export function versionProblem(version: string): string | undefined {
+  return isOlder(version, OLDEST_KUBERNETES) ? `Paddock needs Kubernetes ${OLDEST_KUBERNETES}` : undefined;
 }
 
 export function isOlder(version: string, least: string): boolean {

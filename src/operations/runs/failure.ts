@@ -32,6 +32,7 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
   }
   if (stopped === 'zones-differ') return ZONES_DIFFER;
   if (stopped === 'image-pull') return whyStuck(noted) ?? { code: 'image-pull', detail: 'the pruner has stopped it' };
+  if (stopped === 'refused') return { code: 'pod-refused', detail: noted?.message ?? 'the pruner has stopped it' };
   if (stopped !== undefined) {
     const cause = whyNeverStarted(objects, keys);
     const detail = `it did not start within maxPending${cause ? ` (${reasonText(cause)})` : ''}`;

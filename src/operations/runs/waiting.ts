@@ -44,7 +44,9 @@ export function whyPodWaits(pod: Pod, events: readonly Event[], keys: LabelKeys)
 export function whyNeverStarted(objects: TaskObjects, keys: LabelKeys): Reason | undefined {
   const { job, pods, events } = objects;
   const labels = job.spec.template.metadata?.labels;
-  const noted = recordedProblem(job, keys);
+  const recorded = recordedProblem(job, keys);
+  // Had that refusal lasted, it would have been the reason for the stop.
+  const noted = recorded?.kind === 'refused' ? undefined : recorded;
   // An Event about a refused pod is out of date once the Job has had a pod.
   if (!noted && !job.status?.failed) return refusal(events, pods.at(-1)) ?? unreadyHelper(objects);
   const last = events.findLast(
@@ -110,7 +112,7 @@ function reasonOfEvent(event: Event): Reason | undefined {
 }
 
 export function podRefusal(message: string): Reason {
-  const detail = message.replace(/^.*?is forbidden: /, '');
+  const detail = message.replace(/^.*?is forbidden: (ValidatingAdmissionPolicy .*? denied request: )?/, '');
   return { code: /^(exceeded|failed) quota/.test(detail) ? 'quota' : 'pod-refused', detail };
 }
 

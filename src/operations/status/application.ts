@@ -1,4 +1,5 @@
 // What one Application needs: nothing, time, or a person.
+import { refusalIn } from '../../core/admission/refusal.js';
 import type { Application } from '../../core/argocd-objects.js';
 import { someOf } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
@@ -66,6 +67,12 @@ export function findingOf(application: Application, expected: Expected, context:
     const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its CustomResourceDefinition`;
     return { ...blocker('definition-missing', problem), next: `${context.commands.kubectl} api-resources` };
   }
+  const ceiling = refusalIn(refused?.message, context.installation.name);
+  if (ceiling)
+    return blocker(
+      'refused',
+      `cannot sync the ${refused?.kind} ${refused?.name}, which the cluster refuses: ${ceiling}`,
+    );
   const failure = refused?.message ?? (isRetrying(application) ? operationState?.message : undefined);
   if (failure) {
     const found = blocker('application-error', `cannot sync: ${failure}`);

@@ -50,13 +50,17 @@ export async function readLeftBehind(context: StatusContext, withOwnObjects: boo
 
   const objects = left.flat().map(({ kind, metadata: { namespace = '', name, labels } }): LeftObject => {
     const resource = [kind.plural, groupOf(kind)].filter(Boolean).join('.');
+    const kubectl = (verb: string, ...more: string[]): string =>
+      `${commands.kubectl} ${shellLine([verb, '-n', namespace, `${resource}/${name}`, ...more])}`;
+    const isGuarded = installation.admission && typeOf(kind) === typeOf(CLAIMS);
+    const allow = isGuarded ? [kubectl('annotate', `${keys.allowDeletion}=true`)] : [];
     return {
       caller: callers.get(namespace)?.name ?? namespaces.get(namespace)?.metadata.annotations?.[keys.callerName] ?? '-',
       namespace,
       kind: typeOf(kind),
       name,
       service: labels?.[keys.service] ?? null,
-      next: `${commands.kubectl} ${shellLine(['delete', '-n', namespace, `${resource}/${name}`])}`,
+      next: [...allow, kubectl('delete')].join(' && '),
     };
   });
   return { objects, unlistedKinds: own?.unlisted ?? [] };

@@ -1,4 +1,4 @@
-// What the config takes for granted in the cluster: Secrets, storage classes, and sidecars.
+// What the config takes for granted in the cluster: Secrets, storage classes, and its version.
 import pMap from 'p-map';
 import type { Run, Task } from '../../config/model.js';
 import { taskOf } from '../../config/shared.js';
@@ -7,7 +7,7 @@ import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
 import { parseRepository } from '../../core/repositories.js';
 import { someOf } from '../../core/text.js';
 import { REQUESTS_AT_ONCE } from '../../kube/client.js';
-import { isOlder, SIDECARS_SINCE } from '../doctor/platform.js';
+import { versionProblem } from '../doctor/platform.js';
 import { isDefaultClass } from '../doctor/storage.js';
 import { isOver } from '../runs/state.js';
 import type { Blocker, StatusContext } from './check.js';
@@ -128,10 +128,9 @@ export async function storageBlockers(context: StatusContext): Promise<Blocker[]
 }
 
 export async function versionBlockers(context: StatusContext): Promise<Blocker[]> {
-  const runs = openWork(context, ({ services }) => services.length > 0);
-  if (runs.length === 0) return [];
   const { gitVersion } = await context.cluster.version();
-  if (!isOlder(gitVersion, SIDECARS_SINCE)) return [];
-  const message = `the cluster runs Kubernetes ${gitVersion}, and the services of ${someOf(runs.map(nameOf))} need ${SIDECARS_SINCE}`;
+  const problem = versionProblem(gitVersion);
+  if (!problem) return [];
+  const message = `the cluster runs Kubernetes ${gitVersion}, and ${problem}`;
   return [{ code: 'cluster-too-old', message, next: `${context.commands.kubectl} version` }];
 }

@@ -2,6 +2,7 @@
 import { FOLDERS } from '../../core/folders.js';
 import { hasStatus } from '../../kube/api-error.js';
 import type { ObservedRun } from '../runs/state.js';
+import { admissionBlockers, refusalBlockers } from './admission.js';
 import { argocdFindings } from './argocd.js';
 import { type Blocker, readStatusContext, sortBlockers, type StatusQuery } from './check.js';
 import { fenceBlockers, namespaceBlockers, strayPolicies, type WantedFence } from './fence.js';
@@ -57,6 +58,7 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
     strayPolicies(settled, fence).catch(unchecked('a part of the fence')),
     hasPlatform ? prunerHealth(context).catch(unchecked("the pruner's Jobs")) : undefined,
     hasPlatform ? prunerRightBlockers(settled).catch(unchecked("the pruner's rights")) : undefined,
+    hasPlatform ? admissionBlockers(context).catch(unchecked('the admission policies')) : undefined,
     fenceBlockers(settled, fence, unchecked('a part of the fence')),
     proxyBlockers(context).catch(unchecked('proxies')),
     secretBlockers(context).catch(unchecked('Secrets')),
@@ -68,6 +70,7 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
     ...found,
     pruner?.blockers,
     enforcementBlockers(context),
+    refusalBlockers(context, schedules ?? [], services ?? []),
     nodeBlockers(context, schedules ?? []),
     namespaceBlockers(context),
     refusals,

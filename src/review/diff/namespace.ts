@@ -20,7 +20,10 @@ function interpret(pair: Pair, edit: Edit, keys: LabelKeys): Change[] | undefine
     if (was === undefined || is === undefined) return undefined;
     return [{ area: 'security', effect: is > was ? 'narrow' : 'widen', text: describeEdit(edit, say`Pod Security`) }];
   }
+  // verify holds these to the installation's name and to the ceilings, which are reported by their own names.
+  if (isUnder(edit, 'metadata', 'labels', keys.installation)) return [];
   if (!isUnder(edit, 'metadata', 'annotations')) return undefined;
+  if (String(edit.path[2]).startsWith(keys.admit)) return [];
   switch (edit.path[2]) {
     case keys.runSettings:
       // A base without this annotation is reported once, for all namespaces.

@@ -8,9 +8,11 @@ import { type Output, type OutputNames, readCallers } from '../../manifests/outp
 import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
+import { ADMISSION_TYPES } from '../verify/admission.js';
 import { isValidCanaryPart } from '../verify/gate.js';
 import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
+import { admissionChanges } from './admission.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsBetween, editsOutside, formatPath, isUnder } from './edits.js';
@@ -35,6 +37,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
     if (isAdded(pair.manifest, installation)) return [objectNotInterpreted(pair)];
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
       return [objectNotInterpreted(pair, content)];
+    if (ADMISSION_TYPES.includes(type)) return admissionChanges(pair, before, after, context);
     if (isPrunerSecretsRole(pair, context)) {
       const text = say`${titleOf(pair)} takes over the pruner's rights to Secrets, and is bound only for callers that have a ${'server'}`;
       return [{ ...changeOf('neutral', text), callers: holdersOf(name, after) }];

@@ -65,6 +65,16 @@ const PLATFORM_RULES: Record<keyof PlatformRunSettings, Rule> = {
   networkPolicy: ({ path, before = 'unenforced', after = 'unenforced' }) => [
     changeOf('security', after === 'enforced' ? 'narrow' : 'widen', describeEdit({ path, before, after })),
   ],
+  admission: ({ path, after }) =>
+    after === undefined
+      ? []
+      : [
+          changeOf(
+            'security',
+            'widen',
+            say`${describeEdit({ path, before: undefined, after })}, so only the review keeps anyone to the guarantees`,
+          ),
+        ],
   pools: valueRule('security', poolEffect),
   providers: valueRule('access', entryEffect),
   images: valueRule('platform', ({ before, after }) => (isStaticBuildOf(before, after) ? 'neutral' : 'widen')),

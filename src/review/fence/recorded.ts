@@ -22,6 +22,7 @@ const ceilings = z.object({
   allowedSecrets: texts.optional(),
   requireDigests: z.boolean().default(false),
   allowPrivilegeEscalation: z.boolean().default(true),
+  allowedServiceTypes: texts.default([]),
   imagePullSecrets: texts.default([]),
   allowedRepos: texts.optional(),
   allowedProviders: texts.default([]),
@@ -74,6 +75,7 @@ const cluster = z.object({
     .optional(),
   dns: z.object({ namespace: z.string(), podLabels: z.array(textMap), port: z.int(), nodeCaches: ranges }),
   ranges,
+  identityLabels: textMap.optional(),
   identityEndpoints: z.array(
     z.object({ name: z.string(), cidr: range.transform(rangeSet), ports: ports.default(ALL_PORTS) }),
   ),
@@ -81,6 +83,7 @@ const cluster = z.object({
 
 const platform = z.object({
   networkPolicy: z.literal('enforced').optional(),
+  admission: z.boolean().default(true),
   cluster,
   pools: z.record(z.string(), pool).default({}),
   images: z.object({

@@ -56,7 +56,7 @@ export function verifyCeilings(scope: Scope): Finding[] {
 
   const services = [...servicesOf(caller, installation.keys).values()];
   const added = podsIn(caller.manifests).filter(({ manifest }) => isAdded(manifest, installation) && !isJob(manifest));
-  const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs');
+  const claims = inPart(ofType(caller.manifests, TYPES.claim), 'shared', 'runs', 'objects');
   const within = (pod: ManifestPod, own: Ceilings, ...more: string[]): Breach[] =>
     breachesAt('ceilings', pod.manifest, [
       ...networkFlaws(pod, own, scope),
@@ -76,6 +76,9 @@ export function verifyCeilings(scope: Scope): Finding[] {
     // A service may have a Secret that no run may read.
     ...services.flatMap((pod) => within(pod, { ...ceilings, allowedSecrets: undefined })),
     ...claims.flatMap((claim) => breachesAt('ceilings', claim, sizeFlaws(claim.body, ceilings))),
+    ...ofType(caller.manifests, TYPES.service).flatMap((each) =>
+      breachesAt('ceilings', each, typeFlaws(each, ceilings)),
+    ),
     ...verifyQueue(tasks, ceilings, scope),
   ];
 }
@@ -228,6 +231,12 @@ function sizeFlaws(claim: unknown, { maxVolumeSize }: Ceilings): string[] {
   const [asked, most] = [size, maxVolumeSize].map((text) => parseQuantity(text)?.millis);
   const fits = asked !== undefined && most !== undefined && asked <= most;
   return fits ? [] : [`a claim of ${size} is beyond maxVolumeSize, ${maxVolumeSize}`];
+}
+
+function typeFlaws({ body }: Manifest, { allowedServiceTypes }: Ceilings): string[] {
+  const type = textAt(body, 'spec', 'type') ?? 'ClusterIP';
+  const isAllowed = ['ClusterIP', 'ExternalName', ...allowedServiceTypes].includes(type);
+  return isAllowed ? [] : [`the type ${type} is not among allowedServiceTypes`];
 }
 
 /** What would make a Job run its steps more often than its retries say. */

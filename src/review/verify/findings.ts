@@ -13,6 +13,7 @@ export const GUARANTEES = {
   'pod-security': 'Pod Security is enforced',
   ceilings: "Each Job, schedule, service and claim keeps its caller's ceilings",
   delivery: 'Argo CD applies these manifests as they are written, and the fence first',
+  admission: 'The cluster itself refuses what would break a guarantee',
 } as const;
 
 export type Guarantee = keyof typeof GUARANTEES;
@@ -29,6 +30,8 @@ export const NETWORK_GUARANTEES: readonly Guarantee[] = [
 
 /** With this setting, none of the network guarantees is enforced. */
 export const UNENFORCED = 'networkPolicy: unenforced';
+
+export const NO_ADMISSION = 'admission: false';
 
 /** The setting of the exceptions for what a program has added to the output. */
 export const ADDED = 'library';

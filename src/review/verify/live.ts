@@ -22,6 +22,7 @@ import {
   rightsOf,
   type Subject,
 } from '../rbac.js';
+import { verifyAdmissionObjects, verifyAdmitted } from './admission.js';
 import { argoOf } from './argocd.js';
 import { unmodelledFlaw } from './delivery.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
@@ -67,12 +68,15 @@ export function verifyLive(output: Output, objects: readonly TypeMeta[]): Findin
     ...inGit.filter(({ namespace }) => !namespaces.has(namespace)).map(notOnCluster),
     ...verifyPodSecurity(system, system.place),
     ...unmodelled(byNamespace.get('') ?? []),
+    ...verifyAdmissionObjects(output, manifests, 'the cluster'),
     ...verifyLiveRights(manifests, { output, callers: inGit, fleet, argocdNamespace: argo?.namespace }),
     ...callers.flatMap((caller) => {
       const folder = `the namespace ${caller.namespace} on the cluster`;
+      const scope = { installation, platform, caller, fleet, folder, inGit: declared.get(caller.namespace) };
       return [
         ...verifyPodSecurity(caller.namespaceObject, folder),
-        ...verifyNetwork({ installation, platform, caller, fleet, folder, inGit: declared.get(caller.namespace) }),
+        ...verifyNetwork(scope),
+        ...(scope.inGit ? verifyAdmitted(scope) : []),
         ...unmodelled(caller.manifests),
       ].map((finding) => ({ ...finding, caller: caller.name }));
     }),
@@ -117,6 +121,10 @@ const ALTER_A_FENCE = [
   ...rights(
     'create update patch delete deletecollection',
     'namespaces networkpolicies.networking.k8s.io rolebindings.rbac.authorization.k8s.io clusterrolebindings.rbac.authorization.k8s.io',
+  ),
+  ...rights(
+    'update patch delete deletecollection',
+    'validatingadmissionpolicies.admissionregistration.k8s.io validatingadmissionpolicybindings.admissionregistration.k8s.io',
   ),
   ...rights('escalate', 'clusterroles.rbac.authorization.k8s.io'),
   ...rights('impersonate', 'users groups serviceaccounts'),

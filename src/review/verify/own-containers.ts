@@ -15,13 +15,6 @@ import { after, argumentsOf, BUSYBOX, programOf, runnerOptionsOf, shellWords, un
 const STATE = `${names.TOOLS_FOLDER}-state`;
 /** A probe or a hook would run something else, and a sidecar would not be waited for. */
 const PLAIN_FIELDS = 'name image command args env resources securityContext volumeMounts workingDir'.split(' ');
-const IN_BUSYBOX = [
-  names.GATE_CONTAINER,
-  names.TOOLS_CONTAINER,
-  names.WORKSPACE_CONTAINER,
-  names.UNCHANGED_CONTAINER,
-  names.DONE_CONTAINER,
-];
 const RCLONE_FLAG =
   /^--(?:s3-(?:provider=\w+|env-auth|no-check-bucket|no-head|sign-accept-encoding=false|use-x-id=false|region=[-\w]+)|no-check-dest|config=|verbose|stats-one-line)$/;
 const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
@@ -73,7 +66,7 @@ export function ownContainerFlaws(scope: PodScope): string[] {
 export function isOwnContainer(container: Container, scope: PodScope): boolean {
   const { name, image } = container;
   const { images } = scope.platform;
-  if (IN_BUSYBOX.includes(name)) return image === images.busybox;
+  if (names.IN_BUSYBOX.includes(name)) return image === images.busybox;
   if (name === names.CHECKOUT_CONTAINER) return image === images.git;
   return isUpload(container, scope) || audienceOf(container, scope) !== undefined;
 }

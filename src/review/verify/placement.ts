@@ -14,6 +14,8 @@ export const TYPES_OF_PART: Record<Part, readonly string[]> = {
   argocd: [TYPES.project, TYPES.application, TYPES.applicationSet],
   platform: [
     TYPES.namespace,
+    TYPES.admissionPolicy,
+    TYPES.admissionBinding,
     TYPES.clusterRole,
     TYPES.clusterRoleBinding,
     TYPES.role,

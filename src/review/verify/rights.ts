@@ -44,7 +44,7 @@ const PRUNER = {
       'configmaps persistentvolumeclaims pods services deployments.apps jobs.batch leases.coordination.k8s.io networkpolicies.networking.k8s.io',
     ),
     ...rights('list', 'resourcequotas'),
-    ...rights('create', 'events'),
+    ...rights('create list', 'events'),
   ],
   withServer: rights('list patch delete', 'secrets'),
   inCluster: rights('get list', 'namespaces'),
@@ -163,7 +163,7 @@ export function verifyCallerRights(scope: Scope): Finding[] {
 function judgeNamed(
   { manifest: { name }, role }: Binding,
   subject: Subject,
-  { installation, caller }: Scope,
+  { installation, caller, platform }: Scope,
 ): Finding[] | undefined {
   const { names, keys } = installation;
   const holder = formatSubject(subject);
@@ -173,8 +173,10 @@ function judgeNamed(
       : undefined;
   if (name === names.runs) {
     if (annotationOf(caller.namespaceObject, keys.server) !== 'true') return undefined;
-    const reach =
-      role === names.runs ? 'with which it starts pods and writes policies' : 'whose rights are not verified';
+    const unproved = platform?.admission
+      ? 'with which it reads every Secret and volume there, and starts pods that have no gate and no time limit'
+      : 'with which it starts pods and writes policies';
+    const reach = role === names.runs ? unproved : 'whose rights are not verified';
     return [
       { guarantee: 'rights', setting: 'server', summary: `${holder} has the role ${role} in the namespace, ${reach}` },
     ];

@@ -10,6 +10,7 @@ import {
 } from '../../manifests/output.js';
 import { platformOf } from '../fence/recorded.js';
 import { readPolicies } from '../network/policy.js';
+import { verifyAdmission, verifyAdmitted } from './admission.js';
 import { admissionIn, type Admits, verifyArgo } from './argocd.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
 import { verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
@@ -55,6 +56,7 @@ function verifyPlatform(output: Output, admits: Admits): Finding[] {
     ...verifyFiles(common.files),
     ...verifyObjects(common.manifests, installation, admits),
     ...verifyArgo(output),
+    ...verifyAdmission(output),
     ...verifyPlatformRights(common.manifests, installation),
     ...readPolicies(inPart(common.manifests, 'platform')).flatMap(verifyPolicySpec),
   ];
@@ -73,5 +75,6 @@ function verifyCaller(scope: Scope, admits: Admits): Finding[] {
     ...verifyServices(scope),
     ...verifyCallerRights(scope),
     ...verifyCeilings(scope),
+    ...verifyAdmitted(scope),
   ];
 }

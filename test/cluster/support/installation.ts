@@ -130,6 +130,7 @@ export class Installation extends Workspace {
     }
     kubectl(['delete', 'applications,appprojects,roles,rolebindings', '-n', 'argocd', ...mine]);
     kubectl(['delete', 'namespaces,clusterroles,clusterrolebindings', ...mine]);
+    kubectl(['delete', 'validatingadmissionpolicies,validatingadmissionpolicybindings', ...mine]);
     super.remove();
   }
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { get as httpsGet } from 'node:https';
+import { request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -41,13 +41,21 @@ const AS_ADMIN = {
   headers: { authorization: `Bearer ${readFileSync(join(LAB_DIR, 'pki/tokens.csv'), 'utf8').split(',')[0]}` },
 };
 
-/** `list` for long waits: each start of kubectl takes a tenth of a second from the lab. */
+/** One request, without the tenth of a second that a start of kubectl takes. `user` is impersonated. */
+export async function send(method, path, body = undefined, user = undefined) {
+  const type = method === 'PATCH' ? 'application/strategic-merge-patch+json' : 'application/json';
+  const headers = { ...AS_ADMIN.headers, 'content-type': type, ...(user && { 'impersonate-user': user }) };
+  const sent = request(`https://10.200.0.1:6443/${path}`, { ...AS_ADMIN, method, headers });
+  const [response] = await once(sent.end(body && JSON.stringify(body)), 'response');
+  return { ok: response.statusCode < 300, body: await json(response) };
+}
+
+/** `list` for long waits. */
 export async function poll(namespace, kind, labelSelector) {
-  const url = `https://10.200.0.1:6443/${GROUPS[kind]}/namespaces/${namespace}/${kind}`;
-  const [response] = await once(httpsGet(`${url}?${new URLSearchParams({ labelSelector })}`, AS_ADMIN), 'response');
-  const { items, message } = await json(response);
-  if (!items) throw new Error(`${url}: ${message}`);
-  return items;
+  const path = `${GROUPS[kind]}/namespaces/${namespace}/${kind}?${new URLSearchParams({ labelSelector })}`;
+  const { ok, body } = await send('GET', path);
+  if (!ok) throw new Error(`${path}: ${body.message}`);
+  return body.items;
 }
 
 /** Tries until `attempt` no longer throws, and gives its result. After the time is up it throws the last error. */

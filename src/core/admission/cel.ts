@@ -1,0 +1,91 @@
+// What all of Paddock's ValidatingAdmissionPolicies are written with.
+import { groupOf, type Kind } from '../kinds.js';
+import { type LabelKeys, MANAGED_BY } from '../labels.js';
+
+export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
+
+/** One thing that a policy refuses. Both are CEL. */
+export interface Refusal {
+  readonly unless: string;
+  readonly saying: string;
+}
+
+export interface Policy {
+  /** The end of its name. */
+  readonly topic: string;
+  readonly resources: readonly Resources[];
+  /** Only objects with Paddock's label `managed-by`, before or after the request, are looked at. */
+  readonly onlyPaddocks?: boolean;
+  /** Saves the work for requests of no interest. It cannot read variables or the namespace. */
+  readonly onlyIf?: string;
+  /** Each is worked out only when it is first used. */
+  readonly variables: Readonly<Record<string, string>>;
+  readonly refusals: readonly Refusal[];
+}
+
+export interface Resources {
+  readonly group: string;
+  readonly names: readonly string[];
+  readonly operations: readonly Operation[];
+}
+
+export function on(operations: readonly Operation[], ...kinds: readonly Kind<unknown>[]): Resources[] {
+  return kinds.map((kind) => ({ group: groupOf(kind), names: [kind.plural], operations }));
+}
+
+/** Any value as CEL, which reads JSON's strings, lists and maps. All text from a config goes through this. */
+export function literal(value: unknown): string {
+  return JSON.stringify(value);
+}
+
+/** A tag for expressions that take several lines here. It joins the lines. */
+export function cel(parts: TemplateStringsArray, ...expressions: readonly string[]): string {
+  return parts
+    .map((part, index) => part.replace(/\s*\n\s*/g, ' ') + (expressions[index] ?? ''))
+    .join('')
+    .trim();
+}
+
+/** A tag for messages: the text is taken literally, and each `${}` is an expression that gives a string. */
+export function message(parts: TemplateStringsArray, ...expressions: readonly string[]): string {
+  return parts
+    .flatMap((part, index) => [part && literal(part.replace(/\s*\n\s*/g, ' ')), expressions[index]])
+    .filter(Boolean)
+    .join(' + ');
+}
+
+/** For RE2, the regular expressions of CEL. `RegExp.escape` needs Node 24. */
+export function escaped(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+export const labelsOf = (object: string): string => `${object}.?metadata.?labels.orValue({})`;
+
+/** Both give the empty text for one that is missing. */
+export const labelOf = (object: string, key: string): string =>
+  `${object}.?metadata.?labels[?${literal(key)}].orValue('')`;
+export const annotationOf = (object: string, key: string): string =>
+  `${object}.?metadata.?annotations[?${literal(key)}].orValue('')`;
+
+export const ofNamespace = (key: string): string => annotationOf('namespaceObject', key);
+
+export const hasPaddocksLabel = (object: string): string => `${labelOf(object, MANAGED_BY)} == 'paddock'`;
+
+/** Whether a pod or a template has the labels of one of Paddock's tasks, proxies or shared services. */
+export function isPaddocksPod(object: string, keys: LabelKeys): string {
+  const roles = literal([keys.task, keys.proxy, keys.service]);
+  return `(${hasPaddocksLabel(object)} && ${roles}.exists(key, key in ${labelsOf(object)}))`;
+}
+
+export const CREATES = "request.operation == 'CREATE'";
+export const DELETES = "request.operation == 'DELETE'";
+
+/** Whoever may change the Namespace can take it out of these policies, so holding them back would protect nothing. */
+export const IS_OPERATOR = cel`['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces')
+  .namespace(request.namespace).name(request.namespace).check(verb).allowed())`;
+
+export const NAMESPACE_IS_GOING = 'has(namespaceObject.metadata.deletionTimestamp)';
+
+export function isAccount(namespace: string, name: string): string {
+  return `request.userInfo.username == ${literal(`system:serviceaccount:${namespace}:${name}`)}`;
+}
