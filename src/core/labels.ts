@@ -61,7 +61,7 @@ const OTHER_KEYS = {
   component: 'component',
   /** Label on Argo CD's objects: the name of their root Application. */
   root: 'root',
-  /** Annotation on a Namespace: the caller's name in the config. */
+  /** Annotation on a Namespace, and label on the caller's pods and Applications: its name in the config. */
   callerName: 'caller-name',
   /** Annotation on a Namespace: what governs runs that are yet to be written, as YAML. */
   runSettings: 'run-settings',

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { iso } from './support/manifests.js';
 import { HOUR, START, World } from './support/world.js';
 
@@ -14,6 +14,40 @@ function waiting(jobOptions = {}, podStatus = undefined) {
   if (podStatus) world.add(world.make.pod('pod', { run, owner: job, status: podStatus }));
   return world;
 }
+
+describe('a task whose pod is refused', () => {
+  const BY_POLICY = "ValidatingAdmissionPolicy 'hk-pods' with binding 'hk-pods' denied request: beyond maxNetwork";
+  function refuse(world, message) {
+    const { uid, namespace } = world.find('Job', 'job').metadata;
+    const metadata = { name: `at-${world.time}`, namespace };
+    world.add({ kind: 'Event', metadata, involvedObject: { uid }, message, lastTimestamp: iso(world.time) });
+    return world;
+  }
+  const ofPaddock = () => {
+    const world = waiting();
+    Object.assign(world.find('Job', 'job').metadata.labels, { 'app.kubernetes.io/managed-by': 'paddock' });
+    return world;
+  };
+
+  test('is failed once the refusal has lasted, with what the policy said', async () => {
+    const world = refuse(ofPaddock(), BY_POLICY);
+    expect(await world.pass()).toEqual(['mark job']);
+    expect(await world.wait(300).pass()).toEqual([]);
+    expect(await refuse(world, BY_POLICY).pass()).toEqual(['cancel job']);
+    expect(world.find('Job', 'job').metadata.annotations).toMatchObject({
+      'hk.dev/stopped': 'refused',
+      'hk.dev/trouble': expect.stringContaining('beyond maxNetwork'),
+    });
+  });
+
+  test("is left alone once it waits for the quota instead, and where the policy is someone else's", async () => {
+    const world = refuse(ofPaddock(), BY_POLICY);
+    await world.pass();
+    refuse(world.wait(200), BY_POLICY);
+    expect(await refuse(world.wait(100), 'exceeded quota').pass()).toEqual([]);
+    expect(await refuse(ofPaddock(), BY_POLICY.replaceAll('hk-', 'own-')).pass()).toEqual([]);
+  });
+});
 
 test('a task is failed once, after maxPending, with the reason on its Job', async () => {
   const world = waiting();

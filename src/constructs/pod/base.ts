@@ -25,7 +25,12 @@ export function podMetadata(
     annotations: { ...caller?.podAnnotations, ...pool?.podAnnotations },
   });
   return {
-    labels: { ...given.labels, ...labels, ...managedLabels(naming.keys) },
+    labels: {
+      ...given.labels,
+      ...labels,
+      ...(caller && { [naming.keys.callerName]: caller.name }),
+      ...managedLabels(naming.keys),
+    },
     annotations: ifAny({ ...given.annotations, ...annotations }),
   };
 }

@@ -75,8 +75,10 @@ export function podPolicy(settings: PodSettings, names: ObjectNames, keys: Label
         && variables.containers.map(each, each.name) == ${c.literal([GATE_CONTAINER, PROXY_CONTAINER])}
         && object.spec.containers[0].?command.orValue([]) == ${c.literal(PROXY_COMMAND)}`,
       ...pools.variables,
-      escalating: c.cel`${c.ofNamespace(`${keys.admit}privilege-escalation`)} == 'true' ? [] :
-        variables.containers.filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(true))`,
+      // The Jobs of Paddock's first release leave the field out, and must still get their pods. They lack this label.
+      isUnsetAllowed: `variables.isNewOfPaddock && !(${has(keys.callerName)})`,
+      escalating: c.cel`${c.ofNamespace(`${keys.admit}privilege-escalation`)} == 'true' ? [] : variables.containers
+        .filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(!variables.isUnsetAllowed))`,
       relabelled: c.cel`${c.CREATES} ? [] : (variables.labels.map(key, key) + ${c.labelsOf('oldObject')}.map(key, key))
         .filter(key, (key in ${c.literal([keys.network, keys.proxy, keys.service, keys.account, ...identityLabels])}
           || key.startsWith(${c.literal(keys.uses)})) && variables.labels[?key] != ${c.labelsOf('oldObject')}[?key])`,

@@ -32,7 +32,8 @@ export function refusalBlockers(
   services: readonly ServiceStatus[],
 ): Blocker[] {
   const blocker = (what: string, reason: Reason | undefined, next: string): Blocker[] =>
-    reason?.code === 'pod-refused'
+    // A new caller's account is synced last, on purpose.
+    reason?.code === 'pod-refused' && !/serviceaccount "[^"]+" not found/.test(reason.detail)
       ? [{ code: 'refused', message: `the cluster refuses the pod of ${what}: ${reason.detail}`, next }]
       : [];
   const eventsOf = (caller: string): string =>

@@ -28,7 +28,7 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
         area: 'storage',
         effect: 'destroy',
         text,
-        details: [say`${`${caller}/${service}`} (${size}): ${deleteCommand(manifest)}`],
+        details: [say`${`${caller}/${service}`} (${size}): ${deleteCommand(manifest, keys)}`],
       },
     ];
   }
@@ -53,8 +53,11 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   });
 }
 
-function deleteCommand({ type, namespace = '', name }: Manifest): string {
-  return `kubectl delete --namespace ${namespace} ${type.toLowerCase()}/${name}`;
+function deleteCommand({ type, namespace = '', name }: Manifest, keys: LabelKeys): string {
+  const kubectl = (verb: string): string => `kubectl ${verb} --namespace ${namespace} ${type.toLowerCase()}/${name}`;
+  return type === TYPES.claim
+    ? `${kubectl('annotate')} ${keys.allowDeletion}=true && ${kubectl('delete')}`
+    : kubectl('delete');
 }
 
 export function ignoredClaimEdit(edit: Edit, details: NonNullable<Change['details']>): Change {
@@ -82,7 +85,7 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
 }
 
 /** What such an object does is not known, but what becomes of one that leaves git is. */
-export function ownObjectChanges(pair: Pair, { ownKinds }: Context): Change[] {
+export function ownObjectChanges(pair: Pair, { ownKinds, installation: { keys } }: Context): Change[] {
   const { manifest } = pair;
   const { type, kind, name } = manifest;
   if (pair.edits.length > 0 && pair.edits.every(addsProtection)) {
@@ -94,7 +97,7 @@ export function ownObjectChanges(pair: Pair, { ownKinds }: Context): Change[] {
   const changes = isQueue ? editsNotInterpreted(pair, pair.edits) : [objectNotInterpreted(pair)];
   if (pair.after) return changes;
 
-  const details = [say`${deleteCommand(manifest)}`];
+  const details = [say`${deleteCommand(manifest, keys)}`];
   if (outlivesGit(manifest)) {
     const text = say`objects that may hold data leave git, and stay on the cluster until someone deletes them`;
     return [...changes, { area: 'storage', effect: 'destroy', text, details }];

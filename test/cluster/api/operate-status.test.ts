@@ -193,7 +193,7 @@ test('wait shows its progress on a terminal, without colour under NO_COLOR, and 
   });
 });
 
-// Other tests need the CRDs, and no Kubernetes older than 1.29 can be installed, so a proxy changes these two answers.
+// Other tests need the CRDs, and no lab is older than 1.30, so a proxy changes these two answers.
 test('a cluster without Argo CD, and one too old for services', async () => {
   const run = { tasks: { main: task('true', { services: { db: { image: 'postgres:17' } } }) } };
   const stage = OperateStage.of('st-old', { callers }, { 'config/runs/ana/one.yaml': run });
@@ -202,14 +202,14 @@ test('a cluster without Argo CD, and one too old for services', async () => {
   const token = kubectl(['config', 'view', '--raw', '-o', 'jsonpath={.users[0].user.token}']);
   const upstream = { server: apiServer(), ca: readFileSync(join(LAB_DIR, 'pki/apiserver.crt')) };
   const { url } = await faultProxy(upstream, ({ path, answer }) => {
-    if (path === '/version') answer(200, '{"major":"1","minor":"28+","gitVersion":"v1.28.15-eks-4096722"}');
+    if (path === '/version') answer(200, '{"major":"1","minor":"29+","gitVersion":"v1.29.15-eks-4096722"}');
     else if (path.startsWith('/apis/argoproj.io/')) answer(404, '404 page not found');
     else return undefined;
     return 'handled';
   });
   expect(summary(await statusOf(stage, [], kubeconfigIn(stage, '.git/old', url, token)))).toEqual([
     expect.stringMatching(/^argocd-missing: /),
-    'cluster-too-old: the cluster runs Kubernetes v1.28.15-eks-4096722, and the services of ana/one need 1.29',
+    'cluster-too-old: the cluster runs Kubernetes v1.29.15-eks-4096722, and Paddock needs Kubernetes 1.30',
   ]);
 });
 

@@ -139,6 +139,7 @@ async function playRound(round) {
   while (!areOver()) await Promise.all([mend(), sleep(5000)]);
   // Runs that have ended are the ones that could start again.
   await settled();
+  await strike('attempts to delete Jobs and claims');
   await strike('Applications deleted with cascade');
   await settled();
 }

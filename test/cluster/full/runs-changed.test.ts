@@ -97,7 +97,9 @@ describe.concurrent('wait', () => {
   });
 
   test('ends when the Job that it waits for is deleted, although Argo CD makes another', async () => {
-    kubectl(['delete', 'job', '-n', namespaceOf('ana'), '-l', `${NAME}.dev/run=lost`]);
+    const lost = ['job', '-n', namespaceOf('ana'), '-l', `${NAME}.dev/run=lost`];
+    kubectl(['annotate', ...lost, `${NAME}.dev/allow-deletion=true`]);
+    kubectl(['delete', ...lost]);
     expect(await waiting.lost.ended).toMatchObject({
       status: 1,
       stdout: expect.stringMatching(/ana\/lost failed - job deleted: .* \(task one\)\n$/),

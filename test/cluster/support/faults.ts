@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { paddock } from '../../support/command.js';
 import { controller, deleteApplications } from './argocd.js';
-import { eventually, get, kubectl, list } from './kubectl.js';
+import { eventually, get, kubectl, list, tryKubectl } from './kubectl.js';
 import { evict, task } from './operate.js';
 
 /**
@@ -43,6 +43,18 @@ export function faultsOf(lab, { pick, podAtWork, cancelled }) {
   return {
     'evicted pods': stopPod(evict),
     'deleted pods': stopPod((namespace, name) => kubectl(['delete', 'pod', name, '-n', namespace, '--wait=false'])),
+    'attempts to delete Jobs and claims': async () => {
+      const { metadata } = await eventually(() => list(lab.namespaceOf('ana'), 'jobs')[0] ?? expect.fail('no Job yet'));
+      const inNamespace = ['-n', metadata.namespace, '--wait=false'];
+      const attempts = [
+        ['delete', 'job', metadata.name, `--cascade=${pick(['background', 'foreground', 'orphan'])}`],
+        ['delete', 'jobs', '--all'],
+        ['delete', 'pvc', '--all'],
+        ['replace', '--force', '-R', '-f', lab.path('dist/runs')],
+      ];
+      for (const args of attempts) expect(tryKubectl([...args, ...inNamespace]).stderr).toContain('allow-deletion');
+      return attempts.length;
+    },
     'Applications deleted with cascade': () => deleteSome(pick(['foreground', 'background']))(),
     'Applications deleted without cascade': deleteSome('none'),
     'deleted ApplicationSets': async () => {

@@ -208,7 +208,7 @@ test('verify needs no config, and takes a CRLF checkout with byte-order marks', 
     `\ufeff${text.replaceAll('\n', '\r\n')}`,
   ]);
   const { status, stdout } = workspace(Object.fromEntries(files)).paddock('verify', 'out');
-  expect({ status, verdict: stdout.split('\n').at(-2) }).toEqual({ status: 0, verdict: 'All 10 guarantees hold' });
+  expect({ status, verdict: stdout.split('\n').at(-2) }).toEqual({ status: 0, verdict: 'All 11 guarantees hold' });
 });
 
 test('the guarantees hold with other names, another cluster and an upstream proxy', () => {

@@ -8,7 +8,7 @@ const synthesized = (settings) => workspace(configOf({ runs: { job: runOf() }, .
 const reportOf = (folder) => JSON.parse(folder.paddock('verify', '--format', 'json').stdout);
 
 test('the smallest config keeps every guarantee, with no exception', () => {
-  expect(synthesized({}).paddock('verify').stdout).toMatch(/\nAll 10 guarantees hold\n$/);
+  expect(synthesized({}).paddock('verify').stdout).toMatch(/\nAll 11 guarantees hold\n$/);
 });
 
 test('under unenforced, no network guarantee is said to hold', () => {
@@ -16,7 +16,7 @@ test('under unenforced, no network guarantee is said to hold', () => {
   const { status, stdout } = folder.paddock('verify');
 
   expect([status, stdout.match(/^NOT ENFORCED /gm).length, stdout.match(/^holds /gm).length]).toEqual([0, 6, 4]);
-  expect(stdout).toMatch(/\n4 of 10 guarantees hold.*\nThe 6 network guarantees are not enforced\n$/);
+  expect(stdout).toMatch(/\n5 of 11 guarantees hold.*\nThe 6 network guarantees are not enforced\n$/);
   expect(reportOf(folder).guarantees.filter(({ holds }) => !holds)).toMatchObject(
     NETWORK.map((id) => ({ id, enforced: false })),
   );

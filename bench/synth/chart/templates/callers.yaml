@@ -10,6 +10,9 @@ metadata:
   name: {{ $namespace }}
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    paddock.dev/admit-network: open
+    paddock.dev/admit-pools: default
+    paddock.dev/admit-volume-size: 10Gi
     paddock.dev/caller-name: {{ $name }}
     paddock.dev/issuer: {{ $.Values.defaults.issuer }}
     paddock.dev/keep-for: 24h
@@ -32,6 +35,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/caller: {{ $namespace }}
+    paddock.dev/installation: paddock
     paddock.dev/managed: "true"
     pod-security.kubernetes.io/enforce: baseline
 ---
