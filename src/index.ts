@@ -3,10 +3,12 @@ export { Paddock, type PaddockCaller, type PaddockRun } from './library/paddock.
 export type {
   AccessGrant,
   AllowedEgress,
+  AllowedEgressToNamespace,
   AllowedIngress,
   CallerNamespaceProps,
   CallerRolesProps,
   InstallationProps,
+  LinkHalf,
   PaddockProps,
   Port,
   Quantity,

@@ -11,10 +11,11 @@ import type { ServiceStatus } from '../operations/status/shared-services.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { type Cell, paint, table } from './print.js';
 import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
+import type { ListedLink } from './status-links.js';
 
 const MAX_BLOCKERS = 25;
 
-export function statusText(report: StatusReport, verifyLive: string): string {
+export function statusText(report: StatusReport, verifyLive: string, links: readonly ListedLink[]): string {
   const { callers, runs, schedules, services, blockers, syncing, strayPolicies, leftBehind, prunerSuccess } = report;
   const claimRows = callers.flatMap(({ name, claims }) =>
     claims.map((claim) => [name, claim.name, claim.size ?? '-', claim.expires ?? '-']),
@@ -41,6 +42,7 @@ export function statusText(report: StatusReport, verifyLive: string): string {
   ];
   return [
     callers.length > 0 ? table(['CALLER', 'NAMESPACE', 'TASKS', 'QUOTA USED'], callers.map(callerRow)) : 'No callers.',
+    links.length > 0 && table(['LINK FROM', 'TO', 'PORTS'], links.map(linkRow)),
     claimRows.length > 0 && table(['CALLER', 'CLAIM', 'SIZE', 'EXPIRES'], claimRows),
     services.length > 0 && table(['SERVICE', 'STATE', 'REASON'], services.map(serviceRow)),
     schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST JOB', ''], schedules.flatMap(scheduleRows)),
@@ -69,6 +71,10 @@ function callerRow({ name, namespace, quota: { tasks, ...amounts } }: CallerUsag
     ([resource, amount]) => `${shortName(resource)} ${amount.used}/${amount.hard}`,
   );
   return [name, namespace, tasks ? `${tasks.used}/${tasks.hard}` : '-', used.join(', ') || '-'];
+}
+
+function linkRow({ from, to, ports }: ListedLink): string[] {
+  return [from, to, ports.join(', ')];
 }
 
 function serviceRow({ caller, name, state, reason }: ServiceStatus): Cell[] {

@@ -11,7 +11,7 @@ import { refuseVastRuns } from './output-size.js';
 import { parseFields, type ParsedFields } from './parse.js';
 import type { Written } from './place.js';
 import { appFileOf } from './read/app-key.js';
-import { merge, readCallers, readLevels, type Level } from './read/extends.js';
+import { merge, readCallers, readLevels, type Level, type WrittenCaller } from './read/extends.js';
 import { ConfigFolder, type ConfigSource, type Overlay, type OwnedFile } from './read/folder.js';
 import { CallerRegistry } from './resolve/callers.js';
 import { resolveInstallation } from './resolve/installation.js';
@@ -32,13 +32,14 @@ export interface FolderConfig extends Config {
 }
 
 /**
- * With an `overlay`, loads the config as it would be after those changes. With `only`, it reads no other callers, and so
- * finds no problem of theirs or with them.
+ * With an `overlay`, loads the config as it would be after those changes. With `only`, it reads no other callers but
+ * those at the far end of their links, and so finds no problem of the rest or with them.
  */
 export function loadConfig(root: string, overlay?: Overlay, only?: ReadonlySet<string>): FolderConfig {
   const problems = new Problems();
   const folder = new ConfigFolder(root, problems, overlay, only);
-  return { ...readConfig(folder, problems, root), folders: folder.roots, files: folder.files };
+  const withOnly = (names: ReadonlySet<string>): ConfigSource => new ConfigFolder(root, problems, overlay, names);
+  return { ...readConfig(folder, problems, root, only && withOnly), folders: folder.roots, files: folder.files };
 }
 
 /** A config with this caller and its runs. The files of other callers are not read, which is faster. */
@@ -48,8 +49,13 @@ export function loadCaller(root: string, name: string, overlay?: Overlay): Confi
   return config?.callers.length ? config : loadConfig(root, overlay);
 }
 
-/** `problems` are those that the folder reports to. */
-export function readConfig(folder: ConfigSource, problems: Problems, root: string): Config {
+/** `problems` are those that the folder reports to. Where it has only some callers, `withOnly` gives it with others. */
+export function readConfig(
+  folder: ConfigSource,
+  problems: Problems,
+  root: string,
+  withOnly?: (callers: ReadonlySet<string>) => ConfigSource,
+): Config {
   const levels = readLevels(folder, problems);
   const main = resolveMainFile(levels);
   const app = folder.baseOf && appFileOf(main);
@@ -62,12 +68,12 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
   const [writtenRuns, writtenSchedules] = [readAll(runFiles), readAll(scheduleFiles)];
   refuseVastRuns([...writtenRuns, ...writtenSchedules].flatMap(({ read }) => read ?? []));
 
-  const registry = new CallerRegistry(main.installation, main.fields, main.place);
-  for (const { name, read } of writtenCallers) {
-    if (read) registry.add(name, read.value, read.place);
-    else registry.declared.set(name, undefined);
-  }
+  const registry = registryOf(main, writtenCallers);
   if (!wasRefused(main, 'callers')) {
+    const linked = [...registry.valid.values()].flatMap(({ links }) => links.map(({ caller }) => caller));
+    const unread = new Set(linked.filter((name) => !registry.declared.has(name)));
+    const others = unread.size > 0 ? withOnly?.(unread) : undefined;
+    registry.checkLinks(others && registryOf(main, readCallers(readLevels(others, problems))));
     for (const { caller, file } of [...writtenRuns, ...writtenSchedules]) {
       if (registry.declared.has(caller)) continue;
       const mend = suggest(caller, registry.declared.keys(), `add callers/${caller}.yaml`);
@@ -81,6 +87,15 @@ export function readConfig(folder: ConfigSource, problems: Problems, root: strin
 
   const callers = [...registry.valid.values()].sort((a, b) => compareText(a.name, b.name));
   return { installation: main.installation, app, callers, ...work, warnings: [...problems.warnings.values()] };
+}
+
+function registryOf({ installation, fields, place }: MainFile, callers: readonly WrittenCaller[]): CallerRegistry {
+  const registry = new CallerRegistry(installation, fields, place);
+  for (const { name, read } of callers) {
+    if (read) registry.add(name, read.value, read.place);
+    else registry.declared.set(name, undefined);
+  }
+  return registry;
 }
 
 /** Reads the top-level keys of paddock.yaml, and no caller or run. */

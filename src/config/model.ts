@@ -99,12 +99,23 @@ export interface Resources {
   readonly limits: TextMap;
 }
 
-export interface IngressException {
+/** An entry of `allowedIngress` or `allowedEgress` with `namespace`. */
+export interface NamespaceException {
   readonly name: string;
   readonly namespace: string;
   readonly podLabels?: TextMap;
   /** Unset: all ports. */
   readonly ports?: readonly PortRange[];
+}
+
+/** An entry of `allowedIngress` or `allowedEgress` with `caller`. That caller has the other half. */
+export interface LinkHalf {
+  readonly setting: 'allowedIngress' | 'allowedEgress';
+  readonly name: string;
+  readonly caller: string;
+  /** Of the other caller's pods. */
+  readonly podLabels?: TextMap;
+  readonly ports: readonly PortRange[];
 }
 
 export interface Subject {
@@ -126,7 +137,11 @@ interface ResolvedSettings {
   /** With `extraDeniedEgress`, `clusterRanges` and the metadata addresses. */
   readonly deniedEgress: readonly string[];
   readonly allowedEgress: readonly EgressException[];
-  readonly allowedIngress: readonly IngressException[];
+  readonly egressToNamespaces: readonly NamespaceException[];
+  readonly allowedIngress: readonly NamespaceException[];
+  readonly links: readonly LinkHalf[];
+  /** The namespaces of the callers in `links`, by their names. It is complete once all callers are read. */
+  readonly linkedNamespaces?: ReadonlyMap<string, string>;
   readonly access: readonly Access[];
   readonly server?: Subject;
   readonly queue?: Queue;

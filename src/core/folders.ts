@@ -72,6 +72,8 @@ export const FOLDERS = {
     holds: {
       namespace: { kind: kinds.NAMESPACES, word: 'namespaces', outlives: 'git' },
       policy: { kind: kinds.NETWORK_POLICIES, word: 'policies', outlives: 'application' },
+      // A caller that leaves git keeps its fence, and none of its links.
+      link: { kind: kinds.NETWORK_POLICIES, word: 'links' },
       quota: { kind: kinds.QUOTAS, word: 'quotas', outlives: 'application' },
       defaults: { kind: kinds.LIMIT_RANGES, word: 'default resources', outlives: 'application' },
       access: { kind: kinds.ROLE_BINDINGS, word: 'RoleBindings', wave: AFTER_THE_FENCE },

@@ -110,6 +110,9 @@ export class PrunerNames {
 /** The fixed names of one installation, from `name` in paddock.yaml. */
 export class ObjectNames extends PrunerNames {
   readonly identityPolicy: string;
+  /** The policies with a caller's halves of its links. */
+  readonly linksInPolicy: string;
+  readonly linksOutPolicy: string;
   readonly quota: string;
   readonly limitRange: string;
   readonly runningQuota: string;
@@ -131,6 +134,8 @@ export class ObjectNames extends PrunerNames {
   constructor(private readonly name: string) {
     super(name);
     this.identityPolicy = `${name}-identity`;
+    this.linksInPolicy = `${name}-links-in`;
+    this.linksOutPolicy = `${name}-links-out`;
     this.quota = name;
     this.limitRange = name;
     this.runningQuota = `${name}-running`;

@@ -1,8 +1,12 @@
 import { ApiObject, Yaml } from 'cdk8s';
-import { Construct } from 'constructs';
+import { Construct, type IConstruct } from 'constructs';
+import type { Caller, Naming } from '../config/model.js';
 import { callerFromProps, namingFromProps } from '../config/props.js';
+import { CallerDirectory } from '../config/resolve/links.js';
+import { Links } from '../constructs/caller/links.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
 import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
+import { remembered } from '../core/collections.js';
 import { InputError } from '../core/errors.js';
 import type { CallerNamespaceProps, CallerRolesProps } from './props.js';
 
@@ -12,6 +16,9 @@ const NUMBER = /^[-+]?(?:0b[-+]?[01]+|0o[0-7]+|0x[\da-f]+|(?:\.\d+|\d+(?:\.\d*)?
 /**
  * One caller's fenced namespace: the Namespace, its NetworkPolicies, quotas, RoleBindings and ServiceAccounts.
  * These are the objects that `paddock synth` writes for a caller with the same settings.
+ *
+ * A link names another `CallerNamespace` of the same App and installation, which may be made later. So links are checked
+ * when the App is synthesized.
  *
  * @throws an Error that lists every problem in the props
  */
@@ -24,8 +31,13 @@ export class CallerNamespace extends Construct {
   constructor(scope: Construct, id: string, props: CallerNamespaceProps) {
     super(scope, id);
     const resolved = callerFromProps(this.node.path, { ...props, callerName: props.callerName ?? id });
-    for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, resolved);
-    refuseUnquotedNumbers(this);
+    const directory = directoryOf(this, resolved.naming);
+    const caller = directory.add(resolved.caller);
+    for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { ...resolved, caller });
+    refuseUnquotedNumbers(this, caller);
+    this.node.addValidation({
+      validate: () => directory.problemsOf(caller).map(({ path, message }) => `${path.join('.')}: ${message}`),
+    });
     this.namespace = resolved.caller.namespace;
     this.serviceAccountName = resolved.naming.names.taskAccount;
   }
@@ -46,10 +58,22 @@ export class CallerRoles extends Construct {
   }
 }
 
+/** By the App, and then by the installation's name. */
+const directories = new WeakMap<IConstruct, Map<string, CallerDirectory>>();
+
+function directoryOf({ node }: Construct, { name }: Naming): CallerDirectory {
+  const ofApp = remembered(directories, node.root, () => new Map<string, CallerDirectory>());
+  return remembered(ofApp, name, () => new CallerDirectory());
+}
+
 /** The user's App writes these objects, and cdk8s has no way to ask for quotes around a text. */
-function refuseUnquotedNumbers(scope: Construct): void {
+function refuseUnquotedNumbers(scope: Construct, { links }: Caller): void {
   const objects = scope.node.findAll().filter((each) => ApiObject.isApiObject(each));
-  const misread = [...new Set(objects.flatMap((object) => textsIn(object.toJson())))].filter(
+  // The policy of a link cannot be rendered before the other caller exists.
+  const rendered = objects
+    .filter(({ node }) => !(node.scope instanceof Links))
+    .map((object): unknown => object.toJson());
+  const misread = [...new Set(textsIn([rendered, links.map(({ podLabels }) => podLabels)]))].filter(
     (text) => !text.startsWith('_') && NUMBER.test(text.replaceAll('_', '')) && Yaml.stringify(text) === `${text}\n`,
   );
   if (misread.length === 0) return;

@@ -41,9 +41,27 @@ export interface InstallationProps extends Pick<
   'name' | 'labelDomain' | 'namespacePrefix' | 'platform' | 'ipFamilies' | 'policyForm' | 'clusterDns' | 'clusterRanges'
 > {}
 
-export interface AllowedEgress extends Needs<EntryOf<Settings['allowedEgress']>, 'cidr'> {}
+type Egress = EntryOf<Settings['allowedEgress']>;
+type Ingress = EntryOf<Settings['allowedIngress']>;
 
-export interface AllowedIngress extends Needs<EntryOf<Settings['allowedIngress']>, 'namespace'> {}
+/** An address range that pods may reach. */
+export interface AllowedEgress extends Needs<Pick<Egress, 'cidr' | 'ports'>, 'cidr'> {}
+
+/** Pods that may be reached, in a namespace that is no caller's. */
+export interface AllowedEgressToNamespace extends Needs<Omit<Egress, 'cidr' | 'caller'>, 'namespace'> {}
+
+/** Pods that may connect, in a namespace that is no caller's. */
+export interface AllowedIngress extends Needs<Omit<Ingress, 'caller'>, 'namespace'> {}
+
+/** One half of a link. The `CallerNamespace` of that name, in the same App, has the other. */
+export interface LinkHalf {
+  /** The other construct's `callerName`. */
+  readonly caller: string;
+  /** Narrows the link to those of the other caller's open pods that have these labels. */
+  readonly podLabels?: Ingress['podLabels'];
+  /** Both halves list the same ports. */
+  readonly ports: readonly Port[];
+}
 
 /** One subject, and its role. */
 export type AccessGrant = Pick<Access, 'role'> &
@@ -55,8 +73,9 @@ export type ServerSubject =
 
 /** In the config another layer may complete these entries. Here each must be whole. */
 interface WholeEntries {
-  readonly allowedEgress?: Readonly<Record<string, AllowedEgress>> | readonly string[];
-  readonly allowedIngress?: Readonly<Record<string, AllowedIngress>>;
+  readonly allowedEgress?:
+    Readonly<Record<string, AllowedEgress | AllowedEgressToNamespace | LinkHalf>> | readonly string[];
+  readonly allowedIngress?: Readonly<Record<string, AllowedIngress | LinkHalf>>;
   readonly access?: Readonly<Record<string, AccessGrant>>;
   readonly server?: ServerSubject;
 }

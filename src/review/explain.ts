@@ -1,28 +1,27 @@
 // Whether one pod of a caller may reach one destination, and why.
 import { parseAddress } from '../core/cidr.js';
+import { unique } from '../core/collections.js';
 import { InputError } from '../core/errors.js';
-import { NAMESPACE_NAME } from '../core/labels.js';
 import { quote } from '../core/text.js';
-import { labelsOf, TYPES } from '../manifests/manifest.js';
+import { TYPES } from '../manifests/manifest.js';
 import { type CallerOutput, findCaller, type Output } from '../manifests/output.js';
-import type { Labels } from '../manifests/pod.js';
 import { type ManifestPod, tasksIn } from '../manifests/workloads.js';
-import { kindOf, type PodKind, policiesOf } from './fence/pod-classes.js';
+import { type Answer, atEnd, type Connection, type End, type Evidence, neededLabels } from './explain-pods.js';
+import { formatLabels, kindOf, type PodKind, policiesOf } from './fence/pod-classes.js';
 import { platformOf } from './fence/recorded.js';
-import { settingName, settingsOf, type Setup } from './fence/rule-settings.js';
+import { namespaceOf, settingName, settingsOf, type Setup } from './fence/rule-settings.js';
 import { servicesOf } from './fence/service-links.js';
 import { entryCovers, proxyOf, squidOf } from './fence/squid.js';
-import { type Addresses, addressSet, IPV4, IPV6 } from './network/addresses.js';
-import { type Grant, grantsOf, isolating, portsAt, resolvePorts } from './network/grants.js';
-import { covers, overlaps, union } from './network/intervals.js';
-import { type Direction, isUnmodelledPolicy, type PodPeer, type Policy, type Rule } from './network/policy.js';
+import { type Addresses, addressSet, IPV4, IPV6, PRIVATE } from './network/addresses.js';
+import { type Grant, grantsOf, isolating, portsAt } from './network/grants.js';
+import { covers, overlaps } from './network/intervals.js';
+import { type Direction, isUnmodelledPolicy, type Policy, type Rule } from './network/policy.js';
 import { formatPorts, MAX_PORT, portRange, type Ports, PROTOCOLS } from './network/ports.js';
-import { matches } from './network/selector.js';
 
 export interface Question {
   readonly source: string;
   readonly pod?: 'open' | 'limited' | 'proxy';
-  /** An address, a service of the caller, or a host name for a task with an allow list. */
+  /** An address, a service of the caller, a caller's pod as in `source`, a namespace, or a host name for a task with an allow list. */
   readonly destination: string;
   /** `443` or `53/udp`. */
   readonly port: string;
@@ -35,40 +34,71 @@ export interface Explanation {
   readonly warnings: readonly string[];
 }
 
-export function explain(output: Output, question: Question): Explanation {
-  const { destination } = question;
-  const source = sourceOf(output, question.source, question.pod);
-  const [ports, port] = portOf(question.port);
-  const address = parseAddress(destination.replace(/^\[(.*)\]$/, '$1'));
-  const addresses = address && addressSet(address);
-  const service = servicesOf(source.caller, output.installation.keys).get(destination);
-  const isLimited = kindOf(source.labels, output.installation.keys) === 'limited';
-  if (!addresses && !service && !(isLimited && /^(?:[\w-]+\.)*[a-z][\w-]*\.?$/i.test(destination))) {
-    throw InputError.at(
-      '',
-      `${quote(destination)} is no IP address and no service of the caller; a host name works only for a task with a limited network`,
-    );
-  }
+/** An answer, with the two ends as the summary calls them. */
+interface Verdict extends Answer {
+  readonly from: string;
+  readonly to: string;
+  readonly isProxied?: boolean;
+  readonly warnings?: readonly string[];
+}
 
-  const direct = service ? toService(source, service, ports) : addresses && byPolicies(source, addresses, ports);
-  const entry = `${destination.toLowerCase().replace(/\.$/, '')}:${port}`;
-  const proxied = isLimited && !service && !direct?.allowed ? byProxy(source, entry, addresses, ports) : undefined;
-  const allowed = Boolean(direct?.allowed || proxied?.allowed);
+export function explain(output: Output, question: Question): Explanation {
+  const source = podAt(output, question.source, question.pod);
+  const [ports, port] = portOf(question.port);
+  const verdict = verdictOn(output, source, question.destination, ports, port);
+  const { allowed, reasons, from, to, isProxied, warnings = [] } = verdict;
   return {
     allowed,
-    summary: `${source.title} ${allowed ? 'may' : 'may not'} reach ${destination} on ${formatPorts(ports)}${proxied?.allowed ? ', through its proxy' : ''}`,
-    reasons: [...(direct?.reasons ?? []), ...(proxied?.reasons ?? [])],
-    warnings: [
-      ...source.caller.manifests
-        .filter(isUnmodelledPolicy)
-        .map(({ place, kind }) => `${place} ${kind} is not modelled`),
-      ...policiesOf(source.caller).flatMap(({ manifest, refusal }) =>
-        refusal
-          ? [`${manifest.place} the API server would refuse ${manifest.name}, so it counts for nothing: ${refusal}`]
-          : [],
-      ),
-    ],
+    summary: `${from} ${allowed ? 'may' : 'may not'} reach ${to} on ${formatPorts(ports)}${isProxied ? ', through its proxy' : ''}`,
+    reasons,
+    warnings: unique([...warningsOf(source.caller), ...warnings]),
   };
+}
+
+function verdictOn(output: Output, source: CallerPod, destination: string, ports: Ports, port: number): Verdict {
+  const { keys } = output.installation;
+  const ends = { from: source.title, to: destination };
+  const address = parseAddress(destination.replace(/^\[(.*)\]$/, '$1'));
+  const addresses = address && addressSet(address);
+  const [name = ''] = destination.split('/');
+  const isCaller = !addresses && findCaller(output, name) !== undefined;
+
+  const service = servicesOf(source.caller, keys).get(destination);
+  if (service) {
+    const warnings = isCaller ? [`${name} is also a caller; to ask about that one, write ${name}/`] : [];
+    return { ...ends, ...toService(source, service, ports), warnings };
+  }
+
+  const direct = addresses && byPolicies(source, addresses, ports);
+  const isLimited = kindOf(source.labels, keys) === 'limited';
+  const isHost = addresses !== undefined || /^(?:[\w-]+\.)*[a-z][\w-]*\.?$/i.test(destination);
+  const entry = `${destination.toLowerCase().replace(/\.$/, '')}:${port}`;
+  const proxied = isLimited && isHost && !direct?.allowed ? byProxy(source, entry, addresses, ports) : undefined;
+  // A host on the allow list may have the name of a caller.
+  if (isCaller && !proxied?.allowed) return toCaller(source, podAt(output, destination), ports);
+  if (direct ?? proxied) {
+    const reasons = [...(direct?.reasons ?? []), ...(proxied?.reasons ?? [])];
+    return { ...ends, allowed: Boolean(direct?.allowed || proxied?.allowed), reasons, isProxied: proxied?.allowed };
+  }
+
+  const rules = policiesOf(source.caller).flatMap((policy) => policy.rules.egress ?? []);
+  if (rules.some(({ peers }) => peers.some((peer) => namespaceOf(peer) === destination)))
+    return toNamespace(source, destination, ports);
+  throw InputError.at(
+    '',
+    `${quote(destination)} is no IP address, no caller, no service of the caller and no namespace in its allowedEgress; a host name works only for a task with a limited network`,
+  );
+}
+
+function warningsOf(caller: CallerOutput): string[] {
+  return [
+    ...caller.manifests.filter(isUnmodelledPolicy).map(({ place, kind }) => `${place} ${kind} is not modelled`),
+    ...policiesOf(caller).flatMap(({ manifest, refusal }) =>
+      refusal
+        ? [`${manifest.place} the API server would refuse ${manifest.name}, so it counts for nothing: ${refusal}`]
+        : [],
+    ),
+  ];
 }
 
 function portOf(text: string): [Ports, number] {
@@ -79,17 +109,15 @@ function portOf(text: string): [Ports, number] {
   return [portRange(protocol, port, port), port];
 }
 
-export interface SourcePod extends Setup {
-  readonly caller: CallerOutput;
-  readonly labels: Labels;
+interface CallerPod extends Setup, End {
   readonly title: string;
 }
 
 /** `source` is `CALLER`, `CALLER/RUN/TASK`, or `CALLER/NAME` for a schedule or a service. `pod` goes with a caller alone. */
-function sourceOf(output: Output, source: string, pod: PodKind | undefined): SourcePod {
+function podAt(output: Output, source: string, pod?: PodKind): CallerPod {
   const { installation } = output;
   const { keys } = installation;
-  const [name = '', ...path] = source.split('/');
+  const [name = '', ...path] = source.replace(/\/$/, '').split('/');
   const caller = findCaller(output, name);
   if (!caller)
     throw InputError.at('', `${quote(name)} is no caller in ${output.folder}; check the name, or run paddock synth`);
@@ -108,7 +136,7 @@ function sourceOf(output: Output, source: string, pod: PodKind | undefined): Sou
     sources.set(task.title, [task.manifest.type === TYPES.job ? 'task' : 'schedule', task.pod]);
   }
   const [noun, found] = sources.get(path.join('/')) ?? [];
-  if (found) return { ...setup, labels: found.labels, title: `the ${noun} ${source}` };
+  if (found) return { ...setup, labels: found.labels, pod: found, title: `the ${noun} ${source}` };
   const near = [...sources.keys()].filter((task) => task.startsWith(`${path[0]}/`)).map((task) => `${name}/${task}`);
   throw InputError.at(
     '',
@@ -116,19 +144,7 @@ function sourceOf(output: Output, source: string, pod: PodKind | undefined): Sou
   );
 }
 
-export interface Evidence {
-  readonly text: string;
-  readonly place?: string;
-  readonly rule?: string;
-  readonly setting?: string;
-}
-
-export interface Answer {
-  readonly allowed: boolean;
-  readonly reasons: readonly Evidence[];
-}
-
-function byPolicies(source: SourcePod, addresses: Addresses, ports: Ports): Answer {
+function byPolicies(source: CallerPod, addresses: Addresses, ports: Ports): Answer {
   const { caller, labels } = source;
   const policies = policiesOf(caller);
   const selecting = isolating(policies, labels, 'egress');
@@ -172,39 +188,56 @@ function byPolicies(source: SourcePod, addresses: Addresses, ports: Ports): Answ
   return { allowed: false, reasons: [...isolation, ...nearMisses, ...ofFamily] };
 }
 
-/** Both ends must allow it. */
-function toService({ caller, labels }: SourcePod, service: ManifestPod, ports: Ports): Answer {
-  const namespaceLabels = new Map(caller.namespaceObject && labelsOf(caller.namespaceObject)).set(
-    NAMESPACE_NAME,
-    caller.namespace,
-  );
-  const end = (direction: Direction, own: Labels, other: Labels, noun: string): Answer => {
-    const selects = ({ namespaces, pods }: PodPeer): boolean =>
-      matches(namespaces ?? new Map(), namespaceLabels) && matches(pods, other);
-    const grants = grantsOf(policiesOf(caller), own, direction).filter(({ rule }) => rule.peers.some(selects));
-    const opened = ({ rule }: Grant): Ports => union(rule.ports, resolvePorts(rule.namedPorts, service));
-    const allowing = grants.filter((grant) => covers(opened(grant), ports));
-    const about = (grant: Grant): Evidence => {
-      if (!grant.policy) return { text: `no ${direction} policy selects the ${noun}` };
-      const { place, name } = grant.policy.manifest;
-      const limit = allowing.length > 0 ? '' : `, but only on ${formatPorts(opened(grant))}`;
-      return {
-        text: `an ${direction} rule allows it${limit}`,
-        place,
-        rule: `${name} ${direction}[${grant.rule.index}]`,
-      };
-    };
-    const none = { text: `no ${direction} rule of the ${noun} allows it; a task needs the service in its uses` };
-    return {
-      allowed: allowing.length > 0,
-      reasons: grants.length > 0 ? (allowing.length > 0 ? allowing : grants).map(about) : [none],
-    };
-  };
-  const ends = [end('egress', labels, service.labels, 'pod'), end('ingress', service.labels, labels, 'service')];
+function bothEnds(...ends: readonly Answer[]): Answer {
   return { allowed: ends.every(({ allowed }) => allowed), reasons: ends.flatMap(({ reasons }) => reasons) };
 }
 
-function byProxy(source: SourcePod, entry: string, addresses: Addresses | undefined, ports: Ports): Answer {
+function toService(source: CallerPod, service: ManifestPod, ports: Ports): Answer {
+  const to = { caller: source.caller, labels: service.labels, pod: service };
+  const [connection, mend] = [{ ...source, from: source, to, ports }, 'a task needs the service in its uses'];
+  return bothEnds(atEnd(connection, 'egress', 'the pod', mend), atEnd(connection, 'ingress', 'the service', mend));
+}
+
+/** Where a rule asks for labels that the question leaves open, the answer is for a pod that has them. */
+function withNeededLabels(end: CallerPod, connection: Connection, direction: Direction): CallerPod {
+  const needed = neededLabels(connection, direction, end.installation.keys.network);
+  if (needed.size === 0) return end;
+  return { ...end, labels: new Map([...end.labels, ...needed]), title: `${end.title} with ${formatLabels(needed)}` };
+}
+
+function toCaller(source: CallerPod, target: CallerPod, ports: Ports): Verdict {
+  const asked = { ...source, from: source, to: target, ports };
+  const [from, to] = [withNeededLabels(source, asked, 'ingress'), withNeededLabels(target, asked, 'egress')];
+  const connection = { ...asked, from, to };
+  const [own, other] = [from.caller.name, to.caller.name];
+  const areOpen = [from, to].every(({ labels }) => kindOf(labels, source.installation.keys) === 'open');
+  const mend = (setting: string, peer: string): string =>
+    areOpen
+      ? `its ${setting} needs an entry with caller: ${peer}, whose podLabels the pod has`
+      : 'a link leaves out limited tasks, proxies and shared services';
+  const egress = atEnd(connection, 'egress', own, mend('allowedEgress', other));
+  const ingress = atEnd(connection, 'ingress', other, mend('allowedIngress', own));
+
+  const mayMatchPods = ({ rule }: Grant): boolean => covers(rule.ports, ports) && overlaps(rule.addresses, PRIVATE);
+  const isInDoubt =
+    ingress.allowed && !egress.allowed && grantsOf(policiesOf(from.caller), from.labels, 'egress').some(mayMatchPods);
+  const doubt = `${own} may reach a private range on this port; if the pod's address is in it, some network plugins allow the connection`;
+  const warnings = [...warningsOf(to.caller), ...(isInDoubt ? [doubt] : [])];
+  return { ...bothEnds(egress, ingress), from: from.title, to: to.title, warnings };
+}
+
+function toNamespace(source: CallerPod, namespace: string, ports: Ports): Verdict {
+  const caller = { name: namespace, namespace, namespaceObject: undefined, files: [], manifests: [] };
+  const { installation, platform } = source;
+  const target = { installation, platform, caller, labels: new Map(), title: `a pod in namespace ${namespace}` };
+  const asked = { ...source, from: source, to: target, ports };
+  const to = withNeededLabels(target, asked, 'egress');
+  const answer = atEnd({ ...asked, to }, 'egress', 'the pod', `no entry of allowedEgress opens this port there`);
+  const warnings = answer.allowed ? [`the policies of ${namespace} are not in the output, and must allow it too`] : [];
+  return { ...answer, from: source.title, to: to.title, warnings };
+}
+
+function byProxy(source: CallerPod, entry: string, addresses: Addresses | undefined, ports: Ports): Answer {
   const { caller, labels, installation } = source;
   const { keys } = installation;
   const proxy = proxyOf(labels, caller, keys);

@@ -11,7 +11,7 @@ class LongFirst extends BaseSequencer {
   }
 }
 
-const UNDER_REAL_PLUGINS = 'test/cluster/full/{network,platform,self-test,services}.test.ts';
+const UNDER_REAL_PLUGINS = 'test/cluster/full/{links,network,platform,self-test,services}.test.ts';
 
 const suite = (name, ...more) => ({
   test: { name, include: [`test/cluster/${name}/*.test.ts`, ...more], testTimeout: 900_000, hookTimeout: 900_000 },

@@ -20,7 +20,7 @@ export function define(command: Command): void {
     )
     .argument(
       '<destination>',
-      "an IP address, the name of one of the caller's shared services, or a host name if the pod's network is limited",
+      "an IP address, one of the caller's shared services, another caller or its task in the form of the source, a namespace that allowedEgress names, or a host name if the pod's network is limited",
     )
     .argument('<port>', 'a TCP port such as 443, or a port and its protocol such as 53/udp')
     .addOption(
@@ -36,6 +36,7 @@ export function define(command: Command): void {
       'after',
       examples(
         'paddock explain shop-ci 10.20.0.7 443',
+        'paddock explain search payments 8080',
         'paddock explain shop-ci/build-1842/install git.example.com 443',
       ),
     )

@@ -17,6 +17,7 @@ import { examples, type FolderOptions, outOption, type ReportOptions, withReport
 import { type OutputPlan, planOutput } from '../output-plan.js';
 import { isStale, planCounts } from '../plan-report.js';
 import { print, printJson, withProgress } from '../print.js';
+import { linksOf } from '../status-links.js';
 import { statusText } from '../status-text.js';
 
 type StatusOptions = FolderOptions & ReportOptions;
@@ -42,6 +43,7 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
     }),
   );
   const blockers = [...staleOutput(output, options), ...report.blockers];
+  const links = linksOf(only ? [only] : config.callers);
 
   if (options.format === 'json') {
     const runs = report.runs.map((run) => runJson(run.caller.name, run.id, run.status));
@@ -59,12 +61,13 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
       })),
       services: report.services.map(({ reason, ...rest }) => ({ ...rest, ...reasonJson(reason) })),
       callers: report.callers,
+      links,
       leftBehind: report.leftBehind.objects,
       unlistedKinds: report.leftBehind.unlistedKinds,
       pruner: { lastSuccess: report.prunerSuccess ?? null },
     });
   } else {
-    print(statusText({ ...report, blockers }, commands.verifyLive));
+    print(statusText({ ...report, blockers }, commands.verifyLive, links));
   }
   return blockers.length > 0 ? EXIT.finding : EXIT.fine;
 }

@@ -1,12 +1,11 @@
-// A caller's network settings: the denied ranges, the exceptions to them, and the checks that need both.
+// A caller's network settings: the denied ranges, and the checks that need both them and the exceptions to them.
 import { cidrOf, contains, overlap, parseAddress, parseCidr, type Cidr } from '../../core/cidr.js';
 import { CANARY_PORT } from '../../core/containers.js';
 import type { MergedSettings } from '../../core/schema/caller-settings.js';
-import { sortedEntries } from '../../core/text.js';
-import type { Caller, ClusterSettings, EgressException, IngressException, Installation } from '../model.js';
+import type { Caller, ClusterSettings, EgressException, Installation } from '../model.js';
 import type { Place } from '../place.js';
 import { hasHammerkitForm } from './cluster.js';
-import { namedRanges, type Layers } from './layers.js';
+import type { Layers } from './layers.js';
 
 /** In the order in which a hammerkit server writes them. */
 const PRIVATE = [
@@ -51,28 +50,6 @@ function metadataBeyond(named: readonly string[], isHammerkit: boolean): string[
     .filter((text) => !isHammerkit || !PUBLIC_METADATA.includes(text));
 }
 
-type NamedEgress = Exclude<MergedSettings['allowedEgress'], string[] | undefined>;
-
-export function resolveAllowedEgress({ merged: { allowedEgress = {} }, at }: Layers): EgressException[] {
-  const named: NamedEgress = Array.isArray(allowedEgress) ? namedRanges(allowedEgress) : allowedEgress;
-  return sortedEntries(named).flatMap(([name, { cidr, ports }]) => {
-    if (cidr !== undefined) return [{ name, cidr, ports }];
-    at('allowedEgress', name, 'cidr').report('is missing; add a range such as 10.20.0.0/24');
-    return [];
-  });
-}
-
-export function resolveAllowedIngress({ merged: { allowedIngress = {} }, at }: Layers): IngressException[] {
-  return sortedEntries(allowedIngress).flatMap(([name, { namespace, podLabels, ports }]) => {
-    if (podLabels && Object.keys(podLabels).length === 0) {
-      at('allowedIngress', name, 'podLabels').report('is empty; name a label, or remove the key to allow every pod');
-    }
-    if (namespace !== undefined) return [{ name, namespace, podLabels, ports }];
-    at('allowedIngress', name, 'namespace').report('is missing; add the namespace whose pods may connect');
-    return [];
-  });
-}
-
 // An open pod's gate waits until the canary stops answering, so a rule that opens the canary fails every such pod.
 
 /** The default pod ranges of Flannel, kind, AKS, k3s and RKE2. */
@@ -84,7 +61,7 @@ const SHARED_POD_RANGE = '192.168.0.0/16';
 
 export const CLOSE_CANARY_PORT = `name the ports that tasks need, without ${CANARY_PORT}`;
 
-export function opensCanaryPort({ ports }: EgressException): boolean {
+export function opensCanaryPort({ ports }: Pick<EgressException, 'ports'>): boolean {
   return (
     ports?.some(({ protocol, first, last }) => protocol === 'TCP' && first <= CANARY_PORT && CANARY_PORT <= last) ??
     true
@@ -102,6 +79,12 @@ export function checkCanaryPort(caller: Caller, installation: Installation, { at
     if (!mayHoldPods(rule, caller, installation)) continue;
     at('allowedEgress', rule.name).report(
       `${rule.cidr} may hold the cluster's pods, and this rule opens port ${CANARY_PORT}. A task with an open network starts only when that port of Paddock's canary pod is blocked, so every such task would fail; ${CLOSE_CANARY_PORT}`,
+    );
+  }
+  for (const { name, namespace } of caller.egressToNamespaces.filter(opensCanaryPort)) {
+    if (namespace !== installation.names.systemNamespace) continue;
+    at('allowedEgress', name).report(
+      `${namespace} holds Paddock's canary pod, and this rule opens port ${CANARY_PORT}. A task with an open network starts only when that port is blocked, so every such task would fail; ${CLOSE_CANARY_PORT}`,
     );
   }
 }

@@ -11,6 +11,7 @@ import { parse, parseFields, type ParsedFields } from '../parse.js';
 import type { Place } from '../place.js';
 import { checkCanaryPort } from './caller-network.js';
 import { Layers, type Layer } from './layers.js';
+import { CallerDirectory, namesOthers } from './links.js';
 import { resolveObjects } from './objects.js';
 import { roomForTasks } from './pod-quota.js';
 import { resolveSettings } from './settings.js';
@@ -32,6 +33,9 @@ export class CallerRegistry {
   readonly declared = new Map<string, Place | undefined>();
   /** The place of each caller's merged settings. Only callers with services or objects are here. */
   readonly places = new Map<string, Place>();
+  private readonly directory = new CallerDirectory();
+  /** The callers whose entries name a caller or a namespace, with the places of their settings. */
+  private readonly naming = new Map<Caller, Place>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
   private readonly defaults: Layer[];
@@ -77,7 +81,21 @@ export class CallerRegistry {
       layers,
     );
     if (!this.main.refused.has('networkPolicy')) checkCanaryPort(caller, this.installation, layers);
-    if (place.problems.reports === reportsBefore) this.valid.set(name, caller);
+    if (place.problems.reports === reportsBefore) this.valid.set(name, this.withLinks(caller, layers));
+  }
+
+  private withLinks(caller: Caller, layers: Layers): Caller {
+    if (namesOthers(caller)) this.naming.set(caller, layers.place);
+    return this.directory.add(caller);
+  }
+
+  /** For when all callers are added. `others` has those that were read only because one of these has a link to them. */
+  checkLinks(others?: CallerRegistry): void {
+    for (const caller of others?.valid.values() ?? []) this.directory.add(caller);
+    for (const name of this.declared.keys()) if (!this.valid.has(name)) this.directory.invalid.add(name);
+    for (const [caller, place] of this.naming) {
+      for (const { path, message } of this.directory.problemsOf(caller)) place.at(...path).report(message);
+    }
   }
 
   /** Adds the services and the objects, which are checked against the rest of the caller. */

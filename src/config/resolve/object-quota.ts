@@ -25,7 +25,8 @@ export class ObjectQuota {
     { ipFamilies = [], identityEndpoints }: ClusterSettings,
   ) {
     const families = new Set(caller.accounts.length > 0 ? identityEndpoints.map(({ cidr }) => cidr.includes(':')) : []);
-    this.used.set(POLICIES, BigInt(4 + Number(ipFamilies.length === 2) + families.size) * ONE);
+    const links = new Set(caller.links.map(({ setting }) => setting));
+    this.used.set(POLICIES, BigInt(4 + Number(ipFamilies.length === 2) + families.size + links.size) * ONE);
   }
 
   addRun({ ownClaim, tasks, timing }: Run, place: Place, placeOf: (task: Task) => Place): void {

@@ -7,8 +7,9 @@ import { withDefaults } from '../../core/schema/keys.js';
 import { sortedEntries } from '../../core/text.js';
 import type { ArtifactStore, CallerSettings, Naming, Queue } from '../model.js';
 import { refuseWrongCase, resolveAccess, resolveServer } from './access.js';
-import { deniedRanges, resolveAllowedEgress, resolveAllowedIngress } from './caller-network.js';
+import { deniedRanges } from './caller-network.js';
 import { hasFamilyOf, hasHammerkitForm } from './cluster.js';
+import { resolveExceptions } from './exceptions.js';
 import type { Layers } from './layers.js';
 import { refuseReservedKeys } from './metadata.js';
 import { takesScope } from './pod-quota.js';
@@ -29,12 +30,13 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     else at(...path).report(`${problem}; write ipFamilies: [IPv4, IPv6] in paddock.yaml, or remove it`);
     return false;
   };
+  const exceptions = resolveExceptions(layers, naming);
   const settings: CallerSettings = {
     ...filled,
     defaultResources: { ...NO_RESOURCES, ...merged.defaultResources },
     deniedEgress: deniedRanges(merged, cluster),
-    allowedEgress: resolveAllowedEgress(layers).filter(({ cidr, name }) => isRoutable(cidr, 'allowedEgress', name)),
-    allowedIngress: resolveAllowedIngress(layers),
+    ...exceptions,
+    allowedEgress: exceptions.allowedEgress.filter(({ cidr, name }) => isRoutable(cidr, 'allowedEgress', name)),
     dns: typeof dns === 'string' ? dns : dns.filter((cidr) => isRoutable(cidr, 'dns')),
     access: resolveAccess(layers),
     server: resolveServer(layers),

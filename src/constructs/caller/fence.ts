@@ -4,14 +4,15 @@ import { Construct } from 'constructs';
 import type { CallerSettings, ClusterSettings, EgressException } from '../../config/model.js';
 import { cidrOf, complement, type Family } from '../../core/cidr.js';
 import { FOLDERS } from '../../core/folders.js';
-import { NAMESPACE_NAME } from '../../core/labels.js';
 import { k8s } from '../k8s.js';
 import { metadata } from '../metadata.js';
 import { OwnObject } from '../object.js';
 import { policyPort, tcpPort } from '../values.js';
+import { Links } from './links.js';
 import type { CallerProps } from './namespace.js';
+import { podsOf } from './peers.js';
 
-/** The three NetworkPolicies and the backstop, and the way to the cloud's identity for tasks with an account. */
+/** The three NetworkPolicies and the backstop, the way to the cloud's identity for tasks with an account, and the links. */
 export class Fence extends Construct {
   constructor(scope: Construct, id: string, { naming, caller }: CallerProps) {
     super(scope, id);
@@ -71,6 +72,8 @@ export class Fence extends Construct {
       },
       policyTypes: ['Ingress', 'Egress'],
     });
+
+    if (caller.links.length > 0) new Links(this, 'links', { naming, caller });
   }
 }
 
@@ -100,7 +103,7 @@ function ingressRules({ allowedIngress }: CallerSettings): NamedRule<k8s.Network
 }
 
 function egressRules(
-  { dns, deniedEgress, allowedEgress }: CallerSettings,
+  { dns, deniedEgress, allowedEgress, egressToNamespaces }: CallerSettings,
   { cluster, keys }: CallerProps['naming'],
 ): EgressRule[] {
   // kube-router before 1.3 lets an egress rule override the ingress policies of a pod that the same policy selects.
@@ -110,6 +113,9 @@ function egressRules(
     ...dnsRules(dns, cluster.dns),
     ...ruleTo('internet', internet(deniedEgress, cluster.ipFamilies)),
     ...exceptionRules('allowedEgress', allowedEgress),
+    ...egressToNamespaces.flatMap(({ name, namespace, podLabels, ports }) =>
+      ruleTo(`allowedEgress:${name}`, [podsOf(namespace, podLabels)], ports?.map(policyPort)),
+    ),
   ];
 }
 
@@ -177,12 +183,4 @@ function ruleTo(setting: string, to: k8s.NetworkPolicyPeer[], ports?: k8s.Networ
 
 function blocks(ranges: readonly string[]): k8s.NetworkPolicyPeer[] {
   return ranges.map((cidr) => ({ ipBlock: { cidr } }));
-}
-
-/** Both selectors stand in one peer; as two peers, either alone would be enough. */
-function podsOf(namespace: string, matchLabels?: Record<string, string>): k8s.NetworkPolicyPeer {
-  return {
-    namespaceSelector: { matchLabels: { [NAMESPACE_NAME]: namespace } },
-    ...(matchLabels && { podSelector: { matchLabels } }),
-  };
 }

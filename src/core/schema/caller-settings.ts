@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { LIMITS } from '../limits.js';
 import { optional, removable, required, type KeyDocs, type WithDefaults } from './keys.js';
 import {
+  callerName,
   dnsLabel,
   entryName,
   labelKey,
@@ -55,22 +56,43 @@ const labels = mapOf(labelKey, labelValue.nullable());
 const annotations = mapOf(labelKey, textOrEmpty.nullable());
 
 const entryPorts = removable(ports, {
-  description: 'The ports that are open. A port is TCP unless it names its protocol.',
+  description:
+    'The ports that are open. A port is TCP unless it names its protocol. An entry with caller must list them, and the other half of its link must list the same.',
   example: [443, '8000-8100', '53/UDP'],
   unset: 'all ports',
 });
 
 const egressEntry = object({
   cidr: removable(range, { description: 'The address range that pods may reach.', example: '10.20.0.0/24' }),
+  namespace: removable(dnsLabel, {
+    description: "The namespace whose pods may be reached. It must not be a caller's.",
+    example: 'vault',
+  }),
+  caller: removable(callerName, {
+    description: 'The caller whose open pods may be reached. That caller must name this one in its allowedIngress.',
+    example: 'payments',
+  }),
+  podLabels: removable(labels, {
+    description: 'Only pods with these labels may be reached. It goes with namespace or caller.',
+    example: { app: 'vault' },
+    unset: 'every pod of that namespace, or every open pod of that caller',
+  }),
   ports: entryPorts,
 });
 
 const ingressEntry = object({
-  namespace: removable(dnsLabel, { description: 'The namespace whose pods may connect.', example: 'monitoring' }),
+  namespace: removable(dnsLabel, {
+    description: "The namespace whose pods may connect. It must not be another caller's.",
+    example: 'monitoring',
+  }),
+  caller: removable(callerName, {
+    description: 'The caller whose open pods may connect. That caller must name this one in its allowedEgress.',
+    example: 'search',
+  }),
   podLabels: removable(labels, {
     description: 'Only pods with these labels may connect.',
     example: { app: 'prometheus' },
-    unset: 'every pod of that namespace',
+    unset: 'every pod of that namespace, or every open pod of that caller',
   }),
   ports: entryPorts,
 });
@@ -157,11 +179,12 @@ const SETTINGS = {
   }),
   allowedEgress: setting(unlessEmpty(z.union([mapOf(entryName, egressEntry.nullable()), ranges])), {
     description:
-      'Ranges that pods may reach although they are denied. Write named entries, or a list of ranges to open on all ports.',
+      'What pods may reach although it is denied. Write named entries, each with one of cidr, namespace and caller, or a list of ranges to open on all ports.',
     example: { artifacts: { cidr: '10.20.0.0/24', ports: [443] } },
   }),
   allowedIngress: setting(unlessEmpty(mapOf(entryName, ingressEntry.nullable())), {
-    description: "Pods of other namespaces that may connect to the caller's pods whose network is open.",
+    description:
+      "Pods of other namespaces that may connect to the caller's pods whose network is open. Each entry has one of namespace and caller.",
     example: { metrics: { namespace: 'monitoring', ports: [9090] } },
   }),
   dns: setting(z.union([oneOf('any', 'cluster'), ranges]), {

@@ -87,7 +87,11 @@ export async function checkNetworkPlugin(facts: Facts): Promise<Observation> {
   const idle = plugin.blocksAreExternal ? await exceptionsIntoCluster(facts) : [];
   if (idle.length > 0) {
     const problem = `${plugin.name} does not match pods or nodes by their addresses, so these allowedEgress entries open nothing: ${some(idle)}`;
-    findings.push({ problem, setting: 'allowedEgress', mend: 'name an address outside the cluster, or use services' });
+    findings.push({
+      problem,
+      setting: 'allowedEgress',
+      mend: 'name the pods with namespace or caller, in place of cidr',
+    });
   }
   return { summary: some(plugins.map(({ name }) => name)), findings };
 }

@@ -2,6 +2,7 @@
 import { FOLDERS } from '../../core/folders.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
+import { halvesIn } from '../fence/caller-links.js';
 import { policiesOf } from '../fence/pod-classes.js';
 import { linkOf } from '../fence/service-links.js';
 import type { Policy } from '../network/policy.js';
@@ -48,7 +49,8 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
     ofType(manifests, TYPES.roleBinding).filter(
       (binding) => !misplacement(binding, installation) && !(removed && prunerBindings.includes(binding.name)),
     );
-  const otherPolicies = (side: CallerOutput): Policy[] => policiesOf(side).filter((policy) => !linkOf(policy, keys));
+  const otherPolicies = (side: CallerOutput): Policy[] =>
+    policiesOf(side).filter((policy) => !linkOf(policy, keys) && !halvesIn(policy, installation));
 
   return [
     ...pairs

@@ -23,6 +23,7 @@ import { callerChanges } from './caller.js';
 import { type Change, entriesOf, type Entry, notCompared } from './change.js';
 import { type CallerPair, type Context, nameOf } from './context.js';
 import { identityChanges } from './identity.js';
+import { linkChanges } from './links.js';
 import { NetworkDiff } from './network.js';
 import { notInterpreted } from './pairs.js';
 import { platformChanges } from './platform.js';
@@ -70,6 +71,7 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
     ...unrecordedSettings(before, earlier),
     ...newBreaches(findings, () => findingsOf(before, earlier)),
     ...identityChanges(callerPairs, findings, installation),
+    ...linkChanges([before, earlier], [after, current]),
     ...platformChanges(before, after, context),
     ...otherFiles(before.common.files, after.common.files),
     ...callerPairs.flatMap((each) =>

@@ -3,7 +3,7 @@ import { NAMESPACE_NAME } from '../../core/labels.js';
 import { type Addresses, outline } from '../network/addresses.js';
 import type { PodPeer, Rule } from '../network/policy.js';
 import { formatPorts, type Ports } from '../network/ports.js';
-import { formatSelector } from '../network/selector.js';
+import { formatSelector, type Selector } from '../network/selector.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import { namespaceOf } from './rule-settings.js';
 import { ANY_HOST } from './squid.js';
@@ -20,6 +20,11 @@ export function describePeer(peer: PodPeer): Phrase {
   if (namespaces.size === 0) return say`${which} in every namespace`;
   const name = namespaces.size === 1 && namespaces.has(NAMESPACE_NAME) ? namespaceOf(peer) : undefined;
   return name ? say`${which} in namespace ${name}` : say`${which} in namespaces with ${formatSelector(namespaces)}`;
+}
+
+/** One end of a link. */
+export function describeOpenPods(whose: string, pods: Selector): Phrase {
+  return pods.size > 0 ? say`open pods of ${whose} with ${formatSelector(pods)}` : say`open pods of ${whose}`;
 }
 
 export function describePorts({ ports, namedPorts }: Pick<Rule, 'ports' | 'namedPorts'>): Phrase {

@@ -18,6 +18,8 @@ export function namespaceOf({ namespaces }: PodPeer): string | undefined {
 const isOn = (rule: Rule, ports: Ports): boolean => covers(ports, possiblePorts(rule));
 const isRanges = ({ peers }: Rule): boolean => peers.length === 0;
 const isPods = ({ addresses }: Rule): boolean => addresses.length === 0;
+const isOneNamespace = (rule: Rule): boolean =>
+  isPods(rule) && rule.peers.length === 1 && rule.peers.every(namespaceOf);
 
 export function isClusterDns(rule: Rule, dns: Omit<RecordedCluster['dns'], 'nodeCaches'>): boolean {
   const isDnsPod = (peer: PodPeer): boolean =>
@@ -46,9 +48,8 @@ const FORMS: Record<string, (rule: Rule, cluster: RecordedCluster, setting: stri
       ({ name, cidr, ports }) =>
         setting === `workloadIdentity:${name}` && covers(cidr, rule.addresses) && isOn(rule, ports),
     ),
-  allowedEgress: (rule) => rule.direction === 'egress' && isRanges(rule),
-  allowedIngress: (rule) =>
-    rule.direction === 'ingress' && isPods(rule) && rule.peers.length === 1 && rule.peers.every(namespaceOf),
+  allowedEgress: (rule) => rule.direction === 'egress' && (isRanges(rule) || isOneNamespace(rule)),
+  allowedIngress: (rule) => rule.direction === 'ingress' && isOneNamespace(rule),
 };
 
 /** `allowedEgress` of `allowedEgress:artifacts`. */

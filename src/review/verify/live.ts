@@ -59,7 +59,7 @@ export function verifyLive(output: Output, objects: readonly TypeMeta[]): Findin
         manifests: byNamespace.get(namespace) ?? [],
       };
     });
-  const fleet = new Fleet(callers, new Set(callers.map(({ namespace }) => namespace)));
+  const fleet = new Fleet(callers, new Set(callers.map(({ namespace }) => namespace)), output);
   const inGit = [...declared.values()];
 
   return [

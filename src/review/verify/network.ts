@@ -7,6 +7,7 @@ import { groupBy } from '../../core/collections.js';
 import { annotationOf } from '../../manifests/manifest.js';
 import { locate } from '../../manifests/output.js';
 import { isJob, podsIn } from '../../manifests/workloads.js';
+import { halvesIn } from '../fence/caller-links.js';
 import { describeAddresses, describePeer, describePorts } from '../fence/describe.js';
 import { formatLabels, isProxyLink, MAX_CLASSES, type PodClass, podClasses, policiesOf } from '../fence/pod-classes.js';
 import type { Platform } from '../fence/recorded.js';
@@ -26,6 +27,7 @@ import {
   isBreach,
   UNENFORCED,
 } from './findings.js';
+import { verifyLinks } from './links.js';
 import type { Scope } from './scope.js';
 
 /** One grant, with the setting behind it, as it applies to one class of pod. */
@@ -62,7 +64,7 @@ export function verifyNetwork(scope: Scope): Finding[] {
     const pod = link && services.get(link.service);
     return link !== undefined && policy.unknownFields.length === 0 && (!pod || covers(portsOf(pod), link.ports));
   };
-  const policies = policiesOf(caller).filter((policy) => !isValidLink(policy));
+  const policies = policiesOf(caller).filter((policy) => !isValidLink(policy) && !halvesIn(policy, installation));
   const cacheKeyOf = ({ id, spec, manifest }: Policy): unknown => [
     id,
     spec.includes(caller.namespace) && caller.namespace,
@@ -73,7 +75,7 @@ export function verifyNetwork(scope: Scope): Finding[] {
   const cacheKey = JSON.stringify([policies.map(cacheKeyOf), inGit && policiesOf(inGit).map(cacheKeyOf)]);
   const findings = fleet.provedNetworks.get(cacheKey) ?? prove(policies, scope);
   if (!findings.some(isBreach)) fleet.provedNetworks.set(cacheKey, findings);
-  return findings;
+  return [...findings, ...verifyLinks(scope)];
 }
 
 function prove(policies: readonly Policy[], scope: Scope): Finding[] {
@@ -161,12 +163,19 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
     const guarantee = metadata.length > 0 ? 'metadata' : 'named-traffic';
     return [{ ...named, guarantee, summary: `tasks with an account reach ${target}` }];
   }
+  const [peer] = rule.peers;
   if (pod.kind === 'limited') {
-    const [peer] = rule.peers;
     const target = peer && rule.addresses.length === 0 ? plain(describePeer(peer)) : sampleAddress(rule.addresses);
     return [...reaches('limited-pods', target), ...toMetadata()];
   }
   if (setting === 'internet') return judgeInternet(given, scope);
+  if (settingKind(setting) === 'allowedEgress' && peer) {
+    // Only a link may name another caller, and links are judged apart.
+    const otherCaller = scope.fleet.otherCallerIn(peer, scope.caller.namespace);
+    if (otherCaller) return reaches('callers-apart', `a pod of the caller ${otherCaller}`);
+    const summary = `open and proxy pods reach ${plain(describePeer(peer))} on ${plain(describePorts(rule))}`;
+    return [{ guarantee: 'named-traffic', setting: settingName(setting), summary }];
+  }
   if (['dns:any', 'dns:cache', 'dns:ranges', 'allowedEgress'].includes(settingKind(setting))) {
     if (setting === 'dns:ranges' && !overlaps(rule.addresses, union(PRIVATE, METADATA))) return [];
     const target = rule.peers.length > 0 ? 'every address' : plain(describeAddresses(rule.addresses));
@@ -176,7 +185,7 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
   }
   if (setting === 'dns:cluster') {
     if (isClusterDns(rule, KUBE_DNS)) return [];
-    const target = rule.peers.map((peer) => plain(describePeer(peer))).join(' and ');
+    const target = rule.peers.map((each) => plain(describePeer(each))).join(' and ');
     const summary = `open and proxy pods reach ${target} on ${plain(describePorts(rule))}`;
     return [{ guarantee: 'named-traffic', setting: 'clusterDns', summary }];
   }
@@ -185,7 +194,7 @@ function judgeEgress(given: Case, all: readonly Case[], scope: Scope): Finding[]
   const beyond = subtract(rule.addresses, union(METADATA, ...internet));
   if (beyond.length > 0) return [...toMetadata(), ...reaches('named-traffic', sampleAddress(beyond))];
   if (metadata.length > 0) return toMetadata();
-  const [outsider] = rule.peers.filter((peer) => !isOwnNamespace(peer, scope));
+  const [outsider] = rule.peers.filter((each) => !isOwnNamespace(each, scope));
   return outsider ? reaches('named-traffic', plain(describePeer(outsider))) : [];
 }
 
@@ -226,9 +235,9 @@ function judgeIngress(given: Case, scope: Scope): Finding[] {
   const [peer] = [...outsiders, ...rule.peers];
   const source = peer ? plain(describePeer(peer)) : sampleAddress(rule.addresses);
 
-  if (settingKind(setting) === 'allowedIngress' && pod.kind === 'open') {
-    const summary = `open pods are reached by ${source} on ${ports}${otherCaller ? `; that is the caller ${otherCaller}` : ''}`;
-    return [{ guarantee: otherCaller ? 'callers-apart' : 'named-traffic', setting: settingName(setting), summary }];
+  if (settingKind(setting) === 'allowedIngress' && pod.kind === 'open' && !otherCaller) {
+    const summary = `open pods are reached by ${source} on ${ports}`;
+    return [{ guarantee: 'named-traffic', setting: settingName(setting), summary }];
   }
 
   const findings: Finding[] = [];

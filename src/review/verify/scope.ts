@@ -1,7 +1,8 @@
 import { remembered } from '../../core/collections.js';
 import { NAMESPACE_NAME } from '../../core/labels.js';
 import { labelsOf } from '../../manifests/manifest.js';
-import type { CallerOutput } from '../../manifests/output.js';
+import { type CallerOutput, type Output, readCallers } from '../../manifests/output.js';
+import { Halves } from '../fence/caller-links.js';
 import { namespaceOf, type Setup } from '../fence/rule-settings.js';
 import type { PodPeer } from '../network/policy.js';
 import { formatSelector, matches } from '../network/selector.js';
@@ -21,20 +22,28 @@ export interface Scope extends Setup {
 export class Fleet {
   /** The exceptions of each set of policies that is known to keep the guarantees. */
   readonly provedNetworks = new Map<string, Finding[]>();
-  private readonly byNamespace: ReadonlyMap<string, CallerOutput>;
+  readonly halves: Halves;
+  private readonly byNamespace: Map<string, CallerOutput>;
   private readonly selected = new Map<string, CallerOutput[]>();
 
   constructor(
     private readonly callers: readonly CallerOutput[],
     private readonly namespaces: ReadonlySet<string>,
+    private readonly output: Output,
   ) {
+    this.halves = new Halves(output.installation);
     this.byNamespace = new Map(callers.map((caller) => [caller.namespace, caller]));
   }
 
-  /** The name of the caller that owns a namespace. A comparison reads only some callers, and knows the rest by namespace. */
-  ownerOf(namespace: string | undefined): string | undefined {
+  /** A comparison reads only some callers at first, and any other when it is asked for. */
+  callerAt(namespace: string | undefined): CallerOutput | undefined {
     if (namespace === undefined || !this.namespaces.has(namespace)) return undefined;
-    return this.byNamespace.get(namespace)?.name ?? namespace;
+    return remembered(this.byNamespace, namespace, () => readCallers(this.output, [namespace])[0] as CallerOutput);
+  }
+
+  /** The name of the caller that owns a namespace. */
+  ownerOf(namespace: string | undefined): string | undefined {
+    return this.callerAt(namespace)?.name;
   }
 
   /** A caller other than the one at `home` whose namespace a peer selects. */

@@ -26,7 +26,7 @@ import { verifyServices } from './service-pods.js';
 export function verify(output: Output, callers: readonly CallerOutput[] = readCallers(output)): Finding[] {
   refuseOtherRelease(output);
   const { installation, folder } = output;
-  const fleet = new Fleet(callers, new Set(output.callers.keys()));
+  const fleet = new Fleet(callers, new Set(output.callers.keys()), output);
   const admits = admissionIn(output);
   const platform = platformOf(output);
   return [
