@@ -232,7 +232,12 @@ function toNamespace(source: CallerPod, namespace: string, ports: Ports): Verdic
   const target = { installation, platform, caller, labels: new Map(), title: `a pod in namespace ${namespace}` };
   const asked = { ...source, from: source, to: target, ports };
   const to = withNeededLabels(target, asked, 'egress');
-  const answer = atEnd({ ...asked, to }, 'egress', 'the pod', `no entry of allowedEgress opens this port there`);
+  const answer = atEnd(
+    { ...asked, to },
+    'egress',
+    'the pod',
+    'its allowedEgress opens that namespace to no such pod, or for other podLabels',
+  );
   const warnings = answer.allowed ? [`the policies of ${namespace} are not in the output, and must allow it too`] : [];
   return { ...answer, from: source.title, to: to.title, warnings };
 }

@@ -55,6 +55,22 @@ test('a new run costs its caller and those touched since, and leaves the bytes o
   expect(await add('c8')).toEqual(['c8']);
 });
 
+test('a caller with links is rendered alone, and finds the far ends in their files and in the base', async () => {
+  const { space, add } = await fleet();
+  const half = (caller) => ({ [caller]: { caller, ports: [8080] } });
+  const c6 = { subject: 's6', allowedIngress: half('c5'), allowedEgress: half('c4') };
+  space.write({
+    'base/paddock.yaml': { ...BASE, callers: { ...BASE.callers, c6 } },
+    'config/callers/c4.yaml': { namespace: 'paddock-0123456789abcdef', allowedIngress: half('c6') },
+    'config/callers/c5.yaml': { allowedEgress: half('c6') },
+  });
+  writeOutput(await planOutput({ config: space.path('config'), out: space.path('dist') }));
+  for (const caller of ['c5', 'c6']) {
+    space.commit();
+    expect(await add(caller)).toEqual([caller]);
+  }
+});
+
 test.each([
   ['the base', () => ({ 'base/paddock.yaml': { ...BASE, callers: { ...BASE.callers, c7: { subject: 'other' } } } })],
   ["another caller's file", () => ({ 'config/callers/served.yaml': { subject: 'served' } })],

@@ -35,7 +35,7 @@ export class CallerRegistry {
   readonly places = new Map<string, Place>();
   private readonly directory = new CallerDirectory();
   /** The callers whose entries name a caller or a namespace, with the places of their settings. */
-  private readonly naming = new Map<Caller, Place>();
+  private readonly namingOthers = new Map<Caller, Layers['at']>();
   private readonly byIdentity = new Map<string, Entry>();
   private readonly byNamespace = new Map<string, Entry>();
   private readonly defaults: Layer[];
@@ -85,7 +85,7 @@ export class CallerRegistry {
   }
 
   private withLinks(caller: Caller, layers: Layers): Caller {
-    if (namesOthers(caller)) this.naming.set(caller, layers.place);
+    if (namesOthers(caller)) this.namingOthers.set(caller, layers.at);
     return this.directory.add(caller);
   }
 
@@ -93,8 +93,8 @@ export class CallerRegistry {
   checkLinks(others?: CallerRegistry): void {
     for (const caller of others?.valid.values() ?? []) this.directory.add(caller);
     for (const name of this.declared.keys()) if (!this.valid.has(name)) this.directory.invalid.add(name);
-    for (const [caller, place] of this.naming) {
-      for (const { path, message } of this.directory.problemsOf(caller)) place.at(...path).report(message);
+    for (const [caller, at] of this.namingOthers) {
+      for (const { path, message } of this.directory.problemsOf(caller)) at(...path).report(message);
     }
   }
 

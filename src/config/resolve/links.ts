@@ -1,6 +1,6 @@
 // The checks of allowedEgress and allowedIngress that need the other callers: each link has both of its halves, and no
 // entry reaches a caller without one.
-import { groupBy, onceForEach } from '../../core/collections.js';
+import { groupBy, onceForEach, remembered } from '../../core/collections.js';
 import { suggest } from '../../core/suggest.js';
 import { compareText } from '../../core/text.js';
 import type { Caller, LinkHalf, NamespaceException, PortRange } from '../model.js';
@@ -15,6 +15,7 @@ export interface LinkProblem {
 }
 
 const OPPOSITE = { allowedIngress: 'allowedEgress', allowedEgress: 'allowedIngress' } as const;
+const REMOVE = 'remove this entry, with null if it is inherited';
 
 export function namesOthers({ links, allowedIngress, egressToNamespaces }: Caller): boolean {
   return links.length + allowedIngress.length + egressToNamespaces.length > 0;
@@ -29,6 +30,8 @@ export class CallerDirectory {
   private readonly namespaces = new Map<string, string>();
   /** A config refuses a second caller of one name. The library does not, so there a link to that name is refused. */
   private readonly ambiguous = new Set<string>();
+  /** For each unknown name. All callers may inherit one, and a suggestion compares it with all of them. */
+  private readonly mends = new Map<string, string>();
 
   /** Gives the caller with the means to find the far ends of its links. */
   add(caller: Caller): Caller {
@@ -74,8 +77,10 @@ export class CallerDirectory {
       return at('caller', `${caller.name} needs no link to itself, since its open pods reach each other; ${REMOVE}`);
     if (this.invalid.has(half.caller)) return undefined;
     if (!other) {
-      const others = [...this.byName.keys()].filter((each) => each !== caller.name);
-      return at('caller', `no caller is named ${half.caller}; ${suggest(half.caller, others, 'remove this entry')}`);
+      const mend = remembered(this.mends, half.caller, () =>
+        suggest(half.caller, this.byName.keys(), 'remove this entry'),
+      );
+      return at('caller', `no caller is named ${half.caller}; ${mend}`);
     }
     if (this.ambiguous.has(other.name))
       return at('caller', `several callers are named ${other.name}; give each its own callerName`);
@@ -92,8 +97,6 @@ export class CallerDirectory {
     return at('ports', `${where} lacks ${lacking.join(', ')} for ${caller.name}; list the same ports in both halves`);
   }
 }
-
-const REMOVE = 'remove this entry, with null if it is inherited';
 
 /** By the setting and the other caller, and sorted. */
 const portsByPeer = onceForEach(({ links }: Caller): ReadonlyMap<string, readonly PortRange[]> => {

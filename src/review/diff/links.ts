@@ -3,7 +3,7 @@ import { groupBy, remembered } from '../../core/collections.js';
 import { type CallerOutput, type Output, readCallers } from '../../manifests/output.js';
 import { type Half, Halves } from '../fence/caller-links.js';
 import { describeOpenPods, portWords } from '../fence/describe.js';
-import { intersect, subtract, union } from '../network/intervals.js';
+import { intersect, overlaps, subtract, union } from '../network/intervals.js';
 import type { Direction } from '../network/policy.js';
 import type { Ports } from '../network/ports.js';
 import { formatSelector, implies, type Selector } from '../network/selector.js';
@@ -68,6 +68,7 @@ class Links {
 /** The calls that the first link allows and the other does not. A half that stands alone is left to verify. */
 function onlyIn(link: Link, other: Link, effect: 'widen' | 'narrow'): Change[] {
   const [from, to] = link.names;
+  const openInOther = intersect(portsOf(other.egress), portsOf(other.ingress));
   const targets = groupsOf(link.egress, other.egress);
   return groupsOf(link.ingress, other.ingress).flatMap((source) =>
     targets.flatMap((target): Change[] => {
@@ -75,17 +76,23 @@ function onlyIn(link: Link, other: Link, effect: 'widen' | 'narrow'): Change[] {
       if (ports.length === 0) return [];
       const [pods, peer] = [describeOpenPods(from, source.pods), describeOpenPods(to, target.pods)];
       const verb = words(effect === 'widen' ? 'can now reach' : 'can no longer reach');
+      const rest =
+        effect === 'narrow' && overlaps(ports, openInOther) ? say`; the link stays open for other podLabels` : [];
       return [
         {
           area: 'network',
           effect,
-          text: say`${pods} ${verb} ${peer} on ${portWords(ports)}`,
+          text: say`${pods} ${verb} ${peer} on ${portWords(ports)}${rest}`,
           link: { pods: plain(pods), peer: plain(peer), ports: plain(portWords(ports)), inbound: false },
           callers: [from, to],
         },
       ];
     }),
   );
+}
+
+function portsOf(halves: readonly Half[]): Ports {
+  return union(...halves.map(({ ports }) => ports));
 }
 
 interface PodGroup {
@@ -96,7 +103,6 @@ interface PodGroup {
 }
 
 function groupsOf(halves: readonly Half[], others: readonly Half[]): PodGroup[] {
-  const portsOf = (some: readonly Half[]): Ports => union(...some.map(({ ports }) => ports));
   return [...groupBy(halves, ({ pods }) => formatSelector(pods)).values()].map((alike) => {
     const { pods } = alike[0];
     return { pods, ports: portsOf(alike), inOther: portsOf(others.filter((half) => implies(pods, half.pods))) };

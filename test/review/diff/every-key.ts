@@ -149,6 +149,7 @@ export const MAIN_KEYS = [
 
 const EGRESS = { 'allowedEgress.x': { cidr: '10.1.0.0/24' } };
 const INGRESS = { 'allowedIngress.x': { namespace: 'a' } };
+const TO_NAMESPACE = { 'allowedEgress.x': { namespace: 'a' } };
 const VIEW = { 'access.x.role': 'view' };
 const SERVER = { server: { kind: 'User', name: 'a' } };
 const CLOSED = { defaultNetwork: 'none' };
@@ -208,6 +209,11 @@ export const CALLER_KEYS = [
   ['extraDeniedEgress', undefined, ['203.0.113.0/24'], 'narrow can no longer reach 203.0.113.0/24'],
   ['allowedEgress.x.cidr', '10.1.0.0/24', '10.1.0.0/23', 'widen can now reach 10.1.1.0/24'],
   ['allowedEgress.x.ports', [80], [80, 81], 'widen on TCP 81', EGRESS],
+  ['allowedEgress.x.namespace', 'a', 'b', 'widen can now reach all pods in namespace b'],
+  ['allowedEgress.x.podLabels', { app: 'a' }, undefined, 'widen all pods in namespace a', TO_NAMESPACE],
+  // One file cannot make a link. What diff says of a whole one is in ../links.test.ts.
+  ['allowedEgress.x.caller', 'bob', 'cy', 'refused no caller is named bob', { 'allowedEgress.x.ports': [80] }],
+  ['allowedIngress.x.caller', 'bob', 'cy', 'refused no caller is named bob', { 'allowedIngress.x.ports': [80] }],
   ['allowedIngress.x.namespace', 'a', 'b', 'widen in namespace b'],
   ['allowedIngress.x.podLabels', { app: 'a' }, undefined, 'widen all pods in namespace a', INGRESS],
   ['allowedIngress.x.ports', [80], [80, 81], 'widen on TCP 81', INGRESS],

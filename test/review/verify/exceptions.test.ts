@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { fence } from '../support/hand-edits.js';
-import { BOB, installation } from '../support/repository.js';
+import { installation } from '../support/repository.js';
 import { verified } from '../support/review.js';
 
 describe('what the operator named', () => {
@@ -26,10 +26,10 @@ describe('what the operator named', () => {
       'namespace monitoring',
     ],
     [
-      { allowedIngress: { friend: { namespace: BOB } } },
-      'callers-apart',
-      'allowedIngress.friend',
-      'that is the caller bob',
+      { allowedEgress: { vault: { namespace: 'vault', ports: [8200] } } },
+      'named-traffic',
+      'allowedEgress.vault',
+      'all pods in namespace vault on TCP 8200',
     ],
     [
       { deniedEgress: ['169.254.0.0/16', '100.64.0.0/10', '10.0.0.0/8', '172.16.0.0/12', 'fe80::/10', 'fc00::/7'] },
