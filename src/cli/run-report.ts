@@ -1,7 +1,9 @@
 // A run's status in words.
 import { formatDuration } from '../core/duration.js';
-import { count, printable } from '../core/text.js';
-import type { Denial } from '../operations/runs/denied.js';
+import { groupBy } from '../core/collections.js';
+import { parseHostEntry } from '../core/hosts.js';
+import { compareText, count, printable } from '../core/text.js';
+import type { HostUse } from '../operations/runs/hosts.js';
 import { reasonText } from '../operations/runs/reason.js';
 import type { RunStatus, TaskStatus } from '../operations/runs/state.js';
 import { type Colour, paint } from './print.js';
@@ -38,6 +40,12 @@ export function workNotes({ tasks }: RunStatus): string[] {
   ]);
 }
 
+/** `failed - step failed: ...; waited 2s, ran 3m`. */
+export function taskSentence(task: TaskStatus): string {
+  const outcome = task.reason ? `${task.state} - ${reasonText(task.reason)}` : task.state;
+  return [outcome, timesText(task)].filter(Boolean).join('; ');
+}
+
 /** `waited 12s, ran 3m`, as far as that is known. */
 export function timesText({ waited, ran }: TaskStatus): string {
   return Object.entries({ waited, ran })
@@ -45,6 +53,21 @@ export function timesText({ waited, ran }: TaskStatus): string {
     .join(', ');
 }
 
-export function denialLine({ task, host, requests }: Denial): string {
+export function denialLine({ task, host, requests }: HostUse): string {
   return printable(`${task}: the proxy refused ${host} (${count(requests, 'request')})`);
+}
+
+/** A `network` for each task, as YAML to paste. A task chooses what it asks for, so only plain hosts get in. */
+export function allowListsText(uses: readonly HostUse[]): string {
+  const lineOf = ([host, own]: [string, HostUse[]]): string => {
+    if (!parseHostEntry(host) || host.startsWith('*')) return `    # ${printable(host)} cannot stand in a list`;
+    // Quoted where YAML would read a number or a word such as null.
+    const entry = /^[a-z].*\./i.test(host) ? host : JSON.stringify(host);
+    return `    - ${entry}${own.some(({ isRefused }) => isRefused) ? ' # refused' : ''}`;
+  };
+  const lists = [...groupBy(uses, ({ task }) => task)].map(([task, own]) => {
+    const hosts = [...groupBy(own, ({ host }) => host)].sort(([a], [b]) => compareText(a, b));
+    return [`# the task ${printable(task)}`, 'network:', '  allow:', ...hosts.map(lineOf)].join('\n');
+  });
+  return lists.join('\n\n');
 }

@@ -10,7 +10,7 @@ import type { ScheduleStatus } from '../operations/status/schedules.js';
 import type { ServiceStatus } from '../operations/status/shared-services.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { type Cell, paint, table } from './print.js';
-import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
+import { STATE_COLOURS, taskSentence, timesText, workNotes } from './run-report.js';
 import type { ListedLink } from './status-links.js';
 
 const MAX_BLOCKERS = 25;
@@ -28,7 +28,8 @@ export function statusText(report: StatusReport, verifyLive: string, links: read
         status.reason ? reasonText(status.reason) : '',
       ],
       ...[
-        ...status.tasks.filter(timesText).map((task) => `${task.name}: ${timesText(task)}`),
+        // The run's own row has the reason of the task that it stands for.
+        ...status.tasks.map((task) => `${task.name}: ${taskSentence(status.tasks.length > 1 ? task : { ...task, reason: undefined })}`),
         ...workNotes(status),
       ].map((note): Cell[] => ['', '', ['dim', note]]),
     ]),

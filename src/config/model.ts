@@ -277,6 +277,13 @@ export interface Artifacts {
   readonly store: ArtifactStore;
 }
 
+export interface Flow {
+  /** A task with `when` comes later, so its Job must complete even if the task fails. */
+  readonly outlivesFailure: boolean;
+  /** Its Job fails if an earlier task has, so that Argo CD too sees the run as failed. */
+  readonly carriesVerdict: boolean;
+}
+
 interface ResolvedTask extends Process {
   readonly name: string;
   /** For a task that a matrix has made, the name as written. */
@@ -296,6 +303,10 @@ interface ResolvedTask extends Process {
   readonly needs: readonly string[];
   /** The length of its longest chain of `needs`. */
   readonly depth: number;
+  /** Its `if`, as a step. */
+  readonly condition?: Step;
+  /** Set where it can be skipped, or a task with `when` comes after it. Its Job then records its outcome by an index. */
+  readonly flow?: Flow;
   readonly services: readonly Service[];
   readonly uses: readonly SharedService[];
   readonly keep: readonly KeptVolume[];

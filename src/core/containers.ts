@@ -5,6 +5,8 @@ export const TOOLS_CONTAINER = 'tools';
 export const WORKSPACE_CONTAINER = 'workspace';
 export const CHECKOUT_CONTAINER = 'checkout';
 export const SECRET_PREFIX = 'secret-';
+export const IF_CONTAINER = 'if';
+export const SKIP_CONTAINER = 'skip';
 export const UNCHANGED_CONTAINER = 'unchanged';
 export const ARTIFACTS_CONTAINER = 'artifacts';
 export const STEP_PREFIX = 'step-';
@@ -12,7 +14,7 @@ export const SERVICE_PREFIX = 'service-';
 export const DONE_CONTAINER = 'done';
 export const PROXY_CONTAINER = 'squid';
 /** Those of them that run in the image of BusyBox. */
-export const IN_BUSYBOX = [GATE_CONTAINER, TOOLS_CONTAINER, WORKSPACE_CONTAINER, UNCHANGED_CONTAINER, DONE_CONTAINER];
+export const IN_BUSYBOX = [GATE_CONTAINER, TOOLS_CONTAINER, WORKSPACE_CONTAINER, SKIP_CONTAINER, UNCHANGED_CONTAINER, DONE_CONTAINER];
 export const PROXY_COMMAND = ['squid', '-N', '-d', '1', '-f', '/etc/paddock/squid.conf'];
 /** Above the ports that are registered, that Linux hands out and that NodePorts take, so no rule needs to open it. */
 export const CANARY_PORT = 61_837;
@@ -48,4 +50,19 @@ export const GATE_EXIT = {
   noDns: 72,
   /** The proxy or the canary is not up. No step has run, so the Job replaces the pod and has not failed. */
   helperNotReady: 75,
+} as const;
+
+/**
+ * A task that can be skipped, or that a task with `when` comes after, is an Indexed Job. Only index 0 does the work.
+ * If that fails, the later ones get a pod in turn, and the one that stands for the outcome succeeds and completes the Job.
+ */
+export const INDEX = { work: 0, skipped: 1, stepFailed: 2, otherFailure: 3 } as const;
+/** The Job controller gives it to each container. */
+export const INDEX_VARIABLE = 'JOB_COMPLETION_INDEX';
+
+export const FLOW_EXIT = {
+  /** Of `workspace` and `skip`: the outcome is another than this pod's index stands for. */
+  nextIndex: 78,
+  /** Of `done`: the task itself has not failed. Its Job fails for an earlier task, whose own Job had to complete. */
+  runFailed: 79,
 } as const;

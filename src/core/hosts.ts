@@ -1,8 +1,19 @@
 // Allow lists. What passes here becomes proxy configuration, so only plain host names and ports do.
 import { parseAddress } from './cidr.js';
+import { proxyName } from './names.js';
 
 /** An allow list holds `host:port` and `*.host:port`, sorted, and is never empty. */
 export type Network = 'open' | 'none' | { readonly allow: readonly string[] };
+
+/** The one entry of the list that `network: learn` stands for. No user can write it. */
+export const ANY_HOST = '*';
+export const LEARN: Network = { allow: [ANY_HOST] };
+export const LEARNING_PROXY = proxyName([ANY_HOST]);
+
+/** Whether it reaches every public host, directly or through a proxy. */
+export function isOpen(network: Network): boolean {
+  return typeof network === 'string' ? network === 'open' : network.allow.includes(ANY_HOST);
+}
 
 const WEB_PORTS = [80, 443];
 const LABEL = /^[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9])?$/;
@@ -26,9 +37,10 @@ export function parseHostEntry(text: string): string[] | undefined {
 
 /** What `wanted` asks for beyond `most`, in words; undefined where it asks for nothing more. */
 export function excessOver(wanted: Network, most: Network): string | undefined {
-  if (most === 'open' || wanted === 'none') return undefined;
+  if (isOpen(most) || wanted === 'none') return undefined;
   if (wanted === 'open') return 'an open network';
-  const permitted = new Set(most === 'none' ? [] : most.allow);
+  if (isOpen(wanted)) return 'learn, which counts as an open network';
+  const permitted = new Set(typeof most === 'string' ? [] : most.allow);
   const endings = [...permitted].filter((entry) => entry.startsWith('*.')).map((entry) => entry.slice(1));
   const excess = wanted.allow.filter((entry) => !permitted.has(entry) && !endings.some((end) => entry.endsWith(end)));
   return excess.length > 0 ? excess.join(', ') : undefined;

@@ -37,6 +37,8 @@ export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', [
   '/spec/podFailurePolicy',
   // A cancel takes the retries away, and self-heal must not give them back.
   '/spec/backoffLimit',
+  // Of a task with `if` or `when`. The Job that a cancel puts in its place has none of them.
+  '/spec/completionMode', '/spec/completions', '/spec/successPolicy', '/spec/backoffLimitPerIndex', '/spec/maxFailedIndexes',
 ]);
 export const LEASES: Kind<api.Lease> = kindNamed('coordination.k8s.io/v1', 'Lease');
 export const NETWORK_POLICIES: Kind = kindNamed('networking.k8s.io/v1', 'NetworkPolicy');

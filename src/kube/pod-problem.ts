@@ -1,7 +1,7 @@
 // Finds what is wrong with a task's pod. A Job's status says little about that, so the pruner copies the result into
 // an annotation of the Job, which outlasts the pod.
 import type { ContainerState, ContainerStatus, Job, Pod } from '../core/api-objects.js';
-import { DONE_CONTAINER, MESSAGES, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX } from '../core/containers.js';
+import { DONE_CONTAINER, IF_CONTAINER, MESSAGES, SECRET_PREFIX, SERVICE_PREFIX, STEP_PREFIX } from '../core/containers.js';
 import type { PrunerKeys } from '../core/labels.js';
 import { parseTime } from '../core/time.js';
 import { STOPPED_BY_KUEUE } from './kueue.js';
@@ -84,7 +84,7 @@ function failedContainer(pod: Pod): PodProblem | undefined {
     (failed.name === DONE_CONTAINER && containers.find(({ name }) => name === exit.message?.trim())) || failed;
   const { reason, message = '' } = exitOf(origin) ?? {};
   // A step or a secret's provider can write any message, so theirs are left out. The runner's only repeats the code.
-  const isOwn = reason === 'StartError' || ![STEP_PREFIX, SECRET_PREFIX].some((start) => origin.name.startsWith(start));
+  const isOwn = reason === 'StartError' || ![STEP_PREFIX, IF_CONTAINER, SECRET_PREFIX].some((start) => origin.name.startsWith(start));
   const said = isOwn && !message.startsWith(MESSAGES.failed) ? message.trim() : undefined;
   return {
     kind: 'exit',

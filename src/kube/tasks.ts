@@ -1,5 +1,5 @@
 // How far a task is, read from its Job and pods.
-import { STEP_PREFIX } from '../core/containers.js';
+import { DONE_CONTAINER, FLOW_EXIT, INDEX, STEP_PREFIX } from '../core/containers.js';
 import { parseTime } from '../core/time.js';
 import type { Condition, ContainerStatus, Job, Pod } from '../core/api-objects.js';
 
@@ -18,14 +18,48 @@ export function hasEnded(job: Job): boolean {
   return trueCondition(job, ...ENDINGS) !== undefined;
 }
 
-/** Goes by the conditions, since `status.succeeded` is set later. */
+/** Goes by the conditions, since `status.succeeded` is set later. Its task may still have failed: see `outcomeOf`. */
 export function hasSucceeded(job: Job): boolean {
   return trueCondition(job, 'Complete', 'SuccessCriteriaMet') !== undefined;
 }
 
+/** What the Job controller wrote when a `FailJob` rule matched. */
+export function failureRecordOf({ status }: Job): string {
+  return status?.conditions?.find(({ reason }) => reason === 'PodFailurePolicy')?.message ?? '';
+}
+
+const VERDICT = new RegExp(`^Container ${DONE_CONTAINER} for pod \\S+-(\\d)-\\w{5} failed with exit code ${FLOW_EXIT.runFailed} `);
+
+/** The index that stands for the outcome of a task with `if` or `when`. Undefined if none got that far. */
+export function outcomeIndexOf(job: Job): number | undefined {
+  if (job.spec.completionMode !== 'Indexed') return undefined;
+  const index = hasSucceeded(job) ? job.status?.completedIndexes : VERDICT.exec(failureRecordOf(job))?.[1];
+  return index ? parseInt(index, 10) : undefined;
+}
+
+/** How its task has ended, by the Job's status alone. */
+export function outcomeOf(job: Job): 'succeeded' | 'skipped' | 'failed' | undefined {
+  if (!hasEnded(job)) return undefined;
+  if (job.spec.completionMode !== 'Indexed') return hasSucceeded(job) ? 'succeeded' : 'failed';
+  const index = outcomeIndexOf(job);
+  // The controller can tell a Job's end before it has listed the last index.
+  if (index === undefined && hasSucceeded(job)) return undefined;
+  return index === INDEX.work ? 'succeeded' : index === INDEX.skipped ? 'skipped' : 'failed';
+}
+
+/** Whether the pod does none of its task's work, and only records how that has ended. */
+export function recordsOutcome({ metadata }: Pod): boolean {
+  return Number(metadata.annotations?.['batch.kubernetes.io/job-completion-index'] ?? INDEX.work) !== INDEX.work;
+}
+
+/** How often its task may start again. */
+export function retriesOf({ spec: { backoffLimit = 0, backoffLimitPerIndex = Infinity } }: Job): number {
+  return Math.min(backoffLimit, backoffLimitPerIndex);
+}
+
 /** Whether the Job may make another pod once its present one has failed. */
 export function hasRetriesLeft(job: Job): boolean {
-  return !hasEnded(job) && (job.spec.backoffLimit ?? 0) > (job.status?.failed ?? 0);
+  return !hasEnded(job) && retriesOf(job) > (job.status?.failed ?? 0);
 }
 
 export function endOf({ status }: Job): number | undefined {

@@ -19,7 +19,10 @@ type Access = Required<EntryOf<Settings['access']>>;
 type Server = Required<NonNullable<Settings['server']>>;
 
 /** What a file in `config/runs/<caller>/` holds. */
-export type RunProps = Frozen<RunFile>;
+export type RunProps = Frozen<(RunFile & { defaults?: undefined }) | RunWithDefaults>;
+
+type TaskLayer = { [Key in keyof RunFile['tasks'][string]]?: RunFile['tasks'][string][Key] | null };
+type RunWithDefaults = Omit<RunFile, 'tasks' | 'defaults'> & { defaults: TaskLayer; tasks: Record<string, TaskLayer> };
 
 /** The keys of paddock.yaml, the runs and the schedules. */
 export interface PaddockProps extends Frozen<MainFile> {

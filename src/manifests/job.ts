@@ -1,13 +1,17 @@
 // What a task's Job says of itself, whether it is read from a file, from a cluster, or from a CronJob's `jobTemplate`.
 // A Job cannot be changed, so a cluster may hold those of any release. What an older one lacks is left unset.
-import { GATE_CONTAINER } from '../core/containers.js';
+import { GATE_CONTAINER, IF_CONTAINER, WORKSPACE_CONTAINER } from '../core/containers.js';
 import { at, type Fields, fieldsAt, textAt } from '../core/fields.js';
+import { LEARNING_PROXY } from '../core/hosts.js';
 import type { LabelKeys } from '../core/labels.js';
 import { SYNC_WAVE } from '../core/sync-options.js';
 import { type Container, type Labels, metadataMap, type PodTemplate, readPodTemplate } from './pod.js';
 
 /** What Kubernetes takes where a Job names none. */
 const DEFAULT_BACKOFF_LIMIT = 6;
+
+/** What the spec of a Job has beside the usual where its run has `if` or `when`. */
+export const INDEX_FIELDS = ['completionMode', 'completions', 'successPolicy', 'backoffLimitPerIndex', 'maxFailedIndexes'];
 
 export interface TaskJob {
   /** The task's name in the config, or the Job's own name if it has no such label. */
@@ -21,10 +25,14 @@ export interface TaskJob {
   /** An ISO time. */
   readonly startBy: string | undefined;
   readonly retries: number;
+  /** How the earlier tasks must have ended. */
+  readonly when: string;
+  readonly hasIf: boolean;
   /** The digest of its run's file. */
   readonly definition: string | undefined;
   /** The URL under which its artifacts go. Each Job of a schedule has a folder of its own name below that. */
   readonly artifactsUrl: string | undefined;
+  /** False for `learn` too, which reaches as much as an open network. */
   readonly hasLimitedNetwork: boolean;
   /** The name of the proxy that serves its allow list. */
   readonly proxy: string | undefined;
@@ -47,10 +55,12 @@ export function readJob(job: unknown, keys: LabelKeys): TaskJob {
     runTasks: annotations.get(keys.tasks)?.split(',') ?? [],
     syncWave: Number(annotations.get(SYNC_WAVE) ?? 0),
     startBy: annotations.get(keys.startBy),
-    retries: Number(at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT),
+    retries: Number(at(job, 'spec', 'backoffLimitPerIndex') ?? at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT),
+    when: flowWordsOf(pod)?.[2] ?? 'success',
+    hasIf: pod.initContainers.some(({ name }) => name === IF_CONTAINER),
     definition: pod.annotations.get(keys.definition),
     artifactsUrl: pod.annotations.get(keys.artifacts),
-    hasLimitedNetwork: pod.labels.get(keys.network) === 'limited',
+    hasLimitedNetwork: pod.labels.get(keys.network) === 'limited' && pod.labels.get(keys.proxy) !== LEARNING_PROXY,
     proxy: pod.labels.get(keys.proxy),
     uses: servicesUsedBy(pod.labels, keys),
     gate: pod.initContainers.find(({ name }) => name === GATE_CONTAINER),
@@ -58,6 +68,13 @@ export function readJob(job: unknown, keys: LabelKeys): TaskJob {
     labels,
     spec: fieldsAt(job, 'spec'),
   };
+}
+
+/** The task, its wave and its `when`, as the container `workspace` of an Indexed Job gets them. */
+export function flowWordsOf({ initContainers }: PodTemplate): readonly string[] | undefined {
+  const args = initContainers.find(({ name }) => name === WORKSPACE_CONTAINER)?.args ?? [];
+  const start = args[0] === 'shared' ? 1 : 0;
+  return args[start] === 'flow' ? args.slice(start + 1, start + 4) : undefined;
 }
 
 /** The shared services that a pod with these labels may reach. */

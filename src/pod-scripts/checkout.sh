@@ -8,6 +8,7 @@
 #   SKIP_LFS        set: LFS files stay pointers
 #   SUBMODULES_FROM lines of "scheme host port path" with *, which submodules must match; unset: none is fetched
 #   KEEP_OTHERS     set: files that no checkout made are someone's data
+#   COMMIT_FILE     gets the commit, for the steps
 #   CAUSE_FILE      gets the reason for a failure, for `paddock wait`
 #
 # .git/paddock is a copy of the index, and so lists the files that a checkout has made.
@@ -192,6 +193,8 @@ check_out() {
   done
 }
 
+# A later pod of an Indexed Job only records how the task has ended.
+[ "${JOB_COMPLETION_INDEX:-0}" = 0 ] || exit 0
 umask 077
 # These go over any setting of the repository. Git before 2.38 takes safe.directory from a file alone.
 export GIT_CONFIG_PARAMETERS="'core.hooksPath=$HOME/hooks' 'core.fsmonitor=false' 'init.defaultBranch=main' 'gc.auto=0'"
@@ -203,5 +206,6 @@ own_scheme=$scheme own_host=$host own_server=${REPO%"${path#/}"}
 if [ "$CREDENTIAL" ] && [ "$scheme" = ssh ]; then use_key; elif [ "$CREDENTIAL" ]; then use_token; fi
 umask "$UMASK"
 check_out "$REPO" "$REF" "$FOLDER"
+[ ! "$COMMIT_FILE" ] || echo "$commit" >"$COMMIT_FILE"
 # A new volume is open to all, and Ansible passes over the settings in such a folder. Only its owner can change that.
 [ "$UMASK" = 000 ] || [ "$KEEP_OTHERS" ] || chmod go-w "$FOLDER" 2>/dev/null || true

@@ -3,6 +3,9 @@
 # Starts a step, in the copy of BusyBox that lies beside this script. The step inherits every variable that the
 # container was given, so the runner's own start with paddock_.
 #
+#   once              Does nothing in a later pod of an Indexed Job, which only records how the task has ended.
+#   values            Gives the program the values so far, and takes those that it appends to $PADDOCK_ENV.
+#   condition         The program is the task's `if`. Its exit code 1 is no failure, and tells the container `skip`.
 #   when=WHEN         success, failure or always. A failure is then recorded, and `done` reports it.
 #   skippable         Does nothing where `unchanged` has found the inputs unchanged.
 #   shell             PROGRAM is a shell, and gets pipefail.
@@ -16,6 +19,7 @@
 #   exec              Becomes the program, and watches nothing. For a service.
 paddock_tools=${0%/*} paddock_state=${0%/*}-state paddock_name=$1
 paddock_when='' paddock_masks='' paddock_shell='' paddock_script='' paddock_save='' paddock_preload='' paddock_exec=''
+paddock_values='' paddock_given='' paddock_condition=''
 paddock_busybox="$paddock_tools/ld --library-path $paddock_tools $paddock_tools/busybox"
 
 bb() { $paddock_busybox "$@"; }
@@ -34,9 +38,25 @@ expanded() {
   }' "$1"
 }
 
+# values FILE...: the last line for each name. It never prints a line that it refuses, which may hold a secret.
+values() {
+  # shellcheck disable=SC2016
+  paddock_masks=$paddock_masks bb awk '
+    function refuse(why) { print "PADDOCK_ENV: " why >"/dev/stderr"; refused = 1; exit 1 }
+    $0 == "" { next }
+    !/^[A-Za-z_][A-Za-z0-9_]*=/ { refuse("line " FNR " is not NAME=value; a value cannot have several lines") }
+    { name = $0; sub(/=.*/, "", name); size += length($0) - length(line[name]); line[name] = $0 }
+    toupper(name) ~ /^(PADDOCK_.*|JOB_COMPLETION_INDEX|(HTTPS?|NO)_PROXY)$/ { refuse("only Paddock sets " name "; choose another name") }
+    index("\n" ENVIRON["paddock_masks"], "\n" name "\n") { refuse(name " is a secret of this step; choose another name") }
+    size > 65536 { refuse("the values are over 64 KiB; put large ones into a file in /workspace") }
+    END { if (!refused) for (name in line) print line[name] }' "$@"
+}
+
+# Values go to env as arguments, so that they are never code, and cannot change this script.
 # This shell has dropped names such as a.b, so they are taken from what the container began with.
 become() {
   paddock_count=$#
+  while IFS='' read -r paddock_entry; do set -- "$paddock_entry" "$@"; done <"${paddock_given:-/dev/null}"
   while IFS='' read -r -d '' paddock_entry; do
     case ${paddock_entry%%=*} in *[!A-Za-z0-9_]* | [0-9]*) set -- "$paddock_entry" "$@" ;; esac
   done <"/proc/$$/environ"
@@ -88,6 +108,9 @@ case ${HOME:-/} in / | /nonexistent) [ -w "${HOME:-/}" ] || export HOME=/tmp ;; 
 while shift && [ "$1" != -- ]; do
   paddock_value=${1#*=}
   case $1 in
+    once) [ "$JOB_COMPLETION_INDEX" = 0 ] || skip ;;
+    values) paddock_values=$paddock_state/$paddock_name.values ;;
+    condition) paddock_condition=1 ;;
     when=success) paddock_when=1; [ ! -e "$paddock_state/failed" ] || skip ;;
     when=failure) paddock_when=1; [ -e "$paddock_state/failed" ] || skip ;;
     when=always) paddock_when=1 ;;
@@ -105,6 +128,14 @@ while shift && [ "$1" != -- ]; do
   esac
 done
 shift
+
+if [ -n "$paddock_values" ]; then
+  : >"$paddock_values" && : >"$paddock_values.new" || exit
+  [ ! -s "$paddock_state/values" ] || values "$paddock_state/values" >"$paddock_values" || exit
+  export PADDOCK_ENV="${PADDOCK_ENV:-$paddock_values.new}"
+  [ ! -s "$paddock_state/commit" ] || export PADDOCK_COMMIT="${PADDOCK_COMMIT:-$(bb cat "$paddock_state/commit")}"
+  [ ! -s "$paddock_state/needs" ] || export PADDOCK_NEEDS="${PADDOCK_NEEDS:-$(bb cat "$paddock_state/needs")}"
+fi
 
 if [ -n "$paddock_script" ]; then
   printf %s "$1" >"$paddock_state/$paddock_name" && bb chmod +x "$paddock_state/$paddock_name" || exit
@@ -155,6 +186,7 @@ exec 3< <(exec 2>/dev/null; (
   exec 2>&5
   read -r paddock_pid _ </proc/self/stat; echo "$paddock_pid"
   [ -z "$paddock_save" ] || exec 4>"$paddock_save"
+  paddock_given=$paddock_values
   become "$@" >&4 4>&- 5>&-
 ); echo $?; exit)
 read -r paddock_pid <&3
@@ -177,6 +209,11 @@ if [ "$paddock_kills" != "$paddock_kills_before" ]; then say 'out of memory'; ex
 if [ -n "$paddock_save" ] && [ "$paddock_code" = 0 ] && [ ! -s "$paddock_save" ]; then
   echo 'the provider printed no value' >&2
   exit 1
+fi
+if [ -n "$paddock_condition" ] && [ "$paddock_code" = 1 ]; then : >"$paddock_state/skip"; exit; fi
+if [ -n "$paddock_values" ] && [ -s "$paddock_values.new" ]; then
+  values "$paddock_values" "$paddock_values.new" >"$paddock_values.all" && bb mv -f "$paddock_values.all" "$paddock_state/values" ||
+    [ "$paddock_code" != 0 ] || paddock_code=1
 fi
 if [ -z "$paddock_when" ] || [ "$paddock_code" = 0 ]; then exit "$paddock_code"; fi
 if [ ! -e "$paddock_state/failed" ]; then

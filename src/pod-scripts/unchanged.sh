@@ -2,6 +2,8 @@
 # unchanged.sh PATH...
 # `skipIfUnchanged`. STAMPS has a line for each kept folder's stamp, which holds the digest of DEFINITION and of the
 # paths at the task's last success. STATE is the folder of the runner.
+# A later pod of an Indexed Job only records how the task has ended.
+[ "${JOB_COMPLETION_INDEX:-0}" = 0 ] || exit 0
 IFS=$'\n'
 set -f
 is_same=1

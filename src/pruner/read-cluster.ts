@@ -25,7 +25,7 @@ import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
 import { isPinned, syncedBy } from '../kube/ownership.js';
 import { podProblemOf, recordedProblem } from '../kube/pod-problem.js';
-import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
+import { hasEnded, hasStarted, isFinished, outcomeOf, recordsOutcome, zonesDiffer } from '../kube/tasks.js';
 import { leaseEnd } from './lease.js';
 import {
   type ClaimItem,
@@ -195,6 +195,7 @@ export function podOf(pod: Pod, keys: PrunerKeys): PodItem {
     started: hasStarted(pod),
     finished: isFinished(pod),
     zonesDiffer: zonesDiffer(pod),
+    recordsOutcome: recordsOutcome(pod),
     trouble: podProblemOf(pod),
     reportedAt: parseTime(reports.sort().at(-1) ?? ''),
   };
@@ -210,7 +211,7 @@ export function jobOf(job: Job, keys: PrunerKeys): JobItem {
     ...itemOf(JOBS, job, keys),
     uses: usesOf(job.spec.template.spec),
     open: !(hasEnded(job) || stopped || job.spec.suspend || job.status?.succeeded || failedAttempts > retries),
-    failed: hasEnded(job) && !hasSucceeded(job) && job.metadata.annotations?.[keys.stopped] === undefined,
+    failed: outcomeOf(job) === 'failed' && job.metadata.annotations?.[keys.stopped] === undefined,
     failedAttempts,
     ofPaddock,
     noted: recordedProblem(job, keys),

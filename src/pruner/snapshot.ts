@@ -54,6 +54,7 @@ export interface PodItem extends WorkloadItem {
   readonly started: boolean;
   readonly finished: boolean;
   readonly zonesDiffer: boolean;
+  readonly recordsOutcome?: boolean;
   readonly trouble?: PodProblem;
   /** When its status last changed, by the API server's clock. */
   readonly reportedAt?: number;

@@ -24,7 +24,7 @@ export function stuckTasks(input: PlanInput): Map<string, Cancel | Mark> {
   const decide = (item: JobItem): Cancel | Mark | undefined => {
     const pods = podsOf.get(item.uid) ?? [];
     if (item.pinned || item.terminating || pods.some(({ pinned }) => pinned)) return undefined;
-    const last = pods.at(-1);
+    const last = pods.findLast(({ recordsOutcome }) => item.open || !recordsOutcome);
     // A server handles the failures of its own pods.
     const own = item.ofPaddock && !last?.terminating ? last : undefined;
     if (!item.open) return own && noteEnd(item, own);

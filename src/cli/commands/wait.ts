@@ -4,7 +4,7 @@ import { positiveDuration } from '../../core/schema/values.js';
 import { messageOf } from '../../core/errors.js';
 import { ifAny } from '../../core/collections.js';
 import { printable } from '../../core/text.js';
-import { deniedHosts } from '../../operations/runs/denied.js';
+import { hostsAskedFor } from '../../operations/runs/hosts.js';
 import { runJson } from '../../operations/runs/json.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { followRun } from '../follow-run.js';
@@ -40,12 +40,16 @@ async function wait(address: string, options: WaitOptions): Promise<ExitCode> {
     ({ state, reason }) => state === 'failed' && reason?.code !== 'definition-differs',
   );
   // The verdict stands without them.
-  const denied = await deniedHosts(run, failed).catch((error: unknown) => {
+  const asked = await hostsAskedFor(run, failed).catch((error: unknown) => {
     printWarning(`the proxy's log could not be read: ${messageOf(error)}`);
     return [];
   });
+  const denied = asked.filter(({ isRefused }) => isRefused);
+  const skipped = status.tasks.flatMap(({ name, state, reason }) =>
+    state === 'skipped' && reason?.code === 'condition-not-met' ? `${name}: skipped, since ${reason.detail}` : [],
+  );
 
-  if (isJson) printJson({ ...runJson(run.caller, run.id, status), denied: ifAny(denied) });
-  else print([...workNotes(status).map(printable), ...denied.map(denialLine), outcomeLine(address, status)].join('\n'));
+  if (isJson) printJson({ ...runJson(run.caller, run.id, status), denied: ifAny(denied.map(({ task, host, requests }) => ({ task, host, requests }))) });
+  else print([...[...skipped, ...workNotes(status)].map(printable), ...denied.map(denialLine), outcomeLine(address, status)].join('\n'));
   return status.state === 'succeeded' ? EXIT.fine : EXIT.finding;
 }

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { repositoryOf } from '../../core/git.js';
 import { callerSchema } from '../../core/schema/caller-settings.js';
 import { folderKeys, mainFileSchema } from '../../core/schema/installation.js';
-import { runSchema, scheduleSchema } from '../../core/schema/run.js';
+import { runSchema, scheduleSchema, taskSchema } from '../../core/schema/run.js';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 type SchemaName = 'paddock' | 'caller' | 'run' | 'schedule';
@@ -21,8 +21,8 @@ export function jsonSchemas(): Map<string, string> {
   return new Map([
     entry('paddock', 'Paddock installation', mainJsonSchema()),
     entry('caller', 'Paddock caller', toJsonSchema(callerSchema)),
-    entry('run', 'Paddock run', toJsonSchema(runSchema)),
-    entry('schedule', 'Paddock schedule', toJsonSchema(scheduleSchema)),
+    entry('run', 'Paddock run', withExtensions(runJsonSchema())),
+    entry('schedule', 'Paddock schedule', withExtensions(toJsonSchema(scheduleSchema))),
   ]);
 }
 
@@ -33,7 +33,6 @@ function toJsonSchema(schema: z.ZodType): JsonSchema {
 
 function mainJsonSchema(): JsonSchema {
   const keys = mainFileSchema().extend(folderKeys);
-  const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
   const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: requiring('subject') };
   return {
     ...overBase(toJsonSchema(keys)),
@@ -41,6 +40,31 @@ function mainJsonSchema(): JsonSchema {
     if: requiring('extends'),
     else: { required: ['argocd'], properties: { argocd: requiring('repoURL'), callers } },
   };
+}
+
+/** Where a run has `defaults`, a task is a layer over them. */
+function runJsonSchema(): JsonSchema {
+  const [run, { $schema: _, ...task }] = [toJsonSchema(runSchema), toJsonSchema(taskSchema)];
+  const { tasks, defaults } = run.properties as Record<'tasks' | 'defaults', JsonSchema>;
+  const whole: JsonSchema = { type: 'object', properties: { image: {}, cmds: {} }, required: task.required };
+  return {
+    ...run,
+    properties: {
+      ...run.properties,
+      tasks: { ...tasks, additionalProperties: overBase(task) },
+      defaults: { ...task, required: undefined, description: defaults.description },
+    },
+    if: requiring('defaults'),
+    else: { properties: { tasks: { type: 'object', additionalProperties: whole } } },
+  };
+}
+
+function withExtensions(schema: JsonSchema): JsonSchema {
+  return { ...schema, patternProperties: { '^x-': {} } };
+}
+
+function requiring(key: string): JsonSchema {
+  return { type: 'object', properties: { [key]: {} }, required: [key] };
 }
 
 /** A file that extends another may leave any key to its base, and remove any with `null`. */

@@ -4,6 +4,7 @@ import { isMap, Pair, parseAllDocuments, Scalar, YAMLMap, type Document } from '
 import { InputError } from '../../core/errors.js';
 import { parseRepository } from '../../core/repositories.js';
 import { YamlSource } from '../read/source.js';
+import { tasksWithDefaults } from '../resolve/defaults.js';
 
 export interface TaskChanges {
   /** For every task. */
@@ -28,8 +29,10 @@ export function changeRunText(file: string, text: string, { keys, variables, ref
   // A schedule's one task stands at the top.
   const tasks: Tasks = before.task ? { task: before.task } : { ...before.tasks };
   const parent: unknown = before.task ? document.contents : document.get('tasks');
-  const takingRef = ref === undefined ? [] : tasksTakingRef(tasks, before.task ? 'schedule' : 'run');
+  const takingRef = ref === undefined ? [] : tasksTakingRef(before.task ? tasks : (tasksWithDefaults(before) as Tasks), before.task ? 'schedule' : 'run');
   const setIn = (name: string, section: 'env' | 'checkout', values: ReadonlyMap<string, string>): void => {
+    // A map in its place would bring back what null has removed from the run's defaults.
+    if (tasks[name]?.[section] === null) throw InputError.at(file, `tasks.${name}.${section} is null, so nothing can be set there; remove single entries instead`);
     const earlier = tasks[name]?.[section] || {};
     tasks[name] = { ...tasks[name], [section]: { ...earlier, ...Object.fromEntries(values) } };
     const node = ownMap(parent, name);
@@ -71,7 +74,7 @@ function repositoryName(url: string): string {
 /** A checkout without a ref would test the default branch, and not the commit of the pipeline that submits the run. */
 export function refuseCheckoutWithoutRef(file: string, text: string): void {
   const source = new YamlSource(file, text);
-  const problems = Object.entries((source.value() as { readonly tasks: Tasks }).tasks)
+  const problems = Object.entries(tasksWithDefaults(source.value()) as Tasks)
     .filter(([, { checkout }]) => checkout && !checkout.ref)
     .map(([name]) => ({
       place: source.locate(['tasks', name, 'checkout']),

@@ -81,7 +81,7 @@ function withInheritedDenials(layer: Layer['value'], { extraDeniedEgress: below 
   return below && own ? { ...layer, extraDeniedEgress: [...new Set([...below, ...own])] } : layer;
 }
 
-function overlay(below: unknown, above: unknown): unknown {
+export function overlay(below: unknown, above: unknown): unknown {
   if (!isFields(above)) return above;
   const merged = isFields(below) ? { ...below } : {};
   for (const [key, value] of Object.entries(above)) {

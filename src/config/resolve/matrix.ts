@@ -11,7 +11,7 @@ import type { Path, Place } from '../place.js';
 import { refuseClashes } from './process.js';
 
 const DIGITS = 6;
-const STEP_LINE = /^cmds\/\d+(\/run)?$/;
+const STEP_LINE = /^(if|cmds\/\d+(\/run)?)$/;
 const SERVICE_LINE = /^services\/[^/]+\/cmd$/;
 const HEALTHCHECK = /^services\/[^/]+\/healthcheck$/;
 /** No shell gives these characters a meaning, in quotes or outside. */

@@ -50,7 +50,7 @@ function checkResource(
   // For these two alone, the API server refuses a container that has no value.
   if (resource === 'cpu' || resource === 'memory') {
     const message = `the quota counts ${key}, so each container needs a value; set ${side}.${resource} here or in the caller's defaultResources`;
-    if (task.steps.some(({ resources }) => valueOf(resources) === undefined)) place.at('resources').report(message);
+    if ([...task.steps, task.condition ?? task.steps[0]].some(({ resources }) => valueOf(resources) === undefined)) place.at('resources').report(message);
     for (const { name, resources } of task.services) {
       if (valueOf(resources) === undefined) place.at('services', name, 'resources').report(message);
     }
@@ -121,7 +121,7 @@ function overheadOf(pool: Pool | undefined, amount: bigint, { side, resource }: 
 /** Steps run one after another beside the services; the gate runs alone before them. */
 function partsOf(pod: Task, gated: boolean, caller: Caller, counted: QuotaResource): Parts {
   const of = ({ resources }: { readonly resources: Resources }): bigint => amountOf(resources, caller, counted);
-  const steps = pod.steps.map(of).reduce((a, b) => (a > b ? a : b));
+  const steps = [...pod.steps, pod.condition ?? pod.steps[0]].map(of).reduce((a, b) => (a > b ? a : b));
   const services = sum(pod.services.map(of));
   const gate = gated ? of({ resources: helperResources(GATE_RESOURCES, caller.defaultResources) }) : 0n;
   const main = pod.timeout === Infinity ? 'itself' : 'its steps';

@@ -1,6 +1,6 @@
 import { isFields } from '../../core/fields.js';
 import { LIMITS } from '../../core/limits.js';
-import { cronJobName, isClaimName, jobName, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
+import { cronJobName, isClaimName, jobName, MAX_NAME, OBJECT_DIGITS, workspaceClaimName } from '../../core/names.js';
 import { withDefaults } from '../../core/schema/keys.js';
 import { dnsLabel } from '../../core/schema/names.js';
 import { runOutlineSchema, scheduleSchema, type RunInput, type ScheduleInput } from '../../core/schema/run.js';
@@ -10,6 +10,7 @@ import type { Caller, Installation, Run, Schedule, Task } from '../model.js';
 import { parse, parseFields, valueAt } from '../parse.js';
 import type { Place } from '../place.js';
 import { definitionDigest } from './definition.js';
+import { flowOf, followsFailure } from './flow.js';
 import { readTask, type NamedTask } from './matrix.js';
 import { refuseClashes } from './process.js';
 import { checkVolumeSize, resolveTask } from './task.js';
@@ -59,27 +60,29 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
   }
   // Only tasks that `needs` links mount the run's claim. The others can then run on any node.
   const linked = new Set([...needsOf(expanded)].flatMap(([name, needs]) => (needs.length > 0 ? [name, ...needs] : [])));
-  const claim = !workspace && linked.size > 0 ? workspaceClaimName(id) : undefined;
+  const all = [...expanded].flatMap(([written, own]) =>
+    own.map(([name, task]) => ({ written, name, task, depth: depths.get(written) ?? 0 })),
+  );
+  const lastWave = Math.max(-1, ...all.filter(({ task }) => followsFailure(task)).map(({ depth }) => depth));
+  const needsClaim = linked.size > 0 || all.some(({ task }) => task.if !== undefined);
+  const claim = !workspace && needsClaim ? workspaceClaimName(id) : undefined;
   if (claim) checkVolumeSize(caller.volumeSize, caller, place.at('tasks'));
 
   const namesOf = (written: string): string[] => expanded.get(written)?.map(([name]) => name) ?? [];
-  const resolved = [...expanded].flatMap(([written, own]) =>
-    own.map(([name, task]) => {
-      checkJobName(id, name, installation, place.at('tasks', written));
-      return {
-        ...resolveTask(
-          name,
-          { ...task, needs: task.needs?.flatMap(namesOf) },
-          { installation, caller },
-          volumeScope,
-          place.at('tasks', written),
-        ),
-        matrixOf: name === written ? undefined : written,
-        depth: depths.get(written) ?? 0,
-        workspace: workspace ?? (claim && linked.has(written) ? { claim, subPath: 'workspace' } : undefined),
-      };
-    }),
-  );
+  const resolved = all.map(({ written, name, task, depth }) => {
+    const here = place.at('tasks', written);
+    const flow = flowOf(task, depth, lastWave, here);
+    checkJobName(id, name, flow !== undefined, installation, here);
+    // A task that is not linked has the claim only to record its outcome, so its files stay its own.
+    const subPath = linked.has(written) ? 'workspace' : flow && `workspace-${name}`;
+    return {
+      ...resolveTask(name, { ...task, needs: task.needs?.flatMap(namesOf) }, { installation, caller }, volumeScope, here),
+      matrixOf: name === written ? undefined : written,
+      depth,
+      flow,
+      workspace: workspace ?? (claim && subPath ? { claim, subPath } : undefined),
+    };
+  });
   const placeOf = ({ name, matrixOf }: Pick<Task, 'name' | 'matrixOf'>): Place => place.at('tasks', matrixOf ?? name);
   checkCheckouts(resolved, placeOf);
   const { tasks, size } = withInherited(resolved, caller);
@@ -109,13 +112,16 @@ function readTasks(tasks: Record<string, unknown>, place: Place): ReadRun['tasks
 }
 
 /** A Job's name cannot change, so one that the cluster would confuse with another's is refused. */
-function checkJobName(id: string, task: string, { cluster: { maxJobNameLength } }: Installation, place: Place): void {
-  const { length } = jobName(id, task);
-  if (length <= maxJobNameLength) return;
-  const excess = `${id}-${task}-`.length + OBJECT_DIGITS - maxJobNameLength;
-  place.report(
-    `its Job's name is over maxJobNameLength, ${maxJobNameLength}, so its pod could get the NetworkPolicies of another Job; shorten the run's id or the task's name by ${count(excess, 'character')}`,
-  );
+function checkJobName(id: string, task: string, isIndexed: boolean, { cluster: { maxJobNameLength } }: Installation, place: Place): void {
+  // An Indexed Job's pods have its name and their index as their host name.
+  const most = Math.min(maxJobNameLength, isIndexed ? MAX_NAME - '-0'.length : MAX_NAME);
+  if (jobName(id, task).length <= most) return;
+  const excess = `${id}-${task}-`.length + OBJECT_DIGITS - most;
+  const why =
+    most === maxJobNameLength
+      ? `maxJobNameLength, ${most}, so its pod could get the NetworkPolicies of another Job`
+      : `${most} characters, which is the limit where a run has if or when`;
+  place.report(`its Job's name is over ${why}; shorten the run's id or the task's name by ${count(excess, 'character')}`);
 }
 
 /** Each task's depth: one more than that of the deepest task that it needs. Reports unknown tasks and cycles. */

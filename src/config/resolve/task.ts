@@ -24,7 +24,7 @@ import type {
   Task,
   TaskContext,
 } from '../model.js';
-import type { Place } from '../place.js';
+import type { Path, Place } from '../place.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
 import { checkVariables, resolveProcess } from './process.js';
@@ -54,13 +54,14 @@ export function resolveTask(
   }
 
   const process = resolveProcess(input, context, place);
-  const steps = input.cmds.map((_step, index) => resolveStep(input, index, process, context, place)) as [
+  const steps = input.cmds.map((step, index) => resolveStep(step, input, process, context, place, 'cmds', index)) as [
     Step,
     ...Step[],
   ];
+  const condition = input.if === undefined ? undefined : resolveStep({ run: input.if }, input, process, context, place, 'if');
   checkVariables(input, input.cmds.some(dropsNonShellNames) ? 'shell' : 'runner', place);
   const network = resolveNetwork(input.network, context, place.at('network'));
-  if (network === 'none' && steps.some(({ secrets }) => secrets.some(({ provider }) => provider))) {
+  if (network === 'none' && [...steps, condition ?? steps[0]].some(({ secrets }) => secrets.some(({ provider }) => provider))) {
     place
       .at('network')
       .report("a provider uses the task's network, and network: none reaches nothing; allow the provider's host");
@@ -74,6 +75,7 @@ export function resolveTask(
     name,
     ...process,
     steps,
+    condition,
     checkout: resolveCheckout(input, caller, network, place.at('checkout')),
     artifacts: resolveArtifacts(input, caller, network, place.at('artifacts')),
     retries: withDefaults(retriesSchema, input.retries),
@@ -136,8 +138,8 @@ function dropsNonShellNames({ run }: StepInput): boolean {
   return run !== undefined && !isForeignScript(run) && !shellIn(run)?.some((word) => word.endsWith('bash'));
 }
 
-function resolveStep(task: TaskInput, index: number, below: Process, context: TaskContext, taskPlace: Place): Step {
-  const [input, place] = [task.cmds[index] as StepInput, taskPlace.at('cmds', index)];
+function resolveStep(input: StepInput, task: TaskInput, below: Process, context: TaskContext, taskPlace: Place, ...path: Path): Step {
+  const place = taskPlace.at(...path);
   const { run, command, when, workingDir } = withDefaults(stepSchema, input);
   checkVariables(input, dropsNonShellNames(input) ? 'shell' : 'runner', place);
   const named = input.image ? place : taskPlace.at('image');

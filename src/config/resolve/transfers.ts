@@ -1,5 +1,5 @@
 // A task's checkout and artifacts, within its caller's limits and its own network.
-import { excessOver } from '../../core/hosts.js';
+import { excessOver, isOpen } from '../../core/hosts.js';
 import { matchesRepository, parseRepository, type GitUrl } from '../../core/repositories.js';
 import { withDefaults } from '../../core/schema/keys.js';
 import type { TaskInput } from '../../core/schema/run.js';
@@ -48,7 +48,7 @@ export function resolveArtifacts(
   if (artifactStore.endpoint !== undefined) {
     const { hostname, port, protocol } = new URL(artifactStore.endpoint);
     checkReach(hostname, Number(port) || (protocol === 'http:' ? 80 : 443), network, place);
-  } else if (network !== 'open') {
+  } else if (!isOpen(network)) {
     place.report(
       `a task with a limited network must allow the store's host; set endpoint in ${name}'s artifactStore, and allow it`,
     );

@@ -1,4 +1,5 @@
 // The runs and schedules of all callers, with the checks that need all that one caller has.
+import { isOpen } from '../../core/hosts.js';
 import { proxyName } from '../../core/names.js';
 import { DEFAULT_POOL } from '../../core/schema/caller-settings.js';
 import { compareNumbered } from '../../core/text.js';
@@ -8,6 +9,7 @@ import type { OwnedFile } from '../read/folder.js';
 import { byCaller, hasGate, sharedBy, taskOf } from '../shared.js';
 import { warnOfUnreachableHosts } from './caller-network.js';
 import type { CallerRegistry } from './callers.js';
+import { withoutExtensions, withTaskDefaults } from './defaults.js';
 import { ObjectQuota } from './object-quota.js';
 import { checkPodQuota, checkServiceQuota } from './pod-quota.js';
 import { readRun, readSchedule, resolveRun, resolveSchedule } from './run.js';
@@ -25,8 +27,10 @@ export function resolveWork(
     written: readonly WrittenFile[],
     readOne: (id: string, value: unknown, place: Place) => Input | undefined,
     resolveOne: (input: Input, installation: Installation, caller: Caller, place: Place) => Resolved,
+    prepare: (read: Written) => Written,
   ): Resolved[] =>
-    written.flatMap(({ caller: name, name: id, read }) => {
+    written.flatMap(({ caller: name, name: id, read: typed }) => {
+      const read = typed && prepare(typed);
       const [input, caller] = [read && readOne(id, read.value, read.place), callers.get(name)];
       if (!read || !input || !caller) return [];
       const resolved = resolveOne(input, installation, caller, read.place);
@@ -37,8 +41,8 @@ export function resolveWork(
       places.set(resolved, read.place);
       return [resolved];
     });
-  const schedules = resolveAll(files.schedules, readSchedule, resolveSchedule);
-  const runs = resolveAll(files.runs, readRun, resolveRun);
+  const schedules = resolveAll(files.schedules, readSchedule, resolveSchedule, ({ value, place }) => ({ value: withoutExtensions(value), place }));
+  const runs = resolveAll(files.runs, readRun, resolveRun, withTaskDefaults);
 
   const added = new Set([...files.runs, ...files.schedules].filter(({ isNew }) => isNew).map(({ file }) => file));
   // Oldest first, so that the run that does not fit is the new one.
@@ -88,7 +92,7 @@ function checkProxies(
   const check = (network: Network, place: Place): void => {
     if (typeof network !== 'object' || checked.has(proxyName(network.allow))) return;
     checked.add(proxyName(network.allow));
-    warnOfUnreachableHosts(network.allow, installation, caller, place.at('network'));
+    warnOfUnreachableHosts(isOpen(network) ? [] : network.allow, installation, caller, place.at('network'));
   };
   for (const { name, network } of caller.services) check(network, at('services', name));
   for (const placed of own) for (const task of placed.run.tasks) check(task.network, placeOfTask(placed, task));

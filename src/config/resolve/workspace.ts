@@ -81,7 +81,7 @@ function totalOf(copies: readonly Copy[]): bigint {
 /** Tasks of one depth run at the same time. */
 export function checkCheckouts(tasks: readonly Unlinked[], placeOf: (task: Unlinked) => Place): void {
   const sharing = tasks.filter(({ checkout, workspace }) => checkout && workspace);
-  for (const [first, second] of groupBy(sharing, ({ depth, checkout }) => `${depth} ${checkout?.path}`).values()) {
+  for (const [first, second] of groupBy(sharing, ({ depth, workspace, checkout }) => `${depth} ${workspace?.subPath} ${checkout?.path}`).values()) {
     if (!second) continue;
     placeOf(second)
       .at('checkout')

@@ -1,5 +1,5 @@
 // Squid's configuration for one allow list. Hosts, ports and ranges come from the schemas, which admit no other text.
-import { splitPort } from '../../core/hosts.js';
+import { ANY_HOST, splitPort } from '../../core/hosts.js';
 import type { CallerSettings, UpstreamProxy } from '../../config/model.js';
 import { cidrOf, contains, parseAddress, parseCidr } from '../../core/cidr.js';
 import { PROXY_PORT } from '../../core/containers.js';
@@ -36,6 +36,8 @@ function hostPattern(host: string): string {
 }
 
 function allowList(allow: readonly string[]): string[] {
+  const refusals = ['http_access deny manager', 'http_access deny !listed'];
+  if (allow.includes(ANY_HOST)) return ['acl listed src all', ...refusals];
   const entries = allow.map((entry) => entry.split(':') as [host: string, port: string]);
   const ports = [...new Set(entries.map(([, port]) => port))].sort((a, b) => Number(a) - Number(b));
   return [
@@ -47,8 +49,7 @@ function allowList(allow: readonly string[]): string[] {
       `acl listed_${port} all-of port_${port} hosts_${port}`,
       `acl listed any-of listed_${port}`,
     ]),
-    'http_access deny manager',
-    'http_access deny !listed',
+    ...refusals,
   ];
 }
 

@@ -6,7 +6,7 @@ import type { k8s } from '../k8s.js';
 import { literal } from '../pod/literal.js';
 import { environment, stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX, continuesAfterFailure, RUNNER_MOUNTS, STATE_FOLDER, runnerCommand } from './runner.js';
+import { BUSYBOX, continuesAfterFailure, onceOption, RUNNER_MOUNTS, STATE_FOLDER, runnerCommand } from './runner.js';
 import { folderMounts } from './volumes.js';
 
 const CREDENTIAL_KEYS = ['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'];
@@ -33,7 +33,7 @@ export function artifactsContainer(props: TaskProps): k8s.Container[] {
   const target = artifactsUrl(artifacts, props).replace('s3://', ':s3:') + (run.timing ? `$(${TICK.name})/` : '');
   // The image of rclone may have no shell.
   const script = [...BUSYBOX, 'sh', '-c', literal(podScript('artifacts.sh')), ARTIFACTS_CONTAINER];
-  const options = continuesAfterFailure(task) ? [`when=${when}`] : [];
+  const options = [...onceOption(task), ...(continuesAfterFailure(task) ? [`when=${when}`] : [])];
   const env = {
     HOME: '/tmp',
     PATHS: paths.join('\n'),

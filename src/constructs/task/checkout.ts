@@ -9,7 +9,8 @@ import type { k8s } from '../k8s.js';
 import { shellCommand } from '../pod/literal.js';
 import { environment, stepResourcesAndUser, userOf } from './process.js';
 import { proxyOf, serviceHostVariable, type TaskProps } from './props.js';
-import { usesExistingClaim, keptFolders, workspaceMount } from './volumes.js';
+import { STATE_FOLDER, STATE_MOUNT } from './runner.js';
+import { sharingWorkspace, usesExistingClaim, keptFolders, workspaceMount } from './volumes.js';
 
 const CREDENTIAL = '/credential';
 const HOME = '/home/checkout';
@@ -22,6 +23,7 @@ export function checkoutContainer(props: TaskProps): k8s.Container[] {
     HOME,
     WORKSPACE,
     CAUSE_FILE: '/dev/termination-log',
+    COMMIT_FILE: `${STATE_FOLDER}/commit`,
     REPO: checkout.repo,
     REF: checkout.ref ?? 'HEAD',
     DEPTH: checkout.depth > 0 ? `--depth=${checkout.depth}` : '--tags',
@@ -44,6 +46,7 @@ export function checkoutContainer(props: TaskProps): k8s.Container[] {
       ...stepResourcesAndUser(props),
       volumeMounts: [
         workspaceMount(task),
+        STATE_MOUNT,
         { name: 'checkout-home', mountPath: HOME },
         ...(checkout.secret ? [{ name: 'checkout', mountPath: CREDENTIAL, readOnly: true }] : []),
         ...(passwdOf(props)
@@ -60,11 +63,10 @@ function usesSsh({ repo }: Checkout): boolean {
 
 /** Whether every task in the workspace runs as the files' owner or as root. If not, the files must be writable for all. */
 function allRunAsOwner(props: TaskProps): boolean {
-  const { installation, run, task } = props;
+  const { installation, task } = props;
   const owner = userOf(task, props)?.uid;
   if (owner === undefined && installation.cluster.userIds !== 'assigned') return false;
-  const sharing = task.workspace ? run.tasks.filter(({ workspace }) => workspace) : [];
-  return sharing.every((other) => [owner, 0].includes(userOf(other, props)?.uid));
+  return sharingWorkspace(props).every((other) => [owner, 0].includes(userOf(other, props)?.uid));
 }
 
 /** Patterns for git to ignore: the folders that Paddock or a volume puts into the checkout. */

@@ -19,13 +19,19 @@ export function doneContainer(props: TaskProps): k8s.Container {
     ...(task.skipIfUnchanged ? task.keep : []).flatMap(({ path }) => ['stamp', folderOf(path)]),
   ];
   const { variable, mount } = runFolderMount(props);
-  const isNeeded = run.tasks.some(({ needs }) => needs.includes(task.name));
-  if (onKept.length === 0 && !isNeeded && !continuesAfterFailure(task)) return { ...common, command: ['true'] };
+  const { flow } = task;
+  const records = flow !== undefined || run.tasks.some(({ needs }) => needs.includes(task.name));
+  if (onKept.length === 0 && !records && !continuesAfterFailure(task)) return { ...common, command: ['true'] };
   return {
     ...common,
     command: [...shellCommand(podScript('folders.sh') + podScript('done.sh')), DONE_CONTAINER],
-    args: ifAny([...onKept, ...(isNeeded ? ['succeed', task.name] : [])]),
+    args: ifAny([
+      ...(flow ? ['flow', task.name, String(task.depth)] : []),
+      ...onKept,
+      ...(records ? ['succeed', task.name] : []),
+      ...(flow?.carriesVerdict ? ['verdict'] : []),
+    ]),
     env: [{ name: 'STATE', value: STATE_FOLDER }, variable],
-    volumeMounts: [STATE_MOUNT, ...(isNeeded ? [mount] : []), ...(onKept.length > 0 ? mounts : [])],
+    volumeMounts: [STATE_MOUNT, ...(records ? [mount] : []), ...(onKept.length > 0 ? mounts : [])],
   };
 }

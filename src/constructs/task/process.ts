@@ -24,8 +24,10 @@ export function processFields(process: Process, props: TaskProps, defaults: Text
   // Most images have no home for the user that Paddock or the cluster picks, and tools fail when they cannot write to /.
   const lacksHome =
     !process.user && (userOf(process, props) !== undefined || props.installation.cluster.userIds === 'assigned');
+  // Without this, Node's fetch does not read http_proxy.
+  const forNode = proxyOf(props.task) && { NODE_USE_ENV_PROXY: '1' };
   return {
-    env: ifAny(environment(process, props, { ...(lacksHome && { HOME: '/tmp' }), ...defaults })),
+    env: ifAny(environment(process, props, { ...(lacksHome && { HOME: '/tmp' }), ...forNode, ...defaults })),
     resources: requirements(process.resources),
     securityContext: securityOf(process, props),
   };
@@ -99,15 +101,33 @@ function serviceVariables({ task }: TaskProps): TextMap {
   );
 }
 
-function proxyVariables({ installation: { upstreamProxy, cluster }, task }: TaskProps): TextMap {
-  const local = [
+/**
+ * A JVM reads no http_proxy. The runner puts these in front of the options that the task or its image has, since the
+ * last of two wins.
+ */
+export function javaProxyOption(props: TaskProps): string[] {
+  const proxy = proxyOf(props.task);
+  if (!proxy) return [];
+  const options = ['http', 'https'].map(
+    (scheme) => `-D${scheme}.proxyHost=$${serviceHostVariable(proxy)} -D${scheme}.proxyPort=${PROXY_PORT}`,
+  );
+  const direct = `-Dhttp.nonProxyHosts=${directHosts(props).join('|')}`;
+  return [`expand=JAVA_TOOL_OPTIONS=${options.join(' ')} ${direct} $JAVA_TOOL_OPTIONS`];
+}
+
+function directHosts({ installation: { cluster }, task }: TaskProps): string[] {
+  return [
     'localhost',
     '127.0.0.1',
     ...task.services.map(({ name }) => name),
     ...task.uses.map((service) => `$(${addressVariable(service)})`),
     ...(task.account === undefined ? [] : identityHosts(cluster)),
   ];
-  const proxy = proxyOf(task);
+}
+
+function proxyVariables(props: TaskProps): TextMap {
+  const { installation: { upstreamProxy, cluster }, task } = props;
+  const [local, proxy] = [directHosts(props), proxyOf(task)];
   if (proxy) {
     // A Service has an address of the primary family.
     const address = `$(${serviceHostVariable(proxy)})`;

@@ -20,8 +20,14 @@ export const STATE_MOUNT: k8s.VolumeMount = { name: 'state', mountPath: STATE_FO
 export const RUNNER_MOUNTS = [TOOLS_MOUNT, STATE_MOUNT];
 export const RUNNER_VOLUMES: k8s.Volume[] = RUNNER_MOUNTS.map(({ name }) => ({ name, emptyDir: {} }));
 
-export function continuesAfterFailure({ steps, artifacts }: Task): boolean {
-  return [...steps, ...(artifacts ? [artifacts] : [])].some(({ when }) => when !== 'success');
+/** Whether the pod goes on to `done` after a step has failed. */
+export function continuesAfterFailure({ steps, artifacts, flow }: Task): boolean {
+  return flow?.outlivesFailure || [...steps, ...(artifacts ? [artifacts] : [])].some(({ when }) => when !== 'success');
+}
+
+/** The runner's first option wherever it starts the task's work. */
+export function onceOption({ flow }: Task): string[] {
+  return flow ? ['once'] : [];
 }
 
 /** `args` are the program and its arguments, already passed through `literal`. */
@@ -35,7 +41,7 @@ export function runnerCommand(
 
 export function toolsContainer(props: TaskProps): k8s.Container {
   const { installation, task } = props;
-  const masks = task.steps.some(({ secrets }) => secrets.length > 0);
+  const masks = [...task.steps, task.condition].some((step) => step?.secrets.length);
   const files = ['step', podScript('runner.sh'), ...(masks ? ['mask', podScript('mask.awk')] : [])];
   return {
     name: TOOLS_CONTAINER,

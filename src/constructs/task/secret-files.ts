@@ -10,7 +10,7 @@ import { literal, shellCommand } from '../pod/literal.js';
 import { helperSecurity } from '../pod/security.js';
 import { environment, stepResourcesAndUser, securityOf } from './process.js';
 import type { TaskProps } from './props.js';
-import { BUSYBOX, RUNNER_MOUNTS, runnerCommand, TOOLS_MOUNT } from './runner.js';
+import { BUSYBOX, onceOption, RUNNER_MOUNTS, runnerCommand, TOOLS_MOUNT } from './runner.js';
 
 const FILE = 'value';
 const FOLDER = `${TOOLS_FOLDER}-secrets`;
@@ -72,7 +72,7 @@ export class SecretFiles {
     const name = this.nextName();
     const isLine = typeof command === 'string';
     const program = isLine ? [...shellCommand(command), provider] : command.map(literal);
-    const options = [...(isLine ? ['shell'] : []), `save=${fileIn(volume)}`, `mask=${TOKEN_FILE}`];
+    const options = [...onceOption(this.props.task), ...(isLine ? ['shell'] : []), `save=${fileIn(volume)}`, `mask=${TOKEN_FILE}`];
     this.containers.push({
       name,
       image,

@@ -3,7 +3,7 @@ import { ifAny } from '../../core/collections.js';
 import { SERVICE_PREFIX } from '../../core/containers.js';
 import { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
-import { splitVariables, processFields, shellOf } from './process.js';
+import { javaProxyOption, splitVariables, processFields, shellOf } from './process.js';
 import type { TaskProps } from './props.js';
 import { runnerCommand, TOOLS_MOUNT } from './runner.js';
 import type { SecretFiles } from './secret-files.js';
@@ -29,7 +29,7 @@ export function serviceContainer(service: Service, props: TaskProps, mounts: k8s
   return {
     name: SERVICE_PREFIX + service.name,
     image: service.image,
-    ...(cmd === undefined ? { args: service.args?.map(literal) } : shellLine(service, cmd)),
+    ...(cmd === undefined ? { args: service.args?.map(literal) } : shellLine(service, cmd, javaProxyOption(props))),
     ports: ifAny(service.ports.map((containerPort) => ({ containerPort }))),
     ...processFields(cmd === undefined ? service : { ...service, env: splitVariables(service.env).env }, props),
     volumeMounts: ifAny([...mounts, ...(hasShellLine(service) ? [TOOLS_MOUNT] : [])]),
@@ -40,8 +40,8 @@ export function hasShellLine({ cmd, healthcheck }: Service): boolean {
   return cmd !== undefined || healthcheck !== undefined;
 }
 
-function shellLine(service: Service, line: string): { command: string[]; args: string[] } {
-  const options = ['exec', 'shell', ...splitVariables(service.env).options];
+function shellLine(service: Service, line: string, more: string[] = []): { command: string[]; args: string[] } {
+  const options = ['exec', 'shell', ...splitVariables(service.env).options, ...more];
   return runnerCommand(SERVICE_PREFIX + service.name, options, shellCommand(line, shellOf(service)));
 }
 

@@ -1,6 +1,8 @@
 import { Construct } from 'constructs';
+import type { Flow } from '../../config/model.js';
 import { hasGate } from '../../config/shared.js';
-import { GATE_CONTAINER, GATE_EXIT, KILLED_EXIT_CODES } from '../../core/containers.js';
+import { DONE_CONTAINER, FLOW_EXIT, GATE_CONTAINER, GATE_EXIT, INDEX, KILLED_EXIT_CODES, SKIP_CONTAINER, WORKSPACE_CONTAINER } from '../../core/containers.js';
+import { fieldsAt } from '../../core/fields.js';
 import { FOLDERS } from '../../core/folders.js';
 import { jobName } from '../../core/names.js';
 import { TASK_METADATA } from '../../core/pod-metadata.js';
@@ -19,12 +21,14 @@ import type { TaskProps } from './props.js';
 import { RUNNER_VOLUMES, toolsContainer } from './runner.js';
 import { SecretFiles } from './secret-files.js';
 import { serviceContainers } from './sidecars.js';
-import { stepContainers } from './steps.js';
+import { conditionContainer, stepContainers } from './steps.js';
 import { unchangedContainer } from './unchanged.js';
 import { volumes } from './volumes.js';
-import { workspaceContainer } from './workspace.js';
+import { skipContainer, workspaceContainer } from './workspace.js';
 
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
+
+const ON_FIRST_SUCCESS = { rules: [{ succeededCount: 1 }] };
 
 /** One task. It has no TTL: Argo CD creates a missing Job again, and it would run twice. */
 export class TaskJob extends Construct {
@@ -45,13 +49,38 @@ export class TaskJob extends Construct {
         },
       }),
       spec: () => jobSpec(props),
-      patch: poolPatch(task.pool, 'spec', 'template'),
+      patch: (manifest) => {
+        const job = poolPatch(task.pool, 'spec', 'template')?.(manifest) ?? manifest;
+        // The generated class is older than this field, and would drop it.
+        return task.flow ? { ...job, spec: { successPolicy: ON_FIRST_SUCCESS, ...fieldsAt(job, 'spec') } } : job;
+      },
     });
   }
 }
 
 export function jobSpec(props: TaskProps): k8s.JobSpec {
-  return { ...failurePolicy(props), template: podTemplate(props) };
+  const { retries: { onEviction, onFailure, onAny }, flow } = props.task;
+  const retries = onEviction + onFailure + onAny;
+  return {
+    ...(flow ? indexes(flow, retries) : { backoffLimit: retries }),
+    podFailurePolicy: { rules: failureRules(props) },
+    template: podTemplate(props),
+  };
+}
+
+/** The indexes get their pods one after another, since `parallelism` is 1. It stays unset, for a cancel to set it. */
+function indexes({ outlivesFailure }: Flow, retries: number): Omit<k8s.JobSpec, 'template'> {
+  const last = outlivesFailure ? INDEX.otherFailure : INDEX.skipped;
+  // One index never runs. A Job whose indexes have all ended fails if any has, whatever its successPolicy.
+  const completions = last + 2;
+  return {
+    completionMode: 'Indexed',
+    completions,
+    maxFailedIndexes: last,
+    backoffLimitPerIndex: retries,
+    // Never reached, unless a cancel lowers it.
+    backoffLimit: completions * (retries + 1),
+  };
 }
 
 function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
@@ -59,6 +88,7 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
   const base = { naming: installation, caller: run.caller, pool: task.pool, marks: TASK_METADATA };
   const secrets = new SecretFiles(props);
   const services = serviceContainers(props, secrets);
+  const condition = conditionContainer(props, secrets);
   const steps = stepContainers(props, secrets);
   const lastStep = steps.at(-1) as k8s.Container;
   return {
@@ -88,6 +118,8 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
         toolsContainer(props),
         ...checkoutContainer(props),
         ...secrets.containers,
+        ...condition,
+        ...skipContainer(props),
         ...unchangedContainer(props),
         ...services,
         ...steps,
@@ -101,16 +133,15 @@ function podTemplate(props: TaskProps): k8s.PodTemplateSpec {
 
 type Rule = k8s.PodFailurePolicyRule;
 
-const onGate = (action: string, ...values: number[]): Rule => ({
+const onExit = (action: string, containerName: string, ...values: number[]): Rule => ({
   action,
-  onExitCodes: { containerName: GATE_CONTAINER, operator: 'In', values },
+  onExitCodes: { containerName, operator: 'In', values },
   onPodConditions: [],
 });
 const onCondition = (action: string, type: string): Rule => ({ action, onPodConditions: [{ type, status: 'True' }] });
 
 /** Kubernetes records only the first container that matches. Sidecars come first and are always killed, so skip those codes. */
-const ON_EXIT_CODE: Rule = {
-  action: 'FailJob',
+const ON_EXIT_CODE: Omit<Rule, 'action'> = {
   onExitCodes: { operator: 'NotIn', values: KILLED_EXIT_CODES },
   onPodConditions: [],
 };
@@ -119,29 +150,27 @@ const ON_EXIT_CODE: Rule = {
  * What a Job does when its pod has failed. The first rule that matches decides; without one, the failure counts.
  * A Job without retries needs no `FailJob`, but the rule records the cause in the Job's status, which outlasts the pod.
  */
-function failurePolicy({
-  installation: { enforced },
-  run,
-  task,
-}: TaskProps): Pick<k8s.JobSpec, 'backoffLimit' | 'podFailurePolicy'> {
+function failureRules({ installation: { enforced }, run, task }: TaskProps): Rule[] {
   const { onEviction, onFailure, onAny } = task.retries;
   const [afterEviction, afterFailure] = [onEviction + onAny > 0, onFailure + onAny > 0];
-  const whenEvicted = afterEviction ? 'Count' : 'FailJob';
+  const { flow, condition } = task;
+  const fail = flow?.outlivesFailure ? 'FailIndex' : 'FailJob';
+  const whenEvicted = afterEviction ? 'Count' : fail;
   const rules = [
     // No step has run yet, so a new pod is safe. Ending this one also frees quota that the proxy or service may need.
-    (enforced || task.uses.length > 0) && onGate('Ignore', GATE_EXIT.helperNotReady),
+    (enforced || task.uses.length > 0) && onExit('Ignore', GATE_CONTAINER, GATE_EXIT.helperNotReady),
+    flow !== undefined && onExit('FailIndex', WORKSPACE_CONTAINER, FLOW_EXIT.nextIndex),
+    condition !== undefined && onExit('FailIndex', SKIP_CONTAINER, FLOW_EXIT.nextIndex),
+    flow?.carriesVerdict === true && onExit('FailJob', DONE_CONTAINER, FLOW_EXIT.runFailed),
     onCondition(whenEvicted, 'DisruptionTarget'),
     // How Kueue marks a pod that it preempts.
     run.caller.queue !== undefined && onCondition(whenEvicted, 'TerminationTarget'),
-    !afterFailure && ON_EXIT_CODE,
+    !afterFailure && { action: fail, ...ON_EXIT_CODE },
     // Any other pod that had a node: one that timed out, ran out of memory or was deleted.
-    !afterFailure && afterEviction && onCondition('FailJob', 'PodScheduled'),
+    !afterFailure && afterEviction && onCondition(fail, 'PodScheduled'),
     afterFailure &&
       hasGate(enforced, run, task) &&
-      onGate('FailJob', GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced, GATE_EXIT.noDns),
+      onExit(fail, GATE_CONTAINER, GATE_EXIT.pastStartBy, GATE_EXIT.policiesNotEnforced, GATE_EXIT.noDns),
   ];
-  return {
-    backoffLimit: onEviction + onFailure + onAny,
-    podFailurePolicy: { rules: rules.filter((rule) => rule !== false) },
-  };
+  return rules.filter((rule) => rule !== false);
 }

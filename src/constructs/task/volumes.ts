@@ -19,6 +19,12 @@ export function volumes({ run, task }: TaskProps): k8s.Volume[] {
   ];
 }
 
+/** The tasks that have this one's files in /workspace, itself among them. */
+export function sharingWorkspace({ run, task }: TaskProps): readonly Task[] {
+  const own = task.workspace;
+  return own ? run.tasks.filter(({ workspace }) => workspace && workspace.subPath === own.subPath) : [task];
+}
+
 export function usesExistingClaim({ run, task }: TaskProps): boolean {
   return task.workspace !== undefined && run.ownClaim === undefined;
 }
@@ -81,8 +87,8 @@ export function folderMounts(props: TaskProps): k8s.VolumeMount[] {
   ];
 }
 
-export function secretPaths({ steps }: Task): string[] {
-  return steps.flatMap(({ secrets }) => secrets.flatMap(({ path }) => path ?? []));
+export function secretPaths({ steps, condition }: Task): string[] {
+  return [...steps, ...(condition ? [condition] : [])].flatMap(({ secrets }) => secrets.flatMap(({ path }) => path ?? []));
 }
 
 /**

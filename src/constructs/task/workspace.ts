@@ -1,11 +1,12 @@
 // The container that checks a task's `needs` and readies its folders, before anything else works in them.
 import { posix } from 'node:path';
-import { WORKSPACE, WORKSPACE_CONTAINER } from '../../core/containers.js';
+import { SKIP_CONTAINER, WORKSPACE, WORKSPACE_CONTAINER } from '../../core/containers.js';
 import { podScript } from '../../core/scripts.js';
 import type { k8s } from '../k8s.js';
 import { literal, shellCommand } from '../pod/literal.js';
 import { stepResourcesAndUser, userOf } from './process.js';
 import type { TaskProps } from './props.js';
+import { STATE_FOLDER, STATE_MOUNT } from './runner.js';
 import {
   folderMounts,
   usesExistingClaim,
@@ -16,8 +17,8 @@ import {
 } from './volumes.js';
 
 export function workspaceContainer(props: TaskProps): k8s.Container[] {
-  const { installation, task } = props;
-  const { variable, mount } = runFolderMount(props);
+  const { task } = props;
+  const { mount } = runFolderMount(props);
   const [user, isShared] = [userOf(task, props), usesExistingClaim(props)];
   // The first is the workspace, which `mount` holds.
   const { mounts, folderOf } = unnestedMounts(folderMounts(props).slice(1));
@@ -29,24 +30,33 @@ export function workspaceContainer(props: TaskProps): k8s.Container[] {
   const makesWorkspace = !isShared && (parents.length > 0 || (task.checkout && user?.uid));
   const actions = [
     ...(isShared ? ['shared'] : []),
+    ...(task.flow ? ['flow', task.name, String(task.depth), task.when ?? 'success'] : []),
     ...task.needs.flatMap((needed) => ['need', needed]),
     ...(isShared ? ['take'] : []),
     ...task.inherited.flatMap(({ path, merged }) => merged.flatMap((copy) => ['merge', copy, at(path)])),
     ...(makesWorkspace ? ['mkdir', '2777', workspace] : []),
     ...parents,
   ];
-  if (actions.length === 0) return [];
-  return [
-    {
-      name: WORKSPACE_CONTAINER,
-      image: installation.images.busybox,
-      command: [...shellCommand(podScript('folders.sh') + podScript('workspace.sh')), WORKSPACE_CONTAINER],
-      args: actions.map(literal),
-      env: [variable],
-      ...stepResourcesAndUser(props),
-      volumeMounts: [mount, ...mounts],
-    },
-  ];
+  return actions.length > 0 ? [container(WORKSPACE_CONTAINER, actions, mounts, props)] : [];
+}
+
+/** Ends the pod after an `if` that is false. The `if` itself runs in the user's image, and gets no access to the records. */
+export function skipContainer(props: TaskProps): k8s.Container[] {
+  const { condition, name } = props.task;
+  return condition ? [container(SKIP_CONTAINER, ['skip', name], [], props)] : [];
+}
+
+function container(name: string, actions: string[], mounts: k8s.VolumeMount[], props: TaskProps): k8s.Container {
+  const { variable, mount } = runFolderMount(props);
+  return {
+    name,
+    image: props.installation.images.busybox,
+    command: [...shellCommand(podScript('folders.sh') + podScript('workspace.sh')), name],
+    args: actions.map(literal),
+    env: [variable, { name: 'STATE', value: STATE_FOLDER }],
+    ...stepResourcesAndUser(props),
+    volumeMounts: [mount, ...mounts, STATE_MOUNT],
+  };
 }
 
 /** The folders between a mount and the volume that it lies in, outermost first: that volume's path, and theirs from there. */

@@ -1,6 +1,7 @@
 // The ceilings of pods, claims and Services. They bind everyone, since Argo CD and the controllers act for others.
 // An update is refused only for what it changes: an object from before a ceiling must still be able to end.
 import { GATE_CONTAINER, PROXY_COMMAND, PROXY_CONTAINER } from '../containers.js';
+import { LEARNING_PROXY } from '../hosts.js';
 import { CLAIMS, SERVICES } from '../kinds.js';
 import type { LabelKeys } from '../labels.js';
 import type { ObjectNames } from '../names.js';
@@ -102,9 +103,10 @@ export function podPolicy(settings: PodSettings, names: ObjectNames, keys: Label
       },
       whenCreated(
         c.cel`${maxNetwork} == 'open' || variables.isProxy
-          || ${network} == 'limited' && (${maxNetwork} == 'list' || !(${has(keys.proxy)}))`,
+          || ${network} == 'limited' && (!(${has(keys.proxy)})
+            || ${maxNetwork} == 'list' && ${c.labelOf('object', keys.proxy)} != ${c.literal(LEARNING_PROXY)})`,
         c.message`the pod would have a wider network than ${caller}'s maxNetwork; give it the label
-          ${c.literal(keys.network)}=limited, and under maxNetwork: none no proxy, or raise maxNetwork`,
+          ${c.literal(keys.network)}=limited, not the proxy of network: learn, and under maxNetwork: none no proxy, or raise maxNetwork`,
       ),
       whenCreated(
         `!(${has(keys.service)}) || variables.isNewOfPaddock`,

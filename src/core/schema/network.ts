@@ -1,7 +1,7 @@
 // Ranges, ports and a task's network.
 import * as z from 'zod';
 import { cidrOf, contains, parseAddress, parseCidr } from '../cidr.js';
-import { parseHostEntry, type Network } from '../hosts.js';
+import { LEARN, parseHostEntry, type Network } from '../hosts.js';
 import { LIMITS } from '../limits.js';
 import { required } from './keys.js';
 import { list, object, oneOf, Refusal, scalar } from './shapes.js';
@@ -69,3 +69,7 @@ const allowList = object({
 }).transform(({ allow }): Network => (allow.length > 0 ? { allow: [...new Set(allow.flat())].sort() } : 'none'));
 
 export const network: z.ZodType<Network> = z.union([oneOf('open', 'none'), allowList]);
+
+export const taskNetwork: z.ZodType<Network> = z
+  .union([oneOf('open', 'none', 'learn'), allowList])
+  .transform((written) => (written === 'learn' ? LEARN : written));

@@ -6,7 +6,7 @@ import { LIMITS } from '../limits.js';
 import { schedule, timeZone } from './cron.js';
 import { optional, required } from './keys.js';
 import { dnsLabel, entryName, letterFirstLabel, objectName, patterned, text, textOrEmpty } from './names.js';
-import { network } from './network.js';
+import { taskNetwork } from './network.js';
 import {
   absolutePath,
   argumentVector,
@@ -122,8 +122,18 @@ export const taskSchema = object({
   }),
   account: optional(dnsLabel, { description: "Which of the caller's accounts the task runs as.", example: 'deploy' }),
   needs: optional(unlessEmpty(list(dnsLabel, LIMITS.tasksInRun)), {
-    description: 'Tasks of the same run that must succeed first.',
+    description: 'Tasks of the same run that must succeed or be skipped first. The task gets their values.',
     example: ['build'],
+  }),
+  when: optional(when, {
+    description: 'How the earlier tasks must have ended for this task to run. It needs Kubernetes 1.31.',
+    example: 'always',
+    default: 'success',
+  }),
+  if: optional(text, {
+    description:
+      "A shell line that runs before the steps. Exit code 1 skips the task, and a higher code fails it. It needs Kubernetes 1.31.",
+    example: 'test "$BRANCH" = main',
   }),
   services: optional(unlessEmpty(services), {
     description: 'Sidecars that start before the steps, in the order written. The steps reach each one by its name.',
@@ -138,8 +148,8 @@ export const taskSchema = object({
       'Folders that stay on a claim, so that the same task in a later run with the same volumeScope finds them again.',
     example: [{ path: 'node_modules' }],
   }),
-  network: optional(network, {
-    description: 'What the task may reach: open, none, or a list of allowed hosts.',
+  network: optional(taskNetwork, {
+    description: 'What the task may reach: open, none, or a list of allowed hosts. With learn, it reaches any public host through a proxy, which records the hosts.',
     example: { allow: ['registry.npmjs.org'] },
     unset: "the caller's defaultNetwork",
   }),
@@ -199,6 +209,10 @@ export const runSchema = object({
     description: 'The tasks, by name. Each becomes a Job.',
     example: { test: { image: 'node:22', cmds: ['npm test'] } },
   }),
+  defaults: optional(unlessEmpty(z.record(z.string(), z.unknown())), {
+    description: "Keys of a task, for every task of the run. Maps merge with a task's own, lists are replaced, and null removes.",
+    example: { image: 'node:22', network: 'none' },
+  }),
   startBy: optional(time, {
     description: 'A time with a zone. No task of the run starts after it.',
     example: '2030-01-31T12:00:00Z',
@@ -217,7 +231,7 @@ export const runSchema = object({
 /** Without the tasks' contents, which are read once the values of their matrices are filled in. */
 export const runOutlineSchema = object({ ...runSchema.shape, tasks: tasksOf(z.unknown()) });
 
-const { needs: _needs, matrix: _matrix, ...ofOneTask } = taskSchema.shape;
+const { needs: _needs, when: _when, if: _if, matrix: _matrix, ...ofOneTask } = taskSchema.shape;
 
 export const scheduleSchema = object({
   schedule: required(schedule, {
@@ -230,7 +244,7 @@ export const scheduleSchema = object({
     default: 'Etc/UTC',
   }),
   task: required(object(ofOneTask), {
-    description: 'The task that runs each time. It has the keys of a task in a run, except needs and matrix.',
+    description: 'The task that runs each time. It has the keys of a task in a run, except needs, when, if and matrix.',
     example: { image: 'alpine:3', cmds: ['date'] },
   }),
   suspend: optional(flag, { description: 'Whether to stop starting new Jobs.', example: true, default: false }),

@@ -5,6 +5,7 @@ import {
   CHECKOUT_CONTAINER,
   GATE_CONTAINER,
   GATE_EXIT,
+  IF_CONTAINER,
   SECRET_PREFIX,
   SERVICE_PREFIX,
   STEP_PREFIX,
@@ -13,7 +14,7 @@ import {
 import { containersOf } from '../../kube/tasks.js';
 import type { Reason } from './reason.js';
 
-const WORK = [CHECKOUT_CONTAINER, SECRET_PREFIX, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER];
+const WORK = [CHECKOUT_CONTAINER, SECRET_PREFIX, IF_CONTAINER, UNCHANGED_CONTAINER, STEP_PREFIX, ARTIFACTS_CONTAINER];
 
 /** Whether it does the task's own work, unlike the gate and the services. */
 export function isWork({ name }: Pick<ContainerStatus, 'name'>): boolean {
@@ -27,6 +28,7 @@ export function gateOf(pod: Pod | undefined): ContainerStatus | undefined {
 const NAMES: Readonly<Record<string, string>> = {
   [GATE_CONTAINER]: 'the gate',
   [CHECKOUT_CONTAINER]: 'the checkout',
+  [IF_CONTAINER]: 'its if',
   [ARTIFACTS_CONTAINER]: 'the upload',
 };
 

@@ -5,7 +5,10 @@ import {
   CHECKOUT_CONTAINER,
   DONE_CONTAINER,
   GATE_CONTAINER,
+  FLOW_EXIT,
   GATE_EXIT,
+  IF_CONTAINER,
+  INDEX,
   NO_ARTIFACT_EXIT,
   SECRET_PREFIX,
   SERVICE_PREFIX,
@@ -16,7 +19,7 @@ import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
 import { STOPPED_BY_KUEUE } from '../../kube/kueue.js';
 import { type PodProblem, podProblemOf, recordedProblem } from '../../kube/pod-problem.js';
-import { containersOf, endOf, hasStarted, trueCondition } from '../../kube/tasks.js';
+import { containersOf, endOf, failureRecordOf, hasStarted, outcomeIndexOf, trueCondition } from '../../kube/tasks.js';
 import { describeContainer, gateFailure, gateOf } from './containers.js';
 import type { TaskObjects } from './read.js';
 import { type Reason, type ReasonCode, reasonText } from './reason.js';
@@ -39,7 +42,11 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
     return { code: 'waited-too-long', detail };
   }
 
-  const record = job.status?.conditions?.find(({ reason }) => reason === 'PodFailurePolicy')?.message ?? '';
+  if (job.spec.completionMode === 'Indexed' && !job.spec.successPolicy) {
+    return { code: 'cannot-start', detail: "if and when need Kubernetes 1.31, and this cluster has dropped the Job's successPolicy" };
+  }
+
+  const record = failureRecordOf(job);
   const isRecorded = (name: string): boolean => record === '' || record.includes(`/${name} `);
   const gate = gateOf(pod)?.state?.terminated;
   // The pod that failed the Job is gone. Any pod that is left is an earlier one.
@@ -47,6 +54,7 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
     return (
       recordedEviction(record) ??
       (noted && isRecorded(noted.pod) ? ending(noted, job) : undefined) ??
+      recordedOutcome(job) ??
       recordedExit(record)
     );
   }
@@ -64,6 +72,13 @@ function recordedEviction(record: string): Reason | undefined {
   return record.includes(STOPPED_BY_KUEUE)
     ? { code: 'evicted', detail: 'Kueue has preempted or stopped its pod' }
     : undefined;
+}
+
+function recordedOutcome(job: Job): Reason | undefined {
+  const index = outcomeIndexOf(job);
+  if (index === INDEX.stepFailed) return { code: 'step-failed', detail: 'a step or the upload has failed, and its pod is gone' };
+  const detail = 'its pod is gone; it was evicted or deleted, had reached its timeout or memory limit, or had failed before its steps';
+  return index === INDEX.otherFailure ? { code: 'evicted', detail } : undefined;
 }
 
 function recordedExit(record: string): Reason {
@@ -117,7 +132,7 @@ function exitReason({ container = '', exitCode = 0, reason, message }: Omit<PodP
   });
   if (reason === 'StartError') return { code: 'cannot-start', detail: `${describeContainer(container)}: ${message}` };
   if (container === GATE_CONTAINER) return gateFailure({ exitCode, message }) ?? exited('unknown');
-  if (container.startsWith(STEP_PREFIX)) return exited('step-failed');
+  if (container.startsWith(STEP_PREFIX) || container === IF_CONTAINER) return exited('step-failed');
   if (container.startsWith(SECRET_PREFIX)) return exited('secret-failed', container);
   if (container.startsWith(SERVICE_PREFIX)) return exited('unknown');
   if (container === CHECKOUT_CONTAINER) return exited('checkout-failed', 'git');
@@ -126,5 +141,6 @@ function exitReason({ container = '', exitCode = 0, reason, message }: Omit<PodP
   }
   if (container === ARTIFACTS_CONTAINER) return exited('upload-failed', 'rclone');
   if (container === DONE_CONTAINER) return message ? exited('handover-failed') : exited('step-failed', 'a step');
+  if (exitCode === FLOW_EXIT.nextIndex) return { code: 'handover-failed', detail: 'it was skipped, and no later pod could record that' };
   return exited('cannot-start');
 }

@@ -18,8 +18,8 @@ export interface LostNode {
   readonly overdueAt: number;
 }
 
-export function lostNodeOf({ job, pods, unreadyNode }: TaskObjects, now: number): LostNode | undefined {
-  const pod = pods.findLast((each) => !isFinished(each));
+export function lostNodeOf({ job, pods, recorder, unreadyNode }: TaskObjects, now: number): LostNode | undefined {
+  const pod = [...pods, ...(recorder ? [recorder] : [])].findLast((each) => !isFinished(each));
   const name = pod?.spec.nodeName;
   if (!pod || !name) return undefined;
 

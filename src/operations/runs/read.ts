@@ -9,7 +9,7 @@ import { compareText } from '../../core/text.js';
 import { unless } from '../../kube/api-error.js';
 import { type Client, REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { isQueued, POD_UID, type Workload, WORKLOADS } from '../../kube/kueue.js';
-import { isFinished } from '../../kube/tasks.js';
+import { isFinished, recordsOutcome } from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
 import { gateOf } from './containers.js';
@@ -18,6 +18,8 @@ export interface TaskObjects {
   readonly job: Job;
   /** Oldest first. Without retries, only the last can have run a step. */
   readonly pods: readonly Pod[];
+  /** The latest pod that only records the outcome of a task with `if` or `when`. It is not among `pods`. */
+  readonly recorder?: Pod;
   /** Warnings about the Job and its pods, also those that are gone, oldest first. */
   readonly events: readonly Event[];
   /** Of its last pod, while that waits in Kueue. */
@@ -78,13 +80,16 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
     const { uid, name, creationTimestamp } = job.metadata;
     const own = pods.get(uid) ?? [];
     const last = own.at(-1);
-    const ofPods = podEvents.get(runKey(job.metadata.namespace, `${name}-`.slice(0, POD_NAME.start))) ?? [];
+    const start =
+      job.spec.completionMode === 'Indexed' ? `${name.slice(0, POD_NAME.start - '-0-'.length)}-0-` : `${name}-`.slice(0, POD_NAME.start);
+    const ofPods = podEvents.get(runKey(job.metadata.namespace, start)) ?? [];
     // A Job of the same name may have come before this one.
     const events = [...(warnings?.get(uid) ?? []), ...ofPods.filter((event) => timeOf(event) >= creationTimestamp)];
     events.sort((a, b) => compareText(timeOf(a), timeOf(b)));
     const [workload, unreadyNode] = [workloads?.get(last?.metadata.uid), nodes?.get(last?.spec.nodeName ?? '')];
     const helpers = last && helperPods?.filter((helper) => serves(helper, last, keys));
-    return { job, pods: own, events, workload, unreadyNode, helpers };
+    const working = own.filter((pod) => !recordsOutcome(pod));
+    return { job, pods: working, recorder: own.findLast(recordsOutcome), events, workload, unreadyNode, helpers };
   });
   return groupBy(tasks, ({ job: { metadata } }) => runKey(metadata.namespace, metadata.labels?.[idKey]));
 }

@@ -30,6 +30,8 @@ export const HEADINGS = {
   'upload-failed': 'upload failed',
   'handover-failed': 'handover failed',
   cancelled: 'cancelled',
+  'earlier-failure': 'earlier failure',
+  'condition-not-met': 'condition not met',
   'old-settings': 'old settings',
   'definition-differs': 'definition differs',
   'left-git': 'left git',
@@ -39,7 +41,7 @@ export const HEADINGS = {
 
 export type ReasonCode = keyof typeof HEADINGS;
 
-/** Why a task waits or has failed. */
+/** Why a task waits, has failed or was skipped. */
 export interface Reason {
   readonly code: ReasonCode;
   readonly detail: string;

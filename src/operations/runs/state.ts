@@ -1,6 +1,7 @@
 // The state of a run, as a pure function of its objects and of what the config declares.
 import type { Run, Task } from '../../config/model.js';
 import type { Job, Pod } from '../../core/api-objects.js';
+import { isOpen } from '../../core/hosts.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { proxyName } from '../../core/names.js';
 import { formatTime, parseTime } from '../../core/time.js';
@@ -13,6 +14,7 @@ import {
   hasStarted,
   hasSucceeded,
   isFinished,
+  outcomeOf,
 } from '../../kube/tasks.js';
 import { readJob, type TaskJob } from '../../manifests/job.js';
 import { gateOf } from './containers.js';
@@ -37,7 +39,7 @@ export interface DeclaredRun {
 
 export interface TaskStatus extends TaskNotes, Times {
   readonly name: string;
-  /** `skipped`: an earlier task has failed, so this one gets no Job. */
+  /** `skipped`: by its `if` or `when`, or since an earlier task has failed. It may then have no Job. */
   readonly state: State | 'skipped';
   readonly reason?: Reason;
   /** Set once it is certain that no step of it runs or ever will. */
@@ -67,21 +69,26 @@ export function runStatus(
   keys: LabelKeys,
   now: number,
 ): RunStatus {
-  const present = objects.map((each) => observeTask(each, keys, now));
+  const observed = objects.map((each) => observeTask(each, keys, now));
   const jobs = objects.map(({ job }) => readJob(job, keys));
-  const waves = new Map(declared?.tasks.map(({ name, depth }) => [name, depth]));
-  const names = new Set([...waves.keys(), ...jobs.flatMap(({ runTasks }) => runTasks)]);
+  const waves = new Map([
+    ...jobs.map(({ task, syncWave }) => [task, syncWave] as const),
+    ...(declared?.tasks.map(({ name, depth }) => [name, depth] as const) ?? []),
+  ]);
+  const order = ({ name }: Pick<TaskStatus, 'name'>): number => waves.get(name) ?? Number.MAX_SAFE_INTEGER;
+  const present = observed.map((task) => inItsRun(task, observed.filter((each) => hasFailed(each) && order(each) < order(task)), keys));
+  const names = new Set([...(declared?.tasks.map(({ name }) => name) ?? []), ...jobs.flatMap(({ runTasks }) => runTasks)]);
   for (const { name } of present) names.delete(name);
   const startBy = declared ? declared.startBy : parseTime(jobs[0]?.startBy ?? '');
 
-  const failures = present.filter(hasFailed);
+  const failures = present.filter(holdsLaterWaves);
   const missing = [...names].map((name): TaskStatus => {
     const isEarlier = (task: TaskStatus): boolean =>
       (waves.get(task.name) ?? Infinity) < (waves.get(name) ?? -Infinity);
     const expired = expiry(name, startBy, now);
     // Argo CD holds back later waves only. A Job of the failed task's own wave may still come.
     if (failures.length > 0)
-      return { name, state: 'skipped', endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt };
+      return { name, state: 'skipped', reason: afterFailure(present), endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt };
     return (
       expired ?? {
         name,
@@ -90,9 +97,33 @@ export function runStatus(
       }
     );
   });
-  const order = (task: TaskStatus): number => waves.get(task.name) ?? Number.MAX_SAFE_INTEGER;
   const status = summarize([...present, ...missing].sort((a, b) => order(a) - order(b)));
   return declared ? comparedWithConfig(declared, status, keys) : status;
+}
+
+/** Adds what only the failures in the waves before a task can tell. */
+function inItsRun(task: TaskStatus, failures: readonly TaskStatus[], keys: LabelKeys): TaskStatus {
+  if (!task.objects || hasFailed(task)) return task;
+  // Its Job has failed for an earlier task. Without that task's Job, the run must still not pass for a success.
+  if (holdsLaterWaves(task) && failures.length === 0) {
+    return { ...task, state: 'failed', reason: { code: 'job-deleted', detail: "an earlier task has failed, and that task's Job no longer shows it" } };
+  }
+  if (task.state !== 'skipped') return task;
+  const { when } = readJob(task.objects.job, keys);
+  if (when === 'success' && failures.length > 0) return { ...task, reason: afterFailure(failures) };
+  const detail = when === 'failure' && failures.length === 0 ? 'no earlier task has failed' : 'its if is false';
+  return { ...task, reason: { code: 'condition-not-met', detail } };
+}
+
+function afterFailure(tasks: readonly TaskStatus[]): Reason {
+  const first = tasks.find(({ state }) => state === 'failed');
+  return { code: 'earlier-failure', detail: first ? `the task ${first.name} has failed` : 'the run was cancelled' };
+}
+
+/** Argo CD goes by the Job, which completes after a failure if a task with `when` is yet to come. */
+function holdsLaterWaves(task: TaskStatus): boolean {
+  const job = task.objects?.job;
+  return job && hasEnded(job) ? isOver(task) && !hasSucceeded(job) : hasFailed(task);
 }
 
 function comparedWithConfig(declared: DeclaredRun, status: RunStatus, keys: LabelKeys): RunStatus {
@@ -125,9 +156,10 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   const manifest = readJob(job, keys);
   const name = manifest.task;
   const isAtWork = (pod: Pod): boolean => hasStarted(pod) && !isFinished(pod);
-  if (hasEnded(job) && !pods.some(isAtWork)) {
+  const outcome = outcomeOf(job);
+  if (outcome && !pods.some(isAtWork)) {
     const endedAt = endOf(job) ?? now;
-    if (hasSucceeded(job)) return { name, state: 'succeeded', endedAt, objects };
+    if (outcome !== 'failed') return { name, state: outcome, endedAt, objects };
     const reason = whyFailed(objects, keys);
     return { name, state: reason.code === 'cancelled' ? 'cancelled' : 'failed', reason, endedAt, objects };
   }
@@ -135,12 +167,12 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   const last = pods.at(-1);
   const { kind, container } = (last && podProblemOf(last)) ?? {};
   const exit = containersOf(last).find((each) => each.name === container)?.state?.terminated;
-  if (kind === 'out-of-memory' && exit?.exitCode === 0 && !hasRetriesLeft(job)) {
+  if (kind === 'out-of-memory' && exit?.exitCode === 0 && !hasRetriesLeft(job) && job.spec.completionMode !== 'Indexed') {
     const endedAt = parseTime(exit.finishedAt ?? '') ?? now;
     return { name, state: 'failed', reason: whyFailed(objects, keys), endedAt, objects };
   }
   const reason = lostNode ? lostNodeReason(lostNode) : whyWaiting(objects, keys);
-  if (pods.some(hasStarted)) return { name, state: 'running', reason, objects };
+  if (pods.some(hasStarted) || job.status?.failedIndexes) return { name, state: 'running', reason, objects };
   const expired = gateOf(last)?.state?.terminated?.exitCode !== 0 && expiry(name, gatedStartBy(manifest), now, reason);
   return { ...(expired || { name, state: 'waiting', reason }), objects };
 }
@@ -162,9 +194,10 @@ function hasFailed({ state }: TaskStatus): boolean {
 
 function summarize(tasks: readonly TaskStatus[]): RunStatus {
   const having = (state: State): TaskStatus[] => tasks.filter((task) => task.state === state);
-  const states = ['running', 'waiting', 'failed', 'cancelled', 'unsynced', 'succeeded'] as const;
-  const first = states.find((state) => having(state).length > 0) ?? 'unsynced';
-  const state = first === 'unsynced' && having('succeeded').length > 0 ? 'waiting' : first;
+  // A task is unsynced beside one that has failed only if Argo CD goes on, for a task with `when`.
+  const states = ['running', 'waiting', 'unsynced', 'failed', 'cancelled'] as const;
+  const first = states.find((state) => having(state).length > 0) ?? (tasks.length > 0 ? 'succeeded' : 'unsynced');
+  const state = first === 'unsynced' && tasks.some(isOver) ? 'waiting' : first;
 
   const isBlocked = ({ reason }: TaskStatus): boolean => reason !== undefined && reason.code !== 'starting';
   const failure = having('failed')[0] ?? having('cancelled')[0];
@@ -204,7 +237,7 @@ function oldSettings(jobs: readonly TaskJob[], { tasks }: DeclaredRun): Reason |
   for (const { task, hasLimitedNetwork, proxy, pod } of jobs) {
     const { network = 'open', timeout = Infinity } = tasks.find(({ name }) => name === task) ?? {};
     const wantedProxy = typeof network === 'object' ? proxyName(network.allow) : undefined;
-    const hasOldNetwork = network !== 'open' && (!hasLimitedNetwork || proxy !== wantedProxy);
+    const hasOldNetwork = !isOpen(network) && (!hasLimitedNetwork || proxy !== wantedProxy);
     const hasOldTimeout = (pod.activeDeadlineSeconds ?? 0) > timeout;
     if (!hasOldNetwork && !hasOldTimeout) continue;
     const detail = `its tasks keep the ${hasOldNetwork ? 'network' : 'timeout'} that they were synced with, even the tasks that have not started; to apply the caller's new setting, cancel the run and add it under a new id`;

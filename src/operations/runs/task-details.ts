@@ -3,7 +3,7 @@ import type { Job, Pod } from '../../core/api-objects.js';
 import { ARTIFACTS_CONTAINER, MESSAGES, NO_ARTIFACT_EXIT, UNCHANGED_CONTAINER } from '../../core/containers.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { parseTime } from '../../core/time.js';
-import { containersOf, hasEnded, hasSucceeded } from '../../kube/tasks.js';
+import { containersOf, hasEnded, hasSucceeded, outcomeIndexOf, retriesOf } from '../../kube/tasks.js';
 import { readJob } from '../../manifests/job.js';
 import { isWork } from './containers.js';
 import type { TaskObjects } from './read.js';
@@ -40,11 +40,14 @@ export function notesOf({ job, pods }: TaskObjects, keys: LabelKeys): TaskNotes 
 
 /** Goes by the Job's count, since an evicted pod is gone. Undefined without retries, which a cancel also removes. */
 function attemptsOf(job: Job): number | undefined {
-  if (!job.spec.backoffLimit) return undefined;
+  if (retriesOf(job) === 0) return undefined;
   // The controller tells a Job's end before it has counted the last pod.
   const { failed = 0, uncountedTerminatedPods: uncounted } = job.status ?? {};
   const hasOneMore = !hasEnded(job) || hasSucceeded(job);
-  return Math.max(failed + (uncounted?.failed?.length ?? 0) + Number(hasOneMore), 1);
+  // Each index that has failed stands for one pod beside the attempts: the next one.
+  const recorders = hasOneMore ? Number(job.status?.failedIndexes?.match(/\d+$/)?.[0] ?? -1) + 1 : (outcomeIndexOf(job) ?? 0);
+  const pods = failed + (uncounted?.failed?.length ?? 0) + Number(hasOneMore);
+  return Math.min(Math.max(pods - recorders, 1), retriesOf(job) + 1);
 }
 
 export interface Times {

@@ -6,7 +6,7 @@ import { isClaimName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import { isQueued, MANAGED_BY_KUEUE, type Workload } from '../../kube/kueue.js';
 import { type PodProblem, podProblemOf, PULL_FAILURES, recordedProblem } from '../../kube/pod-problem.js';
-import { containersOf, hasRun, hasStarted, isFinished, trueCondition, zonesDiffer } from '../../kube/tasks.js';
+import { containersOf, hasRun, hasStarted, isFinished, retriesOf, trueCondition, zonesDiffer } from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
 import { describeContainer, gateOf, helperGateFailure } from './containers.js';
@@ -20,12 +20,17 @@ export const ZONES_DIFFER: Reason = { code: 'zones-differ', detail: 'no node can
 
 /** Undefined for a task whose steps are running. */
 export function whyWaiting(objects: TaskObjects, keys: LabelKeys): Reason | undefined {
-  const { job, pods, events, workload } = objects;
+  const { job, pods, recorder, events, workload } = objects;
+  if (job.status?.failedIndexes) {
+    const live = recorder && !isFinished(recorder) ? recorder : undefined;
+    const cause = live ? whyPodWaits(live, events, keys) : refusal(events, recorder ?? pods.at(-1));
+    return cause ?? { code: 'starting', detail: 'it has ended, and a further pod records how' };
+  }
   const pod = pods.at(-1);
   if (pod?.metadata.deletionTimestamp && !isFinished(pod)) {
     return { code: 'evicted', detail: 'its pod is being deleted, and its node has yet to confirm that it has stopped' };
   }
-  const isRetrying = pod?.status?.phase === 'Failed' && Boolean(job.spec.backoffLimit);
+  const isRetrying = pod?.status?.phase === 'Failed' && retriesOf(job) > 0;
   if (pod && hasStarted(pod) && !isRetrying) return isFinished(pod) ? undefined : whyStuck(podProblemOf(pod));
   const live = pod && !isFinished(pod) ? pod : undefined;
   if (live && isQueued(live)) return whyQueued(live, workload);

@@ -6,8 +6,8 @@ import type { LabelKeys } from '../../core/labels.js';
 import { readJob } from '../../manifests/job.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, inPart, runSettingsOf } from '../../manifests/output.js';
-import { entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
-import { listed, plain, say, words } from '../phrase.js';
+import { ANY_HOST, entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
+import { listed, type Phrase, plain, say, words } from '../phrase.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';
 import { editsOutside } from './edits.js';
@@ -21,7 +21,16 @@ function proxiesOf({ manifests }: CallerOutput): Manifest[] {
 /** The hosts of these proxies that no proxy on the other side lets through. */
 function hostsOnlyIn(proxies: readonly Manifest[], others: readonly Manifest[]): string[] {
   const hostsOf = (own: readonly Manifest[]): string[] => own.flatMap((proxy) => squidOf(proxy).hosts);
-  return hostsBeyond(hostsOf(proxies), hostsOf(others));
+  // A task that learns must not hide what the lists of other tasks gain or lose.
+  const theirs = hostsOf(others);
+  return hostsBeyond(
+    hostsOf(proxies).filter((host) => host !== ANY_HOST || !theirs.includes(ANY_HOST)),
+    theirs.filter((host) => host !== ANY_HOST),
+  );
+}
+
+function hostNames(hosts: readonly string[]): Phrase {
+  return listed(hosts.map((host) => (host === ANY_HOST ? 'any public host (learn)' : host)));
 }
 
 export function allowListChanges(before: CallerOutput, after: CallerOutput, keys: LabelKeys): Change[] {
@@ -55,13 +64,13 @@ export function allowListChanges(before: CallerOutput, after: CallerOutput, keys
       : [];
   };
   return [
-    ...change('widen', beyond, say`allow lists gain ${listed(beyond)}`),
-    ...change('neutral', within, say`allow lists gain ${listed(within)}, within ${'maxNetwork'}`),
-    ...change('narrow', lost, say`allow lists lose ${listed(lost)}`),
+    ...change('widen', beyond, say`allow lists gain ${hostNames(beyond)}`),
+    ...change('neutral', within, say`allow lists gain ${hostNames(within)}, within ${'maxNetwork'}`),
+    ...change('narrow', lost, say`allow lists lose ${hostNames(lost)}`),
     ...change(
       'ignored',
       edited,
-      say`${listed(edited)} leave the lists of existing tasks, whose Jobs still ask for the old proxy`,
+      say`${hostNames(edited)} leave the lists of existing tasks, whose Jobs still ask for the old proxy`,
     ),
   ];
 }

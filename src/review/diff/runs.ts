@@ -2,6 +2,7 @@
 import { groupBy } from '../../core/collections.js';
 import { SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import { parseTime } from '../../core/time.js';
+import { INDEX_FIELDS } from '../../manifests/job.js';
 import { type Manifest, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, runsOf } from '../../manifests/output.js';
 import { type Task, taskOf, tasksIn } from '../../manifests/workloads.js';
@@ -57,7 +58,7 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
   }
 
   const before = taskOf(pair.before, keys);
-  const fixed = [TEMPLATE, ['spec', 'podFailurePolicy'], WAVE];
+  const fixed = [TEMPLATE, ...['podFailurePolicy', ...INDEX_FIELDS].map((key) => ['spec', key]), WAVE];
   const notes = [keys.tasks, keys.startBy].map((key) => ['metadata', 'annotations', key]);
   const under = (...paths: string[][]): Edit[] =>
     pair.edits.filter((edit) => paths.some((path) => isUnder(edit, ...path)));
@@ -68,7 +69,8 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
         ? [change('rerun', say`Argo CD runs Jobs again, since ${describeEdit(edit)}`)]
         : editsNotInterpreted(pair, [edit]),
     ),
-    ...under(RETRIES).map((edit) => change(...retryEffect(edit, after.retries > before.retries))),
+    // That of an Indexed Job also counts the pods that record the outcome.
+    ...(after.retries === before.retries ? [] : under(RETRIES)).map((edit) => change(...retryEffect(edit, after.retries > before.retries))),
     ...under(...notes).map((edit) => change('neutral', describeEdit(edit, say`the annotation ${edit.path[2] ?? ''}`))),
   ];
 

@@ -4,6 +4,7 @@ import { unique } from '../../core/collections.js';
 import {
   ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
+  IF_CONTAINER,
   SECRET_PREFIX,
   SERVICE_PREFIX,
   STEP_PREFIX,
@@ -15,7 +16,7 @@ import { ON_LINUX } from '../../core/pod-metadata.js';
 import { recordedValue } from '../../core/run-settings.js';
 import { SYNC_WAVE } from '../../core/sync-options.js';
 import { compareText, count } from '../../core/text.js';
-import { servicesUsedBy, type TaskJob } from '../../manifests/job.js';
+import { flowWordsOf, servicesUsedBy, type TaskJob } from '../../manifests/job.js';
 import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
 import { type Container, type PodSpec, variableOf, type Volume, withPrefix } from '../../manifests/pod.js';
 import { type ManifestPod, secretsReadBy, type Task } from '../../manifests/workloads.js';
@@ -27,7 +28,7 @@ import type { Context } from './context.js';
 import { type Edit, editsOutside, formatPath } from './edits.js';
 
 const MOST_TASKS = 10;
-const USERS_CONTAINER = new RegExp(`^(?:${STEP_PREFIX}|${SERVICE_PREFIX})`);
+const USERS_CONTAINER = new RegExp(`^(?:${STEP_PREFIX}|${SERVICE_PREFIX}|${IF_CONTAINER}$)`);
 
 export function describeTasks(tasks: readonly Task[], caller: CallerOutput, context: Context): Phrase {
   const open = tasks.filter(({ hasLimitedNetwork }) => !hasLimitedNetwork).length;
@@ -44,7 +45,8 @@ export function describeTasks(tasks: readonly Task[], caller: CallerOutput, cont
         context,
       ),
       ...tasksThat(say`may run more than once`, ({ retries }) => retries > 0),
-      ...tasksThat(say`may be skipped`, ({ pod }) => containers(pod, UNCHANGED_CONTAINER).length > 0),
+      ...tasksThat(say`may be skipped`, ({ pod, hasIf }) => hasIf || containers(pod, UNCHANGED_CONTAINER).length > 0),
+      ...tasksThat(say`may run after a failure`, ({ when }) => when !== 'success'),
     ],
     '; ',
   );
@@ -109,6 +111,7 @@ const PARTS: Record<string, (workload: Workload) => unknown> = {
     ),
     volumes(pod, CHECKOUT_CONTAINER),
   ],
+  if: ({ pod }) => containers(pod, IF_CONTAINER).map(({ args }) => args),
   retries: ({ spec }) => listAt(spec, 'podFailurePolicy', 'rules').filter((rule) => at(rule, 'action') === 'Count'),
   scratch: ({ pod }) => [
     volumes(pod, 'scratch-'),
@@ -117,8 +120,10 @@ const PARTS: Record<string, (workload: Workload) => unknown> = {
   secrets: ({ pod }) => containers(pod, SECRET_PREFIX).map(wordsOf),
   shm: ({ pod }) => volumes(pod, 'shm'),
   skipIfUnchanged: ({ pod }) => containers(pod, UNCHANGED_CONTAINER).map(({ args }) => args),
-  when: ({ pod }) =>
+  when: ({ pod }) => [
+    flowWordsOf(pod)?.[2] ?? 'success',
     containers(pod, STEP_PREFIX).flatMap(({ command }) => command.filter((word) => word.startsWith('when='))),
+  ],
 };
 
 /** What a person would call the parts of a pod that these edits touch. */

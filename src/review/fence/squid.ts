@@ -16,7 +16,7 @@ import { portRange, type Ports } from '../network/ports.js';
 export const SQUID_FILE = 'squid.conf';
 
 export interface Squid {
-  /** `host:port` or `*.host:port`. */
+  /** `host:port` or `*.host:port`, or `ANY_HOST` for `network: learn`. */
   readonly hosts: readonly string[];
   /** Where it connects when a host on the list resolves there. */
   readonly areas: readonly AddressArea[];
@@ -44,6 +44,7 @@ const SETTING = new RegExp(
 const UPSTREAM = /^cache_peer (\S+) parent (\d+) 0 no-query no-digest default$/;
 const HOST = /^acl hosts_(\d+) dstdom_regex -n -i (\^|\\\.)((?:[\w-]|\\\.)+)\$$/;
 const WIRING = /^acl (?:port_(\d+) port \1|listed_(\d+) all-of port_\2 hosts_\2|listed any-of listed_\d+)$/;
+const LEARNING = 'acl listed src all';
 const RANGE = /^acl (denied|allowed_\d+) dst (\S+)$/;
 const PORTS = /^acl (allowed_\d+)_ports port ([1-9]\d{0,4})-(\d{1,5})$/;
 const ALLOW = /^http_access allow (?:all|(allowed_\d+) \1_ports)$/;
@@ -68,7 +69,8 @@ function readSquid(text: string): Squid {
     const [, rangeList, range = ''] = RANGE.exec(line) ?? [];
     const [, portList, first, last] = PORTS.exec(line) ?? [];
     const addresses = addressesIn(range);
-    if (host) hosts.push(`${start === '^' ? '' : '*.'}${host.replaceAll('\\', '')}:${port}`);
+    if (line === LEARNING) hosts.push(ANY_HOST);
+    else if (host) hosts.push(`${start === '^' ? '' : '*.'}${host.replaceAll('\\', '')}:${port}`);
     else if (rangeList && addresses) ranges.set(rangeList, union(ranges.get(rangeList) ?? [], addresses));
     else if (portList)
       ports.set(portList, union(ports.get(portList) ?? [], portRange('TCP', Number(first), Number(last))));

@@ -22,7 +22,7 @@ const ANY_DIGEST = '?'.repeat(NAMESPACE_DIGITS);
 const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 /** What the API server refuses to change, and the retries that a cancel takes away. All else must be healed. */
 const IGNORABLE = [
-  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit'] },
+  { group: 'batch', kind: 'Job', jsonPointers: ['/spec/template', '/spec/podFailurePolicy', '/spec/backoffLimit', '/spec/completionMode', '/spec/completions', '/spec/successPolicy', '/spec/backoffLimitPerIndex', '/spec/maxFailedIndexes'] },
   { kind: 'PersistentVolumeClaim', jsonPointers: ['/spec'] },
 ].map(canonical);
 const SYNC_OPTIONS = ['RespectIgnoreDifferences=true', 'Delete=false'];

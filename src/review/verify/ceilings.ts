@@ -6,6 +6,7 @@ import { QUEUE_NAME } from '../../core/labels.js';
 import { localQueueName } from '../../core/names.js';
 import { matchesImage, matchesPattern } from '../../core/patterns.js';
 import { parseQuantity } from '../../core/quantity.js';
+import { INDEX_FIELDS } from '../../manifests/job.js';
 import { annotationOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { inPart } from '../../manifests/output.js';
 import {
@@ -22,6 +23,7 @@ import { type Ceilings, ceilingsOf, type Platform, type RecordedPool } from '../
 import { servicesOf } from '../fence/service-links.js';
 import { ANY_HOST, hostsBeyond, hostsIn, hostsOf } from '../fence/squid.js';
 import { type Breach, breachAt, breachesAt, differs, type Exception, type Finding, unknownFields } from './findings.js';
+import { flowFlaws } from './flow.js';
 import {
   isOwnContainer,
   isUpload,
@@ -50,6 +52,7 @@ export function verifyCeilings(scope: Scope): Finding[] {
       ...durationFlaws(task.pod, scope),
       ...missingContainerFlaws(task),
       ...secondRunFlaws(task),
+      ...flowFlaws(task, tasks),
     ]),
   );
   if (!platform || !ceilings) return [...ofTasks, ...verifyRecord(caller.namespaceObject, ceilings)];
@@ -244,7 +247,7 @@ function secondRunFlaws({ labels, spec, pod }: Task): string[] {
   const causes = [
     labels.has(QUEUE_NAME) &&
       `the label ${QUEUE_NAME} is on the Job and not its pod, so Kueue suspends the Job to preempt it`,
-    ...unknownFields(spec, 'spec.', JOB_FIELDS),
+    ...unknownFields(spec, 'spec.', [...JOB_FIELDS, ...(spec.completionMode === 'Indexed' ? INDEX_FIELDS : [])]),
     typeof spec.backoffLimit !== 'number' && 'it has no backoffLimit',
     pod.spec.restartPolicy !== 'Never' && "its pod's restartPolicy is not Never",
   ];

@@ -21,8 +21,8 @@ const COMMON_VARIABLE = /^(?:HOME|(?:https?|no)_proxy|(?:HTTPS?|NO)_PROXY)$/;
 const UPLOAD_VARIABLE =
   /^(?:AWS_ACCESS_KEY_ID|AWS_SECRET_ACCESS_KEY|RCLONE_S3_REGION|PATHS|EXCLUDED|NO_MATCH_EXIT|SKIPPED_FILE)$/;
 const CHECKOUT_VARIABLE =
-  /^(?:WORKSPACE|CAUSE_FILE|REPO|REF|DEPTH|FOLDER|UMASK|UNTRACKED|CREDENTIAL|SKIP_LFS|SUBMODULES_FROM|KEEP_OTHERS|SSH_PROXY)$/;
-const CHECKOUT_MOUNTS = [names.WORKSPACE, '/home/checkout', '/credential', '/etc/passwd'];
+  /^(?:WORKSPACE|CAUSE_FILE|REPO|REF|DEPTH|FOLDER|UMASK|UNTRACKED|CREDENTIAL|SKIP_LFS|SUBMODULES_FROM|KEEP_OTHERS|SSH_PROXY|COMMIT_FILE)$/;
+const CHECKOUT_MOUNTS = [names.WORKSPACE, '/home/checkout', '/credential', '/etc/passwd', STATE];
 const TICK = canonical({
   name: 'PADDOCK_TICK',
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" } },
@@ -41,7 +41,8 @@ type Form = (container: Container, scope: PodScope) => boolean;
 
 const FORMS = new Map<string, Form>([
   [names.TOOLS_CONTAINER, inBusybox(isTools, {})],
-  [names.WORKSPACE_CONTAINER, inBusybox(runs('folders.sh', 'workspace.sh'), { RUN_FOLDER: undefined })],
+  [names.WORKSPACE_CONTAINER, inBusybox(runs('folders.sh', 'workspace.sh'), { STATE, RUN_FOLDER: undefined })],
+  [names.SKIP_CONTAINER, inBusybox(runs('folders.sh', 'workspace.sh'), { STATE, RUN_FOLDER: undefined })],
   [names.UNCHANGED_CONTAINER, inBusybox(runs('unchanged.sh'), { STATE, STAMPS: undefined, DEFINITION: undefined })],
   [names.DONE_CONTAINER, inBusybox(isDone, { STATE, RUN_FOLDER: undefined })],
   [names.CHECKOUT_CONTAINER, isCheckout],
@@ -57,7 +58,7 @@ export function ownContainerFlaws(scope: PodScope): string[] {
       if (!form || (otherKeys(fields, PLAIN_FIELDS).length === 0 && form(container, scope))) return [];
       return `the container ${name} is one of Paddock's own, and does not run just what Paddock writes there`;
     }),
-    ...withPrefix(allContainers, names.STEP_PREFIX).flatMap(stepFlaws),
+    ...allContainers.filter(({ name }) => name.startsWith(names.STEP_PREFIX) || name === names.IF_CONTAINER).flatMap(stepFlaws),
     ...runnerFlaws(scope.pod),
   ];
 }
@@ -136,7 +137,7 @@ function isCheckout(container: Container, { platform }: PodScope): boolean {
 export function isUpload(container: Container, { pod, ceilings: { artifactStore }, platform }: PodScope): boolean {
   if (!artifactStore || container.name !== names.ARTIFACTS_CONTAINER) return false;
   const start = [...BUSYBOX, 'sh', '-c', podScript('artifacts.sh'), names.ARTIFACTS_CONTAINER, names.WORKSPACE];
-  const [target = '', ...flags] = after(start, programOf(container, /^when=\w+$/)) ?? [];
+  const [target = '', ...flags] = after(start, programOf(container, /^(?:once|when=\w+)$/)) ?? [];
   const { url, endpoint } = artifactStore;
   const own = `${url.replace('s3://', ':s3:')}/${pod.namespace}/`;
   return (
@@ -154,7 +155,7 @@ function audienceOf(container: Container, { ceilings, platform }: PodScope): str
   const same = (found: string, recorded: string | undefined): boolean =>
     found === recorded || recordedValue(found) === recorded;
   // The last word is the key, which a run may choose.
-  const program = programOf(container, /^(?:shell$|save=|mask=)/).slice(0, -1);
+  const program = programOf(container, /^(?:once$|shell$|save=|mask=)/).slice(0, -1);
   const [, provider] =
     Object.entries(platform.providers).find(([providerName, { image, command, env }]) => {
       const wanted = typeof command === 'string' ? ['sh', '-ec', command, providerName] : command;

@@ -1,4 +1,4 @@
-// The hosts that a run's proxies have refused to it, from Squid's log.
+// The hosts that a run has asked its proxies for, from Squid's log.
 import { text } from 'node:stream/consumers';
 import { PODS } from '../../core/kinds.js';
 import { PROXY_CONTAINER } from '../../core/containers.js';
@@ -10,31 +10,34 @@ import { containersOf, hasRun, isFinished } from '../../kube/tasks.js';
 import type { TaskStatus } from './state.js';
 import type { RunTarget } from './watch.js';
 
-/** The time, the client and the target of a refused request. */
-const REFUSAL = /^(\d+)\.\d+ +\d+ (\S+) TCP_DENIED\/403 \d+ \w+ (\S+)/gm;
+/** When a request ended, how many milliseconds it took, its client, its result and its target. */
+const REQUEST = /^(\d+\.\d+) +(\d+) (\S+) (\S+) \d+ [A-Z]+ (\S+)/gm;
 /** The clocks of two nodes, and a status that counts whole seconds. */
 const SLACK_SECONDS = 2;
 
-export interface Denial {
+export interface HostUse {
   readonly task: string;
   /** As it would stand in an allow list. */
   readonly host: string;
+  readonly isRefused: boolean;
   readonly requests: number;
 }
 
-export async function deniedHosts(target: RunTarget, tasks: readonly TaskStatus[]): Promise<Denial[]> {
+export async function hostsAskedFor(target: RunTarget, tasks: readonly TaskStatus[]): Promise<HostUse[]> {
   const { keys } = target.installation;
   const clients = tasks.flatMap(({ name, objects }) => objects?.pods.map((pod) => ({ task: name, pod })) ?? []);
-  const refused: Omit<Denial, 'requests'>[] = [];
+  const asked: Omit<HostUse, 'requests'>[] = [];
   for (const [proxy, own] of groupBy(clients, ({ pod }) => pod.metadata.labels?.[keys.proxy])) {
     if (proxy === undefined) continue;
     const [sinceTime] = own.map(({ pod }) => pod.metadata.creationTimestamp).sort(compareText);
-    for (const [, time, address, url = ''] of (await logOf(target, proxy, sinceTime)).matchAll(REFUSAL)) {
-      const client = own.find(({ pod }) => hadAddress(pod, address, Number(time)));
-      if (client) refused.push({ task: client.task, host: hostOf(url) });
+    for (const [, end, took, address, result, url = ''] of (await logOf(target, proxy, sinceTime)).matchAll(REQUEST)) {
+      // A tunnel is logged when it closes, which may be long after its pod has ended.
+      const client = own.find(({ pod }) => hadAddress(pod, address, Number(end) - Number(took) / 1000));
+      // Squid writes this for a connection that brought no request, such as the gate's.
+      if (client && !url.startsWith('error:')) asked.push({ task: client.task, host: hostOf(url), isRefused: result === 'TCP_DENIED/403' });
     }
   }
-  return [...groupBy(refused, ({ task, host }) => `${task} ${host}`)]
+  return [...groupBy(asked, ({ task, host, isRefused }) => `${task} ${host} ${isRefused}`)]
     .sort(([a], [b]) => compareText(a, b))
     .map(([, same]) => ({ ...same[0], requests: same.length }));
 }
