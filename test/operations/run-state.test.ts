@@ -207,3 +207,25 @@ test.each([
   };
   expect(statusOf(undefined, [{ job: retried, ...rest }], BEFORE).tasks[0].attempts).toBe(2);
 });
+
+/** An Indexed Job without pods, whose `index` has succeeded, or has failed the Job for an earlier task. */
+function indexed(name, condition, index) {
+  const { job } = task(name, condition);
+  Object.assign(job.spec, { completionMode: 'Indexed', successPolicy: {} });
+  const message = `Container done for pod ns/${name}-${index}-x7k2p failed with exit code 79 matching FailJob rule at index 2`;
+  if (condition === 'Complete') job.status.completedIndexes = String(index);
+  else Object.assign(job.status.conditions[0], { reason: 'PodFailurePolicy', message });
+  return { job, pods: [], events: [] };
+}
+
+test.each([
+  ['waits for the task after a failure', [indexed('a', 'Complete', 2)], 'waiting', ['failed', 'unsynced']],
+  ['fails for its first task', [indexed('a', 'Complete', 3), indexed('b', 'Failed', 0)], 'failed', ['failed', 'succeeded']],
+  ['fails though its last task was skipped', [indexed('a', 'Complete', 2), indexed('b', 'Failed', 1)], 'failed', ['failed', 'skipped']],
+  ['succeeds if all was skipped', [indexed('a', 'Complete', 1), indexed('b', 'Complete', 1)], 'succeeded', ['skipped', 'skipped']],
+  ['fails if only its last Job tells of a failure', [indexed('a', 'Complete', 0), indexed('b', 'Failed', 0)], 'failed', ['succeeded', 'failed']],
+  ['does not succeed before a Job lists its index', [indexed('a', 'Complete', 0), indexed('b', 'Complete', '')], 'waiting', ['succeeded', 'waiting']],
+])('a run with when %s', (_title, tasks, state, states) => {
+  const status = statusOf(declared(1), tasks, BEFORE);
+  expect([status.state, status.tasks.map((each) => each.state)]).toEqual([state, states]);
+});

@@ -118,3 +118,65 @@ test('steps are skipped only after a success with the same files and definition'
   folder.write({ lock: '2' });
   expect(attempt('a')).toBe(false);
 });
+
+/** Tasks of one run. Each pod has a state of its own, and `work` gives the files that its steps leave there. */
+function run() {
+  const { folder, before, done } = pod();
+  const podOf = (index, name, wave, { when = 'success', needs = [], work = {}, last = [] }) => {
+    folder.write({ state: null }).write({ 'state/new': '' });
+    const env = { JOB_COMPLETION_INDEX: String(index) };
+    const began = before(['flow', name, wave, when, ...needs.flatMap((need) => ['need', need])], env);
+    if (began[0] !== 0) return began;
+    if (index === 0 && work === 'evicted') return [137];
+    if (index === 0) for (const [file, text] of Object.entries(work)) folder.write({ [`state/${file}`]: text });
+    const decided = before(['skip', name], env);
+    return decided[0] === 0 ? done(['flow', name, wave, 'succeed', name, ...last], env) : decided;
+  };
+  /** The exit codes of its pods, up to the first that succeeds. */
+  const task = (name, wave, options = {}) => {
+    const codes = [];
+    while (codes.length < 4 && ![0, 79].includes(codes.at(-1))) codes.push(podOf(codes.length, name, wave, options)[0]);
+    return codes;
+  };
+  return { folder, task, podOf };
+}
+
+test.each([
+  ['succeeded', {}, [0]],
+  ['skipped', { skip: '' }, [78, 0]],
+  ['failed', { failed: '3 step-1\n' }, [3, 78, 0]],
+  ['failed', { failed: '79 step-1\n' }, [1, 78, 0]],
+  ['failed', 'evicted', [137, 78, 78, 0]],
+])('a task that has %s after %j ends with the pods %j', (outcome, work, codes) => {
+  const { folder, task } = run();
+  const hasFailed = outcome === 'failed';
+  expect(task('build', '0', { work })).toEqual(codes);
+  expect(task('beside', '0')).toEqual([0]);
+  expect(task('deploy', '1', { needs: ['build'] })).toEqual(hasFailed ? [78, 0] : [0]);
+  expect(task('other', '1', { needs: ['beside'] })).toEqual(hasFailed ? [78, 0] : [0]);
+  expect(task('alarm', '2', { needs: ['deploy'], when: 'failure' })).toEqual(hasFailed ? [0] : [78, 0]);
+  expect(task('report', '2', { needs: ['build'], when: 'always', last: ['verdict'] })).toEqual([hasFailed ? 79 : 0]);
+  expect(folder.read('state/needs')).toBe(`build=${outcome}\n`);
+});
+
+test('a task with when does not start before a need has ended', () => {
+  const { task, podOf } = run();
+  task('scan', '0', { work: 'evicted' });
+  expect(podOf(0, 'report', '1', { needs: ['build', 'scan'], when: 'always' })).toEqual([1, expect.stringMatching(/^it needs build/)]);
+});
+
+test('values and the commit pass through tasks that are skipped or fail, unless two needs disagree', () => {
+  const { folder, task, podOf } = run();
+  task('plan', '0', { work: { values: 'A=1\nB=x=y\n', commit: 'abc123\n' } });
+  task('left', '1', { needs: ['plan'], work: { skip: '' } });
+  task('right', '1', { needs: ['plan'], work: { values: 'A=1\nC=3\n', failed: '3 step-1\n' } });
+  task('odd', '1', { needs: ['plan'], work: { values: 'B=other\n', commit: 'def456\n' } });
+
+  expect(task('join', '2', { needs: ['left', 'right'], when: 'always' })).toEqual([0]);
+  expect([folder.read('state/values'), folder.read('state/commit')]).toEqual(['A=1\nB=x=y\nC=3\n', 'abc123\n']);
+  expect(podOf(0, 'torn', '2', { needs: ['left', 'odd'], when: 'always' })).toEqual([
+    1,
+    'its needs left and odd give B different values; set it in one of them only',
+  ]);
+  expect(existsSync(folder.path('state/commit'))).toBe(false);
+});

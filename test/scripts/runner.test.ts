@@ -173,3 +173,61 @@ describe('masking', () => {
     expect([status, stdout.length, stdout.slice(-4)]).toEqual([0, 100_000_003, 'x***']);
   });
 });
+
+describe('values', () => {
+  const setting = (...lines) => ['sh', '-c', 'printf "%s\\n" "$@" >>"$PADDOCK_ENV"', 'sh', ...lines];
+
+  test('reach the later steps as text, the last of a name winning', () => {
+    const { folder, run } = pod();
+    const awkward = ` $(touch x) \`touch x\` "a" 'b' \\n * = `;
+    expect(run(['values'], setting('A=1', '', `B=${awkward}`, 'IFS=/', 'A=2')).status).toBe(0);
+    expect(run(['values'], setting('C=')).status).toBe(0);
+    expect(run(['values'], ['printenv', 'A', 'B', 'C'], { A: 'of the task' }).stdout).toBe(`2\n${awkward}\n\n`);
+    expect(existsSync(folder.path('x'))).toBe(false);
+  });
+
+  test('do not reach a container without the option, such as the upload', () => {
+    const { run } = pod();
+    run(['values'], setting('A=1'));
+    expect(run([], ['printenv', 'A'])).toMatchObject({ status: 1, stdout: '' });
+  });
+
+  test.each([
+    ['PADDOCK_RUN=hunter2', 'only Paddock sets PADDOCK_RUN'],
+    ['paddock_state=hunter2', 'only Paddock sets paddock_state'],
+    ['https_proxy=hunter2', 'only Paddock sets https_proxy'],
+    ['JOB_COMPLETION_INDEX=1', 'only Paddock sets'],
+    ['hunter2', 'line 1 is not NAME=value'],
+    ['-u=hunter2', 'line 1 is not NAME=value'],
+    [`A=hunter2${'x'.repeat(66_000)}`, 'over 64 KiB'],
+  ])('fail their step at bad line %#, which is not printed', (line, message) => {
+    const { run } = pod();
+    const { status, stderr } = run(['values'], setting(line));
+    expect([status, stderr]).toEqual([1, expect.stringContaining(message)]);
+    expect(stderr).not.toContain('hunter2');
+  });
+
+  test("cannot replace a later step's secret, nor get round the check by way of the runner's folder", () => {
+    const { folder, run } = pod();
+    run(['values'], setting('TOKEN=mine'));
+    expect(run(['mask=TOKEN', 'values'], ['echo', 'ran'], { TOKEN: 'real' })).toMatchObject({ status: 1, stdout: '' });
+    folder.write({ 'tools-state/values': 'PADDOCK_TASK=other\n' });
+    expect(run(['values'], ['echo', 'ran'])).toMatchObject({ status: 1, stdout: '' });
+  });
+});
+
+test.each([
+  ['true', 0, false],
+  ['false', 0, true],
+  ['exit 2', 2, false],
+  ['gerp x', 127, false],
+])('the if %s ends with %i, and skips: %s', (text, status, skips) => {
+  const { folder, line } = pod();
+  expect([line(text, ['condition', 'values']).status, existsSync(folder.path('tools-state/skip'))]).toEqual([status, skips]);
+});
+
+test('only the first index of an Indexed Job runs a step', () => {
+  const { line } = pod();
+  const outputs = ['0', '1', '3'].map((JOB_COMPLETION_INDEX) => line('echo ran', ['once'], { JOB_COMPLETION_INDEX }).stdout);
+  expect(outputs).toEqual(['ran\n', '', '']);
+});

@@ -269,6 +269,7 @@ describe.each(BOTH)('the ceilings bind %s', (_who, as) => {
     volumes: [{ name: 'a', ephemeral: { volumeClaimTemplate: { spec: claim('', size).spec } } }],
   });
   const ofProxy = { 'adm.dev/network': 'proxy', 'adm.dev/proxy': 'proxy-a-0123456789' };
+  const learning = { ...LIMITED, 'adm.dev/proxy': 'proxy-684888c0eb' };
   const deployer = { serviceAccountName: 'adm-task-deploy' };
 
   test.each([
@@ -288,6 +289,7 @@ describe.each(BOTH)('the ceilings bind %s', (_who, as) => {
     ['maxNetwork', pod(tight, {}, {}), pod(open, {}, {})],
     ['maxNetwork', pod(tight, {}, { 'adm.dev/network': 'proxy' }), pod(open, {}, { 'adm.dev/network': 'proxy' })],
     ['maxNetwork', pod(tight, {}, { 'adm.dev/network': 'other' }), pod(tight, {}, { ...ofProxy, ...LIMITED })],
+    ['maxNetwork', pod(tight, {}, learning), pod(open, {}, learning)],
     ['allow list', pod(open, {}, ofProxy), pod(open)],
     [
       'services',

@@ -364,6 +364,9 @@ export const RUN_KEYS = [
   ['tasks.x.uses', undefined, ['x'], 'ignored uses, even'],
   ['tasks.x.needs', undefined, ['first'], 'ignored needs'],
   ['tasks.x.needs', ['first'], undefined, 'destroy workspace claims leave git'],
+  ['tasks.x.if', 'a', 'b', 'ignored keep their old command, if'],
+  ['tasks.x.when', 'always', 'failure', 'ignored when', { 'tasks.x.needs': ['first'] }],
+  ['defaults', { timeout: '1m' }, { timeout: '2m' }, 'ignored keep their old activeDeadlineSeconds'],
   ['tasks.x.services.x.cmd', 'a', 'b', 'ignored keep their old command', SERVICE],
   ['tasks.x.services.x.ports', [1], [2], 'ignored keep their old ports', SERVICE],
   ['tasks.x.services.x.healthcheck', 'a', 'b', 'ignored keep their old startupProbe', SERVICE],
@@ -371,6 +374,7 @@ export const RUN_KEYS = [
   ['tasks.x.keep.0.size', '1Gi', '2Gi', 'ignored a claim that exists stays as it is', KEEP],
   ['tasks.x.network', 'open', 'none', 'ignored even in tasks that still wait'],
   ['tasks.x.network', 'none', 'open', 'widen in runs that Argo CD has yet to begin'],
+  ['tasks.x.network', { allow: ['a.test'] }, 'learn', 'widen tasks with a limited network become open'],
   ['tasks.x.network.allow', ['a.test'], ['b.test'], 'ignored still ask for the old proxy'],
   ['startBy', '2100-01-01T00:00:00Z', '2100-01-02T00:00:00Z', 'ignored start-by'],
   ['volumeScope', 'a', 'b', 'destroy kept claims leave git', KEEP],
@@ -389,7 +393,7 @@ const UNLIKE_A_RUN = {
 };
 const inSchedule = (key) => key.replace('tasks.x.', 'task.');
 
-const TASK_KEYS = RUN_KEYS.filter(([key]) => /^tasks\.x\.(?!needs|matrix|network$)/.test(key)).map(
+const TASK_KEYS = RUN_KEYS.filter(([key]) => /^tasks\.x\.(?!needs|if|when|matrix|network$)/.test(key)).map(
   ([key, from, to, effect, beside = {}]) => [
     inSchedule(key),
     from,
@@ -406,6 +410,7 @@ const TASK_KEYS = RUN_KEYS.filter(([key]) => /^tasks\.x\.(?!needs|matrix|network
 export const SCHEDULE_KEYS = [
   ...TASK_KEYS,
   ['task.network', 'none', 'open', 'widen get an open network, starting with their next Job'],
+  ['task.network', 'none', 'learn', 'widen get an open network, starting with their next Job'],
   ['task.network', 'open', 'none', 'neutral 0 with an open network'],
   ['schedule', '@daily', '@hourly', 'neutral schedule goes from @daily to @hourly; if a scheduled time was missed'],
   ['timeZone', undefined, 'Europe/Berlin', 'neutral timeZone goes from Etc/UTC to Europe/Berlin'],
