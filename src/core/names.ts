@@ -72,7 +72,8 @@ const proxyNames = /* @__PURE__ */ new WeakMap<readonly string[], string>();
 
 /** `entries` is an allow list in its canonical form: `host:port`, sorted. */
 export function proxyName(entries: readonly string[]): string {
-  const name = proxyNames.get(entries) ?? hashedName(`proxy-${entries[0]?.split(':')[0] ?? ''}`, entries, 40);
+  const host = entries[0] === '*' ? 'learn' : (entries[0]?.split(':')[0] ?? '');
+  const name = proxyNames.get(entries) ?? hashedName(`proxy-${host}`, entries, 40);
   proxyNames.set(entries, name);
   return name;
 }

@@ -269,7 +269,7 @@ describe.each(BOTH)('the ceilings bind %s', (_who, as) => {
     volumes: [{ name: 'a', ephemeral: { volumeClaimTemplate: { spec: claim('', size).spec } } }],
   });
   const ofProxy = { 'adm.dev/network': 'proxy', 'adm.dev/proxy': 'proxy-a-0123456789' };
-  const learning = { ...LIMITED, 'adm.dev/proxy': 'proxy-684888c0eb' };
+  const learning = { ...LIMITED, 'adm.dev/proxy': 'proxy-learn-684888c0eb' };
   const deployer = { serviceAccountName: 'adm-task-deploy' };
 
   test.each([
