@@ -47,7 +47,7 @@ const start = push(filesOf(Array.from({ length: RUNS }, (_, index) => `r${index}
 await until(() => completed() === 2 * (RUNS + 1), 10_000);
 const load = loadavg()[1];
 
-const { runs } = JSON.parse(paddock('status', '--format', 'json'));
+const { runs, callers } = JSON.parse(paddock('status', '--format', 'json'));
 console.log(
   `${RUNS} runs of sleep 3, ${LIMIT} at a time, from the push to the last one's end (load ${load.toFixed(1)}):`,
 );
@@ -58,5 +58,18 @@ for (const name of Object.keys(CALLERS)) {
   const ahead = tasks.filter((task) =>
     tasks.some((other) => other.createdAt < task.createdAt && other.startedAt > task.endedAt),
   );
-  console.log(`${name}: ${seconds} s; ${ahead.length} ended before an earlier one had started`);
+  console.log(
+    `${name}: ${seconds} s; a freed place stayed empty for ${meanGap(name).toFixed(1)} s on average; ${ahead.length} ended before an earlier one had started`,
+  );
+}
+
+/** From the end of a pod's last container until the kubelet takes the pod that gets its place. */
+function meanGap(caller) {
+  const { namespace } = callers.find(({ name }) => name === caller);
+  const selector = `${NAME}.dev/run,${NAME}.dev/run!=warm-up`;
+  const { items } = JSON.parse(run('kubectl', 'get', 'pods', '-n', namespace, '-l', selector, '-o', 'json'));
+  const sorted = (timeOf) => items.map(({ status }) => Date.parse(timeOf(status)) / 1000).sort((a, b) => a - b);
+  const starts = sorted(({ startTime }) => startTime).slice(LIMIT);
+  const ends = sorted(({ containerStatuses }) => containerStatuses[0].state.terminated.finishedAt);
+  return starts.reduce((sum, begun, index) => sum + begun - ends[index], 0) / starts.length;
 }

@@ -40,12 +40,6 @@ export function workNotes({ tasks }: RunStatus): string[] {
   ]);
 }
 
-/** `failed - step failed: ...; waited 2s, ran 3m`. */
-export function taskSentence(task: TaskStatus): string {
-  const outcome = task.reason ? `${task.state} - ${reasonText(task.reason)}` : task.state;
-  return [outcome, timesText(task)].filter(Boolean).join('; ');
-}
-
 /** `waited 12s, ran 3m`, as far as that is known. */
 export function timesText({ waited, ran }: TaskStatus): string {
   return Object.entries({ waited, ran })

@@ -2,7 +2,7 @@
 import { clockOf } from '../config/next-tick.js';
 import { count, printable, someOf } from '../core/text.js';
 import { reasonText } from '../operations/runs/reason.js';
-import type { TaskStatus } from '../operations/runs/state.js';
+import type { RunStatus, TaskStatus } from '../operations/runs/state.js';
 import type { Blocker } from '../operations/status/check.js';
 import type { LeftObject } from '../operations/status/left-behind.js';
 import type { StatusReport } from '../operations/status/report.js';
@@ -10,7 +10,7 @@ import type { ScheduleStatus } from '../operations/status/schedules.js';
 import type { ServiceStatus } from '../operations/status/shared-services.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { type Cell, paint, table } from './print.js';
-import { STATE_COLOURS, taskSentence, timesText, workNotes } from './run-report.js';
+import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
 import type { ListedLink } from './status-links.js';
 
 const MAX_BLOCKERS = 25;
@@ -28,8 +28,7 @@ export function statusText(report: StatusReport, verifyLive: string, links: read
         status.reason ? reasonText(status.reason) : '',
       ],
       ...[
-        // The run's own row has the reason of the task that it stands for.
-        ...status.tasks.map((task) => `${task.name}: ${taskSentence(status.tasks.length > 1 ? task : { ...task, reason: undefined })}`),
+        ...status.tasks.map((task) => `${task.name}: ${taskText(task, status)}`),
         ...workNotes(status),
       ].map((note): Cell[] => ['', '', ['dim', note]]),
     ]),
@@ -65,6 +64,13 @@ export function statusText(report: StatusReport, verifyLive: string, links: read
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function taskText(task: TaskStatus, run: RunStatus): string {
+  const times = timesText(task);
+  // The run's own row has said the rest.
+  if (run.tasks.length === 1 && task.state === run.state) return times || task.state;
+  return [task.reason ? `${task.state} - ${reasonText(task.reason)}` : task.state, times].filter(Boolean).join('; ');
 }
 
 function callerRow({ name, namespace, quota: { tasks, ...amounts } }: CallerUsage): string[] {
