@@ -47,29 +47,46 @@ metadata:
     paddock.dev/root: paddock-root
 spec:
   generators:
-    - git:
-        directories:
-          - path: "dist/callers/*"
-        repoURL: https://git.example.com/platform/gitops.git
-        revision: main
+    - merge:
+        generators:
+          - git:
+              directories:
+                - path: "dist/callers/*"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+          - git:
+              files:
+                - path: "dist/callers/*/application.params"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+        mergeKeys:
+          - values
   goTemplate: true
   goTemplateOptions:
     - missingkey=error
   template:
     metadata:
-      name: "paddock-caller-{{ .path.basename | trunc -16 }}"
+      name: |-
+        paddock-caller-{{ if regexMatch "[0-9a-f]{16}$" .path.basename }}{{ .path.basename | trunc -16 }}{{ else }}{{ .path.basename | trunc 36 }}-{{ .path.basename | sha256sum | trunc 10 }}{{ end }}
       annotations:
         argocd.argoproj.io/manifest-generate-paths: "."
       labels:
         app.kubernetes.io/managed-by: paddock
         paddock.dev/caller: "{{ .path.basename }}"
+        paddock.dev/caller-name: |-
+          {{ dig "caller" "" . }}
         paddock.dev/managed: "true"
         paddock.dev/root: paddock-root
     spec:
       destination:
         namespace: "{{ .path.basename }}"
         server: https://kubernetes.default.svc
-      project: paddock-callers
+      project: |-
+        paddock-callers{{ if not (regexMatch "^paddock-[0-9a-f]{16}$" (.path.basename)) }}-{{ .path.basename }}{{ end }}
       source:
         path: "{{ .path.path }}"
         repoURL: https://git.example.com/platform/gitops.git

@@ -14,6 +14,9 @@ metadata:
 spec:
   clusterResourceWhitelist:
     - kind: Namespace
+      name: paddock-handover
+      group: ""
+    - kind: Namespace
       name: paddock-system
       group: ""
     - kind: ValidatingAdmissionPolicy

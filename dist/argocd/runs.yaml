@@ -37,11 +37,24 @@ metadata:
     paddock.dev/root: paddock-root
 spec:
   generators:
-    - git:
-        directories:
-          - path: "dist/runs/*/*"
-        repoURL: https://git.example.com/platform/gitops.git
-        revision: main
+    - merge:
+        generators:
+          - git:
+              directories:
+                - path: "dist/runs/*/*"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+          - git:
+              files:
+                - path: "dist/runs/*/*/application.params"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+        mergeKeys:
+          - values
   goTemplate: true
   goTemplateOptions:
     - missingkey=error
@@ -59,6 +72,8 @@ spec:
       labels:
         app.kubernetes.io/managed-by: paddock
         paddock.dev/caller: "{{ .path.path | dir | base }}"
+        paddock.dev/caller-name: |-
+          {{ dig "caller" "" . }}
         paddock.dev/managed: "true"
         paddock.dev/root: paddock-root
         paddock.dev/run: "{{ .path.basename }}"
@@ -76,7 +91,8 @@ spec:
         - kind: PersistentVolumeClaim
           jsonPointers:
             - /spec
-      project: paddock-runs
+      project: |-
+        paddock-runs{{ if not (regexMatch "^paddock-[0-9a-f]{16}$" (.path.path | dir | base)) }}-{{ .path.path | dir | base }}{{ end }}
       source:
         path: "{{ .path.path }}"
         repoURL: https://git.example.com/platform/gitops.git

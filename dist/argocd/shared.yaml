@@ -45,22 +45,38 @@ metadata:
     paddock.dev/root: paddock-root
 spec:
   generators:
-    - git:
-        directories:
-          - path: "dist/shared/*"
-        repoURL: https://git.example.com/platform/gitops.git
-        revision: main
+    - merge:
+        generators:
+          - git:
+              directories:
+                - path: "dist/shared/*"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+          - git:
+              files:
+                - path: "dist/shared/*/application.params"
+              repoURL: https://git.example.com/platform/gitops.git
+              revision: main
+              values:
+                folder: "{{ .path.path }}"
+        mergeKeys:
+          - values
   goTemplate: true
   goTemplateOptions:
     - missingkey=error
   template:
     metadata:
-      name: "paddock-shared-{{ .path.basename | trunc -16 }}"
+      name: |-
+        paddock-shared-{{ if regexMatch "[0-9a-f]{16}$" .path.basename }}{{ .path.basename | trunc -16 }}{{ else }}{{ .path.basename | trunc 36 }}-{{ .path.basename | sha256sum | trunc 10 }}{{ end }}
       annotations:
         argocd.argoproj.io/manifest-generate-paths: "."
       labels:
         app.kubernetes.io/managed-by: paddock
         paddock.dev/caller: "{{ .path.basename }}"
+        paddock.dev/caller-name: |-
+          {{ dig "caller" "" . }}
         paddock.dev/managed: "true"
         paddock.dev/root: paddock-root
     spec:
@@ -71,7 +87,8 @@ spec:
         - kind: PersistentVolumeClaim
           jsonPointers:
             - /spec
-      project: paddock-shared
+      project: |-
+        paddock-shared{{ if not (regexMatch "^paddock-[0-9a-f]{16}$" (.path.basename)) }}-{{ .path.basename }}{{ end }}
       source:
         path: "{{ .path.path }}"
         repoURL: https://git.example.com/platform/gitops.git

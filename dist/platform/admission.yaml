@@ -52,7 +52,12 @@ spec:
         "with other labels of Paddock's, or with an owner, nothing would keep this from being deleted. To change it all the same, first run: " + "kubectl annotate -n " + request.namespace + " " + request.resource.resource + " " + oldObject.metadata.name + " " + "paddock.dev/allow-deletion" + "=true"
       reason: Forbidden
     - expression: |-
-        !(!variables.isDeletion && variables.isKept) || !(object.?metadata.?annotations[?"paddock.dev/allow-deletion"].orValue('') == 'true') || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
+        !(!variables.isDeletion && variables.isKept) || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) || [object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)) == [oldObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], oldObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1))
+      messageExpression: |-
+        "this name is that of one of Paddock's Jobs or claims, which no other Application may take over; choose another"
+      reason: Forbidden
+    - expression: |-
+        !(!variables.isDeletion && variables.isKept) || !(object.?metadata.?annotations[?"paddock.dev/allow-deletion"].orValue('') == 'true') || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
       messageExpression: |-
         "only someone who may change the namespace can set " + "paddock.dev/allow-deletion" + "; ask an operator"
       reason: Forbidden
@@ -94,9 +99,7 @@ spec:
     namespaceSelector:
       matchLabels:
         paddock.dev/installation: paddock
-    objectSelector:
-      matchLabels:
-        app.kubernetes.io/managed-by: paddock
+    objectSelector: {}
     resourceRules:
       - apiGroups:
           - networking.k8s.io
@@ -175,15 +178,30 @@ spec:
         resources:
           - deployments
         scope: Namespaced
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - serviceaccounts
+        scope: Namespaced
   validations:
-    - expression: "!variables.isPartOfFence || variables.isUnchanged || variables.isPruning || request.operation == 'DELETE' && has(namespaceObject.metadata.deletionTimestamp) || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())"
+    - expression: "!variables.isPartOfFence || variables.isUnchanged || variables.isPruning || request.operation == 'DELETE' && has(namespaceObject.metadata.deletionTimestamp) || !variables.isFromOtherApp && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())"
       messageExpression: |-
         "this " + request.kind.kind + " is part of the fence of " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + ", which only git and the cluster's operators may change; change the caller's settings instead, such as allowedEgress, allowedIngress, quota, access or services"
       reason: Forbidden
   variables:
+    - name: isFromOtherApp
+      expression: |-
+        !(request.operation == 'DELETE') && [object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1))))
+    - name: hasReservedName
+      expression: "object.metadata.name.matches(request.resource.resource == 'serviceaccounts' ? '^paddock-task(-|$)' : '^proxy-.+-[0-9a-f]{10}$')"
     - name: isPartOfFence
       expression: |-
-        [object, oldObject].exists(each, each != null && each.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && (request.resource.resource in ["networkpolicies","resourcequotas","limitranges","rolebindings"] || ["paddock.dev/proxy","paddock.dev/service"].exists(key, key in each.?metadata.?labels.orValue({}))))
+        (request.operation == 'CREATE' || variables.isFromOtherApp) && variables.hasReservedName || [object, oldObject].exists(each, each != null && each.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && (request.resource.resource in ["networkpolicies","resourcequotas","limitranges","rolebindings"] || ["paddock.dev/proxy","paddock.dev/service"].exists(key, key in each.?metadata.?labels.orValue({}))))
     - name: isUnchanged
       expression: "request.operation == 'UPDATE' && dyn(object).?metadata.?labels == dyn(oldObject).?metadata.?labels && dyn(object).?metadata.?annotations == dyn(oldObject).?metadata.?annotations && dyn(object).?metadata.?ownerReferences == dyn(oldObject).?metadata.?ownerReferences && dyn(object).?spec == dyn(oldObject).?spec && dyn(object).?data == dyn(oldObject).?data && dyn(object).?subjects == dyn(oldObject).?subjects"
     - name: isPruning
@@ -410,7 +428,7 @@ spec:
         scope: Namespaced
   validations:
     - expression: |-
-        !(variables.template.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && ["paddock.dev/id","paddock.dev/proxy","paddock.dev/service"].exists(key, key in variables.template.?metadata.?labels.orValue({}))) || !(request.operation == 'CREATE') && variables.template == dyn(oldObject).spec.?jobTemplate.orValue(dyn(oldObject)).spec.?template.orValue(dyn(oldObject)) || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
+        !(variables.template.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && ["paddock.dev/id","paddock.dev/proxy","paddock.dev/service"].exists(key, key in variables.template.?metadata.?labels.orValue({}))) || !(request.operation == 'CREATE') && variables.template == dyn(oldObject).spec.?jobTemplate.orValue(dyn(oldObject)).spec.?template.orValue(dyn(oldObject)) || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
       messageExpression: |-
         "these labels are those of Paddock's own tasks, proxies and services, which only git makes and changes; remove the label app.kubernetes.io/managed-by=paddock from the pod"
       reason: Forbidden
@@ -502,6 +520,11 @@ spec:
         "the label " + variables.ofIdentity[0] + " opens the way to workloadIdentity, and the pod runs as none of " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + "'s accounts; remove the label, or give it such an account"
       reason: Forbidden
     - expression: |-
+        !(request.operation == 'CREATE') || !has(object.spec.activeDeadlineSeconds) || variables.isNewOfPaddock || namespaceObject.?metadata.?annotations[?"paddock.dev/admit-apps"].orValue('') == '' || namespaceObject.?metadata.?annotations[?"paddock.dev/server"].orValue('') == 'true'
+      messageExpression: |-
+        "with activeDeadlineSeconds, a pod of the caller's apps would take a place of maxRunningTasks; set that field on its Job instead"
+      reason: Forbidden
+    - expression: |-
         !(request.operation == 'CREATE') || object.spec.?volumes.orValue([]).all(each, !has(each.ephemeral) || !quantity(each.ephemeral.volumeClaimTemplate.spec.resources.requests.storage).isGreaterThan(quantity(namespaceObject.?metadata.?annotations[?"paddock.dev/admit-volume-size"].orValue(''))))
       messageExpression: |-
         "it has an ephemeral volume above " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + "'s maxVolumeSize; lower its size, or raise maxVolumeSize"
@@ -562,9 +585,12 @@ spec:
       expression: "variables.runtimes.exists(pool, !(pool in variables.forbidden) && variables.selectors[pool].all(key, object.spec.?nodeSelector.orValue({})[?key] == variables.selectors[pool][?key]) && variables.forbidden.all(other, !variables.selectors[other].all(key, object.spec.?nodeSelector.orValue({})[?key] == variables.selectors[other][?key]) || variables.selectors[other].all(key, variables.selectors[pool][?key] == variables.selectors[other][?key])) && (variables.runtime == variables.runtimes[pool] || variables.runtimes[pool] == '' && variables.isNewOfPaddock && !variables.forbidden.exists(other, variables.runtimes[other] == variables.runtime)) && variables.tolerations.all(each, each.matches(variables.tolerated[pool]) || !each.startsWith('=') && variables.isNewOfPaddock && !variables.forbidden.exists(other, each.matches(variables.tolerated[other]))))"
     - name: staysInPlace
       expression: "!(request.operation == 'CREATE') && (object.spec.?tolerations == oldObject.spec.?tolerations && object.spec.?nodeSelector == oldObject.spec.?nodeSelector || oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name == 'kueue.x-k8s.io/admission') && authorizer.group('kueue.x-k8s.io').resource('workloads') .subresource('status').namespace(request.namespace).check('patch').allowed())"
+    - name: isUnsetAllowed
+      expression: |-
+        variables.isNewOfPaddock && !("paddock.dev/caller-name" in variables.labels)
     - name: escalating
       expression: |-
-        namespaceObject.?metadata.?annotations[?"paddock.dev/admit-privilege-escalation"].orValue('') == 'true' ? [] : variables.containers.filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(true))
+        namespaceObject.?metadata.?annotations[?"paddock.dev/admit-privilege-escalation"].orValue('') == 'true' ? [] : variables.containers .filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(!variables.isUnsetAllowed))
     - name: relabelled
       expression: |-
         request.operation == 'CREATE' ? [] : (variables.labels.map(key, key) + oldObject.?metadata.?labels.orValue({}).map(key, key)) .filter(key, (key in ["paddock.dev/network","paddock.dev/proxy","paddock.dev/service","paddock.dev/account"] || key.startsWith("paddock.dev/uses-")) && variables.labels[?key] != oldObject.?metadata.?labels.orValue({})[?key])

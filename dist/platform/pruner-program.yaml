@@ -50,11 +50,12 @@ data:
     // src/core/names.ts
     var import_node_crypto = require("node:crypto");
     var MAX_NAME = 63;
+    var OBJECT_DIGITS = 10;
     var NAMESPACE_DIGITS = 16;
     function digest(parts, digits) {
       return (0, import_node_crypto.createHash)("sha256").update(parts.join("\0"), "utf8").digest("hex").slice(0, digits);
     }
-    function isCallerNamespace(prefix, namespace) {
+    function isHashedNamespace(prefix, namespace) {
       return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
     }
     function cronJobName(schedule) {
@@ -81,26 +82,41 @@ data:
     // src/core/argocd-names.ts
     var APPLICATION_DIGITS = 16;
     var STARTS = { callers: "caller-", shared: "shared-", objects: "objects-", runs: "run-" };
+    var HASHED_END = `[0-9a-f]{${NAMESPACE_DIGITS}}$`;
     var ArgoNames = class {
       constructor(prefix) {
         this.prefix = prefix;
         this.root = `${prefix}root`;
         this.runIdLength = MAX_NAME - this.start("runs").length - 1 - APPLICATION_DIGITS;
+        this.namespaceLength = MAX_NAME - this.start("objects").length - 1 - OBJECT_DIGITS;
+        this.ofCallersForm = `^${prefix}(${Object.values(STARTS).join("|")}).*[0-9a-f]{${OBJECT_DIGITS}}$`;
       }
       prefix;
       /** The Application of `argocd/`, and its AppProject. */
       root;
       /** How much of a run's id fits into its Application's name. */
       runIdLength;
+      /** How much of any other namespace's name does. */
+      namespaceLength;
+      /** A regular expression for the names of all callers' Applications. */
+      ofCallersForm;
       /** A folder's AppProject, and its Application or ApplicationSet. */
       of(folder) {
         return folder === "argocd" ? this.root : this.prefix + folder;
+      }
+      /** A caller with a named namespace has projects of its own, since no file may list the callers. */
+      projectOfNamed(folder, namespace) {
+        return `${this.of(folder)}-${namespace}`;
+      }
+      appsProject(namespace) {
+        return `${this.prefix}apps-${namespace}`;
       }
       start(folder) {
         return this.prefix + STARTS[folder];
       }
       application(folder, namespace) {
-        return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
+        if (new RegExp(HASHED_END).test(namespace)) return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
+        return `${this.start(folder)}${namespace.slice(0, this.namespaceLength)}-${digest([namespace], OBJECT_DIGITS)}`;
       }
       runApplication(namespace, run) {
         return `${this.start("runs")}${run.slice(0, this.runIdLength)}-${digest([namespace, run], APPLICATION_DIGITS)}`;
@@ -227,6 +243,75 @@ data:
       } catch {
         return body.replace(/\s+/g, " ").trim().slice(0, 200);
       }
+    }
+
+    // src/core/labels.ts
+    var MANAGED_BY = "app.kubernetes.io/managed-by";
+    var TRACKING_ID = "argocd.argoproj.io/tracking-id";
+    var INSTANCE = "app.kubernetes.io/instance";
+    var PRUNER_KEYS = {
+      /** Label, `"true"`, on every object. */
+      managed: "managed",
+      /** Label on a caller's Namespace and Applications: the namespace's name. */
+      caller: "caller",
+      /** Annotation on a Namespace, and label on the caller's pods and Applications: its name in the config. */
+      callerName: "caller-name",
+      /** Label on a caller's Namespace: the installation's `name`. Two installations may share a `labelDomain`. */
+      installation: "installation",
+      /** Label on a run's objects, pods and Application: its id. */
+      run: "run",
+      /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
+      proxy: "proxy",
+      /** Label on a shared service's objects, pods and claims: its name. */
+      service: "service",
+      /** Label on a schedule's CronJob, Jobs and pods: its name. */
+      schedule: "schedule",
+      /** Label on a kept claim and on the pods that mount one. */
+      volumeScope: "volume-scope",
+      /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
+      keep: "keep",
+      /** Annotation, `"true"`, set by an operator on a run's Job or a claim: the cluster lets it be deleted. */
+      allowDeletion: "allow-deletion",
+      /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
+      server: "server",
+      /** Annotation on a Namespace: a duration. */
+      maxTaskDuration: "max-task-duration",
+      /** Annotation on a Namespace: a duration. */
+      maxPending: "max-pending",
+      /** Annotation on a kept claim, and on a Namespace for claims without one: a duration or `forever`. */
+      keepFor: "keep-for",
+      /** Annotation on a kept claim that nothing wants: an ISO time. */
+      expires: "expires",
+      /** Annotation on an orphan, and on a kept claim that nothing wants: the ISO time at which the pruner found it so. */
+      unwantedSince: "unwanted-since",
+      /** Annotation on a Job that was stopped from outside: a `StopCause`. */
+      stopped: "stopped",
+      /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
+      trouble: "trouble"
+    };
+    function under(domain, table) {
+      return Object.fromEntries(Object.entries(table).map(([name, key]) => [name, `${domain}/${key}`]));
+    }
+    function prunerKeys(domain) {
+      return under(domain, PRUNER_KEYS);
+    }
+    function managedLabels(keys) {
+      return { [MANAGED_BY]: "paddock", [keys.managed]: "true" };
+    }
+
+    // src/kube/ownership.ts
+    function isManaged({ labels }, keys) {
+      return labels?.[keys.managed] === "true";
+    }
+    function isCallersNamespace({ name, labels }, installation) {
+      return isHashedNamespace(installation.namespacePrefix, name) || labels?.[installation.keys.installation] === installation.name;
+    }
+    function isPinned({ labels, annotations }, keys) {
+      return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? "no"));
+    }
+    var LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+    function syncedBy({ annotations, labels }) {
+      return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(":")[0]?.split("_").at(-1);
     }
 
     // src/kube/transport.ts
@@ -404,6 +489,14 @@ data:
         const patched = await this.json({ call, body, accept });
         return withoutCopies(patched).metadata;
       }
+      /** What the API server would warn of. Nothing is changed. */
+      warningsOfPatch(kind, { namespace, name }, body) {
+        const request = { call: { verb: "patch", kind, namespace, name }, query: { dryRun: "All" }, body };
+        return this.transport.send({ ...request, signal: this.signal }, async (response) => {
+          await (0, import_consumers2.text)(response);
+          return (response.headersDistinct.warning ?? []).map((each) => each.replace(/^\d+ \S+ "|"$|\\(?=")/g, ""));
+        });
+      }
       /** Deletes the object only as it was seen, and what it owns after it. */
       async delete(kind, { namespace, name, uid, resourceVersion }) {
         const body = { preconditions: { uid, resourceVersion }, propagationPolicy: "Background" };
@@ -441,7 +534,7 @@ data:
       }
     }
     function withoutCopies({ metadata }) {
-      const { "kubectl.kubernetes.io/last-applied-configuration": _copy, ...annotations } = metadata.annotations ?? {};
+      const { [LAST_APPLIED]: _copy, ...annotations } = metadata.annotations ?? {};
       const { managedFields: _fields, ...rest } = metadata;
       return { metadata: { ...rest, annotations } };
     }
@@ -935,7 +1028,8 @@ data:
         const { argocdNamespace, keys } = this.context;
         const options = { namespace: argocdNamespace, labelSelector: `${keys.caller}=${namespace}` };
         const listed = await this.argocd.listAs(APPLICATIONS, options, (each) => summarize(each, this.argocd.now()));
-        return { ...view, applications: byName([...view.applications.values(), ...listed]) };
+        const runs = listed.filter(({ name }) => name.startsWith(this.context.argoNames.prefix));
+        return { ...view, applications: byName([...view.applications.values(), ...runs]) };
       }
       readHealth() {
         const health = readArgoHealth(this.argocd, this.context.argocdNamespace, this.context.argoNames);
@@ -1032,57 +1126,6 @@ data:
       return { action: "delete", item, reason, group: { id: item.uid, created: item.created } };
     }
 
-    // src/core/labels.ts
-    var MANAGED_BY = "app.kubernetes.io/managed-by";
-    var INSTANCE = "app.kubernetes.io/instance";
-    var PRUNER_KEYS = {
-      /** Label, `"true"`, on every object. */
-      managed: "managed",
-      /** Label on a caller's Namespace and Applications: the namespace's name. */
-      caller: "caller",
-      /** Label on a caller's Namespace: the installation's `name`. Two installations may share a `labelDomain`. */
-      installation: "installation",
-      /** Label on a run's objects, pods and Application: its id. */
-      run: "run",
-      /** Label on a proxy's objects and on the pods that use it: the proxy's name. */
-      proxy: "proxy",
-      /** Label on a shared service's objects, pods and claims: its name. */
-      service: "service",
-      /** Label on a schedule's CronJob, Jobs and pods: its name. */
-      schedule: "schedule",
-      /** Label on a kept claim and on the pods that mount one. */
-      volumeScope: "volume-scope",
-      /** Label or annotation, `"true"`, set by a person: the pruner leaves the object alone. */
-      keep: "keep",
-      /** Annotation, `"true"`, set by an operator on a run's Job or a claim: the cluster lets it be deleted. */
-      allowDeletion: "allow-deletion",
-      /** Annotation, `"true"`, on the Namespace of a caller with `server`. */
-      server: "server",
-      /** Annotation on a Namespace: a duration. */
-      maxTaskDuration: "max-task-duration",
-      /** Annotation on a Namespace: a duration. */
-      maxPending: "max-pending",
-      /** Annotation on a kept claim, and on a Namespace for claims without one: a duration or `forever`. */
-      keepFor: "keep-for",
-      /** Annotation on a kept claim that nothing wants: an ISO time. */
-      expires: "expires",
-      /** Annotation on an orphan, and on a kept claim that nothing wants: the ISO time at which the pruner found it so. */
-      unwantedSince: "unwanted-since",
-      /** Annotation on a Job that was stopped from outside: a `StopCause`. */
-      stopped: "stopped",
-      /** Annotation on a Job: what the pruner saw wrong with its pod, as a `Trouble` in JSON. */
-      trouble: "trouble"
-    };
-    function under(domain, table) {
-      return Object.fromEntries(Object.entries(table).map(([name, key]) => [name, `${domain}/${key}`]));
-    }
-    function prunerKeys(domain) {
-      return under(domain, PRUNER_KEYS);
-    }
-    function managedLabels(keys) {
-      return { [MANAGED_BY]: "paddock", [keys.managed]: "true" };
-    }
-
     // src/pruner/snapshot.ts
     function contextOf(settings) {
       return {
@@ -1135,6 +1178,25 @@ data:
     function refusalIn(message, installation) {
       const [, policy = "", said] = /ValidatingAdmissionPolicy '(\S+)' with binding '\S+' denied request: (.*)/.exec(message ?? "") ?? [];
       return policy.startsWith(`${installation}-`) ? said : void 0;
+    }
+
+    // src/kube/guarded-delete.ts
+    async function deleteAsMeant(cluster, { name, keys }, kind, object) {
+      try {
+        return await cluster.delete(kind, object);
+      } catch (error) {
+        if (!refusalIn(messageOf(error), name)?.includes(keys.allowDeletion)) throw error;
+      }
+      const allow = (value, resourceVersion) => cluster.patch(kind, object, { metadata: { resourceVersion, annotations: { [keys.allowDeletion]: value } } }).catch(unless(404, 409));
+      const allowed = await allow("true", object.resourceVersion);
+      if (!allowed) return "changed";
+      let outcome;
+      try {
+        outcome = await cluster.delete(kind, allowed);
+        return outcome;
+      } finally {
+        if (outcome !== "deleted") await allow(null);
+      }
     }
 
     // src/pruner/execute.ts
@@ -1263,7 +1325,7 @@ data:
         const withdraw = (why) => this.record(item, "Warning", "PruningAbandoned", why);
         this.assertLeaseHeld();
         try {
-          const outcome = await this.deleteAsMeant(item);
+          const outcome = await deleteAsMeant(this.cluster, this.context, item.kind, item);
           if (outcome === "deleted") return "done";
           if (outcome === "gone" || await this.isGoing(item)) return "gone";
         } catch (error) {
@@ -1272,24 +1334,6 @@ data:
         }
         await withdraw("Left for the next pass, because it has just changed");
         return "changed";
-      }
-      /** The admission policies let the pruner's account delete. A person who runs a pass must first say that it is meant. */
-      async deleteAsMeant(item) {
-        const { name, keys } = this.context;
-        try {
-          return await this.cluster.delete(item.kind, item);
-        } catch (error) {
-          if (!refusalIn(messageOf(error), name)?.includes(keys.allowDeletion)) throw error;
-        }
-        const allow = (value, resourceVersion) => this.cluster.patch(item.kind, item, { metadata: { resourceVersion, annotations: { [keys.allowDeletion]: value } } }).catch(unless(404, 409));
-        const allowed = await allow("true", item.resourceVersion);
-        if (!allowed) return "changed";
-        let outcome;
-        try {
-          return outcome = await this.cluster.delete(item.kind, allowed);
-        } finally {
-          if (outcome !== "deleted") await allow(null);
-        }
       }
       /** A retry also gets a 409 where the first attempt arrived, and a finalizer still holds the object. */
       async isGoing({ kind, namespace, name, uid }) {
@@ -1863,15 +1907,6 @@ data:
       return new Set(deletions.sort(byAge).slice(maxDeletes));
     }
 
-    // src/kube/ownership.ts
-    function isPinned({ labels, annotations }, keys) {
-      return [labels?.[keys.keep], annotations?.[keys.keep]].some((value) => !/^(false|no)$/i.test(value ?? "no"));
-    }
-    var TRACKING_ID = "argocd.argoproj.io/tracking-id";
-    function syncedBy({ annotations, labels }) {
-      return (annotations?.[TRACKING_ID] ?? labels?.[INSTANCE])?.split(":")[0]?.split("_").at(-1);
-    }
-
     // src/pruner/read-cluster.ts
     var WITH_OWN_RULES = [PODS, JOBS, DEPLOYMENTS, CLAIMS, LEASES, NETWORK_POLICIES];
     async function readCallers(cluster, context) {
@@ -1883,28 +1918,30 @@ data:
       const found = await cluster.get(NAMESPACES, { name });
       return found && callerIn(found, context);
     }
-    function callerIn(namespace, { keys, namespacePrefix }) {
-      const { name, labels, deletionTimestamp } = namespace.metadata;
-      const isOurs = labels?.[keys.managed] === "true" && isCallerNamespace(namespacePrefix, name);
-      return isOurs && !deletionTimestamp ? callerNamespaceOf(namespace, keys) : void 0;
+    function callerIn(namespace, context) {
+      const { metadata } = namespace;
+      const isOurs = isManaged(metadata, context.keys) && isCallersNamespace(metadata, context);
+      return isOurs && !metadata.deletionTimestamp ? callerNamespaceOf(namespace, context.keys) : void 0;
     }
     async function readSnapshot(cluster, context, caller) {
       const { keys } = context;
       const all = { namespace: caller.namespace };
+      const isTeams = !caller.hasServer && !isHashedNamespace(context.namespacePrefix, caller.namespace);
+      const own = (object) => isTeams && !isManaged(object.metadata, keys) ? { ...object, metadata: { ...object.metadata, labels: { [keys.keep]: object.metadata.labels?.[keys.keep] ?? "false" } } } : object;
       const ofRuns = { ...all, labelSelector: keys.run };
-      const listItems = async (kind, options = all) => (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
+      const listItems = async (kind, options = all) => (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, own(found), keys));
       let secretsRefusal;
       const listSecrets = async () => caller.hasServer ? listItems(SECRETS, ofRuns).catch((error) => {
         if (!hasStatus(error, 403)) throw error;
         secretsRefusal = error;
         return [];
       }) : [];
-      const pods = await cluster.listAs(PODS, all, (pod) => podOf(pod, keys));
+      const pods = await cluster.listAs(PODS, all, (pod) => podOf(own(pod), keys));
       const [jobs, deployments, claims, leases, policies, ...others] = await Promise.all([
-        cluster.listAs(JOBS, all, (job) => jobOf(job, keys)),
-        cluster.listAs(DEPLOYMENTS, all, (deployment) => deploymentOf(deployment, keys)),
-        cluster.listAs(CLAIMS, all, (claim) => claimOf(claim, keys)),
-        cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
+        cluster.listAs(JOBS, all, (job) => jobOf(own(job), keys)),
+        cluster.listAs(DEPLOYMENTS, all, (deployment) => deploymentOf(own(deployment), keys)),
+        cluster.listAs(CLAIMS, all, (claim) => claimOf(own(claim), keys)),
+        cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(own(lease), keys)),
         listItems(NETWORK_POLICIES),
         ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map(
           (kind) => kind === SECRETS ? listSecrets() : listItems(kind)
@@ -1952,6 +1989,7 @@ data:
       const { annotations = {} } = metadata;
       return {
         namespace: metadata.name,
+        name: annotations[keys.callerName],
         pinned: isPinned(metadata, keys),
         hasServer: annotations[keys.server] === "true",
         syncedBy: syncedBy(metadata),
@@ -2136,7 +2174,8 @@ data:
           const { systemNamespace: namespace, pruner: name } = this.context.names;
           this.notes.push({ action: "fail", kind: LEASES.kind, namespace, name, reason: messageOf(this.signal.reason) });
         }
-        return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done, ...this.notes] };
+        const names = new Map(callers.map(({ namespace, name }) => [namespace, name]));
+        return { dryRun, namespaces: callers.length, callers: names, left: beyond.size, actions: [...done, ...this.notes] };
       }
       /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */
       isOfThisCluster({ namespace, syncedBy: syncedBy2 }) {
@@ -2270,7 +2309,7 @@ data:
     function jsonOf(report) {
       const { dryRun, namespaces, left } = report;
       const actions = report.actions.map(({ action, kind, namespace, name, reason }) => {
-        return { action, kind, namespace, name, reason };
+        return { action, kind, namespace, name, reason, caller: report.callers?.get(namespace) ?? null };
       });
       return { actions, counts: { ...countsOf(report), left, namespaces }, dryRun };
     }
@@ -2281,7 +2320,9 @@ data:
         line("keep", `${count(length, "object")}: ${reason}`);
       }
       for (const { action, kind, namespace, name, reason } of report.actions.filter((each) => !each.routine)) {
-        line(action, `${kind} ${kind === "Namespace" ? name : `${namespace}/${name}`}: ${reason}`);
+        const caller = report.callers?.get(namespace);
+        const whose = caller === void 0 || caller === namespace ? "" : ` (caller ${caller})`;
+        line(action, `${kind} ${kind === "Namespace" ? name : `${namespace}/${name}`}: ${reason}${whose}`);
       }
       const { mark, unmark: unmark2, delete: deleted, cancel, keep: keep2, fail } = countsOf(report);
       const sums = `${deleted} deleted, ${cancel} cancelled, ${mark} marked, ${unmark2} unmarked, ${keep2} kept, ${fail} failed`;

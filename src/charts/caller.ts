@@ -5,6 +5,7 @@ import type { Caller, Config, Installation, Run } from '../config/model.js';
 import { sharedBy } from '../config/shared.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
 import { KeptClaim, WorkspaceClaim } from '../constructs/claims.js';
+import { AfterHandoverGuard } from '../constructs/handover.js';
 import { addOwnObject, ownObjectsOf } from '../constructs/own-objects.js';
 import { EgressProxy } from '../constructs/shared/egress-proxy.js';
 import { ScheduleCronJob } from '../constructs/shared/schedule.js';
@@ -13,7 +14,7 @@ import { deniedAddresses } from '../constructs/shared/squid.js';
 import { TaskJob } from '../constructs/task/task-job.js';
 import { InputError } from '../core/errors.js';
 import { FOLDERS } from '../core/folders.js';
-import { cronJobName, sharedServiceName } from '../core/names.js';
+import { cronJobName, isHashedNamespace, sharedServiceName } from '../core/names.js';
 import { suggest } from '../core/suggest.js';
 import { FolderChart, callerFolder } from './folder-chart.js';
 
@@ -26,6 +27,8 @@ export class CallerChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller, work: CallerWork) {
     super(scope, caller.name, installation, callerFolder(FOLDERS.callers, caller));
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
+    if (!isHashedNamespace(installation.namespacePrefix, caller.namespace))
+      new AfterHandoverGuard(this, 'handover', installation, caller);
     this.shared = new SharedChart(this, installation, caller, work);
     if (caller.objects.length > 0 || caller.queue) this.objects = new ObjectsChart(this, installation, caller);
     const allRuns = new Construct(this, FOLDERS.runs.name);

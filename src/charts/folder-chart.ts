@@ -14,6 +14,8 @@ export interface FolderChartProps {
   readonly labels?: TextMap;
   /** Whom the files are for, as their first line says. */
   readonly owner: string;
+  /** The name of the caller that it belongs to. */
+  readonly caller?: string;
   /** The file of the config to look at where the output is too large. */
   readonly origin?: string;
 }
@@ -21,7 +23,7 @@ export interface FolderChartProps {
 /** For a caller's part of a folder, or that of one of its runs. */
 export function callerFolder(folder: Folder, { name, namespace, file }: Caller, run?: Run): FolderChartProps {
   const path = `${folder.name}/${namespace}${run ? `/${run.id}` : ''}`;
-  return { folder, path, namespace, owner: `caller ${name}`, origin: run?.file ?? file };
+  return { folder, path, namespace, owner: `caller ${name}`, caller: name, origin: run?.file ?? file };
 }
 
 /** A chart that is one Application's folder of the output. Each of its children is one file, named by the child's id. */

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { FOLDERS } from '../core/folders.js';
 import type { Installation } from '../config/model.js';
+import { HandoverGuard } from '../constructs/handover.js';
 import { Admission } from '../constructs/platform/admission.js';
 import { Canary } from '../constructs/platform/canary.js';
 import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
@@ -11,7 +12,11 @@ import { FolderChart } from './folder-chart.js';
 
 /** What all callers rely on. */
 export class PlatformChart extends FolderChart {
-  constructor(scope: Construct, installation: Installation, { withRunRole }: { readonly withRunRole: boolean }) {
+  constructor(
+    scope: Construct,
+    installation: Installation,
+    { withRunRole, withNamed }: Record<'withRunRole' | 'withNamed', boolean>,
+  ) {
     const folder = FOLDERS.platform;
     const namespace = installation.names.systemNamespace;
     super(scope, folder.name, installation, { folder, path: folder.name, namespace, owner: 'the platform' });
@@ -21,6 +26,7 @@ export class PlatformChart extends FolderChart {
     new PrunerAccess(this, 'pruner-access', installation);
     new PrunerProgram(this, 'pruner-program', installation);
     if (installation.admission) new Admission(this, 'admission', installation);
+    if (withNamed) new HandoverGuard(this, 'handover', installation);
     if (withRunRole) new RunRole(this, 'run-role', installation);
     if (installation.enforced) new Canary(this, 'canary', installation);
   }

@@ -3,6 +3,7 @@ import type { ApiObject } from 'cdk8s';
 import { isOwnObject } from '../constructs/object.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { TypeMeta } from '../core/kinds.js';
+import { PARAMS_FILE } from '../core/folders.js';
 import { LIMITS } from '../core/limits.js';
 import { isClusterWide } from '../core/object-kinds.js';
 import { header } from '../output/header.js';
@@ -50,7 +51,7 @@ export function manifestOf(object: ApiObject): Manifest {
 }
 
 function renderChart(chart: FolderChart): { files: OutputFile[]; bytes: number } {
-  const { path, owner } = chart.props;
+  const { path, owner, caller } = chart.props;
   const files: OutputFile[] = [];
   let [bytes, objects] = [0, 0];
   for (const [name, own] of filesOf(chart)) {
@@ -63,6 +64,8 @@ function renderChart(chart: FolderChart): { files: OutputFile[]; bytes: number }
       throw tooLarge(chart, `${path} would hold too much, and one Application takes ${most}; split it`);
     }
   }
+  if (caller !== undefined && files.length > 0)
+    files.push({ path: `${path}/${PARAMS_FILE}`, text: header(owner) + toYaml({ caller }) });
   return { files, bytes };
 }
 

@@ -3,7 +3,7 @@ import type { Construct } from 'constructs';
 import type { Config } from '../config/model.js';
 import { byCaller } from '../config/shared.js';
 import type { FolderSyncProps } from '../constructs/argocd.js';
-import { ownObjectsOf } from '../constructs/own-objects.js';
+import { isHashedNamespace } from '../core/names.js';
 import type { OutputFile } from '../output/plan.js';
 import { ArgoChart, BootstrapChart } from './argocd.js';
 import { CallerChart } from './caller.js';
@@ -29,9 +29,10 @@ export function* chartsOf(
   added: FolderSyncProps['added'] = () => [],
 ): Generator<FolderChart> {
   yield new BootstrapChart(scopes.common, installation, added);
-  yield new ArgoChart(scopes.common, installation, added, callers.flatMap(ownObjectsOf));
+  yield new ArgoChart(scopes.common, installation, added, callers);
   const withRunRole = callers.some(({ server, runRole }) => server && !runRole);
-  yield new PlatformChart(scopes.common, installation, { withRunRole });
+  const withNamed = callers.some(({ namespace }) => !isHashedNamespace(installation.namespacePrefix, namespace));
+  yield new PlatformChart(scopes.common, installation, { withRunRole, withNamed });
   const [runsOf, schedulesOf] = [byCaller(runs), byCaller(schedules)];
   for (const caller of callers) {
     const work = { runs: runsOf.get(caller.name) ?? [], schedules: schedulesOf.get(caller.name) ?? [] };

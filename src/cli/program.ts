@@ -58,6 +58,9 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
   add(caller, 'add', () => import('./commands/caller-add.js')).description(
     'Add a caller to the config, and write the manifests of its namespace.',
   );
+  add(caller, 'adopt', () => import('./commands/caller-adopt.js')).description(
+    "Report what the fence would break in a caller's live namespace, and hand that namespace over.",
+  );
   add(caller, 'remove', () => import('./commands/caller-remove.js')).description(
     'Remove a caller, its runs and its schedules from the config and the output. Its namespace stays on the cluster.',
   );

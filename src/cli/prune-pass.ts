@@ -40,7 +40,7 @@ export async function prunePass(
 function jsonOf(report: Report): object {
   const { dryRun, namespaces, left } = report;
   const actions = report.actions.map(({ action, kind, namespace, name, reason }) => {
-    return { action, kind, namespace, name, reason };
+    return { action, kind, namespace, name, reason, caller: report.callers?.get(namespace) ?? null };
   });
   return { actions, counts: { ...countsOf(report), left, namespaces }, dryRun };
 }
@@ -53,7 +53,9 @@ function printText(report: Report): void {
     line('keep', `${count(length, 'object')}: ${reason}`);
   }
   for (const { action, kind, namespace, name, reason } of report.actions.filter((each) => !each.routine)) {
-    line(action, `${kind} ${kind === 'Namespace' ? name : `${namespace}/${name}`}: ${reason}`);
+    const caller = report.callers?.get(namespace);
+    const whose = caller === undefined || caller === namespace ? '' : ` (caller ${caller})`;
+    line(action, `${kind} ${kind === 'Namespace' ? name : `${namespace}/${name}`}: ${reason}${whose}`);
   }
 
   const { mark, unmark, delete: deleted, cancel, keep, fail } = countsOf(report);

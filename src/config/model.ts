@@ -75,6 +75,11 @@ export interface ArtifactStore {
   readonly secret?: string;
 }
 
+export interface Apps {
+  readonly repos: readonly string[];
+  readonly groups: readonly string[];
+}
+
 export interface Queue {
   readonly clusterQueue: string;
   readonly maxWaiting: number;
@@ -144,6 +149,7 @@ interface ResolvedSettings {
   readonly linkedNamespaces?: ReadonlyMap<string, string>;
   readonly access: readonly Access[];
   readonly server?: Subject;
+  readonly apps?: Apps;
   readonly queue?: Queue;
   /** What the shared services leave of the quota, in the keys that tasks could otherwise use up. */
   readonly roomForTasks?: TextMap;
@@ -165,8 +171,9 @@ export interface Caller extends CallerSettings {
   readonly name: string;
   /** The file that declares it. */
   readonly file: string;
-  readonly issuer: string;
-  readonly subject: string;
+  /** Only a caller that names its namespace can do without these two. */
+  readonly issuer?: string;
+  readonly subject?: string;
   readonly namespace: string;
   readonly services: readonly SharedService[];
   readonly objects: readonly OwnObject[];

@@ -48,7 +48,7 @@ export function callerFromProps(
     if (own.value[key] !== undefined) place.at(key).report('has no effect on a namespace alone; remove it');
   }
   const layers = new Layers([{ ...own, place }]);
-  const identity = resolveIdentity(own.value, layers, naming, place);
+  const identity = resolveIdentity(own, layers, naming, place);
   const resolved = resolveSettings(layers, naming);
   place.problems.throwIfAny();
   return {

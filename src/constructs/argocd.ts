@@ -2,21 +2,22 @@
 import { posix } from 'node:path';
 import { ApiObject, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
-import type { ArgoSettings, Installation } from '../config/model.js';
-import { APPLICATION_DIGITS, type ArgoNames, IN_CLUSTER, type SetFolder } from '../core/argocd-names.js';
-import { type Content, type Folder, FOLDERS, kindsIn } from '../core/folders.js';
-import { groupOf, NAMESPACES, type TypeMeta } from '../core/kinds.js';
+import type { ArgoSettings, Caller, Installation } from '../config/model.js';
+import { APPLICATION_DIGITS, type ArgoNames, HASHED_END, IN_CLUSTER, type SetFolder } from '../core/argocd-names.js';
+import { ALL_FOLDERS, type Content, type Folder, FOLDERS, kindsIn, PARAMS_FILE } from '../core/folders.js';
+import { CONFIG_MAPS, groupOf, NAMESPACES, type TypeMeta } from '../core/kinds.js';
 import { managedLabels } from '../core/labels.js';
-import { NAMESPACE_DIGITS } from '../core/names.js';
+import { isHashedNamespace, NAMESPACE_DIGITS, OBJECT_DIGITS } from '../core/names.js';
 import { isClusterWide } from '../core/object-kinds.js';
 import { compareText, type TextMap } from '../core/text.js';
-import { metadata } from './metadata.js';
+import { appsProjectSpec } from './apps-project.js';
+import { metadata, type MetadataProps } from './metadata.js';
 
 export interface FolderSyncProps {
   readonly installation: Installation;
   readonly folder: Folder;
   /** Asked when the project is rendered, since a program may add objects at any time before. */
-  readonly added: (folder: Folder) => readonly NamedObject[];
+  readonly added: (folder: Folder, namespace?: string) => readonly NamedObject[];
 }
 
 /** What brings one folder of the output to the cluster: its AppProject, and its Application or ApplicationSet. */
@@ -24,27 +25,61 @@ export class FolderSync extends Construct {
   constructor(scope: Construct, id: string, { installation, folder, added }: FolderSyncProps) {
     super(scope, id);
     const { project, application, applicationSet } = FOLDERS.argocd.holds;
-    const add = (content: Content, spec: unknown, annotations?: TextMap): void => {
-      const { apiVersion, kind } = content.kind;
-      new ApiObject(this, kind, {
-        apiVersion,
-        kind,
-        metadata: metadata(installation, {
-          name: installation.argocd.names.of(folder.name),
-          namespace: installation.argocd.namespace,
-          labels: rootLabel(installation),
-          content,
-          annotations,
-        }),
-        spec,
-      });
-    };
+    const name = installation.argocd.names.of(folder.name);
+    const add = (content: Content, spec: unknown, annotations?: TextMap): void =>
+      addArgoObject(this, installation, { name, content, annotations }, spec);
 
     add(project, Lazy.any({ produce: () => projectSpec(installation, folder, added(folder)) }));
     if (folder.levels.length > 0) add(applicationSet, applicationSetSpec(installation, folder));
     // It has no finalizer, so deleting it deletes nothing else.
     else add(application, applicationSpec(installation, folder, namespacesOf(installation, folder)[0]), MANIFEST_PATHS);
   }
+}
+
+/** The projects that only one caller has: one for each of its folders if its namespace is named, and that of its apps. */
+export class CallerProjects extends Construct {
+  constructor(
+    scope: Construct,
+    id: string,
+    installation: Installation,
+    caller: Caller,
+    added: FolderSyncProps['added'],
+  ) {
+    super(scope, id);
+    const { namespace, apps } = caller;
+    const { names } = installation.argocd;
+    const { project, projectOfNamed } = FOLDERS.argocd.holds;
+    const labels = { [installation.keys.caller]: namespace };
+    if (apps) {
+      const spec = appsProjectSpec(installation, namespace, apps);
+      addArgoObject(this, installation, { name: names.appsProject(namespace), content: project, labels }, spec);
+    }
+    if (isHashedNamespace(installation.namespacePrefix, namespace)) return;
+    for (const folder of ALL_FOLDERS.filter(({ levels }) => levels.length > 0)) {
+      if (folder.onDemand && added(folder, namespace).length === 0) continue;
+      const name = names.projectOfNamed(folder.name as SetFolder, namespace);
+      const produce = (): object => projectSpec(installation, folder, added(folder, namespace), namespace);
+      addArgoObject(this, installation, { name, content: projectOfNamed, labels }, Lazy.any({ produce }));
+    }
+  }
+}
+
+function addArgoObject(
+  scope: Construct,
+  installation: Installation,
+  props: MetadataProps & { readonly content: Content },
+  spec: unknown,
+): void {
+  const { apiVersion, kind } = props.content.kind;
+  const { namespace } = installation.argocd;
+  const labels = { ...props.labels, ...rootLabel(installation) };
+  const id = props.labels ? props.name : kind;
+  new ApiObject(scope, id, {
+    apiVersion,
+    kind,
+    metadata: metadata(installation, { ...props, namespace, labels }),
+    spec,
+  });
 }
 
 /** A commit that touches no file of an Application starts no new sync of it. */
@@ -60,7 +95,6 @@ const WITHOUT_FINALIZER = {
 // Go templates over a folder's path. They must give the names that ArgoNames gives.
 const LAST = '.path.basename';
 const PARENT = '.path.path | dir | base';
-const NAMESPACE_DIGEST = `{{ ${LAST} | trunc -${NAMESPACE_DIGITS} }}`;
 const RUN_DIGEST = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc ${APPLICATION_DIGITS} }}`;
 
 function rootLabel(installation: Installation): TextMap {
@@ -105,11 +139,18 @@ function applicationSetSpec(installation: Installation, folder: Folder): object 
   const { argocd, keys } = installation;
   const ofRuns = folder.levels.includes('run');
   const namespace = `{{ ${ofRuns ? PARENT : LAST} }}`;
-  const directories = [{ path: posix.join(argocd.path, folder.name, ...folder.levels.map(() => '*')) }];
+  const isHashed = `regexMatch "^${installation.namespacePrefix}${HASHED_END}" (${ofRuns ? PARENT : LAST})`;
+  const path = posix.join(argocd.path, folder.name, ...folder.levels.map(() => '*'));
+  const git = (finds: object): object => ({
+    git: { repoURL: argocd.repoURL, revision: argocd.revision, ...finds, values: { folder: '{{ .path.path }}' } },
+  });
+  // The folders alone decide which Applications there are. A commit without the files, such as an earlier release's,
+  // would otherwise delete them all.
+  const generators = [git({ directories: [{ path }] }), git({ files: [{ path: `${path}/${PARAMS_FILE}` }] })];
   return {
     goTemplate: true,
     goTemplateOptions: ['missingkey=error'],
-    generators: [{ git: { repoURL: argocd.repoURL, revision: argocd.revision, directories } }],
+    generators: [{ merge: { mergeKeys: ['values'], generators } }],
     ...(folder.leftToPruner && WITHOUT_FINALIZER),
     template: {
       metadata: {
@@ -118,33 +159,46 @@ function applicationSetSpec(installation: Installation, folder: Folder): object 
           ...managedLabels(keys),
           ...rootLabel(installation),
           [keys.caller]: namespace,
+          [keys.callerName]: '{{ dig "caller" "" . }}',
           ...(ofRuns && { [keys.run]: `{{ ${LAST} }}` }),
         },
         annotations: MANIFEST_PATHS,
       },
-      spec: applicationSpec(installation, folder, namespace, '{{ .path.path }}'),
+      spec: {
+        ...applicationSpec(installation, folder, namespace, '{{ .path.path }}'),
+        project: `${argocd.names.of(folder.name)}{{ if not (${isHashed}) }}-${namespace}{{ end }}`,
+      },
     },
   };
 }
 
 function nameTemplate(names: ArgoNames, folder: SetFolder): string {
-  const rest = folder === 'runs' ? `{{ ${LAST} | trunc ${names.runIdLength} }}-${RUN_DIGEST}` : NAMESPACE_DIGEST;
-  return names.start(folder) + rest;
+  if (folder === 'runs') return `${names.start(folder)}{{ ${LAST} | trunc ${names.runIdLength} }}-${RUN_DIGEST}`;
+  const hashed = `{{ ${LAST} | trunc -${NAMESPACE_DIGITS} }}`;
+  const named = `{{ ${LAST} | trunc ${names.namespaceLength} }}-{{ ${LAST} | sha256sum | trunc ${OBJECT_DIGITS} }}`;
+  return `${names.start(folder)}{{ if regexMatch "${HASHED_END}" ${LAST} }}${hashed}{{ else }}${named}{{ end }}`;
 }
 
 export interface NamedObject extends TypeMeta {
   readonly name: string;
 }
 
-/** `added` are the objects that the config or a program has put into the folder. */
-function projectSpec(installation: Installation, folder: Folder, added: readonly NamedObject[]): object {
-  const namespaces = namespacesOf(installation, folder);
-  const own = folder.onDemand ? [] : kindsIn(folder);
+/** `added` are the objects that the config or a program has put into the folder. `named` is a named caller's namespace. */
+function projectSpec(
+  installation: Installation,
+  folder: Folder,
+  added: readonly NamedObject[],
+  named?: string,
+): object {
+  const { handoverNamespace } = installation.names;
+  const homes = named === undefined ? namespacesOf(installation, folder) : [named];
+  const awaitsGuard = named !== undefined && folder === FOLDERS.callers;
+  const namespaces = awaitsGuard ? [...homes, handoverNamespace] : homes;
+  const own = [...(folder.onDemand ? [] : kindsIn(folder)), ...(awaitsGuard ? [CONFIG_MAPS] : [])];
   // Argo CD does not check a cluster-wide object against the destinations, so each kind is held to its names.
   const clusterWide = [
-    ...own
-      .filter(isClusterWide)
-      .map((kind) => entry(kind, kind === NAMESPACES ? namespaces[0] : `${installation.name}-*`)),
+    ...own.filter(isClusterWide).map((kind) => entry(kind, kind === NAMESPACES ? homes[0] : `${installation.name}-*`)),
+    ...(folder === FOLDERS.platform ? [entry(NAMESPACES, handoverNamespace)] : []),
     ...added.filter(isClusterWide).map((object) => entry(object, object.name)),
   ];
   return {

@@ -41,6 +41,7 @@ export type CronJob = Stored<k8s.V1CronJob, 'spec'>;
 export type Job = Stored<k8s.V1Job, 'spec'> & WithPods;
 export type DaemonSet = Stored<k8s.V1DaemonSet> & WithPods;
 export type Deployment = Stored<k8s.V1Deployment, 'spec'> & WithPods;
+export type Ingress = Stored<k8s.V1Ingress, 'spec'>;
 export type Lease = Stored<k8s.V1Lease>;
 export type ServiceCidr = Stored<k8s.V1ServiceCIDR, 'spec'>;
 export type StorageClass = Stored<k8s.V1StorageClass>;

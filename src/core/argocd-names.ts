@@ -1,5 +1,5 @@
 // None of these names may ever change: a renamed Application syncs its run again.
-import { digest, MAX_NAME, NAMESPACE_DIGITS } from './names.js';
+import { digest, MAX_NAME, NAMESPACE_DIGITS, OBJECT_DIGITS } from './names.js';
 
 /** How Argo CD addresses the cluster that it runs in. */
 export const IN_CLUSTER = { name: 'in-cluster', server: 'https://kubernetes.default.svc' } as const;
@@ -10,6 +10,9 @@ export const APPLICATION_DIGITS = 16;
 /** By their folders, what the names of a caller's Applications start with. */
 const STARTS = { callers: 'caller-', shared: 'shared-', objects: 'objects-', runs: 'run-' };
 
+/** The end of a hashed namespace's name, which is short and unique enough to name its Applications. */
+export const HASHED_END = `[0-9a-f]{${NAMESPACE_DIGITS}}$`;
+
 export type SetFolder = keyof typeof STARTS;
 
 /** The names of Argo CD's objects, from `argocd.namePrefix`. */
@@ -18,10 +21,16 @@ export class ArgoNames {
   readonly root: string;
   /** How much of a run's id fits into its Application's name. */
   readonly runIdLength: number;
+  /** How much of any other namespace's name does. */
+  readonly namespaceLength: number;
+  /** A regular expression for the names of all callers' Applications. */
+  readonly ofCallersForm: string;
 
-  constructor(private readonly prefix: string) {
+  constructor(readonly prefix: string) {
     this.root = `${prefix}root`;
     this.runIdLength = MAX_NAME - this.start('runs').length - 1 - APPLICATION_DIGITS;
+    this.namespaceLength = MAX_NAME - this.start('objects').length - 1 - OBJECT_DIGITS;
+    this.ofCallersForm = `^${prefix}(${Object.values(STARTS).join('|')}).*[0-9a-f]{${OBJECT_DIGITS}}$`;
   }
 
   /** A folder's AppProject, and its Application or ApplicationSet. */
@@ -29,12 +38,22 @@ export class ArgoNames {
     return folder === 'argocd' ? this.root : this.prefix + folder;
   }
 
+  /** A caller with a named namespace has projects of its own, since no file may list the callers. */
+  projectOfNamed(folder: SetFolder, namespace: string): string {
+    return `${this.of(folder)}-${namespace}`;
+  }
+
+  appsProject(namespace: string): string {
+    return `${this.prefix}apps-${namespace}`;
+  }
+
   start(folder: SetFolder): string {
     return this.prefix + STARTS[folder];
   }
 
   application(folder: Exclude<SetFolder, 'runs'>, namespace: string): string {
-    return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
+    if (new RegExp(HASHED_END).test(namespace)) return this.start(folder) + namespace.slice(-NAMESPACE_DIGITS);
+    return `${this.start(folder)}${namespace.slice(0, this.namespaceLength)}-${digest([namespace], OBJECT_DIGITS)}`;
   }
 
   runApplication(namespace: string, run: string): string {

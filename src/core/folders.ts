@@ -27,6 +27,9 @@ export interface Folder {
 /** Applied once by hand: the Application and the project of `argocd/`. */
 export const BOOTSTRAP_FILE = 'bootstrap.yaml';
 
+/** In each folder of a caller: its name, which an ApplicationSet cannot tell from the path. It is no manifest. */
+export const PARAMS_FILE = 'application.params';
+
 /** At the top of an output that a program's `write()` made. */
 export const PROGRAM_MARK = '.written-by-a-program';
 
@@ -43,6 +46,8 @@ export const FOLDERS = {
     // Deleting the root deletes nothing else. An Application whose project has gone first could never be deleted.
     holds: {
       project: { kind: kinds.PROJECTS, word: 'projects', wave: -1, outlives: 'application' },
+      // A named caller's Applications need theirs to finish their own deletion.
+      projectOfNamed: { kind: kinds.PROJECTS, word: 'projects', wave: -1, outlives: 'git' },
       application: { kind: kinds.APPLICATIONS, word: 'Applications', outlives: 'application' },
       applicationSet: { kind: kinds.APPLICATION_SETS, word: 'ApplicationSets', outlives: 'application' },
     },
@@ -140,4 +145,9 @@ export function folderNamed(name: string | undefined): Folder | undefined {
 /** In the order of `holds`, each once. */
 export function kindsIn({ holds }: Folder): kinds.Kind[] {
   return [...new Set(Object.values(holds).map(({ kind }) => kind))];
+}
+
+/** Whether a file of the output has a name that synth could give it. */
+export function isWrittenBySynth(path: string): boolean {
+  return path.endsWith('.yaml') || path.endsWith(`/${PARAMS_FILE}`);
 }

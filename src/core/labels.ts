@@ -3,6 +3,8 @@
 export const MANAGED_BY = 'app.kubernetes.io/managed-by';
 export const POD_SECURITY = 'pod-security.kubernetes.io/enforce';
 export const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+/** `[<namespace>_]<application>:<group>/<kind>:<namespace>/<name>`. Argo CD 2 used the instance label instead. */
+export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const INSTANCE = 'app.kubernetes.io/instance';
 export const QUEUE_NAME = 'kueue.x-k8s.io/queue-name';
 
@@ -12,6 +14,8 @@ const PRUNER_KEYS = {
   managed: 'managed',
   /** Label on a caller's Namespace and Applications: the namespace's name. */
   caller: 'caller',
+  /** Annotation on a Namespace, and label on the caller's pods and Applications: its name in the config. */
+  callerName: 'caller-name',
   /** Label on a caller's Namespace: the installation's `name`. Two installations may share a `labelDomain`. */
   installation: 'installation',
   /** Label on a run's objects, pods and Application: its id. */
@@ -61,12 +65,14 @@ const OTHER_KEYS = {
   component: 'component',
   /** Label on Argo CD's objects: the name of their root Application. */
   root: 'root',
-  /** Annotation on a Namespace, and label on the caller's pods and Applications: its name in the config. */
-  callerName: 'caller-name',
   /** Annotation on a Namespace: what governs runs that are yet to be written, as YAML. */
   runSettings: 'run-settings',
   /** Followed by a word, an annotation on a Namespace: a ceiling, in a form that the admission policies can read. */
   admit: 'admit-',
+  /** Annotation on a Namespace that Paddock did not make: the installation to which `caller adopt` has given it. */
+  handedOver: 'handed-over',
+  /** Annotation beside it: the labels that Paddock replaces, as JSON, for `caller purge` to put back. */
+  labelsBefore: 'labels-before',
   /** Annotation on the system Namespace: the release of Paddock that wrote the output. */
   release: 'release',
   /** Annotation on a Namespace. */

@@ -23,7 +23,7 @@ export function namespaceName(prefix: string, issuer: string, subject: string): 
 }
 
 /** Exactly the prefix plus 16 hex digits, so that the installation `hk` passes over `hk-test`. */
-export function isCallerNamespace(prefix: string, namespace: string): boolean {
+export function isHashedNamespace(prefix: string, namespace: string): boolean {
   return namespace.startsWith(prefix) && /^[0-9a-f]{16}$/.test(namespace.slice(prefix.length));
 }
 
@@ -127,6 +127,8 @@ export class ObjectNames extends PrunerNames {
   readonly prunerNamespaces: string;
   /** The ClusterRole that lets the pruner remove Secrets, and its RoleBinding where a caller has a `server`. */
   readonly prunerSecrets: string;
+  /** Exists only once the policy that guards live namespaces does. */
+  readonly handoverNamespace: string;
   readonly canary: string;
   /** The Service through which a gate finds the canary. */
   readonly canaryService: string;
@@ -146,6 +148,7 @@ export class ObjectNames extends PrunerNames {
     this.debugRole = `${name}-debug`;
     this.prunerNamespaces = `${name}-pruner-namespaces`;
     this.prunerSecrets = `${name}-pruner-secrets`;
+    this.handoverNamespace = `${name}-handover`;
     this.canary = `${name}-canary`;
     this.canaryService = `${name}-gate-canary`;
   }

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { ApiObject, Metadata } from '../core/api-objects.js';
 import type { Kind } from '../core/kinds.js';
 import { hasStatus, unless } from './api-error.js';
+import { LAST_APPLIED } from './ownership.js';
 import { type Endpoint, type HttpRequest, type RetryPolicy, Transport } from './transport.js';
 
 export interface ListOptions {
@@ -125,6 +126,15 @@ export class Client {
     return withoutCopies(patched).metadata;
   }
 
+  /** What the API server would warn of. Nothing is changed. */
+  warningsOfPatch(kind: Kind, { namespace, name }: ObjectAddress, body: object): Promise<string[]> {
+    const request = { call: { verb: 'patch', kind, namespace, name }, query: { dryRun: 'All' }, body } as const;
+    return this.transport.send({ ...request, signal: this.signal }, async (response) => {
+      await text(response);
+      return (response.headersDistinct.warning ?? []).map((each) => each.replace(/^\d+ \S+ "|"$|\\(?=")/g, ''));
+    });
+  }
+
   /** Deletes the object only as it was seen, and what it owns after it. */
   async delete(
     kind: Kind,
@@ -176,7 +186,7 @@ async function readJson<Shape>(response: IncomingMessage): Promise<Shape> {
 
 /** `kubectl apply` keeps a copy of the whole object in an annotation, a Secret's values included. */
 function withoutCopies({ metadata }: ApiObject): ApiObject {
-  const { 'kubectl.kubernetes.io/last-applied-configuration': _copy, ...annotations } = metadata.annotations ?? {};
+  const { [LAST_APPLIED]: _copy, ...annotations } = metadata.annotations ?? {};
   const { managedFields: _fields, ...rest } = metadata;
   return { metadata: { ...rest, annotations } };
 }

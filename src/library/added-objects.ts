@@ -20,9 +20,9 @@ function addedIn(chart: FolderChart): ApiObject[] {
     : [...filesOf(chart).values()].flat().filter((object) => !isOwnObject(object));
 }
 
-export function addedTo(charts: readonly FolderChart[], folder: Folder): NamedObject[] {
+export function addedTo(charts: readonly FolderChart[], folder: Folder, namespace?: string): NamedObject[] {
   return charts
-    .filter(({ props }) => props.folder === folder)
+    .filter(({ props }) => props.folder === folder && props.namespace === (namespace ?? props.namespace))
     .flatMap(addedIn)
     .map(manifestOf)
     .map(({ apiVersion, kind, metadata }) => ({ apiVersion, kind, name: metadata.name }));

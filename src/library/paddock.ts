@@ -62,7 +62,9 @@ export class Paddock extends Construct {
     this.source = loaded.get(props);
     const callers = new Construct(this, 'callers');
     const charts: FolderChart[] = [
-      ...chartsOf(config, { common: this, caller: () => callers }, (folder) => addedTo(charts, folder)),
+      ...chartsOf(config, { common: this, caller: () => callers }, (folder, namespace) =>
+        addedTo(charts, folder, namespace),
+      ),
     ];
     this.platform = charts.find((chart) => chart instanceof PlatformChart) as Chart;
     this.callers = charts.filter((chart): chart is CallerChart => chart instanceof CallerChart);

@@ -80,7 +80,7 @@ interface WholeEntries {
   readonly server?: ServerSubject;
 }
 
-type NamespaceSettings = Omit<Needs<Settings, 'issuer'>, (typeof ONLY_IN_CONFIG)[number]>;
+type NamespaceSettings = Omit<Settings, (typeof ONLY_IN_CONFIG)[number]>;
 
 export interface CallerNamespaceProps extends WithWholeEntries<NamespaceSettings>, CallerRolesProps {
   /** What reports call the caller; the construct's id. */

@@ -1,11 +1,12 @@
 // Paddock's output folder, understood from the manifests alone.
 import { groupBy, onceForEach, remembered } from '../core/collections.js';
 import { InputError, orNothing } from '../core/errors.js';
-import { type Fields, isFields } from '../core/fields.js';
+import { canonical, type Fields, isFields } from '../core/fields.js';
 import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
-import { type LabelKeys, labelKeys, MANAGED_BY } from '../core/labels.js';
+import { type LabelKeys, labelKeys, MANAGED_BY, managedLabels } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
 import { thisRelease } from '../core/scripts.js';
+import { SYNC_WAVE } from '../core/sync-options.js';
 import { printable } from '../core/text.js';
 import {
   annotationOf,
@@ -115,16 +116,25 @@ export interface CallerOutput {
   readonly namespaceObject: Manifest | undefined;
   readonly files: Tree;
   readonly manifests: readonly Manifest[];
+  /** Whether its sync begins with the ConfigMap that waits for the handover's guard. That is not among `manifests`. */
+  readonly awaitsGuard?: boolean;
 }
 
 function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
   const files = callers.get(namespace) ?? [];
-  const manifests = readApplied(files);
+  const all = readApplied(files);
+  const manifests = all.filter((each) => !isWaitForGuard(each, namespace, installation));
   const namespaceObject = ofType(inPart(manifests, 'callers'), TYPES.namespace).findLast(
     ({ name }) => name === namespace,
   );
   const name = annotationOf(namespaceObject, installation.keys.callerName) ?? namespace;
-  return { name, namespace, namespaceObject, files, manifests };
+  return { name, namespace, namespaceObject, files, manifests, awaitsGuard: manifests.length < all.length };
+}
+
+function isWaitForGuard({ namespace, file, body }: Manifest, name: string, { names, keys }: OutputNames): boolean {
+  if (namespace !== names.handoverNamespace || locate(file.path)?.part !== 'callers') return false;
+  const metadata = { name, namespace, annotations: { [SYNC_WAVE]: '-1' }, labels: managedLabels(keys) };
+  return canonical(body) === canonical({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
 }
 
 export function readCallers(output: Output, namespaces: Iterable<string> = output.callers.keys()): CallerOutput[] {

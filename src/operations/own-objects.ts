@@ -67,7 +67,7 @@ interface Discovery {
 }
 
 /** The kinds whose objects are stored in namespaces, each in its preferred version. */
-async function namespacedKinds(cluster: Client): Promise<Kind[]> {
+export async function namespacedKinds(cluster: Client): Promise<Kind[]> {
   const answers = await Promise.all(['api', 'apis'].map((path) => cluster.getPath<Discovery>(path, AGGREGATED)));
   const kinds = new Map<string, Kind>();
   for (const { metadata, versions = [] } of answers.flatMap(({ items }) => items)) {

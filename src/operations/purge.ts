@@ -10,9 +10,11 @@ import {
   JOBS,
   NAMESPACES,
   PODS,
+  PROJECTS,
   SECRETS,
   SERVICES,
 } from '../core/kinds.js';
+import { isHashedNamespace } from '../core/names.js';
 import { readArgoHealth } from '../kube/argocd/health.js';
 import { requestReconcile, untilReconciled } from '../kube/argocd/reconcile.js';
 import type { Client } from '../kube/client.js';
@@ -20,6 +22,7 @@ import type { Clusters } from '../kube/kubeconfig.js';
 import type { ApiObject, Metadata } from '../core/api-objects.js';
 import { isPinned } from '../kube/ownership.js';
 import { isFinished } from '../kube/tasks.js';
+import { handBack, paddocksObjectsIn } from './hand-back.js';
 import { findOwnObjects } from './own-objects.js';
 import { namespaceMismatch, rootMismatch } from './right-cluster.js';
 
@@ -32,6 +35,8 @@ export interface ContainedObject {
 
 export interface Inventory {
   readonly namespace: Metadata;
+  /** Whether `caller adopt` has handed it over. It then stays, and `objects` are only Paddock's own. */
+  readonly isAdopted: boolean;
   readonly objects: readonly ContainedObject[];
 }
 
@@ -56,7 +61,13 @@ export async function inspectForPurge(
     );
   }
 
-  const objects = await objectsIn(clusters.cluster, installation, name);
+  const isAdopted = found.metadata.annotations?.[installation.keys.handedOver] !== undefined;
+  const objects = isAdopted
+    ? (await paddocksObjectsIn(clusters.cluster, installation, name)).map(({ kind, metadata }) => ({
+        kind: kind.kind,
+        metadata,
+      }))
+    : await objectsIn(clusters.cluster, installation, name);
   const pinned = [{ kind: NAMESPACES.kind, ...found }, ...objects].find(({ metadata }) =>
     isPinned(metadata, installation.keys),
   );
@@ -64,7 +75,7 @@ export async function inspectForPurge(
     throw refusal(
       `the ${pinned.kind} ${pinned.metadata.name} is marked ${installation.keys.keep}; remove the mark first`,
     );
-  return { namespace: found.metadata, objects };
+  return { namespace: found.metadata, isAdopted, objects };
 }
 
 /** Checks again first, with a fresh view of git: the caller may have come back while the user was being asked. */
@@ -72,16 +83,26 @@ export async function purge(clusters: Clusters, installation: Installation, show
   const set = { namespace: installation.argocd.namespace, name: installation.argocd.names.of('callers') };
   await requestReconcile(clusters.argocd, set);
   await untilReconciled(clusters.argocd, set);
-  const { namespace, objects } = await inspectForPurge(clusters, installation, shown.namespace.name);
+  const { namespace, isAdopted, objects } = await inspectForPurge(clusters, installation, shown.namespace.name);
   const known = new Set(shown.objects.map(({ metadata }) => metadata.uid));
   const hasNewClaim = objects.some(({ kind, metadata }) => kind === CLAIMS.kind && !known.has(metadata.uid));
-  if (
-    hasNewClaim ||
-    namespace.uid !== shown.namespace.uid ||
-    (await clusters.cluster.delete(NAMESPACES, namespace)) === 'changed'
-  ) {
-    throw refusal(`the namespace ${namespace.name} has changed since it was shown; run the command again`);
-  }
+  const changed = refusal(`the namespace ${namespace.name} has changed since it was shown; run the command again`);
+  if (hasNewClaim || namespace.uid !== shown.namespace.uid || isAdopted !== shown.isAdopted) throw changed;
+  await deleteProjects(clusters.argocd, installation, namespace.name);
+  if (isAdopted) await handBack(clusters.cluster, installation, namespace);
+  else if ((await clusters.cluster.delete(NAMESPACES, namespace)) === 'changed') throw changed;
+}
+
+/** Those of a named caller outlive git, so that its Applications can finish their deletion. */
+async function deleteProjects(
+  client: Client,
+  { argocd, keys, namespacePrefix }: Installation,
+  caller: string,
+): Promise<void> {
+  if (isHashedNamespace(namespacePrefix, caller)) return;
+  const labelSelector = `${keys.root}=${argocd.names.root},${keys.caller}=${caller}`;
+  for (const { metadata } of await client.listMetadata(PROJECTS, { namespace: argocd.namespace, labelSelector }))
+    await client.delete(PROJECTS, metadata);
 }
 
 /** The local config may be ahead of what is pushed, or behind it. So Argo CD decides, if it is healthy. */

@@ -29,11 +29,13 @@ export function rootMismatch(root: Application | undefined, { argocd }: Installa
 }
 
 /** Why a caller's namespace is not this installation's, if there is a reason. */
-export function namespaceMismatch({ metadata }: ApiObject, { keys, argocd }: Installation): string | undefined {
+export function namespaceMismatch({ metadata }: ApiObject, { name, keys, argocd }: Installation): string | undefined {
   const subject = `the namespace ${metadata.name}`;
   if (!isManaged(metadata, keys) || metadata.labels?.[keys.caller] !== metadata.name) {
     return `${subject} was not made by Paddock: it lacks the label ${keys.managed} or ${keys.caller}`;
   }
+  const installation = metadata.labels?.[keys.installation] ?? name;
+  if (installation !== name) return `${subject} belongs to the installation ${installation}, not ${name}`;
   const [owner, wanted] = [syncedBy(metadata), argocd.names.application('callers', metadata.name)];
   return owner === undefined || owner === wanted
     ? undefined

@@ -1,6 +1,6 @@
 // Compares what synth has rendered with what is on disk.
 import { join } from 'node:path';
-import { ALL_FOLDERS } from '../core/folders.js';
+import { ALL_FOLDERS, isWrittenBySynth } from '../core/folders.js';
 import { InputError } from '../core/errors.js';
 import { isGenerated } from './header.js';
 import type { OutputFolder } from './scan.js';
@@ -59,7 +59,7 @@ function planRest(
     if (isTemporary(parts.at(-1) ?? '')) {
       temporaries.push(path);
     } else if (depth !== undefined && kind !== 'folder') {
-      const text = kind === 'file' && parts.length === depth && path.endsWith('.yaml') ? existing.read(path) : '';
+      const text = kind === 'file' && parts.length === depth && isWrittenBySynth(path) ? existing.read(path) : '';
       if (isGenerated(text)) removed.push({ path, text });
       else if (kind === 'link' || READ_BY_ARGOCD.test(path) || keepsApplication(parts, depth, wanted))
         strays.push(path);

@@ -1,13 +1,12 @@
 // Carries out the plan of one namespace. No other code of the pruner changes anything in a caller's namespace.
-import { refusalIn } from '../core/admission/refusal.js';
-import type { Metadata } from '../core/api-objects.js';
 import { groupBy } from '../core/collections.js';
 import { messageOf } from '../core/errors.js';
 import { CLAIMS, EVENTS } from '../core/kinds.js';
 import { managedLabels } from '../core/labels.js';
 import { formatTime } from '../core/time.js';
-import { ApiError, hasStatus, unless } from '../kube/api-error.js';
+import { ApiError, hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
+import { deleteAsMeant } from '../kube/guarded-delete.js';
 import type { Cancel, Decision, Delete, Mark } from './decision.js';
 import type { Item, PassContext } from './snapshot.js';
 
@@ -116,6 +115,8 @@ export interface Action {
 export interface Report {
   readonly dryRun: boolean;
   readonly namespaces: number;
+  /** The names of the callers, by their namespaces. */
+  readonly callers?: ReadonlyMap<string, string | undefined>;
   readonly actions: readonly Action[];
   /** Deletions that are due, and that `maxDeletes` left for a later pass. */
   readonly left: number;
@@ -192,7 +193,7 @@ export class Writer {
     const withdraw = (why: string): Promise<void> => this.record(item, 'Warning', 'PruningAbandoned', why);
     this.assertLeaseHeld();
     try {
-      const outcome = await this.deleteAsMeant(item);
+      const outcome = await deleteAsMeant(this.cluster, this.context, item.kind, item);
       if (outcome === 'deleted') return 'done';
       if (outcome === 'gone' || (await this.isGoing(item))) return 'gone';
     } catch (error) {
@@ -201,28 +202,6 @@ export class Writer {
     }
     await withdraw('Left for the next pass, because it has just changed');
     return 'changed';
-  }
-
-  /** The admission policies let the pruner's account delete. A person who runs a pass must first say that it is meant. */
-  private async deleteAsMeant(item: Item): ReturnType<Client['delete']> {
-    const { name, keys } = this.context;
-    try {
-      return await this.cluster.delete(item.kind, item);
-    } catch (error) {
-      if (!refusalIn(messageOf(error), name)?.includes(keys.allowDeletion)) throw error;
-    }
-    const allow = (value: string | null, resourceVersion?: string): Promise<Metadata | undefined> =>
-      this.cluster
-        .patch(item.kind, item, { metadata: { resourceVersion, annotations: { [keys.allowDeletion]: value } } })
-        .catch(unless(404, 409));
-    const allowed = await allow('true', item.resourceVersion);
-    if (!allowed) return 'changed';
-    let outcome: Awaited<ReturnType<Client['delete']>> | undefined;
-    try {
-      return (outcome = await this.cluster.delete(item.kind, allowed));
-    } finally {
-      if (outcome !== 'deleted') await allow(null);
-    }
   }
 
   /** A retry also gets a 409 where the first attempt arrived, and a finalizer still holds the object. */

@@ -137,7 +137,8 @@ class Pass {
       const { systemNamespace: namespace, pruner: name } = this.context.names;
       this.notes.push({ action: 'fail', kind: LEASES.kind, namespace, name, reason: messageOf(this.signal.reason) });
     }
-    return { dryRun, namespaces: callers.length, left: beyond.size, actions: [...done, ...this.notes] };
+    const names = new Map(callers.map(({ namespace, name }) => [namespace, name]));
+    return { dryRun, namespaces: callers.length, callers: names, left: beyond.size, actions: [...done, ...this.notes] };
   }
 
   /** A caller's namespace has the same name in every cluster, so a wrong `--context` would make all runs orphans. */

@@ -17,13 +17,13 @@ import {
   SECRETS,
 } from '../core/kinds.js';
 import { MANAGED_BY, type PrunerKeys } from '../core/labels.js';
-import { isCallerNamespace } from '../core/names.js';
+import { isHashedNamespace } from '../core/names.js';
 import { PRUNED_KINDS } from '../core/pruner-settings.js';
 import type { TextMap } from '../core/text.js';
 import { parseTime } from '../core/time.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Client } from '../kube/client.js';
-import { isPinned, syncedBy } from '../kube/ownership.js';
+import { isCallersNamespace, isManaged, isPinned, syncedBy } from '../kube/ownership.js';
 import { podProblemOf, recordedProblem } from '../kube/pod-problem.js';
 import { hasEnded, hasStarted, hasSucceeded, isFinished, zonesDiffer } from '../kube/tasks.js';
 import { leaseEnd } from './lease.js';
@@ -59,20 +59,29 @@ export async function readCaller(
 }
 
 /** Undefined for a namespace in which the pruner must not act. */
-function callerIn(namespace: ApiObject, { keys, namespacePrefix }: PassContext): NamespaceItem | undefined {
-  const { name, labels, deletionTimestamp } = namespace.metadata;
-  const isOurs = labels?.[keys.managed] === 'true' && isCallerNamespace(namespacePrefix, name);
-  return isOurs && !deletionTimestamp ? callerNamespaceOf(namespace, keys) : undefined;
+function callerIn(namespace: ApiObject, context: PassContext): NamespaceItem | undefined {
+  const { metadata } = namespace;
+  const isOurs = isManaged(metadata, context.keys) && isCallersNamespace(metadata, context);
+  return isOurs && !metadata.deletionTimestamp ? callerNamespaceOf(namespace, context.keys) : undefined;
 }
 
 /** Throws unless every list is complete, except where that of Secrets is refused. */
 export async function readSnapshot(cluster: Client, context: PassContext, caller: NamespaceItem): Promise<Snapshot> {
   const { keys } = context;
   const all = { namespace: caller.namespace };
+  // A named namespace may be a team's, whose objects can have any label. Only a server's count without Paddock's own.
+  const isTeams = !caller.hasServer && !isHashedNamespace(context.namespacePrefix, caller.namespace);
+  const own = <Shape extends ApiObject>(object: Shape): Shape =>
+    isTeams && !isManaged(object.metadata, keys)
+      ? {
+          ...object,
+          metadata: { ...object.metadata, labels: { [keys.keep]: object.metadata.labels?.[keys.keep] ?? 'false' } },
+        }
+      : object;
   const ofRuns = { ...all, labelSelector: keys.run };
   // A label selector cannot say "of a run or of a proxy", so these lists have none.
   const listItems = async (kind: Kind, options = all): Promise<Item[]> =>
-    (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, found, keys));
+    (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, own(found), keys));
   let secretsRefusal: Error | undefined;
   // Only a server's runs have Secrets.
   const listSecrets = async (): Promise<Item[]> =>
@@ -85,12 +94,12 @@ export async function readSnapshot(cluster: Client, context: PassContext, caller
       : [];
 
   // Pods are listed before Jobs, so a pod whose Job is not listed has really lost it.
-  const pods = await cluster.listAs(PODS, all, (pod) => podOf(pod, keys));
+  const pods = await cluster.listAs(PODS, all, (pod) => podOf(own(pod), keys));
   const [jobs, deployments, claims, leases, policies, ...others] = await Promise.all([
-    cluster.listAs(JOBS, all, (job) => jobOf(job, keys)),
-    cluster.listAs(DEPLOYMENTS, all, (deployment) => deploymentOf(deployment, keys)),
-    cluster.listAs(CLAIMS, all, (claim) => claimOf(claim, keys)),
-    cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(lease, keys)),
+    cluster.listAs(JOBS, all, (job) => jobOf(own(job), keys)),
+    cluster.listAs(DEPLOYMENTS, all, (deployment) => deploymentOf(own(deployment), keys)),
+    cluster.listAs(CLAIMS, all, (claim) => claimOf(own(claim), keys)),
+    cluster.listAs(LEASES, ofRuns, (lease) => leaseOf(own(lease), keys)),
     listItems(NETWORK_POLICIES),
     ...PRUNED_KINDS.filter((kind) => !WITH_OWN_RULES.includes(kind)).map((kind) =>
       kind === SECRETS ? listSecrets() : listItems(kind),
@@ -150,6 +159,7 @@ function callerNamespaceOf({ metadata }: ApiObject, keys: PrunerKeys): Namespace
   const { annotations = {} } = metadata;
   return {
     namespace: metadata.name,
+    name: annotations[keys.callerName],
     pinned: isPinned(metadata, keys),
     hasServer: annotations[keys.server] === 'true',
     syncedBy: syncedBy(metadata),

@@ -89,6 +89,8 @@ export interface LeaseItem extends Item {
 /** From the Namespace object, which only git and the cluster's administrators can write. */
 export interface NamespaceItem {
   readonly namespace: string;
+  /** The caller's. */
+  readonly name?: string;
   readonly pinned: boolean;
   readonly hasServer: boolean;
   /** The Application that Argo CD last synced the Namespace from. */

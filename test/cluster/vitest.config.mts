@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 /** Long stories, which would otherwise end alone. */
-const FIRST = /gitops|pruner\.test|newcomer|schedules|services/;
+const FIRST = /adopt|gitops|pruner\.test|newcomer|schedules|services/;
 
 class LongFirst extends BaseSequencer {
   override async sort(files) {
@@ -11,7 +11,7 @@ class LongFirst extends BaseSequencer {
   }
 }
 
-const UNDER_REAL_PLUGINS = 'test/cluster/full/{links,network,platform,self-test,services}.test.ts';
+const UNDER_REAL_PLUGINS = 'test/cluster/full/{adopt,links,network,platform,self-test,services}.test.ts';
 
 const suite = (name, ...more) => ({
   test: { name, include: [`test/cluster/${name}/*.test.ts`, ...more], testTimeout: 900_000, hookTimeout: 900_000 },

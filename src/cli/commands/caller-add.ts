@@ -11,8 +11,12 @@ import { print } from '../print.js';
 export function define(command: Command): void {
   command
     .argument('<name>', "the caller's name in the config")
+    .option(
+      '--namespace <name>',
+      "the name of the caller's namespace (default: a name made from the issuer and the subject)",
+    )
     .option('--issuer <issuer>', "the caller's OIDC issuer (default: the issuer that its profiles or the defaults set)")
-    .requiredOption('--subject <subject>', "the caller's OIDC subject, exactly as it stands in the token")
+    .option('--subject <subject>', "the caller's OIDC subject, exactly as it stands in the token")
     .option(
       '--profile <profile>',
       'a profile of paddock.yaml to apply to the caller; repeat the flag for more',
@@ -24,6 +28,7 @@ export function define(command: Command): void {
       'after',
       examples(
         'paddock caller add ana --issuer https://login.example.com --subject 00417',
+        'paddock caller add payments --namespace payments',
         'paddock caller add shop-ci --profile ci --subject repo:acme/shop:ref:refs/heads/main',
       ),
     )
@@ -36,5 +41,7 @@ async function callerAdd(name: string, options: FolderOptions & NewCaller): Prom
   const output = await planOutput(options, overlay);
   for (const line of applyEdit(overlay, output)) print(line);
   print(`${name} gets the namespace ${callerNamed(output.config, name).namespace} once this is pushed`);
+  if (options.namespace !== undefined)
+    print(`If that namespace exists, hand it over with: paddock caller adopt ${name}`);
   return EXIT.fine;
 }

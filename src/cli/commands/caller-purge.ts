@@ -1,13 +1,13 @@
-import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { loadConfig } from '../../config/load.js';
 import type { Config } from '../../config/model.js';
-import { FailureError, InputError } from '../../core/errors.js';
+import { InputError } from '../../core/errors.js';
 import type { LabelKeys } from '../../core/labels.js';
-import { isCallerNamespace } from '../../core/names.js';
+import { dnsLabel } from '../../core/schema/names.js';
 import { printable, quote } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { inspectForPurge, type Inventory, purge } from '../../operations/purge.js';
+import { confirm } from '../confirm.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { argocdContextOption, type ClusterOptions, configOption, contextOption, examples } from '../options.js';
 import { print, table, withProgress } from '../print.js';
@@ -40,15 +40,21 @@ async function callerPurge(namespace: string, options: PurgeOptions): Promise<Ex
   }
 
   show(inventory, installation.keys);
-  if (!options.yes) await confirm(namespace);
+  const what = inventory.isAdopted ? 'delete these objects' : 'delete it';
+  if (!options.yes)
+    await confirm(`This cannot be undone. Type the namespace's name to ${what}`, namespace, 'nothing was deleted');
   await withProgress('waiting for Argo CD to read git, which takes up to three minutes', () =>
     purge(clusters, installation, inventory),
   );
-  print(`${namespace} is being deleted, with all that it holds`);
+  print(
+    inventory.isAdopted
+      ? `${namespace} stays, without Paddock's objects and without a fence`
+      : `${namespace} is being deleted, with all that it holds`,
+  );
   return EXIT.fine;
 }
 
-function refuseUnlessLeft(namespace: string, { installation: { namespacePrefix }, callers }: Config): void {
+function refuseUnlessLeft(namespace: string, { callers }: Config): void {
   const caller = callers.find((each) => each.namespace === namespace || each.name === namespace);
   if (caller) {
     throw InputError.at(
@@ -56,38 +62,21 @@ function refuseUnlessLeft(namespace: string, { installation: { namespacePrefix }
       `still declares ${caller.name}; run paddock caller remove ${caller.name} and push, before you purge ${caller.namespace}`,
     );
   }
-  if (!isCallerNamespace(namespacePrefix, namespace)) {
-    throw InputError.at(
-      quote(namespace),
-      `is no caller's namespace; those are ${namespacePrefix} and 16 hex digits, as paddock status lists them`,
-    );
-  }
+  if (!dnsLabel.safeParse(namespace).success)
+    throw InputError.at(quote(namespace), "is no namespace's name; give one that paddock status lists as caller-left");
 }
 
-function show({ namespace: { name, annotations = {} }, objects }: Inventory, keys: LabelKeys): void {
-  const [caller, issuer, subject] = [keys.callerName, keys.issuer, keys.subject].map(
-    (key) => annotations[key] ?? 'unknown',
+function show({ namespace: { name, annotations = {} }, isAdopted, objects }: Inventory, keys: LabelKeys): void {
+  const [caller = 'unknown', issuer, subject] = [keys.callerName, keys.issuer, keys.subject].map(
+    (key) => annotations[key],
   );
-  print(printable(`${name} was the namespace of ${caller} (subject ${subject} at ${issuer}). Its objects include:`));
+  const identity = subject === undefined ? '' : ` (subject ${subject}${issuer === undefined ? '' : ` at ${issuer}`})`;
+  const fate = isAdopted ? "It was adopted, so it stays. Only Paddock's objects are deleted" : 'Its objects include';
+  print(printable(`${name} was the namespace of ${caller}${identity}. ${fate}:`));
   print(
     table(
       ['KIND', 'NAME', ''],
       objects.map(({ kind, metadata, note = '' }) => [kind, metadata.name, note]),
     ),
   );
-}
-
-async function confirm(namespace: string): Promise<void> {
-  if (!process.stdin.isTTY)
-    throw InputError.at('--yes', 'is needed, as there is no terminal to ask on; nothing was deleted');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl-C and Ctrl-D close the interface, and are a no.
-  const answer = await new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve(''));
-    terminal
-      .question("This cannot be undone. Type the namespace's name to delete it: ")
-      .then(resolve, () => resolve(''));
-  });
-  terminal.close();
-  if (answer.trim() !== namespace) throw new FailureError('nothing was deleted');
 }

@@ -29,6 +29,7 @@ async function callerRemove(name: string, options: FolderOptions): Promise<ExitC
   print(`Once this is pushed, ${name} loses its access, runs, schedules and services.`);
   const linked = unique(caller.links.map((half) => half.caller));
   if (linked.length > 0) print(`Its links with ${someOf(linked)} close too.`);
+  if (caller.apps) print('Its apps keep running with their data, but Argo CD no longer syncs them.');
   const deleted = caller.objects.filter(({ isKept }) => !isKept).map((own) => `${own.kind} ${own.name}`);
   if (deleted.length > 0) print(`Argo CD deletes these own objects, which hold no data: ${deleted.join(', ')}.`);
   print(`Its namespace, its volumes and its ${deleted.length > 0 ? 'other ' : ''}own objects stay until you run`);

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import { Problems } from '../../core/problems.js';
-import { callerName, entryName, text } from '../../core/schema/names.js';
+import { callerName, dnsLabel, entryName, text } from '../../core/schema/names.js';
 import { toYaml } from '../../output/yaml.js';
 import type { FolderConfig } from '../load.js';
 import type { Caller } from '../model.js';
@@ -14,7 +14,8 @@ import { withoutEntry } from './without-entry.js';
 
 export interface NewCaller {
   readonly issuer?: string;
-  readonly subject: string;
+  readonly subject?: string;
+  readonly namespace?: string;
   readonly profile?: readonly string[];
 }
 
@@ -30,9 +31,12 @@ export function addCaller(root: string, { callers, folders }: FolderConfig, name
         )
       : InputError.at(duplicate.file, `declares the caller ${name} already; edit it, or choose another name`);
   }
+  if (caller.subject === undefined && caller.namespace === undefined)
+    throw InputError.at('--subject', 'is missing; give it, or name a namespace with --namespace');
   const settings = {
+    namespace: parseArgument(dnsLabel.optional(), '--namespace', caller.namespace),
     issuer: parseArgument(text.optional(), '--issuer', caller.issuer),
-    subject: parseArgument(text, '--subject', caller.subject),
+    subject: parseArgument(text.optional(), '--subject', caller.subject),
     profiles: caller.profile?.map((profile) => parseArgument(entryName, '--profile', profile)),
   };
   return new Map([[file, schemaComment('caller', file) + toYaml(settings)]]);

@@ -1,7 +1,7 @@
 // All callers of a config folder, with the checks between them.
 import * as z from 'zod';
 import { QUEUE_NAME } from '../../core/labels.js';
-import { isCallerNamespace, namespaceName } from '../../core/names.js';
+import { isHashedNamespace, namespaceName } from '../../core/names.js';
 import { callerSchema, DEFAULT_POOL, settingsSchema } from '../../core/schema/caller-settings.js';
 import type { InstallationInput } from '../../core/schema/installation.js';
 import { callerName, entryName } from '../../core/schema/names.js';
@@ -68,13 +68,17 @@ export class CallerRegistry {
     if (own.refused.has('profiles')) profiles.push(invalidLayer(place));
     const ownLayers = place.parts ? layersOf(callerPartSchema, written, place) : [{ ...own, place }];
     const layers = new Layers([...this.defaults, ...profiles, ...ownLayers], ownLayers.length);
-    const identity = resolveIdentity(own.value, layers, this.installation, place);
-    if (identity) this.refuseSharedIdentity({ name, place }, identity);
+    const identity = resolveIdentity(own, layers, this.installation, place);
+    if (identity) this.checkIdentity({ name, place }, identity);
     if (!layers.isValid('*')) return;
 
     const settings = resolveSettings(layers, this.installation);
     if (!this.main.refused.has('pools')) this.checkPools(settings, layers);
     if (!this.main.refused.has('providers')) this.checkProviders(settings, layers);
+    if (settings.apps && !this.installation.admission)
+      layers
+        .at('apps')
+        .report('needs the admission policies, which bind what Argo CD applies; remove admission: false');
     if (!identity || !layers.allValid) return;
     const caller = this.withServicesAndObjects(
       { name, file: place.source.file, ...settings, ...identity, services: [], objects: [] },
@@ -121,9 +125,20 @@ export class CallerRegistry {
     return profile ?? [invalidLayer(place)];
   }
 
-  private refuseSharedIdentity(entry: Entry, { issuer, subject, namespace }: Identity): void {
-    const identity = `${issuer}\0${subject}`;
-    const [sameIdentity, sameNamespace] = [this.byIdentity.get(identity), this.byNamespace.get(namespace)];
+  private checkIdentity(entry: Entry, { issuer, subject, namespace }: Identity): void {
+    const { argocd, admission, namespacePrefix } = this.installation;
+    const refuse = (message: string): void => entry.place.at('namespace').report(message);
+    if (namespace === argocd.namespace && namespace !== 'argocd')
+      refuse(`${namespace} is reserved for Argo CD; choose another`);
+    if (!admission && !isHashedNamespace(namespacePrefix, namespace))
+      refuse(
+        'needs the admission policies, which keep a sync from taking a live namespace over; remove admission: false',
+      );
+
+    // Two hashed names with different prefixes would still give their Applications one name.
+    const application = argocd.names.application('callers', namespace);
+    const identity = subject === undefined ? entry.name : `${issuer}\0${subject}`;
+    const [sameIdentity, sameNamespace] = [this.byIdentity.get(identity), this.byNamespace.get(application)];
     const named = ({ name, place }: Entry): string => `${name} (${place.position})`;
     if (sameIdentity) {
       entry.place
@@ -137,7 +152,7 @@ export class CallerRegistry {
         );
     }
     if (!sameIdentity) this.byIdentity.set(identity, entry);
-    if (!sameNamespace) this.byNamespace.set(namespace, entry);
+    if (!sameNamespace) this.byNamespace.set(application, entry);
   }
 
   private checkProviders({ allowedProviders }: CallerSettings, { at }: Layers): void {
@@ -181,26 +196,26 @@ function invalidLayer(place: Place): Layer {
 
 export type Identity = Pick<Caller, 'issuer' | 'subject' | 'namespace'>;
 
-type CallerInput = Partial<z.output<typeof callerSchema>>;
+/** Those of Kubernetes, OpenShift and Argo CD. */
+const RESERVED = /^(default|argocd|kube-.*|openshift(-.*)?)$/;
 
-/** Undefined where the issuer or the subject is missing or was refused. */
+/** Undefined where a part of it is missing or was refused. */
 export function resolveIdentity(
-  input: CallerInput,
+  { value: { subject, namespace }, refused }: ParsedFields<z.output<typeof callerSchema>>,
   layers: Layers,
-  naming: Naming,
+  { namespacePrefix, names }: Naming,
   place: Place,
 ): Identity | undefined {
-  const { subject, namespace: pinned } = input;
   const { issuer } = layers.merged;
-  if (pinned !== undefined && !isCallerNamespace(naming.namespacePrefix, pinned)) {
-    const isReserved = /^(default|argocd|kube-.*)$/.test(pinned) || pinned === naming.names.systemNamespace;
-    const fault = isReserved ? 'is reserved' : "is not a valid name for a caller's namespace";
-    place
-      .at('namespace')
-      .report(`${pinned} ${fault}; write ${naming.namespacePrefix} and 16 hex digits, or remove the key`);
+  if (namespace !== undefined) {
+    if (RESERVED.test(namespace) || [names.systemNamespace, names.handoverNamespace].includes(namespace))
+      place.at('namespace').report(`${namespace} is reserved; choose another`);
+    return { issuer: subject === undefined ? undefined : issuer, subject, namespace };
   }
+  if (['*', 'namespace', 'subject'].some((key) => refused.has(key))) return undefined;
+  if (subject === undefined) place.at('subject').report('is missing; add it, or name a namespace');
   if (!layers.isValid('issuer')) return undefined;
   if (issuer === undefined) place.at('issuer').report('is missing; set it here, in a profile or in defaults');
   if (issuer === undefined || subject === undefined) return undefined;
-  return { issuer, subject, namespace: pinned ?? namespaceName(naming.namespacePrefix, issuer, subject) };
+  return { issuer, subject, namespace: namespaceName(namespacePrefix, issuer, subject) };
 }

@@ -1,6 +1,6 @@
 import { ArgoNames, IN_CLUSTER } from '../../core/argocd-names.js';
 import { labelKeys } from '../../core/labels.js';
-import { isCallerNamespace, ObjectNames } from '../../core/names.js';
+import { isHashedNamespace, ObjectNames } from '../../core/names.js';
 import {
   argocdSchema,
   imagesSchema,
@@ -100,7 +100,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
 
 function resolveArgo(input: Partial<InstallationInput['argocd']> = {}, naming: Naming, place: Place): ArgoSettings {
   const { repoURL = '', revision, path, namespace, namePrefix = `${naming.name}-` } = withDefaults(argocdSchema, input);
-  if (namespace === naming.names.systemNamespace || isCallerNamespace(naming.namespacePrefix, namespace)) {
+  if (namespace === naming.names.systemNamespace || isHashedNamespace(naming.namespacePrefix, namespace)) {
     place.at('namespace').report(`${namespace} is reserved for Paddock's own use; change name or namespacePrefix`);
   }
   const { name, server = IN_CLUSTER.server } = input.destination ?? {};

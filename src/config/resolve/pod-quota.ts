@@ -84,7 +84,7 @@ type Parts = Record<string, bigint>;
 
 const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
 
-function quotaResourceOf(key: string): QuotaResource | undefined {
+export function quotaResourceOf(key: string): QuotaResource | undefined {
   const [, side = 'requests', resource] =
     /^(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|hugepages-.+)$/.exec(key) ??
     /^(requests)\.(.+\/.+)$/.exec(key) ??
@@ -102,7 +102,7 @@ export function takesScope(key: string): boolean {
   return !/^((requests|limits)\.)?(ephemeral-storage$|hugepages-)/.test(key);
 }
 
-function formatAmount(millis: bigint, { resource }: Pick<QuotaResource, 'resource'>): string {
+export function formatAmount(millis: bigint, { resource }: Pick<QuotaResource, 'resource'>): string {
   return formatQuantity({
     millis,
     binary: /^(memory|ephemeral-storage|hugepages-)/.test(resource) && !resource.includes('/'),

@@ -5,7 +5,7 @@ import { millisOf } from '../../core/quantity.js';
 import { queueSchema, retentionSchema, settingsSchema } from '../../core/schema/caller-settings.js';
 import { withDefaults } from '../../core/schema/keys.js';
 import { sortedEntries } from '../../core/text.js';
-import type { ArtifactStore, CallerSettings, Naming, Queue } from '../model.js';
+import type { Apps, ArtifactStore, CallerSettings, Naming, Queue } from '../model.js';
 import { refuseWrongCase, resolveAccess, resolveServer } from './access.js';
 import { deniedRanges } from './caller-network.js';
 import { hasFamilyOf, hasHammerkitForm } from './cluster.js';
@@ -40,6 +40,7 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
     dns: typeof dns === 'string' ? dns : dns.filter((cidr) => isRoutable(cidr, 'dns')),
     access: resolveAccess(layers),
     server: resolveServer(layers),
+    apps: resolveApps(layers),
     queue: resolveQueue(layers),
     retention: withDefaults(retentionSchema, merged.retention),
     accounts: sortedEntries(merged.accounts ?? {}).map(([name, { annotations = {} }]) => ({ name, annotations })),
@@ -50,6 +51,12 @@ export function resolveSettings(layers: Layers, naming: Naming): CallerSettings 
   };
   checkSettings(settings, layers, naming);
   return settings;
+}
+
+function resolveApps({ merged: { apps }, at }: Layers): Apps | undefined {
+  if (apps?.repos?.length) return { repos: apps.repos, groups: apps.groups ?? [] };
+  if (apps) at('apps', 'repos').report('names no repository; add one such as https://git.example.com/team/*');
+  return undefined;
 }
 
 function resolveArtifactStore({ merged: { artifactStore }, at }: Layers): ArtifactStore | undefined {

@@ -34,8 +34,8 @@ export class Namespace extends Construct {
         annotations: {
           ...caller.namespaceAnnotations,
           [keys.callerName]: caller.name,
-          [keys.issuer]: caller.issuer,
-          [keys.subject]: caller.subject,
+          ...(caller.issuer !== undefined && { [keys.issuer]: caller.issuer }),
+          ...(caller.subject !== undefined && { [keys.subject]: caller.subject }),
           [keys.keepFor]: keepTime(caller.keepVolumes),
           [keys.maxPending]: formatDuration(caller.maxPending),
           [keys.maxTaskDuration]: formatDuration(caller.maxTaskDuration),

@@ -17,6 +17,7 @@ export interface AdmittedCeilings {
   readonly maxNetwork: string | object;
   readonly maxVolumeSize: string;
   readonly allowedServiceTypes: readonly string[];
+  readonly apps?: object;
 }
 
 /** For a caller's Namespace, from which the policies read them. CEL cannot parse the YAML of `run-settings`. */
@@ -30,6 +31,7 @@ export function ceilingAnnotations(ceilings: AdmittedCeilings, hasServices: bool
     network: typeof maxNetwork === 'string' ? maxNetwork : 'list',
     'volume-size': ceilings.maxVolumeSize,
     'service-types': allowedServiceTypes.join() || undefined,
+    apps: ceilings.apps && 'true',
     services: hasServices ? 'shared' : undefined,
   };
   return Object.fromEntries(
@@ -114,6 +116,14 @@ export function podPolicy(settings: PodSettings, names: ObjectNames, keys: Label
         `size(variables.ofIdentity) == 0 || object.spec.?serviceAccountName.orValue('').startsWith(${c.literal(names.account(''))})`,
         c.message`the label ${'variables.ofIdentity[0]'} opens the way to workloadIdentity, and the pod runs as none of
           ${caller}'s accounts; remove the label, or give it such an account`,
+      ),
+      whenCreated(
+        // The quota of maxRunningTasks counts the pods that have a deadline.
+        c.cel`!has(object.spec.activeDeadlineSeconds) || variables.isNewOfPaddock
+          || ${c.ofNamespace(`${keys.admit}apps`)} == '' || ${c.ofNamespace(keys.server)} == 'true'`,
+        c.literal(
+          "with activeDeadlineSeconds, a pod of the caller's apps would take a place of maxRunningTasks; set that field on its Job instead",
+        ),
       ),
       whenCreated(
         c.cel`object.spec.?volumes.orValue([]).all(each, !has(each.ephemeral)

@@ -1,6 +1,16 @@
 // What all of Paddock's ValidatingAdmissionPolicies are written with.
+import type { ArgoNames } from '../argocd-names.js';
 import { groupOf, type Kind } from '../kinds.js';
-import { type LabelKeys, MANAGED_BY } from '../labels.js';
+import { INSTANCE, type LabelKeys, MANAGED_BY, TRACKING_ID } from '../labels.js';
+import type { ObjectNames } from '../names.js';
+
+export interface Installation {
+  readonly name: string;
+  readonly names: ObjectNames;
+  readonly keys: LabelKeys;
+  readonly argoNames: ArgoNames;
+  readonly namespacePrefix: string;
+}
 
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
 
@@ -16,6 +26,8 @@ export interface Policy {
   readonly resources: readonly Resources[];
   /** Only objects with Paddock's label `managed-by`, before or after the request, are looked at. */
   readonly onlyPaddocks?: boolean;
+  /** Set for a policy that binds the objects with these labels in any namespace, and not a caller's namespace. */
+  readonly everywhereFor?: Readonly<Record<string, string>>;
   /** Saves the work for requests of no interest. It cannot read variables or the namespace. */
   readonly onlyIf?: string;
   /** Each is worked out only when it is first used. */
@@ -83,6 +95,18 @@ export const DELETES = "request.operation == 'DELETE'";
 /** Whoever may change the Namespace can take it out of these policies, so holding them back would protect nothing. */
 export const IS_OPERATOR = cel`['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces')
   .namespace(request.namespace).name(request.namespace).check(verb).allowed())`;
+
+/** The Applications that an object says it comes from. Argo CD overwrites one of these two marks, whatever git says. */
+export function applicationsOf(object: string): string {
+  return cel`[${annotationOf(object, TRACKING_ID)}.split(':')[0], ${labelOf(object, INSTANCE)}]
+    .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1))`;
+}
+
+/** Argo CD is an operator for everyone. Whoever applies the Namespace itself, as with the library, is no stranger. */
+export function isFromOtherApp({ ofCallersForm }: ArgoNames): string {
+  return cel`${applicationsOf('object')}.exists(name, !name.matches(${literal(ofCallersForm)})
+    && !(name in ${applicationsOf('namespaceObject')}))`;
+}
 
 export const NAMESPACE_IS_GOING = 'has(namespaceObject.metadata.deletionTimestamp)';
 

@@ -1,10 +1,8 @@
 // Argo CD creates a missing Job again, so that its task runs twice, and a missing claim again, empty.
 import { CLAIMS, JOBS } from '../kinds.js';
-import type { LabelKeys } from '../labels.js';
-import type { ObjectNames } from '../names.js';
 import * as c from './cel.js';
 
-export function deletionPolicy(names: ObjectNames, keys: LabelKeys): c.Policy {
+export function deletionPolicy({ names, keys, argoNames }: c.Installation): c.Policy {
   // What has an owner was made by a controller, such as a schedule's Job, and Argo CD does not bring it back.
   const isFromGit = (object: string): string => c.cel`(${c.hasPaddocksLabel(object)}
     && !has(${object}.metadata.ownerReferences)
@@ -47,7 +45,13 @@ export function deletionPolicy(names: ObjectNames, keys: LabelKeys): c.Policy {
           To change it all the same, first run: ${allow}`,
       },
       {
-        unless: `!(${isUpdateOfKept}) || !(${isMeant('object')}) || ${c.IS_OPERATOR}`,
+        unless: `!(${isUpdateOfKept}) || !${c.isFromOtherApp(argoNames)} || ${c.applicationsOf('object')} == ${c.applicationsOf('oldObject')}`,
+        saying: c.literal(
+          "this name is that of one of Paddock's Jobs or claims, which no other Application may take over; choose another",
+        ),
+      },
+      {
+        unless: `!(${isUpdateOfKept}) || !(${isMeant('object')}) || !${c.isFromOtherApp(argoNames)} && ${c.IS_OPERATOR}`,
         saying: c.message`only someone who may change the namespace can set ${c.literal(keys.allowDeletion)}; ask an operator`,
       },
     ],

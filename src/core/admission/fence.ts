@@ -1,7 +1,6 @@
 // What only an operator may do: change the fence, open it with a policy, or pass a pod off as one of Paddock's.
 import * as kinds from '../kinds.js';
 import { type LabelKeys, MANAGED_BY } from '../labels.js';
-import type { ObjectNames } from '../names.js';
 import * as c from './cel.js';
 
 const WALLS = [kinds.NETWORK_POLICIES, kinds.QUOTAS, kinds.LIMIT_RANGES, kinds.ROLE_BINDINGS];
@@ -10,16 +9,22 @@ const HELPER_PARTS = [kinds.CONFIG_MAPS, kinds.SERVICES, kinds.DEPLOYMENTS];
 /** All that a request can change, except finalizers, which controllers must be free to take off. */
 const FIELDS = 'metadata.?labels metadata.?annotations metadata.?ownerReferences spec data subjects'.split(' ');
 
-export function fencePolicy(names: ObjectNames, keys: LabelKeys): c.Policy {
+export function fencePolicy({ names, keys, argoNames }: c.Installation): c.Policy {
   const isOfHelper = (object: string): string =>
     `${c.literal([keys.proxy, keys.service])}.exists(key, key in ${c.labelsOf(object)})`;
   const isSame = (field: string): string => `dyn(object).?${field} == dyn(oldObject).?${field}`;
   return {
     topic: 'fence',
-    resources: c.on(['CREATE', 'UPDATE', 'DELETE'], ...WALLS, ...HELPER_PARTS),
-    onlyPaddocks: true,
+    resources: [
+      ...c.on(['CREATE', 'UPDATE', 'DELETE'], ...WALLS, ...HELPER_PARTS),
+      ...c.on(['CREATE', 'UPDATE'], kinds.ACCOUNTS),
+    ],
     variables: {
-      isPartOfFence: c.cel`[object, oldObject].exists(each, each != null && ${c.hasPaddocksLabel('each')}
+      isFromOtherApp: `!(${c.DELETES}) && ${c.isFromOtherApp(argoNames)}`,
+      // An account's name gives a pod the right to an identity, and a proxy's name finds its configuration.
+      hasReservedName: c.cel`object.metadata.name.matches(request.resource.resource == '${kinds.ACCOUNTS.plural}'
+        ? '^${names.taskAccount}(-|$)' : '^proxy-.+-[0-9a-f]{10}$')`,
+      isPartOfFence: c.cel`(${c.CREATES} || variables.isFromOtherApp) && variables.hasReservedName || [object, oldObject].exists(each, each != null && ${c.hasPaddocksLabel('each')}
         && (request.resource.resource in ${c.literal(WALLS.map(({ plural }) => plural))} || ${isOfHelper('each')}))`,
       isUnchanged: `request.operation == 'UPDATE' && ${FIELDS.map(isSame).join(' && ')}`,
       // It marks and deletes the proxies and services that have left git.
@@ -29,7 +34,7 @@ export function fencePolicy(names: ObjectNames, keys: LabelKeys): c.Policy {
     refusals: [
       {
         unless: c.cel`!variables.isPartOfFence || variables.isUnchanged || variables.isPruning
-          || ${c.DELETES} && ${c.NAMESPACE_IS_GOING} || ${c.IS_OPERATOR}`,
+          || ${c.DELETES} && ${c.NAMESPACE_IS_GOING} || !variables.isFromOtherApp && ${c.IS_OPERATOR}`,
         saying: c.message`this ${'request.kind.kind'} is part of the fence of ${c.ofNamespace(keys.callerName)}, which
           only git and the cluster's operators may change; change the caller's settings instead, such as allowedEgress,
           allowedIngress, quota, access or services`,
@@ -110,7 +115,7 @@ const WORKLOADS = [
 const CONTROLLERS = '^system:serviceaccount:kube-system:(job|cronjob|deployment|replicaset)-controller$';
 
 /** Paddock's own pods may have helper images and a proxy's labels, so nobody else may make a pod that passes for one. */
-export function workloadPolicy(keys: LabelKeys): c.Policy {
+export function workloadPolicy({ keys, argoNames }: c.Installation): c.Policy {
   const templateOf = (object: string): string =>
     c.cel`dyn(${object}).spec.?jobTemplate.orValue(dyn(${object})).spec.?template.orValue(dyn(${object}))`;
   return {
@@ -121,7 +126,8 @@ export function workloadPolicy(keys: LabelKeys): c.Policy {
     refusals: [
       {
         unless: c.cel`!${c.isPaddocksPod('variables.template', keys)}
-          || !(${c.CREATES}) && variables.template == ${templateOf('oldObject')} || ${c.IS_OPERATOR}`,
+          || !(${c.CREATES}) && variables.template == ${templateOf('oldObject')}
+          || !${c.isFromOtherApp(argoNames)} && ${c.IS_OPERATOR}`,
         saying: c.literal(
           `these labels are those of Paddock's own tasks, proxies and services, which only git makes and changes; remove the label ${MANAGED_BY}=paddock from the pod`,
         ),

@@ -88,6 +88,14 @@ function helperImages({ images, providers = {} }: ImageSettings): TextMap {
   };
 }
 
+/** The full names that `imageRewrites` turns into this image. */
+export function originsOf(image: string, rewrites: TextMap): string[] {
+  return inverseRewrites(rewrites).flatMap(({ from, to, unless }) => {
+    const name = from + image.slice(to.length);
+    return image.startsWith(to) && !new RegExp(unless).test(name) ? name : [];
+  });
+}
+
 /** An image that starts with `to` came from the name that starts with `from`, unless that name matches `unless`. */
 function inverseRewrites(rewrites: TextMap): Record<'from' | 'to' | 'unless', string>[] {
   const pairs = rewritePairs(rewrites).sort(([a], [b]) => compareText(a, b));

@@ -1,11 +1,11 @@
 // Paddock's ValidatingAdmissionPolicies and their bindings. As with the pods' scripts, synth writes these texts and
 // verify compares the output with them. What they do is tested on the API server.
 import { ADMISSION_BINDINGS, ADMISSION_POLICIES, type Kind } from '../kinds.js';
-import { type LabelKeys, MANAGED_BY } from '../labels.js';
-import type { ObjectNames } from '../names.js';
+import { MANAGED_BY } from '../labels.js';
 import { claimPolicy, podPolicy, type PodSettings, servicePolicy } from './ceilings.js';
-import type { Policy } from './cel.js';
+import type { Installation, Policy } from './cel.js';
 import { deletionPolicy } from './deletions.js';
+import { handoverPolicy } from './handover.js';
 import { addedPoliciesPolicy, fencePolicy, workloadPolicy } from './fence.js';
 
 export interface AdmissionObject {
@@ -15,23 +15,26 @@ export interface AdmissionObject {
   readonly spec: object;
 }
 
-interface Installation {
-  readonly name: string;
-  readonly names: ObjectNames;
-  readonly keys: LabelKeys;
-}
-
 /** None has a `paramRef`, whose values can go stale. A caller's ceilings are annotations of its Namespace. */
-export function admissionObjects({ name, names, keys }: Installation, settings: PodSettings): AdmissionObject[] {
-  const policies = [
-    deletionPolicy(names, keys),
-    fencePolicy(names, keys),
+export function admissionObjects(installation: Installation, settings: PodSettings): AdmissionObject[] {
+  const { names, keys } = installation;
+  return objectsOf(installation, [
+    deletionPolicy(installation),
+    fencePolicy(installation),
     addedPoliciesPolicy(keys),
-    workloadPolicy(keys),
+    workloadPolicy(installation),
     podPolicy(settings, names, keys),
     claimPolicy(keys),
     servicePolicy(keys),
-  ];
+  ]);
+}
+
+/** Only an installation that has a named namespace gets these. */
+export function handoverObjects(installation: Installation): AdmissionObject[] {
+  return objectsOf(installation, [handoverPolicy(installation)]);
+}
+
+function objectsOf({ name, keys }: Installation, policies: readonly Policy[]): AdmissionObject[] {
   return policies.flatMap((policy) => {
     const policyName = `${name}-${policy.topic}`;
     return [
@@ -41,20 +44,22 @@ export function admissionObjects({ name, names, keys }: Installation, settings: 
   });
 }
 
-function specOf({ resources, onlyPaddocks, onlyIf, variables, refusals }: Policy, matchLabels: object): object {
+function specOf(policy: Policy, ofCallers: object): object {
+  const { resources, onlyPaddocks, everywhereFor, onlyIf, variables, refusals } = policy;
+  const matchLabels = onlyPaddocks ? { [MANAGED_BY]: 'paddock' } : everywhereFor;
   const named = Object.entries(variables).map(([name, expression]) => ({ name, expression }));
   return {
     failurePolicy: 'Fail',
     matchConstraints: {
       matchPolicy: 'Equivalent',
-      namespaceSelector: { matchLabels },
-      objectSelector: onlyPaddocks ? { matchLabels: { [MANAGED_BY]: 'paddock' } } : {},
+      namespaceSelector: everywhereFor ? {} : { matchLabels: ofCallers },
+      objectSelector: matchLabels ? { matchLabels } : {},
       resourceRules: resources.map(({ group, names, operations }) => ({
         apiGroups: [group],
         apiVersions: ['*'],
         operations,
         resources: names,
-        scope: 'Namespaced',
+        scope: everywhereFor ? '*' : 'Namespaced',
       })),
     },
     ...(onlyIf && { matchConditions: [{ name: 'matters', expression: onlyIf }] }),

@@ -1,4 +1,5 @@
 // allowedPools, in CEL. A pod does not name its pool, so it passes if it fits one that is allowed.
+import type { PodSpec } from '../api-objects.js';
 import { at, listAt, textAt } from '../fields.js';
 import type { LabelKeys } from '../labels.js';
 import { ON_LINUX } from '../pod-metadata.js';
@@ -70,6 +71,23 @@ export function poolRules(
       },
     ],
   };
+}
+
+/** The pools whose nodes a pod that is not Paddock's asks for, by the rules above. */
+export function fittingPools(spec: PodSpec, defined: Readonly<Record<string, PoolSettings>>): string[] {
+  const tolerations = (spec.tolerations ?? [])
+    .map(({ key = '', operator, value = '', effect = '' }) => `${key}=${operator === 'Exists' ? '*' : value}:${effect}`)
+    .filter((each) => !new RegExp(ADDED_TO_ALL).test(each));
+  const selectorOf = ({ nodeSelector = {} }: PoolSettings): string[] =>
+    Object.entries(nodeSelector).flatMap(([key, value]) => (ON_LINUX[key] === value ? [] : `${key}=${value}`));
+  const within = (inner: PoolSettings, outer: PoolSettings): boolean =>
+    selectorOf(inner).every((each) => selectorOf(outer).includes(each));
+  const selected = Object.entries<PoolSettings>({ default: {}, ...defined }).filter(([, pool]) => within(pool, spec));
+  return selected
+    .filter(([, pool]) => spec.nodeName === undefined && spec.runtimeClassName === pool.runtimeClass)
+    .filter(([, pool]) => tolerations.every((each) => new RegExp(toleratedBy(pool)).test(each)))
+    .filter(([, pool]) => selected.every(([, other]) => within(other, pool)))
+    .map(([name]) => name);
 }
 
 /** Matches `key=value:effect` for each toleration that tolerates no more than one of the pool's. */

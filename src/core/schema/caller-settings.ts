@@ -1,7 +1,8 @@
 // The table of caller settings. The defaults, each profile and the caller are layers, and each may write any of them.
 import * as z from 'zod';
 import { LIMITS } from '../limits.js';
-import { optional, removable, required, type KeyDocs, type WithDefaults } from './keys.js';
+import { EXPOSED_SERVICE_TYPES } from '../object-kinds.js';
+import { optional, removable, type KeyDocs, type WithDefaults } from './keys.js';
 import {
   callerName,
   dnsLabel,
@@ -9,6 +10,7 @@ import {
   labelKey,
   labelValue,
   objectName,
+  patterned,
   roleName,
   serviceAccount,
   text,
@@ -17,9 +19,18 @@ import {
 import { network, ports, range, ranges } from './network.js';
 import { sharedService, sharedServiceKey } from './process.js';
 import { quota, removableResources, volumeSize } from './resources.js';
-import { atMost, list, mapOf, object, oneOf, orNoSettings, unlessEmpty } from './shapes.js';
+import { atMost, list, mapOf, object, oneOf, orNoSettings, unlessEmpty, withoutCredentials } from './shapes.js';
 import { artifactStore, repositoryPattern } from './transfers.js';
-import { duration, durationOrForever, flag, imagePattern, integer, positiveDuration, secretPattern } from './values.js';
+import {
+  duration,
+  durationOrForever,
+  flag,
+  imagePattern,
+  integer,
+  positiveDuration,
+  secretPattern,
+  URL_CREDENTIALS,
+} from './values.js';
 
 /**
  * Marks a setting that governs runs which are yet to be written. No object shows such a setting, so it is recorded on the
@@ -45,7 +56,8 @@ export type Comparison =
   | 'amount'
   | 'anyChangeWidens'
   | 'neutral'
-  // These three settings have rules of their own.
+  // These four settings have rules of their own.
+  | 'apps'
   | 'artifactStore'
   | 'queue'
   | 'retention';
@@ -144,6 +156,27 @@ const account = object({
   }),
 });
 
+// In a project, a leading ! would turn a pattern round, and a comma or a quote would end a group's name.
+const appsRepo = withoutCredentials(
+  patterned(/^[^\s\p{C}!{}[\]\\]+$/u, 2000, 'a URL with *, such as https://git.example.com/payments/*'),
+  URL_CREDENTIALS,
+  'give them to Argo CD as a repository Secret',
+);
+const appsGroup = patterned(/^(?! )[^\p{C},"]+(?<! )$/u, 253, "a group's name without commas or quotes");
+
+const apps = object({
+  repos: removable(list(appsRepo, 100), {
+    description:
+      'The repositories that the Applications may deploy from. A * stays within one part of the path, and ** crosses parts.',
+    example: ['https://git.example.com/payments/*'],
+  }),
+  groups: removable(unlessEmpty(list(appsGroup, 100)), {
+    description: 'The groups of Argo CD that may see and manage these Applications.',
+    example: ['payments-developers'],
+    unset: "only Argo CD's administrators",
+  }),
+});
+
 const manifest = z.record(z.string(), z.unknown());
 
 /** `removable`, with the type of `ceiling` checked. */
@@ -155,7 +188,7 @@ const setting: <Schema extends z.ZodType, Docs extends KeyDocs & { readonly ceil
 const SETTINGS = {
   issuer: setting(text, {
     description:
-      "The OIDC issuer. Every caller needs one: the namespace's name is made from the issuer and the subject.",
+      "The OIDC issuer. A caller without namespace needs one, since its namespace's name is made from the issuer and the subject.",
     example: 'https://login.example.com',
   }),
   quota: setting(unlessEmpty(quota), {
@@ -206,6 +239,11 @@ const SETTINGS = {
     description: 'The ClusterRole that the server gets in the namespace.',
     example: 'job-runner',
     unset: 'a role that Paddock generates',
+  }),
+  apps: setting(apps, {
+    description: "An Argo CD project in which the caller's team deploys its own apps into the namespace.",
+    example: { repos: ['https://git.example.com/payments/*'] },
+    ceiling: { area: 'access', compare: 'apps' },
   }),
   podSecurity: setting(oneOf('baseline', 'restricted'), {
     description: 'The Pod Security level that the namespace enforces.',
@@ -327,9 +365,9 @@ const SETTINGS = {
     default: false,
     ceiling: { area: 'security', compare: 'falseIsStricter' },
   }),
-  allowedServiceTypes: setting(unlessEmpty(list(oneOf('NodePort', 'LoadBalancer', 'externalIPs'), 10)), {
+  allowedServiceTypes: setting(unlessEmpty(list(oneOf(...EXPOSED_SERVICE_TYPES), 10)), {
     description:
-      'The ways in which a Service may be reached from outside the cluster: the types NodePort and LoadBalancer, and the field externalIPs. Other Services are always allowed.',
+      'The types NodePort and LoadBalancer, if Services may have them. The fence still decides who reaches the pods. No Service may have externalIPs.',
     example: ['LoadBalancer'],
     default: [],
     ceiling: { area: 'network', compare: 'names' },
@@ -386,14 +424,17 @@ export const settingsSchema = object(SETTINGS);
 
 /** A file in config/callers/, or an entry of `callers`. */
 export const callerSchema = object({
-  subject: required(text, { description: 'The OIDC subject, exactly as it stands in the token.', example: '00417' }),
+  subject: optional(text, {
+    description: 'The OIDC subject, exactly as it stands in the token. A caller without namespace needs one.',
+    example: '00417',
+  }),
   profiles: optional(unlessEmpty(list(entryName, 100)), {
     description: 'Profiles whose settings apply over the defaults, in this order.',
     example: ['large'],
   }),
   namespace: optional(dnsLabel, {
-    description: "Pins the namespace's name, so that the issuer or the subject can change.",
-    example: 'paddock-0123456789abcdef',
+    description: "The namespace's name. One that exists already must be handed over with paddock caller adopt.",
+    example: 'payments',
     unset: 'namespacePrefix and the first 16 hex digits of the SHA-256 of the issuer, a NUL byte and the subject',
   }),
   ...SETTINGS,

@@ -73,7 +73,9 @@ export class ApplicationReader {
     const { argocdNamespace, keys } = this.context;
     const options = { namespace: argocdNamespace, labelSelector: `${keys.caller}=${namespace}` };
     const listed = await this.argocd.listAs(APPLICATIONS, options, (each) => summarize(each, this.argocd.now()));
-    return { ...view, applications: byName([...view.applications.values(), ...listed]) };
+    // A team's own Application can have any label.
+    const runs = listed.filter(({ name }) => name.startsWith(this.context.argoNames.prefix));
+    return { ...view, applications: byName([...view.applications.values(), ...runs]) };
   }
 
   private readHealth(): Promise<ArgoHealth> {

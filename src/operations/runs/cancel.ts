@@ -64,7 +64,7 @@ async function requireNamespace({ cluster, installation, namespace: name }: RunT
       `nothing was cancelled: this cluster has no ${names.systemNamespace}; check --context, or take the run out of git`,
     );
   }
-  const labels = { ...managedLabels(keys), [keys.caller]: name };
+  const labels = { ...managedLabels(keys), [keys.caller]: name, [keys.installation]: installation.name };
   await cluster.create(NAMESPACES, undefined, { metadata: { name, labels } }).catch(unless(409));
 }
 

@@ -9,7 +9,12 @@ import type { Blocker, StatusContext } from './check.js';
 import type { ScheduleStatus } from './schedules.js';
 import type { ServiceStatus } from './shared-services.js';
 
-export async function admissionBlockers({ cluster, installation, commands }: StatusContext): Promise<Blocker[]> {
+export async function admissionBlockers({
+  cluster,
+  installation,
+  argoNames,
+  commands,
+}: StatusContext): Promise<Blocker[]> {
   if (!installation.admission) return [];
   const labelSelector = `${installation.keys.managed}=true`;
   const lists = await Promise.all(
@@ -17,7 +22,7 @@ export async function admissionBlockers({ cluster, installation, commands }: Sta
       (await cluster.listMetadata(kind, { labelSelector })).map(({ metadata }) => `${kind.kind} ${metadata.name}`),
     ),
   );
-  const missing = admissionObjects(installation, platformRunSettings(installation))
+  const missing = admissionObjects({ ...installation, argoNames }, platformRunSettings(installation))
     .map(({ kind, name }) => `${kind.kind} ${name}`)
     .filter((each) => !lists.flat().includes(each));
   if (missing.length === 0) return [];

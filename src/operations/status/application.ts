@@ -68,6 +68,8 @@ export function findingOf(application: Application, expected: Expected, context:
     return { ...blocker('definition-missing', problem), next: `${context.commands.kubectl} api-resources` };
   }
   const ceiling = refusalIn(refused?.message, context.installation.name);
+  // `namespaceBlockers` reports a namespace that has not been handed over. After that, the next retry passes.
+  if (ceiling?.includes('has not been handed over')) return 'syncing';
   if (ceiling)
     return blocker(
       'refused',

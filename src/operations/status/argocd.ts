@@ -108,6 +108,11 @@ function setFindings({ isRootSyncing, sets, health }: ArgoState, context: Status
       return restartBlocker(`it keeps writing to an Application of ${name} that is gone`, context);
     if (isOverdue(set, context.argocd.now()))
       return restartBlocker('it has not reconciled since the pruner asked it to', context);
+    // The set may see a new named caller before the root has made its projects, and then tries again in three minutes.
+    const lacksProject = /references project \S+ which does not exist/.test(
+      trueCondition(set, 'ErrorOccurred')?.message ?? '',
+    );
+    if (lacksProject && (isRootSyncing || context.checkout.isJustPushed(FOLDERS.argocd.name))) return 'syncing';
     if (set.metadata.deletionTimestamp || set.status?.conditions?.length) {
       const next = `${context.commands.argocdKubectl} describe applicationset ${name}`;
       return { code: 'application-error', message, next };

@@ -80,6 +80,7 @@ export const CODES = [
   'output-stale',
   'argocd-missing',
   'namespace-foreign',
+  'not-handed-over',
   'project-missing',
   'applicationset-controller',
   'application-missing',

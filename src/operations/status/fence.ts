@@ -5,9 +5,9 @@ import type { ApiObject } from '../../core/api-objects.js';
 import { groupBy } from '../../core/collections.js';
 import { FOLDERS, kindsIn } from '../../core/folders.js';
 import { type Kind, NAMESPACES, NETWORK_POLICIES } from '../../core/kinds.js';
-import { isCallerNamespace } from '../../core/names.js';
+import { isHashedNamespace } from '../../core/names.js';
 import { someOf, type TextMap } from '../../core/text.js';
-import { hasLabels, isManaged } from '../../kube/ownership.js';
+import { hasLabels, isCallersNamespace, isManaged } from '../../kube/ownership.js';
 import { namespaceMismatch } from '../right-cluster.js';
 import type { Blocker, StatusContext } from './check.js';
 
@@ -117,8 +117,13 @@ export function namespaceBlockers({ installation, config, namespaces, commands }
         `choose another name in paddock.yaml, or label it ${keys.managed}=true`,
       );
     }
-    if (!isCallerNamespace(namespacePrefix, name)) return [];
     const [caller, mismatch] = [callers.get(name), namespaceMismatch(namespace, installation)];
+    if (caller && mismatch && !isHashedNamespace(namespacePrefix, name)) {
+      if (metadata.annotations?.[keys.handedOver] === installation.name) return [];
+      const message = `the namespace ${name} of ${caller.name} exists and has not been handed over, so a sync changes nothing in it`;
+      return [{ code: 'not-handed-over', message, next: commands.paddock('caller', 'adopt', caller.name) }];
+    }
+    if (!isCallersNamespace(metadata, installation)) return [];
     if (caller) return mismatch ? foreign(mismatch, `set another namespace in ${caller.file}`) : [];
     if (mismatch || metadata.deletionTimestamp) return [];
     const who = metadata.annotations?.[keys.callerName] ?? 'its caller';

@@ -4,10 +4,11 @@ import { shellLine } from '../../config/edit/arguments.js';
 import type { Caller } from '../../config/model.js';
 import { groupBy } from '../../core/collections.js';
 import { APPLICATIONS, CLAIMS, groupOf, LOCAL_QUEUES, type TypeMeta, typeOf } from '../../core/kinds.js';
-import { isCallerNamespace, localQueueName } from '../../core/names.js';
+import { localQueueName } from '../../core/names.js';
 import { unless } from '../../kube/api-error.js';
 import { summarize } from '../../kube/argocd/applications.js';
 import { REQUESTS_AT_ONCE } from '../../kube/client.js';
+import { isCallersNamespace } from '../../kube/ownership.js';
 import { findOwnObjects, type FoundObject } from '../own-objects.js';
 import type { StatusContext } from './check.js';
 
@@ -41,7 +42,7 @@ export async function readLeftBehind(context: StatusContext, withOwnObjects: boo
 
   const callers = new Map(config.callers.map((caller) => [caller.namespace, caller]));
   const notInConfig = ({ kind, metadata: { namespace = '', name } }: FoundObject): boolean =>
-    isCallerNamespace(installation.namespacePrefix, namespace) &&
+    isCallersNamespace(namespaces.get(namespace)?.metadata ?? { name: namespace }, installation) &&
     !declaredBy(callers.get(namespace)).some((each) => typeOf(each) === typeOf(kind) && each.name === name);
   const left = await Promise.all([
     notInArgocd(claims.map(({ metadata }) => ({ kind: CLAIMS, metadata })).filter(notInConfig), 'shared', context),

@@ -1,5 +1,6 @@
 // What changes in the folders of one caller. identity.ts reports that a caller is added or removed.
 import { FOLDERS } from '../../core/folders.js';
+import type { LabelKeys } from '../../core/labels.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import type { CallerOutput } from '../../manifests/output.js';
 import { halvesIn } from '../fence/caller-links.js';
@@ -36,7 +37,7 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const { installation, network, roles } = context;
   const { keys } = installation;
   const [added, removed] = [isNewCaller(caller), isRemovedCaller(caller)];
-  const pairs = pairsOf(before.manifests, after.manifests);
+  const pairs = pairsOf(before.manifests, after.manifests).flatMap((pair) => withoutNewName(pair, after.name, keys));
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
@@ -72,6 +73,14 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
     ...runChanges(own.filter(isOfRun), before, after, context),
     ...own.filter((pair) => !isOfRun(pair)).flatMap((pair) => objectChanges(pair, caller, context)),
   ];
+}
+
+/** The label with the caller's name follows that name, which is reported once. */
+function withoutNewName(pair: Pair, name: string, keys: LabelKeys): Pair[] {
+  const edits = pair.edits.filter(
+    ({ path, after }) => !(path.at(-2) === 'labels' && path.at(-1) === keys.callerName && after === name),
+  );
+  return edits.length > 0 || pair.edits.length === 0 ? [{ ...pair, edits }] : [];
 }
 
 function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change[] {

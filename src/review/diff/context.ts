@@ -12,8 +12,8 @@ export interface Context {
   readonly platformSettings: unknown;
   /** Whether another release wrote the base, and this one the result. Each breach in the result is then reported. */
   readonly isUpgrade: boolean;
-  /** The kinds that the project of the callers' `objects` admits after the change. */
-  readonly ownKinds: readonly string[];
+  /** The kinds that the project of a caller's `objects` admits after the change. */
+  readonly ownKindsOf: (namespace: string | undefined) => readonly string[];
   /** In seconds since 1970. */
   readonly now: number;
   /** Unset where the base has no history. */

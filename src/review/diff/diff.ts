@@ -1,6 +1,6 @@
 // What the difference between two outputs means.
 import { unique } from '../../core/collections.js';
-import { FOLDERS, PROGRAM_MARK } from '../../core/folders.js';
+import { FOLDERS, PARAMS_FILE, PROGRAM_MARK } from '../../core/folders.js';
 import { isManifestFile, type Manifest } from '../../manifests/manifest.js';
 import {
   type CallerOutput,
@@ -58,7 +58,7 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
     installation,
     platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
     isUpgrade: otherRelease(before) !== undefined && otherRelease(after) === undefined,
-    ownKinds: admittedTypes(after, FOLDERS.objects),
+    ownKindsOf: (namespace) => admittedTypes(after, FOLDERS.objects, namespace),
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,
     network: new NetworkDiff(installation.keys),
@@ -100,7 +100,10 @@ function unixText(bytes: Buffer): string {
 
 function otherFiles(before: Tree, after: Tree): Change[] {
   return differingFiles(before, after)
-    .filter((file) => file.path !== PROGRAM_MARK && (!isManifestFile(file) || !locate(file.path)))
+    .filter(
+      (file) => file.path !== PROGRAM_MARK && !(file.path.endsWith(`/${PARAMS_FILE}`) && locate(file.path)?.namespace),
+    )
+    .filter((file) => !isManifestFile(file) || !locate(file.path))
     .map(({ path }) => notInterpreted('platform', say`files change that are not manifests of any Application`, path));
 }
 

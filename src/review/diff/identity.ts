@@ -17,8 +17,12 @@ export function identityChanges(
   findings: readonly Finding[],
   naming: OutputNames,
 ): Change[] {
-  const identity = ({ namespaceObject }: CallerOutput): Phrase =>
-    say`${annotationOf(namespaceObject, naming.keys.subject) ?? ''} of ${annotationOf(namespaceObject, naming.keys.issuer) ?? ''}`;
+  const identity = ({ namespace, namespaceObject }: CallerOutput): Phrase => {
+    const [subject, issuer] = [naming.keys.subject, naming.keys.issuer].map((key) =>
+      annotationOf(namespaceObject, key),
+    );
+    return subject === undefined ? say`the namespace ${namespace}` : say`${subject} of ${issuer ?? 'any issuer'}`;
+  };
   const byOldName = new Map(all.filter(({ before }) => isDeclared(before)).map((pair) => [pair.before.name, pair]));
   const findingsOf = groupBy(findings, ({ caller }) => caller ?? '');
   const removed = new Set(all.filter(isRemovedCaller));
@@ -28,7 +32,9 @@ export function identityChanges(
     const former = byOldName.get(after.name);
     if (!isDeclared(after) || former === pair || (!former && !isNewCaller(pair))) return [];
     const callers = [after.name];
-    const settings = isNewCaller(pair) ? say`, ${describeSettings(after, naming)}` : [];
+    const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
+    const home = after.awaitsGuard && hasSubject ? say` in the namespace ${after.namespace}` : [];
+    const settings = isNewCaller(pair) ? say`${home}, ${describeSettings(after, naming)}` : [];
     const details = isNewCaller(pair) ? grantsTo(after, findingsOf.get(after.name) ?? [], naming) : [];
     const widening = (text: Phrase): Change => ({ area: 'caller', effect: 'widen', callers, text, details });
     if (!former) return [widening(say`the caller is added: ${identity(after)}${settings}`)];

@@ -9,6 +9,7 @@ import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
 import { ADMISSION_TYPES } from '../verify/admission.js';
+import { argoOf, ownProjectsOf } from '../verify/argocd.js';
 import { isValidCanaryPart } from '../verify/gate.js';
 import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
@@ -28,11 +29,28 @@ const OF_LISTENERS =
 
 const changeOf = (effect: Effect, text: Phrase): Change => ({ area: 'platform', effect, text });
 
+/** The fields of an ApplicationSet that verify holds to the root Application's source. */
+const OF_SETS = /^spec\.(?:generators|template\.metadata\.(?:name|labels)|template\.spec\.project)/;
+const SETS_CHANGE = changeOf(
+  'neutral',
+  say`the ApplicationSets get the form of this release, and make the same Applications`,
+);
+
 export function platformChanges(before: Output, after: Output, context: Context): Change[] {
   const { installation } = after;
   const platform = platformOf(after);
+  const ofCallers = new Set(
+    [before, after].flatMap((output) => {
+      const argo = argoOf(output);
+      return argo ? [...output.callers.keys()].flatMap((namespace) => ownProjectsOf(namespace, argo)) : [];
+    }),
+  );
   return pairsOf(before.common.manifests, after.common.manifests).flatMap((pair): Change[] => {
     const { type, name } = pair.manifest;
+    // These follow from a caller's namespace and its `apps`, which are reported. verify holds them to those.
+    if (type === TYPES.project && ofCallers.has(name))
+      return editsNotInterpreted(pair, editsOutside(pair.edits, ['spec']));
+    if (name === installation.names.handoverNamespace && !(pair.before && pair.after)) return [];
     const content = contentOf(pair.manifest, installation.keys);
     if (isAdded(pair.manifest, installation)) return [objectNotInterpreted(pair)];
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
@@ -52,6 +70,9 @@ export function platformChanges(before: Output, after: Output, context: Context)
     return pair.edits.flatMap(
       (edit) =>
         (isCanary && context.isUpgrade && OF_LISTENERS.test(formatPath(edit.path)) ? canaryChange(pair) : undefined) ??
+        (context.isUpgrade && type === TYPES.applicationSet && OF_SETS.test(formatPath(edit.path))
+          ? SETS_CHANGE
+          : undefined) ??
         prunerChanges(pair, edit, installation) ??
         helperPodChanges(edit, context) ??
         editsNotInterpreted(pair, [edit]),

@@ -57,6 +57,7 @@ const COMPARISONS: Record<Comparison, (area: Area) => Rule> = {
   neutral: (area) => valueRule(area, () => 'neutral'),
   artifactStore: (area) =>
     valueRule(area, ({ path, after }) => (path.length === 1 && after === undefined ? 'narrow' : 'widen')),
+  apps: () => appsChanges,
   queue: () => queueChanges,
   retention: (area) => valueRule(area, retentionEffect),
 };
@@ -185,6 +186,32 @@ function patternsIn(list: unknown): string[] {
 /** Knows only `*` and a path that ends in `/*`. Any other new pattern counts as a gain. */
 function coversPath(outer: string, pattern: string): boolean {
   return outer === ANY || outer === pattern || (outer.endsWith('/*') && pattern.startsWith(outer.slice(0, -1)));
+}
+
+function appsChanges({ path, before, after }: Edit): Change[] {
+  if (after === undefined) {
+    const text = say`${'apps'} is removed; its Applications are no longer synced, and what they deployed stays with its data`;
+    return [{ area: 'access', effect: 'narrow', text }];
+  }
+  return ['repos', 'groups'].flatMap((key) => {
+    const [was, is] = [textsAt(before, key), textsAt(after, key)];
+    const change = (effect: Effect, verb: Phrase, entries: readonly string[]): Change[] =>
+      entries.length > 0
+        ? [{ area: 'access', effect, text: say`${formatPath([...path, key])} ${verb} ${listed(entries)}` }]
+        : [];
+    return [
+      ...change(
+        'widen',
+        say`gains`,
+        is.filter((entry) => !was.includes(entry)),
+      ),
+      ...change(
+        'narrow',
+        say`loses`,
+        was.filter((entry) => !is.includes(entry)),
+      ),
+    ];
+  });
 }
 
 /** The ClusterQueue is not in the repository, so nothing says whether it or the quota is the tighter. */

@@ -85,7 +85,7 @@ export function keepTimeChange(edit: Edit): Change[] | undefined {
 }
 
 /** What such an object does is not known, but what becomes of one that leaves git is. */
-export function ownObjectChanges(pair: Pair, { ownKinds, installation: { keys } }: Context): Change[] {
+export function ownObjectChanges(pair: Pair, { ownKindsOf, installation: { keys } }: Context): Change[] {
   const { manifest } = pair;
   const { type, kind, name } = manifest;
   if (pair.edits.length > 0 && pair.edits.every(addsProtection)) {
@@ -107,6 +107,7 @@ export function ownObjectChanges(pair: Pair, { ownKinds, installation: { keys } 
     changes.push({ area: 'storage', effect: 'destroy', text, details: [say`${`${kind} ${name}`}`] });
   }
   // Argo CD prunes nothing that the project does not admit, unless the whole project goes.
+  const ownKinds = ownKindsOf(pair.location.namespace);
   if (ownKinds.length > 0 && !ownKinds.includes(type)) {
     const text = say`the project admits no ${type} any more, so Argo CD may leave the last ones on the cluster`;
     changes.push({ area: 'caller', effect: 'ignored', text, details });

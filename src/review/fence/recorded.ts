@@ -34,6 +34,7 @@ const ceilings = z.object({
       secret: z.string().optional(),
     })
     .optional(),
+  apps: z.object({ repos: texts, groups: texts.default([]) }).optional(),
   queue: z.object({ clusterQueue: z.string() }).optional(),
 });
 

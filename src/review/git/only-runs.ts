@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { groupBy } from '../../core/collections.js';
 import { InputError, type Problem } from '../../core/errors.js';
 import { canonical } from '../../core/fields.js';
-import { FOLDERS } from '../../core/folders.js';
+import { FOLDERS, isWrittenBySynth } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText, quote } from '../../core/text.js';
 import { labelOf, type Manifest, readManifests, TYPES } from '../../manifests/manifest.js';
@@ -68,7 +68,7 @@ export function changesBeyondRuns({ base, caller, config, out }: GateOptions): P
       return (removed ? runs.removed : runs.added).has(id) ? undefined : 'changes an existing run';
     }
     const location = path.startsWith(`${outPath}/`) ? locate(path.slice(outPath.length + 1)) : undefined;
-    if (location?.namespace !== namespace || !path.endsWith('.yaml')) return `is no run of ${caller}`;
+    if (location?.namespace !== namespace || !isWrittenBySynth(path)) return `is no run of ${caller}`;
     if (location.part === 'shared' && protectedFiles.has(posix.basename(path)))
       return 'belongs to a schedule or a service';
     if (location.part === 'shared') return runs.added.size + runs.removed.size > 0 ? undefined : 'changes with no run';

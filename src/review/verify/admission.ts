@@ -1,12 +1,15 @@
 // The admission policies must be those of this release, bound, and fed with the ceilings that each Namespace records.
 import { ceilingAnnotations } from '../../core/admission/ceilings.js';
-import { admissionObjects } from '../../core/admission/policies.js';
+import { admissionObjects, handoverObjects } from '../../core/admission/policies.js';
+import { onceForEach, remembered } from '../../core/collections.js';
 import { at, canonical, fieldsAt } from '../../core/fields.js';
 import { typeOf } from '../../core/kinds.js';
-import { labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { inPart, type Output } from '../../manifests/output.js';
+import { SYNC_WAVE } from '../../core/sync-options.js';
+import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { inPart, type Output, systemNamespaceOf } from '../../manifests/output.js';
 import { ceilingsOf, platformOf } from '../fence/recorded.js';
 import { servicesOf } from '../fence/service-links.js';
+import { argoOf, isNamed } from './argocd.js';
 import { type Breach, breachAt, breachesAt, differs, type Finding, NO_ADMISSION } from './findings.js';
 import type { Scope } from './scope.js';
 
@@ -14,15 +17,43 @@ export const ADMISSION_TYPES = [TYPES.admissionPolicy, TYPES.admissionBinding];
 
 const keyOf = ({ type, name }: Pick<Manifest, 'type' | 'name'>): string => `${type} ${name}`;
 
+const specsBySettings = new Map<string, Map<string, string>>();
+
 /** The spec of each object that the output's own settings call for. */
-function wantedBy(output: Output): Map<string, string> {
-  const platform = platformOf(output);
-  const objects = platform?.admission ? admissionObjects(output.installation, platform) : [];
-  return new Map(objects.map(({ kind, name, spec }) => [keyOf({ type: typeOf(kind), name }), canonical(spec)]));
+const wantedBy = onceForEach((output: Output): ReadonlyMap<string, string> => {
+  const [platform, argo] = [platformOf(output), argoOf(output)];
+  if (!platform?.admission || !argo) return new Map();
+  const { name, keys } = output.installation;
+  const installation = { ...output.installation, argoNames: argo.names, namespacePrefix: argo.callerPrefix ?? '' };
+  const settings = [name, keys.managed, argo.names.root, argo.callerPrefix, hasNamed(output)];
+  const key = JSON.stringify([...settings, annotationOf(systemNamespaceOf(output), keys.runSettings)]);
+  return remembered(specsBySettings, key, () => {
+    const objects = [
+      ...admissionObjects(installation, platform),
+      ...(hasNamed(output) ? handoverObjects(installation) : []),
+    ];
+    return new Map(objects.map(({ kind, name, spec }) => [keyOf({ type: typeOf(kind), name }), canonical(spec)]));
+  });
+});
+
+const hasNamed = (output: Output): boolean => [...output.callers.keys()].some((each) => isNamed(each, argoOf(output)));
+
+const specText = onceForEach((body: object) => canonical(at(body, 'spec')));
+
+/** The namespace in which named callers' syncs begin must come after the policy that guards their namespaces. */
+function verifyGuard(output: Output): Breach[] {
+  if (!hasNamed(output)) return [];
+  const name = output.installation.names.handoverNamespace;
+  const parts = inPart(output.common.manifests, 'platform').filter((each) => each.name === name);
+  const waves = [TYPES.namespace, ...ADMISSION_TYPES].map((type) =>
+    ofType(parts, type).map((each) => annotationOf(each, SYNC_WAVE) ?? '0'),
+  );
+  const witness = `the policy ${name} is not synced before the namespace of that name, so a sync can take a live namespace over`;
+  return waves.join(' ') === '0 -1 -1' ? [] : [{ guarantee: 'admission', witness, place: output.folder }];
 }
 
 export function isAsGenerated(manifest: Manifest | undefined, output: Output): boolean {
-  return manifest !== undefined && wantedBy(output).get(keyOf(manifest)) === canonical(at(manifest.body, 'spec'));
+  return manifest !== undefined && wantedBy(output).get(keyOf(manifest)) === specText(fieldsAt(manifest.body));
 }
 
 export function verifyAdmission(output: Output): Finding[] {
@@ -32,6 +63,7 @@ export function verifyAdmission(output: Output): Finding[] {
     'nothing keeps a server or an administrator to the fence and the ceilings, or from deleting Jobs and claims';
   return [
     ...verifyAdmissionObjects(output, own, output.folder),
+    ...verifyGuard(output),
     ...own
       .filter((each) => !wanted.has(keyOf(each)))
       .map((each) => breachAt('admission', each, "it is not one of Paddock's, and can refuse anything in the cluster")),
@@ -52,7 +84,7 @@ export function verifyAdmissionObjects(output: Output, manifests: readonly Manif
       return [{ guarantee: 'admission', witness, place }];
     }
     const witness = 'its spec is not the one that Paddock writes for these settings, so it may refuse less';
-    return canonical(at(manifest.body, 'spec')) === spec ? [] : [breachAt('admission', manifest, witness)];
+    return specText(fieldsAt(manifest.body)) === spec ? [] : [breachAt('admission', manifest, witness)];
   });
 }
 

@@ -2,17 +2,18 @@
 // one form that is known to be safe. That form is written out here, so that a mistake in the generator shows.
 import { posix } from 'node:path';
 import { ArgoNames, IN_CLUSTER, type SetFolder } from '../../core/argocd-names.js';
+import { groupBy, onceForEach } from '../../core/collections.js';
 import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../../core/fields.js';
-import { ALL_FOLDERS, type Folder, FOLDERS } from '../../core/folders.js';
+import { ALL_FOLDERS, type Folder, folderNamed, FOLDERS } from '../../core/folders.js';
 import { type TypeMeta, typeOf } from '../../core/kinds.js';
 import { managedLabels } from '../../core/labels.js';
-import { isCallerNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
+import { isHashedNamespace, NAMESPACE_DIGITS } from '../../core/names.js';
 import { isClusterWide } from '../../core/object-kinds.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
-import { inPart, locate, type Output, type OutputNames } from '../../manifests/output.js';
+import { type CallerOutput, inPart, locate, type Output, type OutputNames } from '../../manifests/output.js';
 import { OBJECT_NAME } from '../network/policy-schema.js';
 import { type Breach, breachAt, breachesAt, differs, unknownFields } from './findings.js';
-import { kindRefusal } from './own-objects.js';
+import { kindRefusal, outlivesGit } from './own-objects.js';
 import { mayBeAdded, TYPES_OF_PART } from './placement.js';
 
 const NAMESPACED = 'namespaceResourceWhitelist';
@@ -53,10 +54,13 @@ export interface Argo {
   readonly callerPrefix: string | undefined;
   /** The project, Application or ApplicationSet of a folder. */
   readonly find: (type: string, folder: Folder) => Manifest | undefined;
+  readonly project: (name: string) => Manifest | undefined;
 }
 
 /** What the root and the platform Application say, to which all other objects are held. */
-export function argoOf(output: Output): Argo | undefined {
+export const argoOf = onceForEach(readArgo);
+
+function readArgo(output: Output): Argo | undefined {
   const root = ofType(inPart(output.common.manifests, 'bootstrap'), TYPES.application).find(({ name }) =>
     name.endsWith('root'),
   );
@@ -67,6 +71,11 @@ export function argoOf(output: Output): Argo | undefined {
     ofType(inPart(output.common.manifests, folder === 'argocd' ? 'bootstrap' : 'argocd'), type).find(
       (each) => each.name === names.of(folder) && each.namespace === namespace,
     );
+  const projects = new Map(
+    ofType(inPart(output.common.manifests, 'argocd'), TYPES.project).flatMap((each) =>
+      each.namespace === namespace ? [[each.name, each]] : [],
+    ),
+  );
   const { repoURL, targetRevision } = fieldsAt(root.body, 'spec', 'source');
   const { name, server } = fieldsAt(find(TYPES.application, FOLDERS.platform)?.body, 'spec', 'destination');
   return {
@@ -78,12 +87,37 @@ export function argoOf(output: Output): Argo | undefined {
     cluster: { name, server },
     callerPrefix: callerPrefixIn(find(TYPES.project, FOLDERS.callers)),
     find,
+    project: (projectName) => projects.get(projectName),
   };
 }
 
+export function isNamed(namespace: string | undefined, argo: Argo | undefined): namespace is string {
+  return (
+    namespace !== undefined && argo?.callerPrefix !== undefined && !isHashedNamespace(argo.callerPrefix, namespace)
+  );
+}
+
+/** The project of a folder, or that of one caller's part of it. */
+function projectOf(argo: Argo | undefined, folder: Folder, namespace: string | undefined): Manifest | undefined {
+  return isNamed(namespace, argo)
+    ? argo?.project(argo.names.projectOfNamed(folder.name as SetFolder, namespace))
+    : argo?.find(TYPES.project, folder);
+}
+
+const SET_FOLDERS = ALL_FOLDERS.filter(({ levels }) => levels.length > 0);
+
+/** The names that a caller's own projects may have. They are proved together with the caller. */
+export function ownProjectsOf(namespace: string, argo: Argo): string[] {
+  const folders = isNamed(namespace, argo) ? SET_FOLDERS : [];
+  return [
+    argo.names.appsProject(namespace),
+    ...folders.map(({ name }) => argo.names.projectOfNamed(name as SetFolder, namespace)),
+  ];
+}
+
 /** The namespaced kinds that the project of a folder admits. */
-export function admittedTypes(output: Output, folder: Folder): string[] {
-  return typesIn(argoOf(output)?.find(TYPES.project, folder), NAMESPACED).map(typeOf);
+export function admittedTypes(output: Output, folder: Folder, namespace: string | undefined): string[] {
+  return typesIn(projectOf(argoOf(output), folder, namespace), NAMESPACED).map(typeOf);
 }
 
 /** Whether the project of its folder admits an object. */
@@ -91,11 +125,10 @@ export type Admits = (manifest: Manifest) => boolean;
 
 export function admissionIn(output: Output): Admits {
   const argo = argoOf(output);
-  const projects = new Map<unknown, Manifest | undefined>(
-    ALL_FOLDERS.map((folder) => [folder.name, argo?.find(TYPES.project, folder)]),
-  );
   return (manifest) => {
-    const project = projects.get(locate(manifest.file.path)?.part);
+    const location = locate(manifest.file.path);
+    const folder = folderNamed(location?.part);
+    const project = folder && projectOf(argo, folder, location?.namespace);
     return listAt(project?.body, 'spec', isClusterWide(manifest) ? CLUSTER_WIDE : NAMESPACED).some(
       (entry) => typeOf(typeNamedBy(entry)) === manifest.type && (at(entry, 'name') ?? manifest.name) === manifest.name,
     );
@@ -106,7 +139,9 @@ export function verifyArgo(output: Output): Breach[] {
   const argo = argoOf(output);
   if (!argo) return [{ guarantee: 'delivery', witness: 'there is no root Application', place: output.folder }];
 
-  const unchecked = new Set(inPart(output.common.manifests, 'bootstrap', 'argocd'));
+  const unchecked = new Set<Manifest | undefined>(inPart(output.common.manifests, 'bootstrap', 'argocd'));
+  for (const namespace of output.callers.keys())
+    for (const name of ownProjectsOf(namespace, argo)) unchecked.delete(argo.project(name));
   const check = (type: string, folder: Folder, flawsOf: (manifest: Manifest) => string[]): Breach[] => {
     const manifest = argo.find(type, folder);
     if (!manifest) {
@@ -127,9 +162,43 @@ export function verifyArgo(output: Output): Breach[] {
   ]);
   return [
     ...breaches,
-    ...[...unchecked].map((manifest) =>
-      breachAt('delivery', manifest, "it is not one of Paddock's, and can bring anything to the cluster"),
-    ),
+    ...[...unchecked]
+      .filter((each) => each !== undefined)
+      .map((manifest) =>
+        breachAt('delivery', manifest, "it is not one of Paddock's, and can bring anything to the cluster"),
+      ),
+  ];
+}
+
+/** A named namespace has projects of its own, and may exist before its caller does. */
+export function verifyNamed({ namespace, files, awaitsGuard }: CallerOutput, argo: Argo, output: Output): Breach[] {
+  if (!isNamed(namespace, argo)) return [];
+  const { names } = output.installation;
+  const breach = (witness: string): Breach[] => [
+    { guarantee: 'delivery', witness, place: posix.join(output.folder, 'callers', namespace) },
+  ];
+  const isReserved =
+    /^(?:default|kube-.*)$/.test(namespace) ||
+    [argo.namespace, names.systemNamespace, names.handoverNamespace].includes(namespace);
+  return [
+    ...(isReserved ? breach(`the namespace ${namespace} is Kubernetes', Argo CD's or Paddock's own`) : []),
+    ...(awaitsGuard
+      ? []
+      : breach("its sync does not wait for the handover's guard, so it can take a live namespace over")),
+    ...SET_FOLDERS.flatMap((folder) => {
+      const project = projectOf(argo, folder, namespace);
+      if (project) {
+        const outlives = outlivesGit(project)
+          ? []
+          : ["it goes when its caller leaves git, and the caller's Applications then cannot be deleted"];
+        return breachesAt('delivery', project, [
+          ...projectFlaws(project, folder, argo, output, namespace),
+          ...outlives,
+        ]);
+      }
+      const isNeeded = !folder.onDemand || files.some(({ path }) => locate(path)?.part === folder.name);
+      return isNeeded ? breach(`its project for ${folder.name} is missing`) : [];
+    }),
   ];
 }
 
@@ -148,12 +217,18 @@ function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, { keys }
   const spec = at(body, 'spec');
   const ofRuns = folder.name === 'runs';
   const namespace = `{{ ${ofRuns ? PARENT : LAST} }}`;
-  const directories = [{ path: posix.join(argo.path, folder.name, ofRuns ? '*/*' : '*') }];
-  const git = { repoURL: argo.repoURL, revision: argo.targetRevision, directories };
+  const path = posix.join(argo.path, folder.name, ofRuns ? '*/*' : '*');
+  const generators = [{ directories: [{ path }] }, { files: [{ path: `${path}/application.params` }] }].map(
+    (finds) => ({
+      git: { repoURL: argo.repoURL, revision: argo.targetRevision, values: { folder: '{{ .path.path }}' }, ...finds },
+    }),
+  );
+  const ofNamed = `{{ if not (regexMatch "^${argo.callerPrefix}[0-9a-f]{16}$" (${ofRuns ? PARENT : LAST})) }}-${namespace}{{ end }}`;
   const labels = {
     ...managedLabels(keys),
     [keys.root]: argo.names.root,
     [keys.caller]: namespace,
+    [keys.callerName]: '{{ dig "caller" "" . }}',
     ...(ofRuns && { [keys.run]: `{{ ${LAST} }}` }),
   };
   const metadata = at(spec, 'template', 'metadata');
@@ -166,31 +241,48 @@ function applicationSetFlaws(body: unknown, folder: Folder, argo: Argo, { keys }
     ),
     ...unknownFields(at(spec, 'template'), 'template.', ['metadata', 'spec']),
     ...unknownFields(metadata, 'template.metadata.', ['name', 'labels', 'annotations']),
-    ...differs('generators', at(spec, 'generators'), [{ git }]),
+    ...differs('generators', at(spec, 'generators'), [{ merge: { mergeKeys: ['values'], generators } }]),
     ...differs('goTemplate', at(spec, 'goTemplate'), true),
     ...differs('goTemplateOptions', at(spec, 'goTemplateOptions'), ['missingkey=error']),
     ...differs('syncPolicy', at(spec, 'syncPolicy'), ofRuns ? { preserveResourcesOnDeletion: true } : undefined),
     ...differs('template.metadata.name', at(metadata, 'name'), nameTemplate(folder, argo)),
     ...differs('template.metadata.labels', at(metadata, 'labels'), labels),
     ...differs('template.metadata.annotations', at(metadata, 'annotations'), { [WATCHED_PATHS]: '.' }),
-    ...specFlaws(at(spec, 'template', 'spec'), folder, argo, '{{ .path.path }}', { ...argo.cluster, namespace }),
+    ...specFlaws(
+      at(spec, 'template', 'spec'),
+      folder,
+      argo,
+      '{{ .path.path }}',
+      { ...argo.cluster, namespace },
+      ofNamed,
+    ),
   ];
 }
 
 /** Where two folders get one name, only one of them is applied. */
 function nameTemplate({ name }: Folder, { names }: Argo): string {
-  if (name !== 'runs') return `${names.start(name as SetFolder)}{{ ${LAST} | trunc -16 }}`;
+  if (name !== 'runs') {
+    const named = `{{ ${LAST} | trunc ${names.namespaceLength} }}-{{ ${LAST} | sha256sum | trunc 10 }}`;
+    return `${names.start(name as SetFolder)}{{ if regexMatch "[0-9a-f]{16}$" ${LAST} }}{{ ${LAST} | trunc -16 }}{{ else }}${named}{{ end }}`;
+  }
   const digest = `{{ printf "%s\\x00%s" (${PARENT}) ${LAST} | sha256sum | trunc 16 }}`;
   return `${names.start('runs')}{{ ${LAST} | trunc ${names.runIdLength} }}-${digest}`;
 }
 
-function specFlaws(spec: unknown, folder: Folder, argo: Argo, path: string, destination: object): string[] {
+function specFlaws(
+  spec: unknown,
+  folder: Folder,
+  argo: Argo,
+  path: string,
+  destination: object,
+  ofNamed = '',
+): string[] {
   const { repoURL, targetRevision } = argo;
   const policy = at(spec, 'syncPolicy');
   return [
     ...unknownFields(spec, 'spec.', ['project', 'source', 'destination', 'ignoreDifferences', 'syncPolicy']),
     ...unknownFields(policy, 'syncPolicy.', ['automated', 'retry', 'syncOptions']),
-    ...differs('project', at(spec, 'project'), argo.names.of(folder.name)),
+    ...differs('project', at(spec, 'project'), argo.names.of(folder.name) + ofNamed),
     ...differs('source', at(spec, 'source'), { repoURL, targetRevision, path }),
     ...differs('the destination', at(spec, 'destination'), destination),
     ...differs('syncPolicy.automated', at(policy, 'automated'), { prune: true, selfHeal: true }),
@@ -222,22 +314,35 @@ function callerPrefixIn(project: Manifest | undefined): string | undefined {
 }
 
 /** A project must admit all of its folder's kinds, or the fence is never applied, and no kind that could open it. */
-function projectFlaws(project: Manifest, folder: Folder, argo: Argo, output: Output): string[] {
+function projectFlaws(project: Manifest, folder: Folder, argo: Argo, output: Output, named?: string): string[] {
   const spec = at(project.body, 'spec');
+  const { handoverNamespace } = output.installation.names;
+  const awaitsGuard = named !== undefined && folder.name === 'callers';
+  const home = named ?? homeOf(folder, argo, output);
+  const namespaces = [home, ...(awaitsGuard ? [handoverNamespace] : [])];
   return [
     ...unknownFields(spec, 'spec.', ['description', 'destinations', 'sourceRepos', NAMESPACED, CLUSTER_WIDE]),
     ...differs('sourceRepos', at(spec, 'sourceRepos'), [argo.repoURL]),
-    ...differs('the list of destinations', at(spec, 'destinations'), destinationsOf(folder, argo, output)),
-    ...kindFlaws(project, folder),
+    ...differs('the list of destinations', at(spec, 'destinations'), destinationsOf(folder, argo, namespaces)),
+    ...kindFlaws(project, folder, awaitsGuard ? [TYPES.configMap] : []),
     ...listAt(spec, NAMESPACED).flatMap((entry) => unknownFields(entry, `${NAMESPACED}[].`, ['group', 'kind'])),
     ...listAt(spec, CLUSTER_WIDE).flatMap((entry) => {
       const type = typeOf(typeNamedBy(entry));
       if (mayBeAdded(typeNamedBy(entry), folder.name))
         return OBJECT_NAME.test(textAt(entry, 'name') ?? '') ? [] : [`it permits a ${type} without naming exactly one`];
-      const names = type === TYPES.namespace ? homeOf(folder, argo, output) : `${output.installation.name}-*`;
+      if (type === TYPES.namespace && folder.name === 'platform' && at(entry, 'name') === handoverNamespace) return [];
+      const names = type === TYPES.namespace ? home : `${output.installation.name}-*`;
       return differs(`the name of a ${type}`, at(entry, 'name'), names);
     }),
-    ...(folder.name === 'callers' ? folderFlaws(argo, output) : []),
+    ...(folder.name === 'platform' ? [home, handoverNamespace] : folder.name === 'callers' ? [home] : [])
+      .filter(
+        (name) =>
+          !listAt(spec, CLUSTER_WIDE).some(
+            (entry) => at(entry, 'kind') === TYPES.namespace && at(entry, 'name') === name,
+          ),
+      )
+      .map((name) => `it does not permit the Namespace ${name}`),
+    ...(folder.name === 'callers' && named === undefined ? folderFlaws(argo, output) : []),
   ];
 }
 
@@ -245,18 +350,18 @@ function homeOf({ name }: Folder, { callerPrefix = '<prefix>' }: Argo, { install
   return name === 'platform' ? installation.names.systemNamespace : callerPrefix + ANY_DIGEST;
 }
 
-function destinationsOf(folder: Folder, argo: Argo, output: Output): object[] {
+function destinationsOf(folder: Folder, argo: Argo, namespaces: readonly string[]): object[] {
   if (folder.name === 'argocd') return [{ server: IN_CLUSTER.server, namespace: argo.namespace }];
   const isOwnCluster = argo.cluster.server === IN_CLUSTER.server || argo.cluster.name === IN_CLUSTER.name;
   // The pruner's right to read Argo CD's objects is a Role in Argo CD's namespace.
   const more = folder.name === 'platform' && isOwnCluster ? [argo.namespace] : [];
-  return [homeOf(folder, argo, output), ...more].map((namespace) => ({ ...argo.cluster, namespace }));
+  return [...namespaces, ...more].map((namespace) => ({ ...argo.cluster, namespace }));
 }
 
-function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
+function kindFlaws(project: Manifest, { name: part }: Folder, more: readonly string[]): string[] {
   const [namespaced, clusterWide] = [typesIn(project, NAMESPACED), typesIn(project, CLUSTER_WIDE)];
   if (namespaced.length === 0) return ['it has no list of kinds, and so permits all'];
-  const own = TYPES_OF_PART[part];
+  const own = [...TYPES_OF_PART[part], ...more];
   const inForce = [...namespaced.filter((type) => !isClusterWide(type)), ...clusterWide.filter(isClusterWide)].map(
     typeOf,
   );
@@ -275,8 +380,8 @@ function kindFlaws(project: Manifest, { name: part }: Folder): string[] {
   ];
 }
 
-function folderFlaws({ callerPrefix }: Argo, { callers }: Output): string[] {
-  return [...callers.keys()]
-    .filter((namespace) => callerPrefix !== undefined && !isCallerNamespace(callerPrefix, namespace))
-    .map((namespace) => `the folder ${namespace} is not named as its callers' namespaces are`);
+function folderFlaws({ names }: Argo, { callers }: Output): string[] {
+  return [...groupBy(callers.keys(), (namespace) => names.application('callers', namespace))]
+    .filter(([, namespaces]) => namespaces.length > 1)
+    .map(([name, namespaces]) => `the folders ${namespaces.join(' and ')} both give the Application ${name}`);
 }

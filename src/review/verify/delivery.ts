@@ -2,7 +2,9 @@
 // server would apply something else.
 import { posix } from 'node:path';
 import { groupBy, onceForEach } from '../../core/collections.js';
-import { at, type Fields, fieldsAt, listAt } from '../../core/fields.js';
+import { orNothing } from '../../core/errors.js';
+import { at, canonical, type Fields, fieldsAt, listAt } from '../../core/fields.js';
+import { PARAMS_FILE } from '../../core/folders.js';
 import { COMPARE_OPTIONS, SYNC_OPTIONS, SYNC_WAVE } from '../../core/sync-options.js';
 import {
   annotationOf,
@@ -14,9 +16,18 @@ import {
   syncOptionsOf,
   TYPES,
 } from '../../manifests/manifest.js';
-import { inPart, isSkipped, locate, type OutputNames, type Part, SKIP_MARKER } from '../../manifests/output.js';
+import {
+  type CallerOutput,
+  inPart,
+  isSkipped,
+  locate,
+  type OutputNames,
+  type Part,
+  SKIP_MARKER,
+} from '../../manifests/output.js';
 import type { Tree, TreeFile } from '../../manifests/tree.js';
 import { podOf, podsIn } from '../../manifests/workloads.js';
+import { parseDocuments } from '../../manifests/yaml.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/policy.js';
 import type { Admits } from './argocd.js';
@@ -54,6 +65,16 @@ export function verifyFiles(files: Tree): Breach[] {
     const witness = fileFlaw(file);
     return witness ? [{ guarantee: 'delivery', witness, place: file.place }] : [];
   });
+}
+
+/** An ApplicationSet reads these. With a list in one, it would make no Application for anyone. */
+export function verifyParams({ name, files }: CallerOutput): Breach[] {
+  const wanted = canonical([{ caller: name }]);
+  const isRight = ({ bytes, place }: TreeFile): boolean =>
+    canonical(orNothing(() => parseDocuments(bytes, place).map(({ value }) => value))) === wanted;
+  return files
+    .filter((file) => posix.basename(file.path) === PARAMS_FILE && !isRight(file))
+    .map(({ place }) => ({ guarantee: 'delivery', witness: "this file must hold only its caller's name", place }));
 }
 
 function fileFlaw(file: TreeFile): string | undefined {

@@ -5,7 +5,7 @@ import { InputError } from '../../core/errors.js';
 import { at, listAt, textAt } from '../../core/fields.js';
 import { FOLDERS } from '../../core/folders.js';
 import type { TypeMeta } from '../../core/kinds.js';
-import { isCallerNamespace } from '../../core/names.js';
+import { isHashedNamespace } from '../../core/names.js';
 import { annotationOf, labelOf, type Manifest, manifestOf, ofType, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, type Output, readCallers } from '../../manifests/output.js';
 import { platformOf } from '../fence/recorded.js';
@@ -48,7 +48,12 @@ export function verifyLive(output: Output, objects: readonly TypeMeta[]): Findin
   const byNamespace = groupBy(manifests, ({ namespace }) => namespace ?? '');
   // A caller that has left git keeps its namespace, and perhaps its pods, until it is purged.
   const callers = [...namespaces.values()]
-    .filter(({ name }) => declared.has(name) || isCallerNamespace(argo?.callerPrefix ?? '', name))
+    .filter(
+      (each) =>
+        declared.has(each.name) ||
+        isHashedNamespace(argo?.callerPrefix ?? '', each.name) ||
+        labelOf(each, installation.keys.installation) === installation.name,
+    )
     .map((namespaceObject): CallerOutput => {
       const { name: namespace } = namespaceObject;
       const name = declared.get(namespace)?.name ?? annotationOf(namespaceObject, installation.keys.callerName);

@@ -44,6 +44,7 @@ export function misplacement(manifest: Manifest, { names }: OutputNames): string
   if (location.part === 'bootstrap' || location.part === 'argocd') return undefined;
 
   const home = location.namespace ?? names.systemNamespace;
+  if (type === TYPES.namespace && location.part === 'platform' && name === names.handoverNamespace) return undefined;
   if (type === TYPES.namespace) return name === home ? undefined : `is not the namespace of this folder, ${home}`;
   // The pruner's right to read Argo CD's objects is in Argo CD's namespace.
   const isPlatformRbac = location.part === 'platform' && (type === TYPES.role || type === TYPES.roleBinding);

@@ -11,9 +11,10 @@ import {
 import { platformOf } from '../fence/recorded.js';
 import { readPolicies } from '../network/policy.js';
 import { verifyAdmission, verifyAdmitted } from './admission.js';
-import { admissionIn, type Admits, verifyArgo } from './argocd.js';
+import { verifyApps } from './apps.js';
+import { admissionIn, type Admits, argoOf, verifyArgo, verifyNamed } from './argocd.js';
 import { podPatchExceptions, verifyCeilings, verifyRecord } from './ceilings.js';
-import { verifyFiles, verifyObjects, verifyOrder } from './delivery.js';
+import { verifyFiles, verifyObjects, verifyOrder, verifyParams } from './delivery.js';
 import type { Finding } from './findings.js';
 import { verifyCanary } from './gate.js';
 import { networkExceptions, verifyIdentityLabels, verifyNetwork, verifyPolicySpec } from './network.js';
@@ -29,7 +30,7 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
   const { installation, folder } = output;
   const fleet = new Fleet(callers, new Set(output.callers.keys()), output);
   const admits = admissionIn(output);
-  const platform = platformOf(output);
+  const [platform, argo] = [platformOf(output), argoOf(output)];
   return [
     ...verifyPlatform(output, admits),
     ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
@@ -45,7 +46,8 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
         fleet,
         folder: join(folder, FOLDERS.callers.name, caller.namespace),
       };
-      return verifyCaller(scope, admits).map((finding) => ({ ...finding, caller: caller.name }));
+      const ofProjects = argo ? [...verifyNamed(caller, argo, output), ...verifyApps(scope, argo)] : [];
+      return [...verifyCaller(scope, admits), ...ofProjects].map((finding) => ({ ...finding, caller: caller.name }));
     }),
   ];
 }
@@ -66,6 +68,7 @@ function verifyCaller(scope: Scope, admits: Admits): Finding[] {
   const { caller, installation, folder } = scope;
   return [
     ...verifyFiles(caller.files),
+    ...verifyParams(caller),
     ...verifyObjects(caller.manifests, installation, admits),
     ...verifyOrder(scope),
     ...verifyPodSecurity(caller.namespaceObject, folder),

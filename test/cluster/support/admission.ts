@@ -36,7 +36,9 @@ export async function install(paddock) {
   const objects = paddock.objects().filter(({ apiVersion }) => !/^(argoproj|batch|apps)/.test(apiVersion));
   for (const kind of FIRST) apply(...objects.filter((each) => each.kind === kind));
   apply(...objects.filter(({ kind }) => !FIRST.includes(kind)));
-  const { metadata } = objects.find((each) => each.kind === 'Namespace' && !each.metadata.name.endsWith('-system'));
+  const { metadata } = objects.find(
+    (each) => each.kind === 'Namespace' && !/-(system|handover)$/.test(each.metadata.name),
+  );
   const probe = serviceIn(metadata.name, { externalIPs: ['203.0.113.10'] });
   await eventually(async () => expect(await requestsOf().create(probe)).toContain('externalIPs'), 60);
 }
