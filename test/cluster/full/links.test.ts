@@ -99,6 +99,27 @@ test('a link opens its port, and no other', async () => {
   expect(passing('search/web payments/api 8081', 'shop/web payments/api 8081')).toEqual([]);
 });
 
+test("a link holds through a Service's name, by the port of the pod", async () => {
+  const payments = paddock.namespaceOf('payments');
+  const ports = [
+    { name: 'linked', port: 80, targetPort: 8080 },
+    { name: 'other', port: 8080, targetPort: 8081 },
+  ];
+  const metadata = { name: 'api', namespace: payments };
+  apply({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata,
+    spec: { selector: only('api'), publishNotReadyAddresses: true, ports },
+  });
+  const host = `api.${payments}.svc.cluster.local`;
+  await eventually(
+    () => expect([probe('search/web', host, 80), probe('payments/admin', host, 8080)]).toEqual(['open', 'open']),
+    60,
+  );
+  expect([probe('search/web', host, 8080), probe('mail/web', host, 80)]).toEqual(['closed', 'closed']);
+});
+
 test('a link joins only its two callers, and in one direction', () => {
   expect(
     passing(
