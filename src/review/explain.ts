@@ -4,7 +4,7 @@ import { unique } from '../core/collections.js';
 import { InputError } from '../core/errors.js';
 import { quote } from '../core/text.js';
 import { TYPES } from '../manifests/manifest.js';
-import { type CallerOutput, findCaller, type Output } from '../manifests/output.js';
+import { type CallerOutput, findCaller, type Output, readCallers } from '../manifests/output.js';
 import { type ManifestPod, tasksIn } from '../manifests/workloads.js';
 import { type Answer, atEnd, type Connection, type End, type Evidence, neededLabels } from './explain-pods.js';
 import { formatLabels, kindOf, type PodKind, policiesOf } from './fence/pod-classes.js';
@@ -60,12 +60,15 @@ function verdictOn(output: Output, source: CallerPod, destination: string, ports
   const ends = { from: source.title, to: destination };
   const address = parseAddress(destination.replace(/^\[(.*)\]$/, '$1'));
   const addresses = address && addressSet(address);
-  const [name = ''] = destination.split('/');
-  const isCaller = !addresses && findCaller(output, name) !== undefined;
+  const [name = '', ...path] = destination.split('/');
+  const isNamespace = !output.callers.has(name) && namesNamespace(source.caller, destination);
+  // A caller's name may also be that of a namespace which is no caller's.
+  const byName = addresses || isNamespace ? undefined : findCaller(output, name);
+  const caller = byName ?? (output.callers.has(name) ? readCallers(output, [name])[0] : undefined);
 
   const service = servicesOf(source.caller, keys).get(destination);
   if (service) {
-    const warnings = isCaller ? [`${name} is also a caller; to ask about that one, write ${name}/`] : [];
+    const warnings = caller ? [`${name} is also a caller; to ask about that one, write ${name}/`] : [];
     return { ...ends, ...toService(source, service, ports), warnings };
   }
 
@@ -75,19 +78,22 @@ function verdictOn(output: Output, source: CallerPod, destination: string, ports
   const entry = `${destination.toLowerCase().replace(/\.$/, '')}:${port}`;
   const proxied = isLimited && isHost && !direct?.allowed ? byProxy(source, entry, addresses, ports) : undefined;
   // A host on the allow list may have the name of a caller.
-  if (isCaller && !proxied?.allowed) return toCaller(source, podAt(output, destination), ports);
+  if (caller && !proxied?.allowed) return toCaller(source, podAt(output, [caller.name, ...path].join('/')), ports);
   if (direct ?? proxied) {
     const reasons = [...(direct?.reasons ?? []), ...(proxied?.reasons ?? [])];
     return { ...ends, allowed: Boolean(direct?.allowed || proxied?.allowed), reasons, isProxied: proxied?.allowed };
   }
 
-  const rules = policiesOf(source.caller).flatMap((policy) => policy.rules.egress ?? []);
-  if (rules.some(({ peers }) => peers.some((peer) => namespaceOf(peer) === destination)))
-    return toNamespace(source, destination, ports);
+  if (isNamespace) return toNamespace(source, destination, ports);
   throw InputError.at(
     '',
     `${quote(destination)} is no IP address, no caller, no service of the caller and no namespace in its allowedEgress; a host name works only for a task with a limited network`,
   );
+}
+
+function namesNamespace(caller: CallerOutput, namespace: string): boolean {
+  const rules = policiesOf(caller).flatMap((policy) => policy.rules.egress ?? []);
+  return rules.some(({ peers }) => peers.some((peer) => namespaceOf(peer) === namespace));
 }
 
 function warningsOf(caller: CallerOutput): string[] {

@@ -218,6 +218,23 @@ describe('explain', () => {
     await expect(ask(callers, 'mail vault 8200')).rejects.toThrow('no namespace in its allowedEgress');
   });
 
+  test("takes a caller's namespace for the caller, and its own name for a namespace of allowedEgress", async () => {
+    const callers = link();
+    callers.search.allowedEgress.old = { namespace: 'search', ports: [80] };
+    expect((await ask(callers, `search ${PAYMENTS} 8080`)).summary).toContain('may reach an open pod of payments');
+    expect((await ask(callers, 'search search 81')).summary).toContain('may not reach a pod in namespace search');
+  });
+
+  test("answers where a namespace has its caller's name", async () => {
+    const named = (text) => text.replaceAll(PAYMENTS, 'payments').replaceAll(SEARCH, 'search');
+    const texts = Object.entries((await render(teams(link()))).texts).map((file) => file.map(named));
+    const question = { source: 'search', destination: 'payments', port: '8080' };
+    expect(explain(outputOf({ texts: Object.fromEntries(texts) }), question)).toMatchObject({
+      allowed: true,
+      reasons: [{ setting: 'allowedEgress.payments' }, { setting: 'allowedIngress.search' }],
+    });
+  });
+
   test('takes a name for the shared service before the caller, and says how to ask for the caller', async () => {
     const callers = link();
     callers.search.services = { payments: { image: 'a:1', ports: [1] } };
