@@ -128,6 +128,11 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
     'Run the pruner once: delete expired caches and runs that have left git, and fail stuck tasks.',
   );
 
+  program.commandsGroup('Run in CI:');
+  add(program, 'ci', () => import('./commands/ci.js')).description(
+    'Do the work of the GitHub workflows and GitLab jobs that init writes.',
+  );
+
   program.commandsGroup('Help:').helpCommand('help [command]', "Print a command's flags, with examples.");
 
   await Promise.all(loading);

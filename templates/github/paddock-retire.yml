@@ -47,28 +47,8 @@ jobs:
       - name: Save the runs that are due
         id: save
         env:
-          KUBECONFIG_TEXT: ${{ secrets.PADDOCK_KUBECONFIG }}
-        run: |
-          if [[ -z $KUBECONFIG_TEXT ]]; then
-            echo '::error::Set the secret PADDOCK_KUBECONFIG to a kubeconfig that can read the runs.'
-            exit 1
-          fi
-          export KUBECONFIG=$RUNNER_TEMP/kubeconfig
-          (umask 077 && printf '%s\n' "$KUBECONFIG_TEXT" >"$KUBECONFIG")
-          folders=config,dist
-          if [[ -e .github/paddock-folders ]]; then folders=$(tr -d '\r' <.github/paddock-folders | grep '^[^#]'); fi
-          printf '%s\n' "$folders" >"$RUNNER_TEMP/folders"
-          # One cluster that fails does not hold up the others. The last step fails for it.
-          line=0
-          while IFS=, read -r -u 3 config out context argocd_context; do
-            line=$((line + 1))
-            paddock retire --config "$config" --out "$out" --archive "$RUNNER_TEMP/archive/$config" \
-              ${context:+--context "$context"} ${argocd_context:+--argocd-context "$argocd_context"} ||
-              touch "$RUNNER_TEMP/failed"
-            git diff --binary --diff-filter=D -- "$config/runs" >"$RUNNER_TEMP/$line.patch"
-            git reset --quiet --hard
-            git clean --quiet --force -d -- "$out"
-          done 3<"$RUNNER_TEMP/folders"
+          PADDOCK_KUBECONFIG: ${{ secrets.PADDOCK_KUBECONFIG }}
+        run: paddock ci archive "$RUNNER_TEMP"
       # To keep the archive elsewhere, replace this step and the next.
       - name: Publish no logs
         if: github.event.repository.visibility == 'public'
@@ -84,21 +64,4 @@ jobs:
       # Only after the upload, and only the runs that it holds.
       - name: Take them out of git
         id: retire
-        env:
-          PADDOCK_BRANCH: ${{ github.ref_name }}
-        run: |
-          git config user.name 'github-actions[bot]'
-          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          line=0
-          while IFS=, read -r -u 3 config out _; do
-            line=$((line + 1))
-            patch=$RUNNER_TEMP/$line.patch
-            [[ -s $patch ]] || continue
-            PADDOCK_CONFIG=$config PADDOCK_OUT=$out bash scripts/paddock-push 'Retire finished runs' git apply "$patch" ||
-              touch "$RUNNER_TEMP/failed"
-            git reset --quiet --hard
-          done 3<"$RUNNER_TEMP/folders"
-          if [[ -e $RUNNER_TEMP/failed ]]; then
-            echo '::error::Not all that was due is retired. The log of this step, or of the one that saves the runs, says why.'
-            exit 1
-          fi
+        run: paddock ci retire "$RUNNER_TEMP"

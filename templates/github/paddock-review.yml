@@ -50,45 +50,7 @@ jobs:
           echo "$PWD/node_modules/.bin" >>"$GITHUB_PATH"
       - name: Check and describe the change
         id: review
-        env:
-          NO_COLOR: '1'
-        run: |
-          folders=config,dist
-          if [[ -e .github/paddock-folders ]]; then folders=$(tr -d '\r' <.github/paddock-folders | grep '^[^#]'); fi
-          report=$RUNNER_TEMP/report.md
-          status=0
-          while IFS=, read -r -u 3 config out _; do
-            if [[ $folders == *$'\n'* ]]; then printf '\n# %s\n\n' "$config" >>"$report"; fi
-            if ! paddock check --config "$config" --out "$out" 2>"$RUNNER_TEMP/stderr"; then
-              status=1
-              echo '> [!CAUTION]' >>"$report"
-              printf '%s\n\n' "> **\`paddock check\` fails**, so what follows may not be what the config means. The job's log says why." >>"$report"
-            fi
-            cat "$RUNNER_TEMP/stderr" >&2
-            # Indented, they are code to GitHub, so that the config's own words cannot bring mentions, links or HTML.
-            awk 'sub(/^warning: /, "") {
-              if (++count == 1) print "**`paddock check` warns:**\n"
-              if (count <= 8) print "    " substr($0, 1, 500)
-            } END {
-              if (count > 8) print "    and " count - 8 " more, in the log of the job"
-              if (count > 0) print ""
-            }' "$RUNNER_TEMP/stderr" >>"$report"
-            if ! paddock diff --base "$(git rev-parse HEAD^1)" --config "$config" --out "$out" --fail-on rerun \
-              --format markdown >"$RUNNER_TEMP/diff.md"; then
-              status=1
-              [[ -s $RUNNER_TEMP/diff.md ]] || echo '## The change could not be read' >"$RUNNER_TEMP/diff.md"
-              echo "::error::The change to $out would run Jobs again, or cannot be judged. The job's summary says which."
-            fi
-            cat "$RUNNER_TEMP/diff.md" >>"$report"
-          done 3<<<"$folders"
-          cat "$report" >>"$GITHUB_STEP_SUMMARY"
-          # One folder's report always fits into a comment. Those of several may not.
-          if (($(wc -c <"$report") > 65000)); then
-            verdicts=$(grep -E '^(##?|>) ' "$report")
-            printf '%s\n\n%s\n' "$verdicts" "The rest is too long for a comment, and is in the job's summary." >"$report"
-          fi
-          echo "report=$(base64 -w 0 "$report")" >>"$GITHUB_OUTPUT"
-          exit "$status"
+        run: paddock ci review --base 'HEAD^1'
 
   # Can write comments, so it checks nothing out. Forks and Dependabot get no such token: they have the job's summary.
   comment:

@@ -75,10 +75,11 @@ jobs:
           # With scripts: from a git URL, Paddock is built as it is installed.
           npm ci
           echo "$PWD/node_modules/.bin" >>"$GITHUB_PATH"
-      - name: Open the pull request
+      - name: Open the pull request, and wait for the merge
         id: submit
         env:
-          GH_TOKEN: ${{ secrets.token }}
+          PADDOCK_TOKEN: ${{ secrets.token }}
+          NODE_USE_ENV_PROXY: '1'
           REPOSITORY: ${{ inputs.repository }}
           RUN: ${{ inputs.run }}
           FILE: ${{ inputs.file }}
@@ -86,50 +87,5 @@ jobs:
           VARIABLES: ${{ inputs.env }}
           CONFIG: ${{ inputs.config }}
         run: |
-          out=$(tr -d '\r' <.github/paddock-folders | awk -F, '$1 == ENVIRON["CONFIG"] { print $2 }')
-          if [[ -z $out ]]; then
-            echo '::error::The input config is no folder of .github/paddock-folders.'
-            exit 1
-          fi
-          flags=(--config "$CONFIG" --out "$out" --file ".paddock-source/$FILE" ${REF:+--ref "$REF"})
-          while IFS= read -r variable; do flags+=(${variable:+--env "$variable"}); done <<<"$VARIABLES"
-          paddock run add "${flags[@]}" -- "$RUN"
-
-          git config user.name 'github-actions[bot]'
-          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
-          git add --all -- "$CONFIG" "$out"
-          git commit --quiet --message "Run $RUN"
-          commit=$(git rev-parse HEAD)
-          branch=paddock/$RUN-${commit:0:12}
-          git push --quiet origin "HEAD:refs/heads/$branch"
-          # Other teams can push to this branch too, so the author vouches for the commit by naming it.
-          url=$(gh api --method POST "repos/$REPOSITORY/pulls" --jq .html_url --raw-field "title=Run $RUN" \
-            --raw-field "head=$branch" --raw-field "base=$(git branch --show-current)" --raw-field "body=Submits $commit")
-          echo "url=$url" >>"$GITHUB_OUTPUT"
-      - name: Wait for the merge
-        id: outcome
-        env:
-          GH_TOKEN: ${{ secrets.token }}
-          REPOSITORY: ${{ inputs.repository }}
-          URL: ${{ steps.submit.outputs.url }}
-          # Of ten seconds each: a little longer than the merge job may take.
-          ROUNDS: '200'
-        run: |
-          fail() { echo "::error::$1 $URL" && exit 1; }
-          refusals='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("Not merged: "))) | .body'
-          branch=$(git branch --show-current)
-          # A request that fails is made again in the next round.
-          for ((round = 0; round < ROUNDS; round++)); do
-            state=$(gh api "repos/$REPOSITORY/pulls/${URL##*/}" --jq 'if .merged then "merged" else .state end') || state=''
-            refusal=$(gh api --paginate "repos/$REPOSITORY/issues/${URL##*/}/comments" --jq "$refusals") || refusal=''
-            # The merge is a push, of which the pull request learns a moment later.
-            if [[ $state == merged ]] ||
-              { git fetch --quiet origin "refs/heads/$branch" && git merge-base --is-ancestor HEAD FETCH_HEAD; }; then
-              echo "Merged: $URL"
-              exit 0
-            fi
-            [[ -z $refusal ]] || fail "${refusal%%$'\n'*}"
-            [[ $state != closed ]] || fail 'Not merged: the pull request was closed.'
-            sleep 10
-          done
-          fail 'Not merged in time; see whether the workflow "Paddock merge" ran. The pull request is still open.'
+          paddock ci submit --repository "$REPOSITORY" --config "$CONFIG" --file ".paddock-source/$FILE" \
+            --ref "$REF" --env "$VARIABLES" -- "$RUN"

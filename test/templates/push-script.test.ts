@@ -228,12 +228,13 @@ describe('the retire workflow', () => {
     const made = checkout({ 'config/runs/ana/old.yaml': RUN, 'config/runs/ana/young.yaml': RUN, ...files });
     const { space, server, env, hook } = made;
     hook('bin/paddock', `[ "$1" = retire ] || exec '${process.execPath}' '${PADDOCK}' "$@"\n${retire}`);
-    const step = (name, KUBECONFIG_TEXT = 'kind: $Config') =>
+    const step = (name, PADDOCK_KUBECONFIG = 'kind: $Config') =>
       start(space.root, ['bash', '-eo', 'pipefail', '-c', steps.find(({ id }) => id === name).run], {
         ...env,
-        KUBECONFIG_TEXT,
+        PADDOCK_KUBECONFIG,
+        GITLAB_CI: undefined,
+        GITHUB_ACTIONS: 'true',
         RUNNER_TEMP: server.root,
-        PADDOCK_BRANCH: 'main',
       }).ended;
     return { ...made, step };
   }

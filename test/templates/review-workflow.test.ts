@@ -35,6 +35,7 @@ function runStep(id, cwd, env = {}, files = {}) {
     encoding: 'utf8',
     env: {
       PATH: `${runner.path('bin')}:${process.env.PATH}`,
+      GITHUB_ACTIONS: 'true',
       RUNNER_TEMP: runner.root,
       GITHUB_PATH: runner.path('path'),
       GITHUB_OUTPUT: runner.path('output'),
@@ -146,10 +147,32 @@ test('each listed folder is checked and described, so a change to a base shows f
 
 test('reports that are too long for one comment leave their verdicts there', () => {
   const origin = repository().write({ '.github/paddock-folders': 'eu,eu-out\nus,us-out\n' }).commit();
-  const paddock = '#!/bin/sh\n[ "$1" != diff ] || { echo "## Verdict"; seq 10000; }';
+  const paddock = `#!/bin/sh
+    [ "$1" != ci ] || exec "${process.execPath}" "${PADDOCK}" "$@"
+    [ "$1" != diff ] || { echo "## Verdict"; seq 10000; }`;
   const { report, runner } = runStep('review', origin.root, {}, { 'bin/paddock': paddock });
   expect(report).toMatch(/^# eu\n## Verdict\n# us\n## Verdict\n\nThe rest is too long/);
   expect(runner.read('summary')).toContain('\n10000\n');
+});
+
+test.each([
+  ['# Nothing\n', '.github/paddock-folders names no folders'],
+  ['config,dist\nus\n', '.github/paddock-folders:2:1 has no OUTPUT FOLDER'],
+])('the table %j fails the job', (table, message) => {
+  const origin = repository().write({ '.github/paddock-folders': table }).commit();
+  expect(runStep('review', origin.root)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test("a folder's name is no markup in the report", () => {
+  const origin = repository().write({ '.github/paddock-folders': 'config,dist\n@all <b>,out\n' }).commit();
+  expect(runStep('review', origin.root).report).toContain('\n# `@all <b>`\n');
+});
+
+test('outside a CI job, nothing is done', () => {
+  expect(runStep('review', repository().commit().root, { GITHUB_ACTIONS: '' })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('runs only in a job of GitHub or GitLab'),
+  });
 });
 
 test('an unreadable change fails the job, and still gives a report', () => {

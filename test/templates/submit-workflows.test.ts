@@ -1,12 +1,13 @@
 // Runs the shell of the submit and merge workflows against a repository on disk, with a stand-in for GitHub's API.
 import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { Repository } from '../review/support/repository.js';
 import { start, withPaddockOnPath } from '../support/command.js';
 import { MAIN, RUN } from '../support/repository.js';
 import { PROJECT, workspace } from '../support/workspace.js';
+import { pageOf, serve } from './support/serve.js';
 
 const workflows = Object.fromEntries(
   ['submit', 'merge'].map((name) => [
@@ -14,19 +15,9 @@ const workflows = Object.fromEntries(
     parse(readFileSync(join(PROJECT, `templates/github/paddock-${name}.yml`), 'utf8')),
   ]),
 );
-const [ANAS_TEAM, BOS_TEAM] = ['11', '22'];
-
-/** Answers questions from files, and keeps each other request. For a new pull request it makes the ref that GitHub would. */
-const GH = `#!/usr/bin/env bash
-set -eu
-if [[ $2 != --method ]]; then
-  if [[ $2 == --paginate ]]; then exec jq -r "$5" "$SERVER/comments.json"; fi
-  exec jq -r "$4" "$SERVER/pull.json"
-fi
-printf '%s\\n' "$@" >"$SERVER/request"
-[[ $4 == repos/acme/gitops/pulls ]] || exit 0
-git --git-dir "$SERVER/git" update-ref refs/pull/7/head "refs/heads/$(sed -n 's/^head=//p' "$SERVER/request")"
-echo https://github.example.com/acme/gitops/pull/7`;
+const [ANAS_TEAM, BOS_TEAM] = [11, 22];
+const BOT = 'github-actions[bot]';
+const URL = 'https://github.example.com/acme/gitops/pull/7';
 
 function folder() {
   const made = new Repository();
@@ -36,9 +27,8 @@ function folder() {
 
 let synthesized;
 
-function github() {
-  const server = workspace({ 'bin/gh': GH, request: '' });
-  chmodSync(server.path('bin/gh'), 0o755);
+async function github() {
+  const server = workspace();
   const seed = folder().write({
     '.github/paddock-folders': '# Clusters\r\nus/config,us/dist\r\neu/config,eu/dist,eu\r\n',
     '.github/paddock-submitters': `# Teams\n${ANAS_TEAM},ana,eu/config,a note\n${BOS_TEAM},bo,eu/config\n${BOS_TEAM},ana,us/config`,
@@ -55,34 +45,59 @@ function github() {
     made.git('clone', '-q', server.path('git'), '.');
     return made;
   };
-  const step = (name, checkout, env) => {
-    const { run } = Object.values(workflows)
-      .flatMap(({ jobs }) => Object.values(jobs)[0].steps)
-      .find(({ id }) => id === name);
-    const runner = { RUNNER_TEMP: workspace().root, GITHUB_OUTPUT: server.path('output') };
-    const all = { ...withPaddockOnPath(server), ...runner, SERVER: server.root, GITHUB_REPOSITORY: 'acme/gitops' };
-    return start(checkout.root, ['bash', '-eo', 'pipefail', '-c', run], { ...all, ...env }).ended;
+  const hook = (text) =>
+    chmodSync(server.write({ 'git/hooks/pre-receive': `#!/bin/sh\n${text}\n` }).path('git/hooks/pre-receive'), 0o755);
+
+  /** The one pull request. `opened` is what was sent to open it, and `answers` overrides what GitHub would say. */
+  const pull = { opened: undefined, comments: [], answers: {}, isDown: false };
+  const api = await serve(({ method, url, headers, body }) => {
+    if (headers.authorization !== 'Bearer the-token') return [401, { message: 'Bad credentials' }];
+    if (pull.isDown) return [502, { message: 'Server Error' }];
+    const shown = () => {
+      const merged = remote('branch', '--list', 'main', '--contains', 'refs/pull/7/head') !== '';
+      return { number: 7, html_url: URL, merged, state: merged ? 'closed' : 'open', ...pull.answers };
+    };
+    switch (`${method} ${url.pathname.replace('/repos/acme/gitops/', '')}`) {
+      case 'POST pulls':
+        pull.opened = JSON.parse(body);
+        remote('update-ref', 'refs/pull/7/head', `refs/heads/${pull.opened.head}`);
+        return [201, shown()];
+      case 'GET pulls/7':
+        return [200, shown()];
+      case 'GET issues/7/comments':
+        return [200, pageOf(pull.comments, url)];
+      case 'POST issues/7/comments':
+        pull.comments.push({ user: { login: BOT }, ...JSON.parse(body) });
+        return [201, pull.comments.at(-1)];
+      default:
+        return [404, { message: 'Not Found' }];
+    }
+  });
+
+  const onPath = withPaddockOnPath(server);
+  const step = (name, checkout, env, flags = '') => {
+    const { run } = workflows[name].jobs[name].steps.find(({ id }) => id === name);
+    const command = start(checkout.root, ['bash', '-eo', 'pipefail', '-c', run.replace(' -- ', ` ${flags} -- `)], {
+      ...onPath,
+      GITLAB_CI: undefined,
+      GITHUB_ACTIONS: 'true',
+      GITHUB_API_URL: api,
+      GITHUB_OUTPUT: server.path('output'),
+      GITHUB_REPOSITORY: 'acme/gitops',
+      PADDOCK_TOKEN: 'the-token',
+      ...env,
+    });
+    onTestFinished(() => void command.child.kill());
+    return command;
   };
 
-  let submitter;
-  const submit = (inputs = {}) => {
+  /** Resolves once the step waits for the merge, or has ended. */
+  const submit = async (inputs = {}, timeout = '4m') => {
     const usual = { REPOSITORY: 'acme/gitops', RUN: 'ana/one', FILE: 'my run.yaml', CONFIG: 'eu/config' };
-    submitter = clone().write({ '.paddock-source/my run.yaml': RUN });
-    return step('submit', submitter, { ...usual, ...inputs });
-  };
-  /** `meanwhile` is a shell line that takes the place of each pause. */
-  const outcome = (pull, comments, meanwhile = '') => {
-    server.write({
-      'pull.json': JSON.stringify(pull),
-      'comments.json': JSON.stringify(comments),
-      'bin/sleep': `#!/bin/sh\n${meanwhile}\n`,
-    });
-    chmodSync(server.path('bin/sleep'), 0o755);
-    return step('outcome', submitter, {
-      REPOSITORY: 'acme/gitops',
-      URL: 'https://github.example.com/acme/gitops/pull/7',
-      ROUNDS: '3',
-    });
+    const checkout = clone().write({ '.paddock-source/my run.yaml': RUN });
+    const { child, seen, ended } = step('submit', checkout, { ...usual, ...inputs }, `--timeout ${timeout}`);
+    await vi.waitUntil(() => seen.stdout.includes('Waiting') || child.exitCode !== null, { timeout: 200_000 });
+    return { seen, ended };
   };
   /** A pull request that was made by hand. */
   const propose = (edit, ref = 'refs/pull/7/head') => {
@@ -91,18 +106,14 @@ function github() {
     synth(own);
     own.commit().git('push', '-q', 'origin', `HEAD:${ref}`);
   };
-  const merge = (event = {}, install = (checkout) => checkout) => {
-    const COMMIT = remote('rev-parse', 'refs/pull/7/head');
-    return step('merge', install(clone()), {
-      NUMBER: '7',
-      AUTHOR: ANAS_TEAM,
-      BODY: COMMIT,
-      COMMIT,
-      BRANCH: 'main',
-      ...event,
-    });
+  const merge = ({ author = ANAS_TEAM, body, action = 'opened' } = {}, install = (checkout) => checkout) => {
+    const head = { ref: pull.opened?.head ?? 'paddock/by-hand', sha: remote('rev-parse', 'refs/pull/7/head') };
+    const pull_request = { number: 7, body: body ?? head.sha, user: { id: author }, head, base: { ref: 'main' } };
+    server.write({ 'event.json': JSON.stringify({ action, pull_request }) });
+    return step('merge', install(clone()), { GITHUB_EVENT_PATH: server.path('event.json') }).ended;
   };
-  return { server, remote, clone, submit, outcome, propose, merge };
+  const branches = () => remote('branch', '--format=%(refname:short)').split('\n');
+  return { server, pull, remote, branches, hook, clone, submit, propose, merge };
 }
 
 test('no expression reaches a shell, and the merge checks out nothing of the pull request', () => {
@@ -121,16 +132,15 @@ test.each(['retire', 'merge'])('%s pushes with the deploy key, which only its en
 });
 
 test('a submitted run is merged, also where another push comes between the check and its own', async () => {
-  const { server, remote, clone, submit, propose, merge } = github();
-  expect(await submit({ VARIABLES: 'A=$(id) b\n\nC=*\n' })).toMatchObject({ status: 0 });
-  expect(server.read('output')).toBe('url=https://github.example.com/acme/gitops/pull/7\n');
-  expect(server.read('request')).toContain('\nbase=main\n');
-  const [, BODY] = /^body=(.*)/m.exec(server.read('request'));
+  const { server, pull, remote, branches, hook, clone, submit, propose, merge } = await github();
+  const { ended } = await submit({ VARIABLES: 'A=$(id) b\n\nC=*\n' });
+  expect([server.read('output'), pull.opened.base]).toEqual([`url=${URL}\n`, 'main']);
 
   propose((own) => own.write({ 'eu/config/runs/ana': null, 'eu/config/runs/bo/two.yaml': RUN }), 'refs/heads/other');
-  const hook = '#!/bin/sh\nrm "$0"\nenv -u GIT_QUARANTINE_PATH git update-ref refs/heads/main other\n';
-  chmodSync(server.write({ 'git/hooks/pre-receive': hook }).path('git/hooks/pre-receive'), 0o755);
-  expect(await merge({ BODY })).toMatchObject({ status: 0 });
+  hook('rm "$0"; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main other');
+  expect(await merge({ body: pull.opened.body })).toMatchObject({ status: 0 });
+  expect(await ended).toMatchObject({ status: 0, stdout: expect.stringContaining(`Merged: ${URL}`) });
+  expect(branches()).toEqual(['main', 'other']);
 
   expect(remote('rev-parse', 'main^1', 'main^2')).toBe(remote('rev-parse', 'other', 'refs/pull/7/head'));
   const merged = clone();
@@ -138,25 +148,41 @@ test('a submitted run is merged, also where another push comes between the check
   expect(merged.paddock('check', '--config', 'eu/config', '--out', 'eu/dist').status).toBe(0);
 });
 
+test('a branch that has moved on is kept after the merge', async () => {
+  const { remote, branches, propose, merge } = await github();
+  propose();
+  propose((own) => own.write({ 'more.txt': '' }), 'refs/heads/paddock/by-hand');
+  expect(await merge()).toMatchObject({ status: 0 });
+  expect(remote('rev-parse', 'main^2')).toBe(remote('rev-parse', 'refs/pull/7/head'));
+  expect(branches()).toEqual(['main', 'paddock/by-hand']);
+});
+
+test("nothing is merged for a later event, which need not be the author's", async () => {
+  const { remote, propose, merge } = await github();
+  propose();
+  const before = remote('rev-parse', 'main');
+  expect([(await merge({ action: 'edited' })).status, remote('rev-parse', 'main')]).toEqual([2, before]);
+});
+
 test("a run is merged although git takes its caller's folder for renamed to another's", async () => {
-  const { clone, propose, merge } = github();
+  const { clone, propose, merge } = await github();
   const [anas, bos] = ['ana', 'bo'].map((name) => `eu/config/runs/${name}`);
   propose((own) => own.write({ [anas]: null, [`${bos}/old.yaml`]: RUN }), 'main');
   propose((own) => own.write({ [anas]: null, [`${bos}/new.yaml`]: RUN }));
   propose((own) => own.write({ [bos]: null }), 'main');
-  expect(await merge({ AUTHOR: BOS_TEAM })).toMatchObject({ status: 0 });
+  expect(await merge({ author: BOS_TEAM })).toMatchObject({ status: 0 });
   expect(clone().read(`${bos}/new.yaml`)).toBe(RUN);
 });
 
 test("the merge runs the branch's module with the branch's packages, and never the pull request's", async () => {
-  const { server, clone, propose, merge } = github();
+  const { server, clone, propose, merge } = await github();
   const module = (line) => `import 'team-package';\n${line}\nexport default () => {};`;
   const install = (space) => space.write({ 'node_modules/team-package/index.js': '' });
   const named = (own) => `${own.read('eu/config/paddock.yaml')}app: ../../app.ts\n`;
   const files = { 'eu/config/runs': null, 'app.ts': module(''), '.gitignore': 'node_modules\n' };
   propose((own) => install(own).write({ ...files, 'eu/config/paddock.yaml': named(own) }), 'main');
 
-  const spy = `if (process.env.NUMBER) require('node:fs').writeFileSync('${server.path('ran')}', '');`;
+  const spy = `if (process.env.GITHUB_EVENT_PATH) require('node:fs').writeFileSync('${server.path('ran')}', '');`;
   propose((own) => install(own).write({ 'app.ts': module(spy) }));
   expect(await merge({}, install)).toMatchObject({ status: 1 });
   expect(existsSync(server.path('ran'))).toBe(false);
@@ -167,59 +193,75 @@ test("the merge runs the branch's module with the branch's packages, and never t
 });
 
 test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }]])('no pull request is opened for %j', async (inputs) => {
-  const { server, remote, submit } = github();
-  expect((await submit(inputs)).status).not.toBe(0);
-  expect([server.read('request'), remote('branch', '--format=%(refname:short)')]).toEqual(['', 'main']);
+  const { pull, branches, submit } = await github();
+  expect((await (await submit(inputs)).ended).status).not.toBe(0);
+  expect([pull.opened, branches()]).toEqual([undefined, ['main']]);
 });
 
-test('the submit workflow ends with what became of its pull request', async () => {
-  const { submit, outcome } = github();
-  await submit();
-  const open = { state: 'open', merged: false };
-  const by = (login) => [{ user: { login }, body: 'Not merged: it has a symbolic link.' }];
-  const failure = (text) => ({ status: 1, stdout: expect.stringContaining(`::error::Not merged${text}`) });
+describe('the submit workflow ends with what became of its pull request:', () => {
+  const by = (login) => ({ comments: [{ user: { login }, body: 'Not merged: it has a symbolic link.' }] });
+  const failure = (status, text) => ({ status, stdout: expect.stringContaining(`::error::Not merged${text}`) });
 
-  expect(await outcome(open, by('github-actions[bot]'))).toMatchObject(failure(': it has a symbolic link.'));
-  expect(await outcome({ ...open, state: 'closed' }, [])).toMatchObject(failure(': the pull request was closed.'));
-  expect(await outcome(open, by('someone'))).toMatchObject(failure(' in time'));
-  expect(await outcome({ state: 'closed', merged: true }, [])).toMatchObject({ status: 0 });
-  // The API gives no usable answer, and the merge's push comes in a pause.
-  const push = 'git --git-dir "$SERVER/git" update-ref refs/heads/main refs/pull/7/head';
-  expect(await outcome('down', 'down', push)).toMatchObject({ status: 0 });
+  test.each([
+    ['refused', by(BOT), failure(1, ': it has a symbolic link.')],
+    ['closed', { answers: { state: 'closed' } }, failure(1, ': the pull request was closed.')],
+    ['refused by nobody who counts', by('someone'), failure(3, ' in time')],
+    ['merged', { answers: { state: 'closed', merged: true } }, { status: 0 }],
+  ])('%s', async (_what, fate, outcome) => {
+    const { pull, submit } = await github();
+    Object.assign(pull, fate);
+    expect(await (await submit({}, '1s')).ended).toMatchObject(outcome);
+  });
+
+  test('merged while the API gives no usable answer', async () => {
+    const { pull, remote, submit } = await github();
+    const { seen, ended } = await submit();
+    pull.isDown = true;
+    await vi.waitUntil(() => seen.stderr.includes('502'), { timeout: 200_000 });
+    remote('update-ref', 'refs/heads/main', 'refs/pull/7/head');
+    expect(await ended).toMatchObject({ status: 0 });
+  });
 });
 
 describe('a pull request stays open, with the reason,', () => {
   const FAILS = 'paddock check fails';
   const append = (file, text) => (own) => own.write({ [file]: own.read(file) + text });
 
-  async function expectRefusal({ server, remote, merge }, event, reason) {
+  async function expectRefusal({ pull, remote, merge }, event, reason) {
     const before = remote('rev-parse', 'main');
     expect(await merge(event)).toMatchObject({ status: 1 });
-    expect(server.read('request')).toMatch(new RegExp(`issues/7/comments\n[^]*body=Not merged: .*${reason}`));
+    expect(pull.comments).toMatchObject([{ body: expect.stringMatching(`^Not merged: .*${reason}`) }]);
     expect(remote('rev-parse', 'main')).toBe(before);
   }
 
   test.each([
-    ['from a team that has this caller on another cluster', undefined, { AUTHOR: BOS_TEAM }, 'gives none of its runs'],
+    ['from a team that has this caller on another cluster', undefined, { author: BOS_TEAM }, 'gives none of its runs'],
     [
       'that enters its author in the table',
       append('.github/paddock-submitters', '\n3,ana,eu/config'),
-      { AUTHOR: '3' },
+      { author: 3 },
       'gives none',
     ],
-    ['whose commit its author did not name', undefined, { BODY: 'Submits 4f2a9c1' }, 'does not name its commit'],
+    ['whose commit its author did not name', undefined, { body: 'Submits 4f2a9c1' }, 'does not name its commit'],
     ["with another caller's run too", (own) => own.write({ 'eu/config/runs/bo/two.yaml': RUN }), {}, FAILS],
     ['that changes the base folder', append('base/paddock.yaml', '# A note\n'), {}, FAILS],
     ['with two commits', (own) => own.commit(), {}, 'more than one commit'],
     ['with a link', (own) => symlinkSync('one.yaml', own.path('eu/config/runs/ana/two.yaml')), {}, 'symbolic link'],
   ])('%s', async (_what, edit, event, reason) => {
-    const hub = github();
+    const hub = await github();
     hub.propose(edit);
     await expectRefusal(hub, event, reason);
   });
 
+  test('that conflicts with the branch', async () => {
+    const hub = await github();
+    hub.propose();
+    hub.propose((own) => own.write({ 'eu/config/runs/ana/one.yaml': RUN.replace('ls', 'pwd') }), 'main');
+    await expectRefusal(hub, {}, 'it conflicts');
+  });
+
   test('that no longer fits into the quota once it is merged', async () => {
-    const hub = github();
+    const hub = await github();
     hub.propose();
     hub.propose((own) => own.write({ 'eu/config/runs/ana': null, 'eu/config/runs/ana/first.yaml': RUN }), 'main');
     await expectRefusal(hub, {}, FAILS);

@@ -83,7 +83,7 @@ function markdown(phrase: Phrase): string {
 }
 
 /** A backslash does not stop GitHub from making a mention, a link or an emoji of text. A code span does. */
-function codeSpan(value: string): string {
+export function codeSpan(value: string): string {
   const shown = printable(value.length > MAX_VALUE ? `${value.slice(0, MAX_VALUE)}…` : value) || ' ';
   const longestRun = Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length));
   // Markdown parsers limit the length of a fence, so a long run is shown with a look-alike.
