@@ -32,7 +32,7 @@ jobs:
       - name: Install what the tests of the pods' scripts run
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq --no-install-recommends busybox git-lfs openssl jq
+          sudo apt-get install -y -qq --no-install-recommends busybox git-lfs openssl jq rsync
       # This builds too.
       - run: npm ci
       - run: npm run format:check

@@ -46,6 +46,25 @@ export function partsOfPattern(pattern: string): string {
   return wanted ? `${wanted.scheme} ${wanted.host} ${wanted.port} ${bare(wanted)}` : pattern;
 }
 
+export const CI_SYSTEMS = ['github', 'gitlab', 'none'] as const;
+export type CiSystem = (typeof CI_SYSTEMS)[number];
+
+const CI_BY_HOST: readonly (readonly [RegExp, CiSystem])[] = [
+  [/(^|[-.])gitlab([-.\d]|$)/, 'gitlab'],
+  [/(^|[-.])github([-.\d]|$)|\.ghe\.com$/, 'github'],
+  [
+    /(^|[-.])(bitbucket|gitea|forgejo|codeberg|gerrit|git-codecommit)[-.]|(^|\.)(dev\.azure|visualstudio)\.com$/,
+    'none',
+  ],
+];
+
+/** What the name of a repository's server says about its CI system, if anything. */
+export function ciSystemOf(url: string): CiSystem | undefined {
+  // A remote's URL may hold a password, or characters that a config's may not.
+  const [, host = ''] = /^(?:[a-z+]+:\/\/)?(?:[^/]*@)?([^/:]+)[:/]/.exec(url.toLowerCase()) ?? [];
+  return CI_BY_HOST.find(([pattern]) => pattern.test(host))?.[1];
+}
+
 function bare({ path }: GitUrl): string {
   return path.replace(/(\.git)?\/?$/, '');
 }

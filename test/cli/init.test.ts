@@ -104,7 +104,7 @@ describe('init', () => {
     expect([init(space).status, init(space).status]).toEqual([0, 0]);
     expect(space.files('.')).toMatchObject(mine);
     expect(Object.keys(space.files('.')).join()).not.toMatch(/paddock\.yaml|dist|nowhere|retire/);
-    expect(space.read('.github/workflows/paddock-review.yml')).toContain('paddock check');
+    expect(space.read('.github/workflows/paddock-review.yml')).toContain('paddock ci review');
     expect(space.read('.gitattributes')).toBe(
       '*.png binary\ndist/** text eol=lf linguist-generated\nscripts/paddock-push text eol=lf\n',
     );
@@ -172,6 +172,66 @@ describe('init', () => {
       return Object.values(jobs)[0].steps.find((step) => step.name === 'Install Paddock').run;
     });
     expect(others).toEqual([review, review, review]);
+  });
+});
+
+describe("init's CI system", () => {
+  const ciFiles = (space) => Object.keys(space.files('.')).filter((path) => /^\.git(hub|lab)/.test(path));
+  const systemOf = (space) => [...new Set(ciFiles(space).map((path) => path.slice(1, 7)))].join() || 'none';
+  const GITLAB = ['.gitlab-ci.yml', '.gitlab/paddock-folders', '.gitlab/paddock-setup.yml', '.gitlab/paddock.yml'];
+
+  test.each([
+    ['https://gitlab.com/acme/gitops.git', 'gitlab'],
+    ['git@gitlab.example.com:github/gitops.git', 'gitlab'],
+    ['ssh://git@code-gitlab.example.com:2222/gitops.git', 'gitlab'],
+    ['https://github.com/gitlab/gitops.git', 'github'],
+    ['https://acme.ghe.com/acme/gitops.git', 'github'],
+    ['https://bitbucket.org/acme/gitops.git', 'none'],
+  ])('is guessed from %s', (url, system) => {
+    const space = workspace();
+    const { status, stdout, stderr } = space.paddock('init', '--repo-url', url);
+    expect([status, stderr, systemOf(space), stdout.includes('names no CI system')]).toEqual([0, '', system, false]);
+  });
+
+  test('is GitHub where nothing tells, and init says so', () => {
+    expect(init(workspace()).stdout).toMatch(/names no CI system[^]*--ci gitlab/);
+  });
+
+  test("is that of origin, and not that of Argo CD's mirror", () => {
+    const space = workspace();
+    execFileSync('git', ['init', '-q'], { cwd: space.root });
+    execFileSync('git', ['remote', 'add', 'origin', 'https://ci:pw@GitLab.example.com/a.git'], { cwd: space.root });
+    space.paddock('init', '--repo-url', 'https://github.com/acme/mirror.git');
+    expect(systemOf(space)).toBe('gitlab');
+  });
+
+  test('is the one that --ci names, also when init runs again', () => {
+    const space = workspace();
+    space.paddock('init', '--repo-url', 'https://github.com/acme/gitops.git', '--ci', 'gitlab');
+    expect(ciFiles(space)).toEqual(GITLAB);
+    expect(space.write({ '.gitlab/paddock.yml': null }).paddock('init', '--submit')).toMatchObject({ stderr: '' });
+    expect(ciFiles(space)).toEqual([...GITLAB, '.gitlab/paddock-submit.yml', '.gitlab/paddock-submitters'].sort());
+    init(space, '--config', 'us/config', '--out', 'us/dist');
+    expect(space.read('.gitlab/paddock-folders')).toMatch(/\nconfig,dist\nus\/config,us\/dist\n$/);
+  });
+
+  test('none leaves the push script, and cannot have --submit', () => {
+    const space = workspace();
+    expect(init(space, '--ci', 'none', '--submit')).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/^--submit/),
+    });
+    expect(space.files('.')).toEqual({});
+    init(space, '--ci', 'none');
+    expect([ciFiles(space), 'scripts/paddock-push' in space.files('.')]).toEqual([[], true]);
+  });
+
+  test('is GitLab beside a .gitlab-ci.yml, which is kept, with a warning until it includes the jobs', () => {
+    const mine = '# .gitlab/paddock.yml\nlint: { script: [make] }\n';
+    const space = workspace({ '.gitlab-ci.yml': mine });
+    expect(init(space)).toMatchObject({ status: 0, stderr: expect.stringContaining('- local: .gitlab/paddock.yml') });
+    expect([ciFiles(space), space.read('.gitlab-ci.yml')]).toEqual([GITLAB, mine]);
+    expect(init(space.write({ '.gitlab-ci.yml': `${mine}include: /.gitlab/paddock.yml\n` })).stderr).toBe('');
   });
 });
 

@@ -4,13 +4,22 @@ import { type Command, Option } from 'commander';
 import { quote } from 'shlex';
 import { BOOTSTRAP_FILE } from '../../core/folders.js';
 import { schemaComment } from '../../config/edit/json-schemas.js';
-import { LIST_FILES, PUSH_SCRIPT, starterConfig, starterFiles } from '../../config/edit/starter.js';
+import {
+  FOLDERS_FILES,
+  GITLAB_JOBS,
+  GITLAB_PIPELINE,
+  LIST_FILES,
+  PUSH_SCRIPT,
+  starterConfig,
+  starterFiles,
+} from '../../config/edit/starter.js';
 import { writeOverlay } from '../../config/edit/write.js';
 import { PLATFORMS } from '../../config/resolve/cluster.js';
 import { loadConfig } from '../../config/load.js';
 import { readText } from '../../config/read/folder.js';
-import { InputError } from '../../core/errors.js';
+import { InputError, orNothing } from '../../core/errors.js';
 import { repositoryOf, runGit } from '../../core/git.js';
+import { CI_SYSTEMS, type CiSystem, ciSystemOf } from '../../core/repositories.js';
 import { printable } from '../../core/text.js';
 import { withLinkTargets, refuseIgnored } from '../../output/ignored.js';
 import { pathFrom } from '../../output/location.js';
@@ -25,8 +34,11 @@ interface InitOptions extends FolderOptions {
   readonly name: string;
   readonly revision?: string;
   readonly platform?: string;
+  readonly ci?: CiSystem;
   readonly submit?: boolean;
 }
+
+type InitChoices = InitOptions & { readonly ci: CiSystem };
 
 /** Texts by their paths. */
 type Files = ReadonlyMap<string, string>;
@@ -57,12 +69,18 @@ export function define(command: Command): void {
         'the kind of cluster, so that Paddock fills in the settings that it needs',
       ).choices(Object.keys(PLATFORMS)),
     )
-    .option('--submit', 'also write the workflows that let teams submit runs as pull requests')
+    .addOption(
+      new Option(
+        '--ci <system>',
+        "the CI system to write jobs for (default: the one that has Paddock's jobs, or a guess from the repository's URL, or github)",
+      ).choices(CI_SYSTEMS),
+    )
+    .option('--submit', 'also write the jobs that let teams submit runs as pull requests or merge requests')
     .addOption(configOption())
     .addOption(outOption())
     .addHelpText(
       'after',
-      examples('paddock init', 'paddock init --repo-url https://git.example.com/platform/gitops.git'),
+      examples('paddock init', 'paddock init --repo-url https://git.example.com/platform/gitops.git --ci gitlab'),
     )
     .action(exitWith(init));
 }
@@ -71,13 +89,50 @@ async function init(options: InitOptions): Promise<ExitCode> {
   holdLock(options);
   const { config } = options;
   const hasConfig = ['yaml', 'yml', 'json'].some((ending) => isTaken(join(config, `paddock.${ending}`)));
-  await (hasConfig ? completeRepository(options) : startRepository(options));
-  if (pathFrom(repositoryOf('.') ?? '.', '.') !== '.')
-    printWarning('GitHub reads .github/ only at the top of the repository; run init there');
+  const known = options.ci ?? guessCiSystem(options, hasConfig);
+  const ci = known ?? 'github';
+  if (ci === 'none' && options.submit)
+    throw InputError.at('--submit', 'needs the jobs of GitHub or GitLab; name one with --ci');
+
+  await (hasConfig ? completeRepository({ ...options, ci }) : startRepository({ ...options, ci }));
+  if (!known) {
+    print("\nThe repository's URL names no CI system, so the workflows are GitHub's.");
+    print('For GitLab, delete them from .github/, and run init again with --ci gitlab.');
+  }
+  if (ci === 'gitlab') explainGitLab();
+  if (ci !== 'none' && pathFrom(repositoryOf('.') ?? '.', '.') !== '.')
+    printWarning(`the files in .${ci}/ work only at the top of the repository; run init there`);
   return EXIT.fine;
 }
 
-async function startRepository(options: InitOptions): Promise<void> {
+/** An earlier choice wins over the URLs, and origin over Argo CD's, which may be a mirror's. */
+function guessCiSystem({ repoUrl, config }: InitOptions, hasConfig: boolean): CiSystem | undefined {
+  const urlOfConfig = (): string | undefined =>
+    hasConfig ? orNothing(() => loadConfig(config).installation.argocd.repoURL) : undefined;
+  return (
+    (['gitlab', 'github'] as const).find((ci) => isTaken(FOLDERS_FILES[ci])) ??
+    ciSystemOf(orNothing(originUrl) ?? '') ??
+    ciSystemOf(repoUrl ?? urlOfConfig() ?? '') ??
+    (isTaken(GITLAB_PIPELINE) ? 'gitlab' : undefined)
+  );
+}
+
+function explainGitLab(): void {
+  print(
+    "\nGitLab's jobs need tokens and a schedule. node_modules/cdk8s-paddock/docs/how-to/use-gitlab.md has the steps.",
+  );
+  if (
+    orNothing(() => readText(GITLAB_PIPELINE))
+      ?.replace(/(^|\s)#.*/g, '')
+      .includes(GITLAB_JOBS)
+  )
+    return;
+  printWarning(
+    `${GITLAB_PIPELINE} is kept as it is, so Paddock's jobs do not run yet; add "- local: ${GITLAB_JOBS}" to its include list`,
+  );
+}
+
+async function startRepository(options: InitChoices): Promise<void> {
   const { name, platform, revision = DEFAULT_BRANCH, repoUrl: repoURL = originUrl() } = options;
   const path = pathFrom(repositoryOf('.') ?? '.', options.out);
   const mainFile = join(options.config, 'paddock.yaml');
@@ -91,7 +146,7 @@ async function startRepository(options: InitOptions): Promise<void> {
 }
 
 /** Writes what has been deleted, as for an upgrade, or what `--submit` adds. */
-function completeRepository(options: InitOptions): void {
+function completeRepository(options: InitChoices): void {
   if (options.platform) printWarning(`the config is kept as it is; set platform: ${options.platform} there`);
   // Only the push script names the branch.
   const branchOfConfig = (): string => loadConfig(options.config).installation.argocd.revision;
@@ -111,8 +166,8 @@ function originUrl(): string {
   throw InputError.at('--repo-url', 'is needed, since git has no remote named origin here');
 }
 
-function filesFor({ config, out, submit }: InitOptions, branch: string): Files {
-  return starterFiles(pathFrom('.', config), pathFrom('.', out), branch, submit);
+function filesFor({ config, out, ci, submit }: InitChoices, branch: string): Files {
+  return starterFiles({ config: pathFrom('.', config), out: pathFrom('.', out), branch, ci, submit });
 }
 
 /** The files that do not exist, and the lists that lack a line, with that line at their end. */
@@ -129,7 +184,7 @@ function lacking(files: Files): Files {
   return changes;
 }
 
-/** A line of .github/paddock-folders may go on with contexts, and a folder is ignored with or without its slashes. */
+/** A line of paddock-folders may go on with contexts, and a folder is ignored with or without its slashes. */
 function hasLine(text: string, wanted: string): boolean {
   const bare = (line: string): string => `${line.replace(/^\/|\/$/g, '')},`;
   return text.split('\n').some((line) => bare(line).startsWith(bare(wanted)));

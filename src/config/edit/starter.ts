@@ -3,14 +3,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { PACKAGE_ROOT } from '../../core/package.js';
+import type { CiSystem } from '../../core/repositories.js';
 import { toYaml } from '../../output/yaml.js';
 
 const TEMPLATES = join(PACKAGE_ROOT, 'templates');
 
 export const PUSH_SCRIPT = 'scripts/paddock-push';
-const [IGNORE_FILE, ATTRIBUTES_FILE, FOLDERS_FILE] = ['.gitignore', '.gitattributes', '.github/paddock-folders'];
+const [IGNORE_FILE, ATTRIBUTES_FILE] = ['.gitignore', '.gitattributes'];
+export const FOLDERS_FILES = { github: '.github/paddock-folders', gitlab: '.gitlab/paddock-folders' } as const;
+/** The first is the user's own file, which includes the second. */
+export const [GITLAB_PIPELINE, GITLAB_JOBS] = ['.gitlab-ci.yml', '.gitlab/paddock.yml'];
 /** Where these exist already, `init` adds the lines that they lack. */
-export const LIST_FILES = [IGNORE_FILE, ATTRIBUTES_FILE, FOLDERS_FILE];
+export const LIST_FILES = [IGNORE_FILE, ATTRIBUTES_FILE, ...Object.values(FOLDERS_FILES)];
 
 export interface StarterSettings {
   readonly name: string;
@@ -33,18 +37,43 @@ export function starterConfig({ platform, ...settings }: StarterSettings): strin
   });
 }
 
-/** All but paddock.yaml, by their paths. `root` and `out` are the two folders from here, with forward slashes. */
-export function starterFiles(root: string, out: string, branch: string, withSubmit = false): Map<string, string> {
-  const workflows = ['review', 'retire', ...(withSubmit ? ['submit', 'merge'] : [])].map((job) => `paddock-${job}.yml`);
+export interface StarterLayout {
+  /** The two folders from here, with forward slashes. */
+  readonly config: string;
+  readonly out: string;
+  readonly branch: string;
+  readonly ci: CiSystem;
+  readonly submit?: boolean;
+}
+
+/** All but paddock.yaml, by their paths. */
+export function starterFiles(layout: StarterLayout): Map<string, string> {
+  const { out, branch } = layout;
   const pattern = out === '.' ? '/**' : `${out}/**`;
   // Git ends a pattern at a space, unless it is quoted.
   const quoted = /[\s"#]/.test(pattern) ? JSON.stringify(pattern) : pattern;
   return new Map([
     [IGNORE_FILE, 'node_modules/\n'],
     [ATTRIBUTES_FILE, `${quoted} text eol=lf linguist-generated\n${PUSH_SCRIPT} text eol=lf\n`],
-    [FOLDERS_FILE, `${template('github/paddock-folders')}${root},${out}\n`],
-    ...(withSubmit ? [['.github/paddock-submitters', template('github/paddock-submitters')] as const] : []),
-    ...workflows.map((name) => [`.github/workflows/${name}`, template(`github/${name}`)] as const),
+    ...ciFiles(layout),
     [PUSH_SCRIPT, template('paddock-push').replace(':-main}', () => `:-${quote(branch)}}`)],
   ]);
+}
+
+function ciFiles({ config, out, ci, submit }: StarterLayout): Map<string, string> {
+  if (ci === 'none') return new Map();
+  const files = new Map<string, string>([[FOLDERS_FILES[ci], `${template('paddock-folders')}${config},${out}\n`]]);
+  const add = (folder: string, ...names: string[]): void => {
+    for (const name of names) files.set(`${folder}/${name}`, template(`${ci}/${name}`));
+  };
+  if (submit) add(`.${ci}`, 'paddock-submitters');
+  if (ci === 'github') {
+    add('.github/workflows', 'paddock-review.yml', 'paddock-retire.yml');
+    if (submit) add('.github/workflows', 'paddock-submit.yml', 'paddock-merge.yml');
+  } else {
+    add('.gitlab', 'paddock.yml', 'paddock-setup.yml');
+    if (submit) add('.gitlab', 'paddock-submit.yml');
+    files.set(GITLAB_PIPELINE, `include:\n  - local: ${GITLAB_JOBS}\n`);
+  }
+  return files;
 }
