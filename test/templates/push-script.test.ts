@@ -44,6 +44,14 @@ test('pushes the config and the output, and neither other files nor local commit
   expect(git('log', '-1', '--format=%s', 'main')).toBe('Local');
 });
 
+test('takes nothing from a tag that has the name of the branch', async () => {
+  const { git, push, server } = checkout();
+  git('commit', '-q', '--allow-empty', '-m', 'Unreviewed');
+  git('push', '-q', 'origin', 'HEAD:refs/tags/main');
+  expect(await push(...ADD)).toMatchObject({ status: 0 });
+  expect(git('--git-dir', server.path('git'), 'log', '--format=%s', 'refs/heads/main')).toBe('Submit\nStart');
+});
+
 test('does not add a run again whose push arrived although it seemed to fail', async () => {
   const { server, git, hook, push, pushed } = checkout();
   hook('receive', 'git receive-pack "$@"; exit 1');
