@@ -78,23 +78,14 @@ async function gitlab() {
     const home = workspace({
       '.gitconfig': `[credential]\nhelper = "!f() { echo username=job; echo password=${JOB_TOKEN}; }; f"`,
     });
-    const tool = [process.execPath, join(PROJECT, 'node_modules/.bin/gitlab-ci-local')];
-    const { status, stdout, stderr } = await start(checkout.root, [
-      // So that a job sees nothing of the CI system that runs this test.
-      ...[
-        'env',
-        '-i',
-        `HOME=${home.root}`,
-        `TMPDIR=${home.root}`,
-        'npm_config_offline=true',
-        'npm_config_audit=false',
-        'npm_config_update_notifier=false',
-      ],
-      `PATH=${dirname(process.execPath)}${delimiter}${process.env.PATH}`,
-      ...tool,
-      ...['--force-shell-executor', '--shell-isolation', '--no-color', ...flags],
-      ...Object.entries(all).flatMap(([name, value]) => ['--variable', `${name}=${value}`]),
-    ]).ended;
+    const npm = ['offline=true', 'audit=false', 'update_notifier=false'].map((setting) => `npm_config_${setting}`);
+    const path = `${dirname(process.execPath)}${delimiter}${process.env.PATH}`;
+    // So that a job sees nothing of the CI system that runs this test.
+    const alone = ['env', '-i', `HOME=${home.root}`, `TMPDIR=${home.root}`, `PATH=${path}`, ...npm];
+    const tool = [join(PROJECT, 'node_modules/.bin/gitlab-ci-local'), '--force-shell-executor', '--shell-isolation'];
+    const given = Object.entries(all).flatMap(([name, value]) => ['--variable', `${name}=${value}`]);
+    const { status, stdout, stderr } = await start(checkout.root, [...alone, ...tool, '--no-color', ...flags, ...given])
+      .ended;
     const log = stdout + stderr;
     for (const token of [JOB_TOKEN, ...[commenter, pusher, ana, bo].map((account) => account.token)])
       expect(log).not.toContain(token);
@@ -351,6 +342,14 @@ describe('a submitted run', () => {
     expect([merging.jobs, submitting.jobs]).toEqual([{ 'paddock-merge': 'FAIL' }, { submit: 'FAIL' }]);
     expect(submitting.log).toContain('Not merged: .gitlab/paddock-submitters gives none of its runs to the author 22.');
     expect([lab.server.mergeRequests[0].state, lab.server.branches().length]).toEqual(['opened', 2]);
+  });
+
+  test('waits for a token that may push, and is not refused for the lack of one', async () => {
+    const { propose, onMain } = await gitlab();
+    const request = propose(ana, addRun('ana/one'));
+    const { status, log } = await onMain('trigger', { PADDOCK_PUSH_TOKEN: bo.token });
+    expect([status, request.notes]).toEqual([1, []]);
+    expect(log).toContain('> PADDOCK_PUSH_TOKEN has a role below Maintainer');
   });
 
   test('is judged once, on what only its author can have said, and holds up no other', async () => {

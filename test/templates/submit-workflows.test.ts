@@ -192,11 +192,14 @@ test("the merge runs the branch's module with the branch's packages, and never t
   expect(await merge({}, install)).toMatchObject({ status: 0 });
 });
 
-test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }]])('no pull request is opened for %j', async (inputs) => {
-  const { pull, branches, submit } = await github();
-  expect((await (await submit(inputs)).ended).status).not.toBe(0);
-  expect([pull.opened, branches()]).toEqual([undefined, ['main']]);
-});
+test.each([[{ CONFIG: 'eu' }], [{ RUN: 'nobody/one' }], [{ PADDOCK_TOKEN: 'expired' }]])(
+  'no pull request and no branch is left for %j',
+  async (inputs) => {
+    const { pull, branches, submit } = await github();
+    expect((await (await submit(inputs)).ended).status).not.toBe(0);
+    expect([pull.opened, branches()]).toEqual([undefined, ['main']]);
+  },
+);
 
 describe('the submit workflow ends with what became of its pull request:', () => {
   const by = (login) => ({ comments: [{ user: { login }, body: 'Not merged: it has a symbolic link.' }] });

@@ -1,6 +1,7 @@
 // GitLab CI/CD, and merge requests.
 import { writeFileSync } from 'node:fs';
 import { z } from 'zod';
+import { InputError } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 import { print } from '../print.js';
 import {
@@ -114,6 +115,9 @@ export class MergeRequests implements Requests {
 
   /** All that are waiting, so that it does not matter which event started the job, or whether one was lost. */
   async submissions(base: string): Promise<Submission[]> {
+    // Its refusals would not count, and so be repeated by every job.
+    if ((await this.roleOf(await this.ownId())) < ROLES.maintainer)
+      throw InputError.at('PADDOCK_PUSH_TOKEN', 'has a role below Maintainer; make a token with that role');
     const open = await this.api.list(this.path, MergeRequest, { state: 'opened', target_branch: base, sort: 'asc' });
     const waiting: Submission[] = [];
     for (const { iid: number, author, source_branch: branch, sha: commit } of open) {

@@ -26,7 +26,11 @@ export async function submit(host: Host, run: string, options: SubmitOptions, ti
   // Other teams can push to this branch too, so the author vouches for the commit by naming it, here and in the text.
   const branch = `${BRANCH_PREFIX}${run}-${commit}`;
   git('.', ['push', '--quiet', 'origin', `HEAD:refs/heads/${branch}`]);
-  const { number, url } = await requests.open({ branch, base, title: `Run ${run}`, text: `Submits ${commit}` });
+  const draft = { branch, base, title: `Run ${run}`, text: `Submits ${commit}` };
+  const { number, url } = await requests.open(draft).catch(async (error: unknown) => {
+    await orWarn(() => git('.', ['push', '--quiet', 'origin', `:refs/heads/${branch}`]));
+    throw error;
+  });
   host.publishRequest?.(url);
   print(`Waiting for the merge of ${printable(url)}`);
 
