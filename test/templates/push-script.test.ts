@@ -44,6 +44,14 @@ test('pushes the config and the output, and neither other files nor local commit
   expect(git('log', '-1', '--format=%s', 'main')).toBe('Local');
 });
 
+test('takes nothing from a tag that has the name of the branch', async () => {
+  const { git, push, server } = checkout();
+  git('commit', '-q', '--allow-empty', '-m', 'Unreviewed');
+  git('push', '-q', 'origin', 'HEAD:refs/tags/main');
+  expect(await push(...ADD)).toMatchObject({ status: 0 });
+  expect(git('--git-dir', server.path('git'), 'log', '--format=%s', 'refs/heads/main')).toBe('Submit\nStart');
+});
+
 test('does not add a run again whose push arrived although it seemed to fail', async () => {
   const { server, git, hook, push, pushed } = checkout();
   hook('receive', 'git receive-pack "$@"; exit 1');
@@ -228,12 +236,13 @@ describe('the retire workflow', () => {
     const made = checkout({ 'config/runs/ana/old.yaml': RUN, 'config/runs/ana/young.yaml': RUN, ...files });
     const { space, server, env, hook } = made;
     hook('bin/paddock', `[ "$1" = retire ] || exec '${process.execPath}' '${PADDOCK}' "$@"\n${retire}`);
-    const step = (name, KUBECONFIG_TEXT = 'kind: $Config') =>
+    const step = (name, PADDOCK_KUBECONFIG = 'kind: $Config') =>
       start(space.root, ['bash', '-eo', 'pipefail', '-c', steps.find(({ id }) => id === name).run], {
         ...env,
-        KUBECONFIG_TEXT,
+        PADDOCK_KUBECONFIG,
+        GITLAB_CI: undefined,
+        GITHUB_ACTIONS: 'true',
         RUNNER_TEMP: server.root,
-        PADDOCK_BRANCH: 'main',
       }).ended;
     return { ...made, step };
   }
