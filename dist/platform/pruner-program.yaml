@@ -1927,7 +1927,10 @@ data:
       const { keys } = context;
       const all = { namespace: caller.namespace };
       const isTeams = !caller.hasServer && !isHashedNamespace(context.namespacePrefix, caller.namespace);
-      const own = (object) => isTeams && !isManaged(object.metadata, keys) ? { ...object, metadata: { ...object.metadata, labels: { [keys.keep]: object.metadata.labels?.[keys.keep] ?? "false" } } } : object;
+      const own = (object) => isTeams && !isManaged(object.metadata, keys) ? {
+        ...object,
+        metadata: { ...object.metadata, labels: { [keys.keep]: object.metadata.labels?.[keys.keep] ?? "false" } }
+      } : object;
       const ofRuns = { ...all, labelSelector: keys.run };
       const listItems = async (kind, options = all) => (await cluster.listMetadata(kind, options)).map((found) => itemOf(kind, own(found), keys));
       let secretsRefusal;
