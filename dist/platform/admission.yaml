@@ -52,7 +52,12 @@ spec:
         "with other labels of Paddock's, or with an owner, nothing would keep this from being deleted. To change it all the same, first run: " + "kubectl annotate -n " + request.namespace + " " + request.resource.resource + " " + oldObject.metadata.name + " " + "paddock.dev/allow-deletion" + "=true"
       reason: Forbidden
     - expression: |-
-        !(!variables.isDeletion && variables.isKept) || !(object.?metadata.?annotations[?"paddock.dev/allow-deletion"].orValue('') == 'true') || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
+        !(!variables.isDeletion && variables.isKept) || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) || [object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)) == [oldObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], oldObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1))
+      messageExpression: |-
+        "this name is that of one of Paddock's Jobs or claims, which no other Application may take over; choose another"
+      reason: Forbidden
+    - expression: |-
+        !(!variables.isDeletion && variables.isKept) || !(object.?metadata.?annotations[?"paddock.dev/allow-deletion"].orValue('') == 'true') || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
       messageExpression: |-
         "only someone who may change the namespace can set " + "paddock.dev/allow-deletion" + "; ask an operator"
       reason: Forbidden
@@ -94,9 +99,7 @@ spec:
     namespaceSelector:
       matchLabels:
         paddock.dev/installation: paddock
-    objectSelector:
-      matchLabels:
-        app.kubernetes.io/managed-by: paddock
+    objectSelector: {}
     resourceRules:
       - apiGroups:
           - networking.k8s.io
@@ -175,15 +178,30 @@ spec:
         resources:
           - deployments
         scope: Namespaced
+      - apiGroups:
+          - ""
+        apiVersions:
+          - "*"
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - serviceaccounts
+        scope: Namespaced
   validations:
-    - expression: "!variables.isPartOfFence || variables.isUnchanged || variables.isPruning || request.operation == 'DELETE' && has(namespaceObject.metadata.deletionTimestamp) || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())"
+    - expression: "!variables.isPartOfFence || variables.isUnchanged || variables.isPruning || request.operation == 'DELETE' && has(namespaceObject.metadata.deletionTimestamp) || !variables.isFromOtherApp && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())"
       messageExpression: |-
         "this " + request.kind.kind + " is part of the fence of " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + ", which only git and the cluster's operators may change; change the caller's settings instead, such as allowedEgress, allowedIngress, quota, access or services"
       reason: Forbidden
   variables:
+    - name: isFromOtherApp
+      expression: |-
+        !(request.operation == 'DELETE') && [object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1))))
+    - name: hasReservedName
+      expression: "object.metadata.name.matches(request.resource.resource == 'serviceaccounts' ? '^paddock-task(-|$)' : '^proxy-.+-[0-9a-f]{10}$')"
     - name: isPartOfFence
       expression: |-
-        [object, oldObject].exists(each, each != null && each.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && (request.resource.resource in ["networkpolicies","resourcequotas","limitranges","rolebindings"] || ["paddock.dev/proxy","paddock.dev/service"].exists(key, key in each.?metadata.?labels.orValue({}))))
+        (request.operation == 'CREATE' || variables.isFromOtherApp) && variables.hasReservedName || [object, oldObject].exists(each, each != null && each.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && (request.resource.resource in ["networkpolicies","resourcequotas","limitranges","rolebindings"] || ["paddock.dev/proxy","paddock.dev/service"].exists(key, key in each.?metadata.?labels.orValue({}))))
     - name: isUnchanged
       expression: "request.operation == 'UPDATE' && dyn(object).?metadata.?labels == dyn(oldObject).?metadata.?labels && dyn(object).?metadata.?annotations == dyn(oldObject).?metadata.?annotations && dyn(object).?metadata.?ownerReferences == dyn(oldObject).?metadata.?ownerReferences && dyn(object).?spec == dyn(oldObject).?spec && dyn(object).?data == dyn(oldObject).?data && dyn(object).?subjects == dyn(oldObject).?subjects"
     - name: isPruning
@@ -410,7 +428,7 @@ spec:
         scope: Namespaced
   validations:
     - expression: |-
-        !(variables.template.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && ["paddock.dev/id","paddock.dev/proxy","paddock.dev/service"].exists(key, key in variables.template.?metadata.?labels.orValue({}))) || !(request.operation == 'CREATE') && variables.template == dyn(oldObject).spec.?jobTemplate.orValue(dyn(oldObject)).spec.?template.orValue(dyn(oldObject)) || ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
+        !(variables.template.?metadata.?labels[?"app.kubernetes.io/managed-by"].orValue('') == 'paddock' && ["paddock.dev/id","paddock.dev/proxy","paddock.dev/service"].exists(key, key in variables.template.?metadata.?labels.orValue({}))) || !(request.operation == 'CREATE') && variables.template == dyn(oldObject).spec.?jobTemplate.orValue(dyn(oldObject)).spec.?template.orValue(dyn(oldObject)) || ![object.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], object.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)).exists(name, !name.matches("^paddock-(caller-|shared-|objects-|run-).*[0-9a-f]{10}$") && !(name in [namespaceObject.?metadata.?annotations[?"argocd.argoproj.io/tracking-id"].orValue('').split(':')[0], namespaceObject.?metadata.?labels[?"app.kubernetes.io/instance"].orValue('')] .filter(each, each != '').map(each, each.substring(each.lastIndexOf('_') + 1)))) && ['update', 'patch'].exists(verb, authorizer.group('').resource('namespaces') .namespace(request.namespace).name(request.namespace).check(verb).allowed())
       messageExpression: |-
         "these labels are those of Paddock's own tasks, proxies and services, which only git makes and changes; remove the label app.kubernetes.io/managed-by=paddock from the pod"
       reason: Forbidden
@@ -487,9 +505,9 @@ spec:
         "only the egress proxy that Paddock makes for a network's allow list may have the labels paddock.dev/network=proxy and paddock.dev/proxy; remove them"
       reason: Forbidden
     - expression: |-
-        !(request.operation == 'CREATE') || namespaceObject.?metadata.?annotations[?"paddock.dev/admit-network"].orValue('') == 'open' || variables.isProxy || object.?metadata.?labels[?"paddock.dev/network"].orValue('') == 'limited' && (namespaceObject.?metadata.?annotations[?"paddock.dev/admit-network"].orValue('') == 'list' || !("paddock.dev/proxy" in variables.labels))
+        !(request.operation == 'CREATE') || namespaceObject.?metadata.?annotations[?"paddock.dev/admit-network"].orValue('') == 'open' || variables.isProxy || object.?metadata.?labels[?"paddock.dev/network"].orValue('') == 'limited' && (!("paddock.dev/proxy" in variables.labels) || namespaceObject.?metadata.?annotations[?"paddock.dev/admit-network"].orValue('') == 'list' && object.?metadata.?labels[?"paddock.dev/proxy"].orValue('') != "proxy-learn-684888c0eb")
       messageExpression: |-
-        "the pod would have a wider network than " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + "'s maxNetwork; give it the label " + "paddock.dev/network" + "=limited, and under maxNetwork: none no proxy, or raise maxNetwork"
+        "the pod would have a wider network than " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + "'s maxNetwork; give it the label " + "paddock.dev/network" + "=limited, not the proxy of network: learn, and under maxNetwork: none no proxy, or raise maxNetwork"
       reason: Forbidden
     - expression: |-
         !(request.operation == 'CREATE') || !("paddock.dev/service" in variables.labels) || variables.isNewOfPaddock
@@ -500,6 +518,11 @@ spec:
         !(request.operation == 'CREATE') || size(variables.ofIdentity) == 0 || object.spec.?serviceAccountName.orValue('').startsWith("paddock-task-")
       messageExpression: |-
         "the label " + variables.ofIdentity[0] + " opens the way to workloadIdentity, and the pod runs as none of " + namespaceObject.?metadata.?annotations[?"paddock.dev/caller-name"].orValue('') + "'s accounts; remove the label, or give it such an account"
+      reason: Forbidden
+    - expression: |-
+        !(request.operation == 'CREATE') || !has(object.spec.activeDeadlineSeconds) || variables.isNewOfPaddock || namespaceObject.?metadata.?annotations[?"paddock.dev/admit-apps"].orValue('') == '' || namespaceObject.?metadata.?annotations[?"paddock.dev/server"].orValue('') == 'true'
+      messageExpression: |-
+        "with activeDeadlineSeconds, a pod of the caller's apps would take a place of maxRunningTasks; set that field on its Job instead"
       reason: Forbidden
     - expression: |-
         !(request.operation == 'CREATE') || object.spec.?volumes.orValue([]).all(each, !has(each.ephemeral) || !quantity(each.ephemeral.volumeClaimTemplate.spec.resources.requests.storage).isGreaterThan(quantity(namespaceObject.?metadata.?annotations[?"paddock.dev/admit-volume-size"].orValue(''))))
@@ -522,7 +545,7 @@ spec:
       expression: "(dyn(object.spec.?initContainers.orValue([])) + dyn(object.spec.?containers.orValue([])) + dyn(object.spec.?ephemeralContainers.orValue([]))).filter(each, !(each.name + ' ' + each.image in variables.had))"
     - name: others
       expression: |-
-        variables.containers.filter(each, !variables.isNewOfPaddock || !each.image.matches( {"gate":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","tools":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","workspace":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","unchanged":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","done":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","checkout":"^(docker\\.io/alpine/git)(:[^/]*|@.*)?$","artifacts":"^(docker\\.io/rclone/rclone)(:[^/]*|@.*)?$","squid":"^(docker\\.io/ubuntu/squid)(:[^/]*|@.*)?$","secret-":"^()(:[^/]*|@.*)?$"}[?(each.name.startsWith('secret-') ? 'secret-' : each.name)].orValue('^$')))
+        variables.containers.filter(each, !variables.isNewOfPaddock || !each.image.matches( {"gate":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","tools":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","workspace":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","skip":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","unchanged":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","done":"^(docker\\.io/library/busybox)(:[^/]*|@.*)?$","checkout":"^(docker\\.io/alpine/git)(:[^/]*|@.*)?$","artifacts":"^(docker\\.io/rclone/rclone)(:[^/]*|@.*)?$","squid":"^(docker\\.io/ubuntu/squid)(:[^/]*|@.*)?$","secret-":"^()(:[^/]*|@.*)?$"}[?(each.name.startsWith('secret-') ? 'secret-' : each.name)].orValue('^$')))
     - name: images
       expression: "variables.others.map(each, each.image) + (variables.isNewOfPaddock || !(request.operation == 'CREATE') ? [] : dyn(object.spec).?volumes.orValue([]).filter(each, has(each.image)).map(each, each.image.reference))"
     - name: patterns
@@ -562,9 +585,12 @@ spec:
       expression: "variables.runtimes.exists(pool, !(pool in variables.forbidden) && variables.selectors[pool].all(key, object.spec.?nodeSelector.orValue({})[?key] == variables.selectors[pool][?key]) && variables.forbidden.all(other, !variables.selectors[other].all(key, object.spec.?nodeSelector.orValue({})[?key] == variables.selectors[other][?key]) || variables.selectors[other].all(key, variables.selectors[pool][?key] == variables.selectors[other][?key])) && (variables.runtime == variables.runtimes[pool] || variables.runtimes[pool] == '' && variables.isNewOfPaddock && !variables.forbidden.exists(other, variables.runtimes[other] == variables.runtime)) && variables.tolerations.all(each, each.matches(variables.tolerated[pool]) || !each.startsWith('=') && variables.isNewOfPaddock && !variables.forbidden.exists(other, each.matches(variables.tolerated[other]))))"
     - name: staysInPlace
       expression: "!(request.operation == 'CREATE') && (object.spec.?tolerations == oldObject.spec.?tolerations && object.spec.?nodeSelector == oldObject.spec.?nodeSelector || oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name == 'kueue.x-k8s.io/admission') && authorizer.group('kueue.x-k8s.io').resource('workloads') .subresource('status').namespace(request.namespace).check('patch').allowed())"
+    - name: isUnsetAllowed
+      expression: |-
+        variables.isNewOfPaddock && !("paddock.dev/caller-name" in variables.labels)
     - name: escalating
       expression: |-
-        namespaceObject.?metadata.?annotations[?"paddock.dev/admit-privilege-escalation"].orValue('') == 'true' ? [] : variables.containers.filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(true))
+        namespaceObject.?metadata.?annotations[?"paddock.dev/admit-privilege-escalation"].orValue('') == 'true' ? [] : variables.containers .filter(each, each.?securityContext.?allowPrivilegeEscalation.orValue(!variables.isUnsetAllowed))
     - name: relabelled
       expression: |-
         request.operation == 'CREATE' ? [] : (variables.labels.map(key, key) + oldObject.?metadata.?labels.orValue({}).map(key, key)) .filter(key, (key in ["paddock.dev/network","paddock.dev/proxy","paddock.dev/service","paddock.dev/account"] || key.startsWith("paddock.dev/uses-")) && variables.labels[?key] != oldObject.?metadata.?labels.orValue({})[?key])

@@ -58,6 +58,9 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
   add(caller, 'add', () => import('./commands/caller-add.js')).description(
     'Add a caller to the config, and write the manifests of its namespace.',
   );
+  add(caller, 'adopt', () => import('./commands/caller-adopt.js')).description(
+    "Report what the fence would break in a caller's live namespace, and hand that namespace over.",
+  );
   add(caller, 'remove', () => import('./commands/caller-remove.js')).description(
     'Remove a caller, its runs and its schedules from the config and the output. Its namespace stays on the cluster.',
   );
@@ -126,6 +129,11 @@ export async function createProgram(isNeeded: (word: string) => boolean): Promis
   );
   add(program, 'prune', () => import('./commands/prune.js')).description(
     'Run the pruner once: delete expired caches and runs that have left git, and fail stuck tasks.',
+  );
+
+  program.commandsGroup('Run in CI:');
+  add(program, 'ci', () => import('./commands/ci.js')).description(
+    'Do the work of the GitHub workflows and GitLab jobs that init writes.',
   );
 
   program.commandsGroup('Help:').helpCommand('help [command]', "Print a command's flags, with examples.");

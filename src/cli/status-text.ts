@@ -27,10 +27,9 @@ export function statusText(report: StatusReport, verifyLive: string, links: read
         [STATE_COLOURS[status.state], status.state],
         status.reason ? reasonText(status.reason) : '',
       ],
-      ...[
-        ...status.tasks.map((task) => `${task.name}: ${taskText(task, status)}`),
-        ...workNotes(status),
-      ].map((note): Cell[] => ['', '', ['dim', note]]),
+      ...[...status.tasks.map((task) => `${task.name}: ${taskText(task, status)}`), ...workNotes(status)].map(
+        (note): Cell[] => ['', '', ['dim', note]],
+      ),
     ]),
     ...callers.flatMap(({ name, undeclaredRuns }) =>
       undeclaredRuns.map((id): Cell[] => [

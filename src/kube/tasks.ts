@@ -28,7 +28,9 @@ export function failureRecordOf({ status }: Job): string {
   return status?.conditions?.find(({ reason }) => reason === 'PodFailurePolicy')?.message ?? '';
 }
 
-const VERDICT = new RegExp(`^Container ${DONE_CONTAINER} for pod \\S+-(\\d)-\\w{5} failed with exit code ${FLOW_EXIT.runFailed} `);
+const VERDICT = new RegExp(
+  `^Container ${DONE_CONTAINER} for pod \\S+-(\\d)-\\w{5} failed with exit code ${FLOW_EXIT.runFailed} `,
+);
 
 /** The index that stands for the outcome of a task with `if` or `when`. Undefined if none got that far. */
 export function outcomeIndexOf(job: Job): number | undefined {

@@ -11,7 +11,13 @@ import { type Container, type Labels, metadataMap, type PodTemplate, readPodTemp
 const DEFAULT_BACKOFF_LIMIT = 6;
 
 /** What the spec of a Job has beside the usual where its run has `if` or `when`. */
-export const INDEX_FIELDS = ['completionMode', 'completions', 'successPolicy', 'backoffLimitPerIndex', 'maxFailedIndexes'];
+export const INDEX_FIELDS = [
+  'completionMode',
+  'completions',
+  'successPolicy',
+  'backoffLimitPerIndex',
+  'maxFailedIndexes',
+];
 
 export interface TaskJob {
   /** The task's name in the config, or the Job's own name if it has no such label. */
@@ -55,7 +61,9 @@ export function readJob(job: unknown, keys: LabelKeys): TaskJob {
     runTasks: annotations.get(keys.tasks)?.split(',') ?? [],
     syncWave: Number(annotations.get(SYNC_WAVE) ?? 0),
     startBy: annotations.get(keys.startBy),
-    retries: Number(at(job, 'spec', 'backoffLimitPerIndex') ?? at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT),
+    retries: Number(
+      at(job, 'spec', 'backoffLimitPerIndex') ?? at(job, 'spec', 'backoffLimit') ?? DEFAULT_BACKOFF_LIMIT,
+    ),
     when: flowWordsOf(pod)?.[2] ?? 'success',
     hasIf: pod.initContainers.some(({ name }) => name === IF_CONTAINER),
     definition: pod.annotations.get(keys.definition),

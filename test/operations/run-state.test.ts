@@ -220,11 +220,36 @@ function indexed(name, condition, index) {
 
 test.each([
   ['waits for the task after a failure', [indexed('a', 'Complete', 2)], 'waiting', ['failed', 'unsynced']],
-  ['fails for its first task', [indexed('a', 'Complete', 3), indexed('b', 'Failed', 0)], 'failed', ['failed', 'succeeded']],
-  ['fails though its last task was skipped', [indexed('a', 'Complete', 2), indexed('b', 'Failed', 1)], 'failed', ['failed', 'skipped']],
-  ['succeeds if all was skipped', [indexed('a', 'Complete', 1), indexed('b', 'Complete', 1)], 'succeeded', ['skipped', 'skipped']],
-  ['fails if only its last Job tells of a failure', [indexed('a', 'Complete', 0), indexed('b', 'Failed', 0)], 'failed', ['succeeded', 'failed']],
-  ['does not succeed before a Job lists its index', [indexed('a', 'Complete', 0), indexed('b', 'Complete', '')], 'waiting', ['succeeded', 'waiting']],
+  [
+    'fails for its first task',
+    [indexed('a', 'Complete', 3), indexed('b', 'Failed', 0)],
+    'failed',
+    ['failed', 'succeeded'],
+  ],
+  [
+    'fails though its last task was skipped',
+    [indexed('a', 'Complete', 2), indexed('b', 'Failed', 1)],
+    'failed',
+    ['failed', 'skipped'],
+  ],
+  [
+    'succeeds if all was skipped',
+    [indexed('a', 'Complete', 1), indexed('b', 'Complete', 1)],
+    'succeeded',
+    ['skipped', 'skipped'],
+  ],
+  [
+    'fails if only its last Job tells of a failure',
+    [indexed('a', 'Complete', 0), indexed('b', 'Failed', 0)],
+    'failed',
+    ['succeeded', 'failed'],
+  ],
+  [
+    'does not succeed before a Job lists its index',
+    [indexed('a', 'Complete', 0), indexed('b', 'Complete', '')],
+    'waiting',
+    ['succeeded', 'waiting'],
+  ],
 ])('a run with when %s', (_title, tasks, state, states) => {
   const status = statusOf(declared(1), tasks, BEFORE);
   expect([status.state, status.tasks.map((each) => each.state)]).toEqual([state, states]);

@@ -162,7 +162,10 @@ test.each([
 test('a task with when does not start before a need has ended', () => {
   const { task, podOf } = run();
   task('scan', '0', { work: 'evicted' });
-  expect(podOf(0, 'report', '1', { needs: ['build', 'scan'], when: 'always' })).toEqual([1, expect.stringMatching(/^it needs build/)]);
+  expect(podOf(0, 'report', '1', { needs: ['build', 'scan'], when: 'always' })).toEqual([
+    1,
+    expect.stringMatching(/^it needs build/),
+  ]);
 });
 
 test('values and the commit pass through tasks that are skipped or fail, unless two needs disagree', () => {

@@ -223,11 +223,16 @@ test.each([
   ['gerp x', 127, false],
 ])('the if %s ends with %i, and skips: %s', (text, status, skips) => {
   const { folder, line } = pod();
-  expect([line(text, ['condition', 'values']).status, existsSync(folder.path('tools-state/skip'))]).toEqual([status, skips]);
+  expect([line(text, ['condition', 'values']).status, existsSync(folder.path('tools-state/skip'))]).toEqual([
+    status,
+    skips,
+  ]);
 });
 
 test('only the first index of an Indexed Job runs a step', () => {
   const { line } = pod();
-  const outputs = ['0', '1', '3'].map((JOB_COMPLETION_INDEX) => line('echo ran', ['once'], { JOB_COMPLETION_INDEX }).stdout);
+  const outputs = ['0', '1', '3'].map(
+    (JOB_COMPLETION_INDEX) => line('echo ran', ['once'], { JOB_COMPLETION_INDEX }).stdout,
+  );
   expect(outputs).toEqual(['ran\n', '', '']);
 });

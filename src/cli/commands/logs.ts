@@ -32,7 +32,10 @@ export function define(command: Command): void {
       ),
     )
     .addOption(
-      new Option('--hosts', "print the hosts that the run's tasks used or were refused, as allow lists, instead of the logs").conflicts(['follow', 'denied']),
+      new Option(
+        '--hosts',
+        "print the hosts that the run's tasks used or were refused, as allow lists, instead of the logs",
+      ).conflicts(['follow', 'denied']),
     )
     .addOption(configOption())
     .addOption(contextOption())
@@ -73,7 +76,12 @@ async function hostsText(run: NamedRun, tasks: readonly TaskStatus[], { task, ho
     return `${who}, so no hosts are recorded. To record them, set network: learn.`;
   }
   const asked = await hostsAskedFor(run, tasks);
-  const text = hosts ? allowListsText(asked) : asked.filter(({ isRefused }) => isRefused).map(denialLine).join('\n');
+  const text = hosts
+    ? allowListsText(asked)
+    : asked
+        .filter(({ isRefused }) => isRefused)
+        .map(denialLine)
+        .join('\n');
   return text || `The proxy's log shows no ${hosts ? '' : 'refused '}host for the pods that the run still has.`;
 }
 

@@ -49,7 +49,18 @@ async function wait(address: string, options: WaitOptions): Promise<ExitCode> {
     state === 'skipped' && reason?.code === 'condition-not-met' ? `${name}: skipped, since ${reason.detail}` : [],
   );
 
-  if (isJson) printJson({ ...runJson(run.caller, run.id, status), denied: ifAny(denied.map(({ task, host, requests }) => ({ task, host, requests }))) });
-  else print([...[...skipped, ...workNotes(status)].map(printable), ...denied.map(denialLine), outcomeLine(address, status)].join('\n'));
+  if (isJson)
+    printJson({
+      ...runJson(run.caller, run.id, status),
+      denied: ifAny(denied.map(({ task, host, requests }) => ({ task, host, requests }))),
+    });
+  else
+    print(
+      [
+        ...[...skipped, ...workNotes(status)].map(printable),
+        ...denied.map(denialLine),
+        outcomeLine(address, status),
+      ].join('\n'),
+    );
   return status.state === 'succeeded' ? EXIT.fine : EXIT.finding;
 }

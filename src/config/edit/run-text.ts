@@ -29,10 +29,17 @@ export function changeRunText(file: string, text: string, { keys, variables, ref
   // A schedule's one task stands at the top.
   const tasks: Tasks = before.task ? { task: before.task } : { ...before.tasks };
   const parent: unknown = before.task ? document.contents : document.get('tasks');
-  const takingRef = ref === undefined ? [] : tasksTakingRef(before.task ? tasks : (tasksWithDefaults(before) as Tasks), before.task ? 'schedule' : 'run');
+  const takingRef =
+    ref === undefined
+      ? []
+      : tasksTakingRef(before.task ? tasks : (tasksWithDefaults(before) as Tasks), before.task ? 'schedule' : 'run');
   const setIn = (name: string, section: 'env' | 'checkout', values: ReadonlyMap<string, string>): void => {
     // A map in its place would bring back what null has removed from the run's defaults.
-    if (tasks[name]?.[section] === null) throw InputError.at(file, `tasks.${name}.${section} is null, so nothing can be set there; remove single entries instead`);
+    if (tasks[name]?.[section] === null)
+      throw InputError.at(
+        file,
+        `tasks.${name}.${section} is null, so nothing can be set there; remove single entries instead`,
+      );
     const earlier = tasks[name]?.[section] || {};
     tasks[name] = { ...tasks[name], [section]: { ...earlier, ...Object.fromEntries(values) } };
     const node = ownMap(parent, name);

@@ -50,7 +50,8 @@ function checkResource(
   // For these two alone, the API server refuses a container that has no value.
   if (resource === 'cpu' || resource === 'memory') {
     const message = `the quota counts ${key}, so each container needs a value; set ${side}.${resource} here or in the caller's defaultResources`;
-    if ([...task.steps, task.condition ?? task.steps[0]].some(({ resources }) => valueOf(resources) === undefined)) place.at('resources').report(message);
+    if ([...task.steps, task.condition ?? task.steps[0]].some(({ resources }) => valueOf(resources) === undefined))
+      place.at('resources').report(message);
     for (const { name, resources } of task.services) {
       if (valueOf(resources) === undefined) place.at('services', name, 'resources').report(message);
     }
@@ -84,7 +85,7 @@ type Parts = Record<string, bigint>;
 
 const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
 
-function quotaResourceOf(key: string): QuotaResource | undefined {
+export function quotaResourceOf(key: string): QuotaResource | undefined {
   const [, side = 'requests', resource] =
     /^(?:(requests|limits)\.)?(cpu|memory|ephemeral-storage|hugepages-.+)$/.exec(key) ??
     /^(requests)\.(.+\/.+)$/.exec(key) ??
@@ -102,7 +103,7 @@ export function takesScope(key: string): boolean {
   return !/^((requests|limits)\.)?(ephemeral-storage$|hugepages-)/.test(key);
 }
 
-function formatAmount(millis: bigint, { resource }: Pick<QuotaResource, 'resource'>): string {
+export function formatAmount(millis: bigint, { resource }: Pick<QuotaResource, 'resource'>): string {
   return formatQuantity({
     millis,
     binary: /^(memory|ephemeral-storage|hugepages-)/.test(resource) && !resource.includes('/'),

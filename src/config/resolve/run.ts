@@ -76,7 +76,13 @@ export function resolveRun(input: ReadRun, installation: Installation, caller: C
     // A task that is not linked has the claim only to record its outcome, so its files stay its own.
     const subPath = linked.has(written) ? 'workspace' : flow && `workspace-${name}`;
     return {
-      ...resolveTask(name, { ...task, needs: task.needs?.flatMap(namesOf) }, { installation, caller }, volumeScope, here),
+      ...resolveTask(
+        name,
+        { ...task, needs: task.needs?.flatMap(namesOf) },
+        { installation, caller },
+        volumeScope,
+        here,
+      ),
       matrixOf: name === written ? undefined : written,
       depth,
       flow,
@@ -112,7 +118,13 @@ function readTasks(tasks: Record<string, unknown>, place: Place): ReadRun['tasks
 }
 
 /** A Job's name cannot change, so one that the cluster would confuse with another's is refused. */
-function checkJobName(id: string, task: string, isIndexed: boolean, { cluster: { maxJobNameLength } }: Installation, place: Place): void {
+function checkJobName(
+  id: string,
+  task: string,
+  isIndexed: boolean,
+  { cluster: { maxJobNameLength } }: Installation,
+  place: Place,
+): void {
   // An Indexed Job's pods have its name and their index as their host name.
   const most = Math.min(maxJobNameLength, isIndexed ? MAX_NAME - '-0'.length : MAX_NAME);
   if (jobName(id, task).length <= most) return;
@@ -121,7 +133,9 @@ function checkJobName(id: string, task: string, isIndexed: boolean, { cluster: {
     most === maxJobNameLength
       ? `maxJobNameLength, ${most}, so its pod could get the NetworkPolicies of another Job`
       : `${most} characters, which is the limit where a run has if or when`;
-  place.report(`its Job's name is over ${why}; shorten the run's id or the task's name by ${count(excess, 'character')}`);
+  place.report(
+    `its Job's name is over ${why}; shorten the run's id or the task's name by ${count(excess, 'character')}`,
+  );
 }
 
 /** Each task's depth: one more than that of the deepest task that it needs. Reports unknown tasks and cycles. */

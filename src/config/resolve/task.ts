@@ -58,10 +58,14 @@ export function resolveTask(
     Step,
     ...Step[],
   ];
-  const condition = input.if === undefined ? undefined : resolveStep({ run: input.if }, input, process, context, place, 'if');
+  const condition =
+    input.if === undefined ? undefined : resolveStep({ run: input.if }, input, process, context, place, 'if');
   checkVariables(input, input.cmds.some(dropsNonShellNames) ? 'shell' : 'runner', place);
   const network = resolveNetwork(input.network, context, place.at('network'));
-  if (network === 'none' && [...steps, condition ?? steps[0]].some(({ secrets }) => secrets.some(({ provider }) => provider))) {
+  if (
+    network === 'none' &&
+    [...steps, condition ?? steps[0]].some(({ secrets }) => secrets.some(({ provider }) => provider))
+  ) {
     place
       .at('network')
       .report("a provider uses the task's network, and network: none reaches nothing; allow the provider's host");
@@ -138,7 +142,14 @@ function dropsNonShellNames({ run }: StepInput): boolean {
   return run !== undefined && !isForeignScript(run) && !shellIn(run)?.some((word) => word.endsWith('bash'));
 }
 
-function resolveStep(input: StepInput, task: TaskInput, below: Process, context: TaskContext, taskPlace: Place, ...path: Path): Step {
+function resolveStep(
+  input: StepInput,
+  task: TaskInput,
+  below: Process,
+  context: TaskContext,
+  taskPlace: Place,
+  ...path: Path
+): Step {
   const place = taskPlace.at(...path);
   const { run, command, when, workingDir } = withDefaults(stepSchema, input);
   checkVariables(input, dropsNonShellNames(input) ? 'shell' : 'runner', place);

@@ -41,7 +41,10 @@ export function resolveWork(
       places.set(resolved, read.place);
       return [resolved];
     });
-  const schedules = resolveAll(files.schedules, readSchedule, resolveSchedule, ({ value, place }) => ({ value: withoutExtensions(value), place }));
+  const schedules = resolveAll(files.schedules, readSchedule, resolveSchedule, ({ value, place }) => ({
+    value: withoutExtensions(value),
+    place,
+  }));
   const runs = resolveAll(files.runs, readRun, resolveRun, withTaskDefaults);
 
   const added = new Set([...files.runs, ...files.schedules].filter(({ isNew }) => isNew).map(({ file }) => file));

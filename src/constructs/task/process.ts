@@ -126,7 +126,10 @@ function directHosts({ installation: { cluster }, task }: TaskProps): string[] {
 }
 
 function proxyVariables(props: TaskProps): TextMap {
-  const { installation: { upstreamProxy, cluster }, task } = props;
+  const {
+    installation: { upstreamProxy, cluster },
+    task,
+  } = props;
   const [local, proxy] = [directHosts(props), proxyOf(task)];
   if (proxy) {
     // A Service has an address of the primary family.

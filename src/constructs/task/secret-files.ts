@@ -72,7 +72,12 @@ export class SecretFiles {
     const name = this.nextName();
     const isLine = typeof command === 'string';
     const program = isLine ? [...shellCommand(command), provider] : command.map(literal);
-    const options = [...onceOption(this.props.task), ...(isLine ? ['shell'] : []), `save=${fileIn(volume)}`, `mask=${TOKEN_FILE}`];
+    const options = [
+      ...onceOption(this.props.task),
+      ...(isLine ? ['shell'] : []),
+      `save=${fileIn(volume)}`,
+      `mask=${TOKEN_FILE}`,
+    ];
     this.containers.push({
       name,
       image,

@@ -1,7 +1,16 @@
 import { Construct } from 'constructs';
 import type { Flow } from '../../config/model.js';
 import { hasGate } from '../../config/shared.js';
-import { DONE_CONTAINER, FLOW_EXIT, GATE_CONTAINER, GATE_EXIT, INDEX, KILLED_EXIT_CODES, SKIP_CONTAINER, WORKSPACE_CONTAINER } from '../../core/containers.js';
+import {
+  DONE_CONTAINER,
+  FLOW_EXIT,
+  GATE_CONTAINER,
+  GATE_EXIT,
+  INDEX,
+  KILLED_EXIT_CODES,
+  SKIP_CONTAINER,
+  WORKSPACE_CONTAINER,
+} from '../../core/containers.js';
 import { fieldsAt } from '../../core/fields.js';
 import { FOLDERS } from '../../core/folders.js';
 import { jobName } from '../../core/names.js';
@@ -59,7 +68,10 @@ export class TaskJob extends Construct {
 }
 
 export function jobSpec(props: TaskProps): k8s.JobSpec {
-  const { retries: { onEviction, onFailure, onAny }, flow } = props.task;
+  const {
+    retries: { onEviction, onFailure, onAny },
+    flow,
+  } = props.task;
   const retries = onEviction + onFailure + onAny;
   return {
     ...(flow ? indexes(flow, retries) : { backoffLimit: retries }),

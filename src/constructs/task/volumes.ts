@@ -88,7 +88,9 @@ export function folderMounts(props: TaskProps): k8s.VolumeMount[] {
 }
 
 export function secretPaths({ steps, condition }: Task): string[] {
-  return [...steps, ...(condition ? [condition] : [])].flatMap(({ secrets }) => secrets.flatMap(({ path }) => path ?? []));
+  return [...steps, ...(condition ? [condition] : [])].flatMap(({ secrets }) =>
+    secrets.flatMap(({ path }) => path ?? []),
+  );
 }
 
 /**

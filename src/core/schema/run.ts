@@ -132,7 +132,7 @@ export const taskSchema = object({
   }),
   if: optional(text, {
     description:
-      "A shell line that runs before the steps. Exit code 1 skips the task, and a higher code fails it. It needs Kubernetes 1.31.",
+      'A shell line that runs before the steps. Exit code 1 skips the task, and a higher code fails it. It needs Kubernetes 1.31.',
     example: 'test "$BRANCH" = main',
   }),
   services: optional(unlessEmpty(services), {
@@ -149,7 +149,8 @@ export const taskSchema = object({
     example: [{ path: 'node_modules' }],
   }),
   network: optional(taskNetwork, {
-    description: 'What the task may reach: open, none, or a list of allowed hosts. With learn, it reaches any public host through a proxy, which records the hosts.',
+    description:
+      'What the task may reach: open, none, or a list of allowed hosts. With learn, it reaches any public host through a proxy, which records the hosts.',
     example: { allow: ['registry.npmjs.org'] },
     unset: "the caller's defaultNetwork",
   }),
@@ -210,7 +211,8 @@ export const runSchema = object({
     example: { test: { image: 'node:22', cmds: ['npm test'] } },
   }),
   defaults: optional(unlessEmpty(z.record(z.string(), z.unknown())), {
-    description: "Keys of a task, for every task of the run. Maps merge with a task's own, lists are replaced, and null removes.",
+    description:
+      "Keys of a task, for every task of the run. Maps merge with a task's own, lists are replaced, and null removes.",
     example: { image: 'node:22', network: 'none' },
   }),
   startBy: optional(time, {

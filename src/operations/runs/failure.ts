@@ -43,7 +43,10 @@ export function whyFailed(objects: TaskObjects, keys: LabelKeys): Reason {
   }
 
   if (job.spec.completionMode === 'Indexed' && !job.spec.successPolicy) {
-    return { code: 'cannot-start', detail: "if and when need Kubernetes 1.31, and this cluster has dropped the Job's successPolicy" };
+    return {
+      code: 'cannot-start',
+      detail: "if and when need Kubernetes 1.31, and this cluster has dropped the Job's successPolicy",
+    };
   }
 
   const record = failureRecordOf(job);
@@ -76,8 +79,10 @@ function recordedEviction(record: string): Reason | undefined {
 
 function recordedOutcome(job: Job): Reason | undefined {
   const index = outcomeIndexOf(job);
-  if (index === INDEX.stepFailed) return { code: 'step-failed', detail: 'a step or the upload has failed, and its pod is gone' };
-  const detail = 'its pod is gone; it was evicted or deleted, had reached its timeout or memory limit, or had failed before its steps';
+  if (index === INDEX.stepFailed)
+    return { code: 'step-failed', detail: 'a step or the upload has failed, and its pod is gone' };
+  const detail =
+    'its pod is gone; it was evicted or deleted, had reached its timeout or memory limit, or had failed before its steps';
   return index === INDEX.otherFailure ? { code: 'evicted', detail } : undefined;
 }
 
@@ -141,6 +146,7 @@ function exitReason({ container = '', exitCode = 0, reason, message }: Omit<PodP
   }
   if (container === ARTIFACTS_CONTAINER) return exited('upload-failed', 'rclone');
   if (container === DONE_CONTAINER) return message ? exited('handover-failed') : exited('step-failed', 'a step');
-  if (exitCode === FLOW_EXIT.nextIndex) return { code: 'handover-failed', detail: 'it was skipped, and no later pod could record that' };
+  if (exitCode === FLOW_EXIT.nextIndex)
+    return { code: 'handover-failed', detail: 'it was skipped, and no later pod could record that' };
   return exited('cannot-start');
 }

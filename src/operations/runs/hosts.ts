@@ -34,7 +34,8 @@ export async function hostsAskedFor(target: RunTarget, tasks: readonly TaskStatu
       // A tunnel is logged when it closes, which may be long after its pod has ended.
       const client = own.find(({ pod }) => hadAddress(pod, address, Number(end) - Number(took) / 1000));
       // Squid writes this for a connection that brought no request, such as the gate's.
-      if (client && !url.startsWith('error:')) asked.push({ task: client.task, host: hostOf(url), isRefused: result === 'TCP_DENIED/403' });
+      if (client && !url.startsWith('error:'))
+        asked.push({ task: client.task, host: hostOf(url), isRefused: result === 'TCP_DENIED/403' });
     }
   }
   return [...groupBy(asked, ({ task, host, isRefused }) => `${task} ${host} ${isRefused}`)]

@@ -81,7 +81,9 @@ export async function readRuns(cluster: Client, keys: LabelKeys, query: RunQuery
     const own = pods.get(uid) ?? [];
     const last = own.at(-1);
     const start =
-      job.spec.completionMode === 'Indexed' ? `${name.slice(0, POD_NAME.start - '-0-'.length)}-0-` : `${name}-`.slice(0, POD_NAME.start);
+      job.spec.completionMode === 'Indexed'
+        ? `${name.slice(0, POD_NAME.start - '-0-'.length)}-0-`
+        : `${name}-`.slice(0, POD_NAME.start);
     const ofPods = podEvents.get(runKey(job.metadata.namespace, start)) ?? [];
     // A Job of the same name may have come before this one.
     const events = [...(warnings?.get(uid) ?? []), ...ofPods.filter((event) => timeOf(event) >= creationTimestamp)];

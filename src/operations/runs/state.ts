@@ -76,8 +76,17 @@ export function runStatus(
     ...(declared?.tasks.map(({ name, depth }) => [name, depth] as const) ?? []),
   ]);
   const order = ({ name }: Pick<TaskStatus, 'name'>): number => waves.get(name) ?? Number.MAX_SAFE_INTEGER;
-  const present = observed.map((task) => inItsRun(task, observed.filter((each) => hasFailed(each) && order(each) < order(task)), keys));
-  const names = new Set([...(declared?.tasks.map(({ name }) => name) ?? []), ...jobs.flatMap(({ runTasks }) => runTasks)]);
+  const present = observed.map((task) =>
+    inItsRun(
+      task,
+      observed.filter((each) => hasFailed(each) && order(each) < order(task)),
+      keys,
+    ),
+  );
+  const names = new Set([
+    ...(declared?.tasks.map(({ name }) => name) ?? []),
+    ...jobs.flatMap(({ runTasks }) => runTasks),
+  ]);
   for (const { name } of present) names.delete(name);
   const startBy = declared ? declared.startBy : parseTime(jobs[0]?.startBy ?? '');
 
@@ -88,7 +97,12 @@ export function runStatus(
     const expired = expiry(name, startBy, now);
     // Argo CD holds back later waves only. A Job of the failed task's own wave may still come.
     if (failures.length > 0)
-      return { name, state: 'skipped', reason: afterFailure(present), endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt };
+      return {
+        name,
+        state: 'skipped',
+        reason: afterFailure(present),
+        endedAt: failures.find(isEarlier)?.endedAt ?? expired?.endedAt,
+      };
     return (
       expired ?? {
         name,
@@ -106,7 +120,11 @@ function inItsRun(task: TaskStatus, failures: readonly TaskStatus[], keys: Label
   if (!task.objects || hasFailed(task)) return task;
   // Its Job has failed for an earlier task. Without that task's Job, the run must still not pass for a success.
   if (holdsLaterWaves(task) && failures.length === 0) {
-    return { ...task, state: 'failed', reason: { code: 'job-deleted', detail: "an earlier task has failed, and that task's Job no longer shows it" } };
+    return {
+      ...task,
+      state: 'failed',
+      reason: { code: 'job-deleted', detail: "an earlier task has failed, and that task's Job no longer shows it" },
+    };
   }
   if (task.state !== 'skipped') return task;
   const { when } = readJob(task.objects.job, keys);
@@ -167,7 +185,12 @@ function taskStatus(objects: TaskObjects, keys: LabelKeys, now: number, lostNode
   const last = pods.at(-1);
   const { kind, container } = (last && podProblemOf(last)) ?? {};
   const exit = containersOf(last).find((each) => each.name === container)?.state?.terminated;
-  if (kind === 'out-of-memory' && exit?.exitCode === 0 && !hasRetriesLeft(job) && job.spec.completionMode !== 'Indexed') {
+  if (
+    kind === 'out-of-memory' &&
+    exit?.exitCode === 0 &&
+    !hasRetriesLeft(job) &&
+    job.spec.completionMode !== 'Indexed'
+  ) {
     const endedAt = parseTime(exit.finishedAt ?? '') ?? now;
     return { name, state: 'failed', reason: whyFailed(objects, keys), endedAt, objects };
   }

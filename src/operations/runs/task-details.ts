@@ -45,7 +45,9 @@ function attemptsOf(job: Job): number | undefined {
   const { failed = 0, uncountedTerminatedPods: uncounted } = job.status ?? {};
   const hasOneMore = !hasEnded(job) || hasSucceeded(job);
   // Each index that has failed stands for one pod beside the attempts: the next one.
-  const recorders = hasOneMore ? Number(job.status?.failedIndexes?.match(/\d+$/)?.[0] ?? -1) + 1 : (outcomeIndexOf(job) ?? 0);
+  const recorders = hasOneMore
+    ? Number(job.status?.failedIndexes?.match(/\d+$/)?.[0] ?? -1) + 1
+    : (outcomeIndexOf(job) ?? 0);
   const pods = failed + (uncounted?.failed?.length ?? 0) + Number(hasOneMore);
   return Math.min(Math.max(pods - recorders, 1), retriesOf(job) + 1);
 }

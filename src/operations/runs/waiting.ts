@@ -6,7 +6,15 @@ import { isClaimName } from '../../core/names.js';
 import type { TextMap } from '../../core/text.js';
 import { isQueued, MANAGED_BY_KUEUE, type Workload } from '../../kube/kueue.js';
 import { type PodProblem, podProblemOf, PULL_FAILURES, recordedProblem } from '../../kube/pod-problem.js';
-import { containersOf, hasRun, hasStarted, isFinished, retriesOf, trueCondition, zonesDiffer } from '../../kube/tasks.js';
+import {
+  containersOf,
+  hasRun,
+  hasStarted,
+  isFinished,
+  retriesOf,
+  trueCondition,
+  zonesDiffer,
+} from '../../kube/tasks.js';
 import { servicesUsedBy } from '../../manifests/job.js';
 import { metadataMap } from '../../manifests/pod.js';
 import { describeContainer, gateOf, helperGateFailure } from './containers.js';

@@ -70,7 +70,9 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
         : editsNotInterpreted(pair, [edit]),
     ),
     // That of an Indexed Job also counts the pods that record the outcome.
-    ...(after.retries === before.retries ? [] : under(RETRIES)).map((edit) => change(...retryEffect(edit, after.retries > before.retries))),
+    ...(after.retries === before.retries ? [] : under(RETRIES)).map((edit) =>
+      change(...retryEffect(edit, after.retries > before.retries)),
+    ),
     ...under(...notes).map((edit) => change('neutral', describeEdit(edit, say`the annotation ${edit.path[2] ?? ''}`))),
   ];
 

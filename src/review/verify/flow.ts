@@ -17,7 +17,9 @@ export function flowFlaws(task: Task, others: readonly Task[]): string[] {
   const { spec, pod, syncWave } = task;
   if (spec.completionMode !== 'Indexed') {
     const hasOnce = pod.allContainers.some((each) => runnerOptionsOf(each)?.includes('once'));
-    return hasOnce ? ['its steps wait for an index, and it is no Indexed Job, so it can succeed without running them'] : [];
+    return hasOnce
+      ? ['its steps wait for an index, and it is no Indexed Job, so it can succeed without running them']
+      : [];
   }
 
   const last = spec.maxFailedIndexes === names.INDEX.otherFailure ? names.INDEX.otherFailure : names.INDEX.skipped;
@@ -27,7 +29,9 @@ export function flowFlaws(task: Task, others: readonly Task[]): string[] {
     ...differs('its successPolicy', spec.successPolicy, { rules: [{ succeededCount: 1 }] }),
     ...differs('its maxFailedIndexes', spec.maxFailedIndexes, last),
     ...differs('its number of completions', spec.completions, last + 2),
-    ...(typeof spec.backoffLimitPerIndex === 'number' ? [] : ['it has no backoffLimitPerIndex, and its steps may run twice']),
+    ...(typeof spec.backoffLimitPerIndex === 'number'
+      ? []
+      : ['it has no backoffLimitPerIndex, and its steps may run twice']),
     ...differs('the task and wave of its container workspace', flowWordsOf(pod)?.slice(0, 2), own),
     ...differs('the first arguments of its container done', done.slice(0, 3), ['flow', ...own]),
     ...pod.allContainers

@@ -58,7 +58,9 @@ export function ownContainerFlaws(scope: PodScope): string[] {
       if (!form || (otherKeys(fields, PLAIN_FIELDS).length === 0 && form(container, scope))) return [];
       return `the container ${name} is one of Paddock's own, and does not run just what Paddock writes there`;
     }),
-    ...allContainers.filter(({ name }) => name.startsWith(names.STEP_PREFIX) || name === names.IF_CONTAINER).flatMap(stepFlaws),
+    ...allContainers
+      .filter(({ name }) => name.startsWith(names.STEP_PREFIX) || name === names.IF_CONTAINER)
+      .flatMap(stepFlaws),
     ...runnerFlaws(scope.pod),
   ];
 }

@@ -17,6 +17,8 @@ const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 1);
 /** Of each round's runs. One hangs for each fault of pods. */
 const FATES = ['ends', 'ends', 'fails', 'hangs', 'hangs'];
 const RUNS_A_ROUND = FATES.length;
+/** One run of each fate also has a task that is skipped, and a report with `when: always`. */
+const hasReport = (id) => /-[123]$/.test(id);
 const POD_FAULTS = ['evicted pods', 'deleted pods'];
 /** Each task needs the one before it. */
 const STEPS = { build: ['build-1', 'build-2'], deploy: ['deploy-1'] };
@@ -49,13 +51,21 @@ function runOf({ id, fate, at }) {
       steps.map((name) => step(name, name === at ? fate : 'ends')),
       { keep: [{ path: '/witness', size: '1Mi' }], ...more },
     );
-  return { volumeScope: id, tasks: { build: taskOf(STEPS.build), deploy: taskOf(STEPS.deploy, { needs: ['build'] }) } };
+  const tasks = { build: taskOf(STEPS.build), deploy: taskOf(STEPS.deploy, { needs: ['build'] }) };
+  const flow = {
+    docs: task('exit 9', { needs: ['build'], if: 'false' }),
+    report: {
+      ...taskOf([], { needs: ['deploy', 'docs'], when: 'always' }),
+      cmds: ['echo "$PADDOCK_NEEDS" >>/witness/log'],
+    },
+  };
+  return { volumeScope: id, tasks: { ...tasks, ...(hasReport(id) && flow) } };
 }
 
 /** The lines of a run's steps, read from the volumes themselves, so that those of a deleted claim count too. */
-function witnessOf(id) {
+function witnessOf(id, tasks = Object.keys(STEPS)) {
   const volumes = list('', 'persistentvolumes').filter(({ spec }) => spec.claimRef?.namespace === ana);
-  return Object.keys(STEPS).flatMap((name) => {
+  return tasks.flatMap((name) => {
     const [job] = lab
       .objects(`dist/runs/${ana}/${id}`)
       .filter(({ metadata }) => metadata.labels['faults.dev/id'] === name);
@@ -145,7 +155,7 @@ async function playRound(round) {
 }
 
 beforeAll(async () => {
-  const callers = { ana: { subject: 'ana', maxRunningTasks: RUNS_A_ROUND } };
+  const callers = { ana: { subject: 'ana', maxRunningTasks: 2 * RUNS_A_ROUND } };
   await lab
     .configure({ networkPolicy: 'unenforced', pruner: { ...NO_PASSES, grace: '0s' }, callers })
     .push()
@@ -191,6 +201,16 @@ describe(`with the seed ${SEED}`, () => {
     }
   });
 
+  test('each report ran once, and saw what the steps bear out', () => {
+    const reported = [...witnesses].filter(([id]) => hasReport(id));
+    expect(reported).toHaveLength(ROUNDS * 3);
+    for (const [id, lines] of reported) {
+      const last = lines.at(-1);
+      const deploy = last === 'ended deploy-1' ? 'succeeded' : last.endsWith('deploy-1') ? 'failed' : 'skipped';
+      expect(witnessOf(id, ['report']), id).toEqual([`deploy=${deploy} docs=skipped`]);
+    }
+  });
+
   test('no cancelled run started', async () => {
     expect(cancelled).toHaveLength(ROUNDS);
     for (const id of cancelled) await expectCancelToHold(id);
@@ -198,7 +218,7 @@ describe(`with the seed ${SEED}`, () => {
 
   test('no claim was lost', () => {
     const standing = list(ana, 'pvc').filter(({ metadata }) => !metadata.deletionTimestamp);
-    expect(claimUids.size).toBe(ROUNDS * RUNS_A_ROUND * 3);
+    expect(claimUids.size).toBe(ROUNDS * (RUNS_A_ROUND * 3 + 3));
     expect(new Set(standing.map(({ metadata }) => metadata.uid))).toEqual(claimUids);
   });
 });

@@ -62,14 +62,19 @@ const RUNS = {
       go: {
         image: BUSYBOX,
         network: 'learn',
-        cmds: [['public.test', 'other.test', 'private.test', PRIVATE_HOST].map((host) => `wget -qO /dev/null http://${host}/ || true`).join('\n')],
+        cmds: [
+          ['public.test', 'other.test', 'private.test', PRIVATE_HOST]
+            .map((host) => `wget -qO /dev/null http://${host}/ || true`)
+            .join('\n'),
+        ],
       },
     },
   },
 };
 
 const results = {};
-const statesOf = ({ tasks }) => Object.fromEntries(tasks.map(({ name, state, reasonCode }) => [name, [state, reasonCode].filter(Boolean).join(' ')]));
+const statesOf = ({ tasks }) =>
+  Object.fromEntries(tasks.map(({ name, state, reasonCode }) => [name, [state, reasonCode].filter(Boolean).join(' ')]));
 const logOf = async (id, task) => (await paddock(lab, ['logs', `shop/${id}`, '--task', task])).stdout;
 const reportOf = (id, web) => `shop/${id}/report ${commit}|web $(false)|build-api=skipped build-web=${web}|web\n`;
 
@@ -84,10 +89,19 @@ async function atWork(id) {
 
 beforeAll(async () => {
   lab.configure({ callers: { shop: { subject: 'shop', maxRunningTasks: 20 } } });
-  lab.push(Object.fromEntries(Object.entries(RUNS).map(([id, run]) => [`config/runs/shop/${id}.yaml`, run]))).bootstrap();
+  lab
+    .push(Object.fromEntries(Object.entries(RUNS).map(([id, run]) => [`config/runs/shop/${id}.yaml`, run])))
+    .bootstrap();
   await lab.addSecrets(shop, { git: GIT_TOKEN });
   const wait = async (id) => {
-    const { status, stdout, stderr } = await paddock(lab, ['wait', `shop/${id}`, '--timeout', '8m', '--format', 'json']);
+    const { status, stdout, stderr } = await paddock(lab, [
+      'wait',
+      `shop/${id}`,
+      '--timeout',
+      '8m',
+      '--format',
+      'json',
+    ]);
     results[id] = { status, stderr, ...JSON.parse(stdout || '{}') };
   };
   await Promise.all([
@@ -106,12 +120,19 @@ const OTHERS = { plan: 'succeeded', 'build-api': 'skipped condition-not-met', re
 
 test('a passing run builds what has changed, and hands on values as text', async () => {
   expect(results.passing).toMatchObject({ status: 0, state: 'succeeded' });
-  expect(statesOf(results.passing)).toEqual({ ...OTHERS, 'build-web': 'succeeded', alarm: 'skipped condition-not-met' });
+  expect(statesOf(results.passing)).toEqual({
+    ...OTHERS,
+    'build-web': 'succeeded',
+    alarm: 'skipped condition-not-met',
+  });
   expect(await logOf('passing', 'report')).toBe(reportOf('passing', 'succeeded'));
 });
 
 test('after a failing build only the report runs, and the run fails with the first cause', async () => {
-  expect(results.failing).toMatchObject({ status: 1, reason: 'step failed: step 1 exited with code 3 (task build-web)' });
+  expect(results.failing).toMatchObject({
+    status: 1,
+    reason: 'step failed: step 1 exited with code 3 (task build-web)',
+  });
   expect(statesOf(results.failing)).toEqual({
     ...OTHERS,
     'build-web': 'failed step-failed',
