@@ -1,6 +1,6 @@
 // What checkout, steps, secrets, a matrix and artifacts make of a pod. What they do is tested on the cluster.
 import { describe, expect, test } from 'vitest';
-import { ANA, configOf, load, podOf, problemsOf, render, runOf } from '../support/config.js';
+import { ANA, configOf, CONTEXT, load, podOf, problemsOf, render, runOf } from '../support/config.js';
 
 const REPO = 'https://git.example.com/acme/shop.git';
 const MAIN = {
@@ -68,7 +68,7 @@ test("a step's own variables, secrets and resources go over its task's", async (
     resources: { limits: { cpu: 1, memory: '1Gi' } },
     cmds: [own, 'true'],
   });
-  expect(variables(named(spec, 'step-1'))).toEqual({ A: 'step', B: 'task', S: 'plain' });
+  expect(variables(named(spec, 'step-1'))).toEqual({ ...CONTEXT, A: 'step', B: 'task', S: 'plain' });
   expect(named(spec, 'step-1')).toMatchObject({
     workingDir: '/workspace/web',
     resources: { limits: { cpu: '1', memory: '2Gi' } },
@@ -97,7 +97,10 @@ describe('a matrix', () => {
     const pods = await podsOf(tasks);
     expect(Object.keys(pods).sort()).toEqual(['ship', 'test-my-sql-20', 'test-my-sql-22-10']);
     const step = named(pods['test-my-sql-22-10'], 'step-1');
-    expect([step.image, variables(step)]).toEqual(['node:22.10', { NODE: '22.10', DB: 'My SQL' }]);
+    expect([step.image, variables(step)]).toEqual([
+      'node:22.10',
+      { ...CONTEXT, PADDOCK_TASK: 'test-my-sql-22-10', NODE: '22.10', DB: 'My SQL' },
+    ]);
     expect(load(configWith(tasks)).runs[0].tasks[0]).toMatchObject({
       depth: 1,
       needs: ['test-my-sql-20', 'test-my-sql-22-10'],
@@ -299,7 +302,7 @@ test("a value that names its own variable builds on the task's and the image's, 
     cmds: [{ run: 'true', env: { PATH: '~/bin:${PATH}' } }],
   });
   expect(named(spec, 'step-1').command).toContain('expand=PATH=$HOME/bin:/task:$PATH');
-  expect(variables(named(spec, 'step-1'))).toEqual({ PRICE: '5 $EURO' });
+  expect(variables(named(spec, 'step-1'))).toEqual({ ...CONTEXT, PRICE: '5 $EURO' });
 });
 
 test.each([

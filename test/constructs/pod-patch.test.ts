@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configOf, podOf, problemsOf, render, runOf } from '../support/config.js';
+import { configOf, CONTEXT, podOf, problemsOf, render, runOf } from '../support/config.js';
 import { workspace } from '../support/workspace.js';
 
 const add = (path, value) => ({ op: 'add', path, value });
@@ -35,7 +35,9 @@ test('gives a CA bundle to every container, and leaves the gate as it was', asyn
   ]);
   for (const { volumeMounts } of [tools, first, second, ...spec.containers])
     expect(volumeMounts).toContainEqual({ name: 'patch-ca', mountPath: '/etc/ca' });
-  expect([first.env, second.env]).toEqual(['/etc/ca', '/own'].map((value) => [{ name: 'SSL_CERT_DIR', value }]));
+  const context = Object.entries(CONTEXT).map(([name, value]) => ({ name, value }));
+  expect(first.env).toEqual([...context, { name: 'SSL_CERT_DIR', value: '/etc/ca' }]);
+  expect(second.env).toEqual([{ name: 'SSL_CERT_DIR', value: '/own' }, ...context]);
 });
 
 test.each(['/cache', '/cache/', '//cache', 'cache/.'])(

@@ -40,6 +40,7 @@ test("a tick's pod is that of a run's task, and shares its cache and its proxy",
   const { template, ...ofJob } = find('Job').spec;
 
   expect(jobTemplate.spec).toMatchObject(ofJob);
+  template.spec.initContainers.at(-1).env.find(({ name }) => name === 'PADDOCK_RUN').value = 'nightly';
   expect({ ...jobTemplate.spec.template.spec, affinity: undefined }).toEqual({ ...template.spec, affinity: undefined });
   expect(all('PersistentVolumeClaim')).toHaveLength(1);
   for (const { labels } of [jobTemplate.metadata, jobTemplate.spec.template.metadata]) {

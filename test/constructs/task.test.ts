@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { configOf, podOf, render, runOf } from '../support/config.js';
+import { configOf, CONTEXT, podOf, render, runOf } from '../support/config.js';
 
 const enforced = { networkPolicy: 'enforced' };
 const { go } = runOf().tasks;
@@ -160,6 +160,7 @@ test('an open task gets the company proxy in both cases, and a task without a ne
   const [url, direct] = ['http://proxy.example.com:8080', 'localhost,127.0.0.1,db,.corp,10.0.0.0/8'];
 
   expect(variablesOf(await podOf({ services: { db: { image: 'x' } } }, { main }))).toEqual({
+    ...CONTEXT,
     http_proxy: url,
     https_proxy: url,
     no_proxy: direct,
@@ -167,7 +168,7 @@ test('an open task gets the company proxy in both cases, and a task without a ne
     HTTPS_PROXY: url,
     NO_PROXY: direct,
   });
-  expect(variablesOf(await podOf({ network: 'none' }, { main }))).toEqual({});
+  expect(variablesOf(await podOf({ network: 'none' }, { main }))).toEqual(CONTEXT);
 });
 
 test.each([

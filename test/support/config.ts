@@ -49,6 +49,9 @@ export async function render(files) {
   return { texts, objects, all, find };
 }
 
+/** The variables that each step of `podOf` has. */
+export const CONTEXT = { PADDOCK_CALLER: 'ana', PADDOCK_RUN: 'job', PADDOCK_TASK: 'go' };
+
 /** The pod of a run with one task. */
 export async function podOf(task, { main = {}, ana = {}, run = {} } = {}) {
   const { find } = await render(configOf({ main, ana, runs: { job: runOf(task, run) } }));

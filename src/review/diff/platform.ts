@@ -29,8 +29,9 @@ const OF_LISTENERS =
 
 const changeOf = (effect: Effect, text: Phrase): Change => ({ area: 'platform', effect, text });
 
-/** The fields of an ApplicationSet that verify holds to the root Application's source. */
-const OF_SETS = /^spec\.(?:generators|template\.metadata\.(?:name|labels)|template\.spec\.project)/;
+/** The fields of an ApplicationSet that verify holds to one form, or to the root Application's source. */
+const OF_SETS =
+  /^spec\.(?:generators|template\.metadata\.(?:name|labels)|template\.spec\.(?:project|ignoreDifferences))/;
 const SETS_CHANGE = changeOf(
   'neutral',
   say`the ApplicationSets get the form of this release, and make the same Applications`,

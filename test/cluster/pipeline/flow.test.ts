@@ -53,7 +53,16 @@ const RUNS = {
   late: {
     defaults: { image: BUSYBOX, network: 'none' },
     tasks: {
-      slow: { timeout: '45s', cmds: [HANGS] },
+      slow: { timeout: '75s', cmds: [HANGS] },
+      // Nothing links it, and the pod that records its failure has to get past all of these.
+      lint: {
+        checkout: { repo: source.url, secret: 'git' },
+        network: { allow: ['public.test'] },
+        secrets: [{ path: '/token', mode: '0400', secret: 'git', key: 'token' }],
+        services: { web: { image: BUSYBOX, cmd: 'exec httpd -f -p 8080 -h /tmp', ports: [8080] } },
+        if: 'mistyped',
+        cmds: ['echo linted'],
+      },
       alarm: { needs: ['slow'], when: 'failure', retries: { onFailure: 1 }, cmds: ['echo "$PADDOCK_NEEDS"'] },
     },
   },
@@ -154,8 +163,11 @@ test('an evicted build is not run again, and the report sees it as failed', asyn
   expect(await logOf('evicted', 'report')).toContain(reportOf('evicted', 'failed'));
 });
 
-test('a timeout starts the task for failures, which its retries do not repeat', async () => {
-  expect(statesOf(results.late)).toEqual({ slow: 'failed timeout', alarm: 'succeeded' });
+test('a timeout and a mistyped if start the task for failures, which its retries do not repeat', async () => {
+  expect(statesOf(results.late)).toEqual({ slow: 'failed timeout', lint: 'failed step-failed', alarm: 'succeeded' });
+  expect(results.late.tasks.find(({ name }) => name === 'lint').reason).toBe(
+    'step failed: its if exited with code 127',
+  );
   expect(await logOf('late', 'alarm')).toContain('slow=failed\n');
   expect(lab.pods(shop, 'late', 'alarm')).toHaveLength(1);
 });
@@ -173,7 +185,9 @@ test('learn admits public hosts alone, and --hosts gives the list to paste', asy
   const ofList = await paddock(lab, ['logs', 'shop/passing', '--hosts']);
   expect(ofList.stdout).toBe('# the task plan\nnetwork:\n  allow:\n    - public.test\n');
   for (const flag of ['--hosts', '--denied'])
-    expect((await paddock(lab, ['logs', 'shop/late', flag])).stdout).toMatch(/^No task of the run has a proxy/);
+    expect((await paddock(lab, ['logs', 'shop/late', '--task', 'slow', flag])).stdout).toMatch(
+      /^The task slow has no proxy/,
+    );
 });
 
 test('every outcome outlasts the pods', async () => {

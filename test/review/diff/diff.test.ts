@@ -185,7 +185,11 @@ describe('a change to the config', () => {
             'config/runs/bob': null,
           })
           .synth(),
-      ['neutral caller [rob] the name goes from bob to rob'],
+      [
+        // A step has its caller's name in PADDOCK_CALLER.
+        'ignored run [rob] runs that Argo CD has begun keep their old env, even in tasks that still wait; to change a run, cancel it and add it under a new id: rob/hello/greet',
+        'neutral caller [rob] the name goes from bob to rob',
+      ],
     ],
     [
       'a new identity in a pinned namespace',

@@ -86,7 +86,7 @@ test.each([
   ],
   [
     'learn under a maxNetwork',
-    ({ kind, metadata: { annotations } }) => {
+    ({ kind, metadata: { annotations } = {} }) => {
       const key = 'paddock.dev/run-settings';
       if (kind === 'Namespace') annotations[key] = annotations[key].replace('maxNetwork: open', 'maxNetwork: none');
     },
