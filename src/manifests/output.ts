@@ -5,6 +5,7 @@ import { canonical, type Fields, isFields } from '../core/fields.js';
 import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
 import { type LabelKeys, labelKeys, MANAGED_BY, managedLabels } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
+import { Recent } from '../core/recent.js';
 import { thisRelease } from '../core/scripts.js';
 import { SYNC_WAVE } from '../core/sync-options.js';
 import { printable } from '../core/text.js';
@@ -18,7 +19,7 @@ import {
   readManifests,
   TYPES,
 } from './manifest.js';
-import type { Tree, TreeFile } from './tree.js';
+import { loaded, type Tree, type TreeFile } from './tree.js';
 import { parseDocuments } from './yaml.js';
 
 export type Part = 'bootstrap' | Folder['name'];
@@ -30,7 +31,7 @@ export interface Location {
   readonly run?: string;
 }
 
-const locations = new Map<string, Location | undefined>();
+const locations = new Recent<Location | undefined>(50_000);
 
 /** Undefined for a path that no Application reads. An Application does not look into subfolders. */
 export function locate(path: string): Location | undefined {
@@ -61,7 +62,7 @@ export interface Output {
   readonly installation: OutputNames;
   /** Files that belong to no caller, and the objects of those among them that Argo CD applies. */
   readonly common: { readonly files: Tree; readonly manifests: readonly Manifest[] };
-  /** By namespace, and not yet parsed: a comparison needs only the callers whose files differ. */
+  /** By namespace, and not yet parsed, so that a fleet can be read one caller at a time. */
   readonly callers: ReadonlyMap<string, Tree>;
 }
 
@@ -76,8 +77,8 @@ function readApplied(files: readonly TreeFile[]): Manifest[] {
 }
 
 export function readOutput(tree: Tree, folder: string): Output {
-  const callers = groupBy(tree, ({ path }) => locate(path)?.namespace ?? '');
-  const files = callers.get('') ?? [];
+  const callers = groupBy(tree, ({ path }) => locationOf(path)?.namespace ?? '');
+  const files = callers.get('')?.map(loaded) ?? [];
   callers.delete('');
   const manifests = readApplied(files);
   const installation = installationOf(manifests) ?? installationOf(readApplied([...callers.values()][0] ?? []));
@@ -120,8 +121,15 @@ export interface CallerOutput {
   readonly awaitsGuard?: boolean;
 }
 
-function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
-  const files = callers.get(namespace) ?? [];
+/** A file that is alike in `other`, the same caller in another output, shares its bytes and so is parsed once. */
+export function readCaller({ installation, callers }: Output, namespace: string, other?: CallerOutput): CallerOutput {
+  const known = new Map(other?.files.map(({ path, bytes }) => [path, bytes]));
+  const files = (callers.get(namespace) ?? []).map((file): TreeFile => {
+    const { path, place, regular, twin } = file;
+    const theirs = known.get(path);
+    const bytes = (twin && theirs) ?? file.bytes;
+    return { path, place, regular, bytes: theirs?.equals(bytes) ? theirs : bytes };
+  });
   const all = readApplied(files);
   const manifests = all.filter((each) => !isWaitForGuard(each, namespace, installation));
   const namespaceObject = ofType(inPart(manifests, 'callers'), TYPES.namespace).findLast(
@@ -165,7 +173,7 @@ export function systemNamespaceOf({ common, installation }: Output): Manifest | 
 }
 
 /** Callers with the same text share one value. */
-const recordsByText = new Map<string, Fields | undefined>();
+const recordsByText = new Recent<Fields | undefined>();
 
 /** What a Namespace records of the settings that govern runs. Undefined if that is missing, or is not a map. */
 export function runSettingsOf(namespace: Manifest | undefined, keys: LabelKeys): Fields | undefined {

@@ -5,6 +5,7 @@ import { remembered } from '../core/collections.js';
 import { decode } from '../core/decode.js';
 import { InputError, orNothing } from '../core/errors.js';
 import { type Fields, fieldsAt, isFields, listAt } from '../core/fields.js';
+import { detached, Recent } from '../core/recent.js';
 
 export interface Document {
   readonly value: unknown;
@@ -82,8 +83,8 @@ const ENTRY_STARTS = [0, 2, 4, 6, 8].map((indent) => new RegExp(`\\n {${indent}}
 const OUTER_LIST = /^ *(egress|initContainers):\n(?=( +- ))/;
 /** V8 hashes a longer text by its length alone, so a Map of thousands of like Jobs would be searched one by one. */
 const LONGEST_KEY = 16_383;
-const parsed = new Map<string, readonly [string, unknown] | false>();
-const parsedItems = new Map<string, readonly unknown[]>();
+const parsed = new Recent<readonly [string, unknown] | false>();
+const parsedItems = new Recent<readonly unknown[]>();
 
 /**
  * Most entries are the same for all callers, so each is parsed once and its value is shared. At 1,000 callers that
@@ -98,7 +99,7 @@ function parseByEntries(text: string, depth: number): Fields | undefined {
     next.lastIndex = start;
     const end = next.test(text) ? next.lastIndex - 2 * depth - 1 : text.length;
     const part = text.slice(start, end);
-    const parse = (): ReturnType<typeof parseEntry> => parseEntry(part, depth);
+    const parse = (): ReturnType<typeof parseEntry> => parseEntry(detached(part), depth);
     const entry = part.length > LONGEST_KEY ? parse() : remembered(parsed, part, parse);
     if (!entry || Object.hasOwn(map, entry[0])) return undefined;
     map[entry[0]] = entry[1];
@@ -125,7 +126,7 @@ function parseByItems(text: string, depth: number): readonly [string, unknown] |
   const items = text
     .slice(head.length)
     .split(new RegExp(`^(?=${dash})`, 'm'))
-    .map((item) => remembered(parsedItems, item, () => listAt(orNothing(() => parsePart(item, '', 0)))));
+    .map((item) => remembered(parsedItems, item, () => listAt(orNothing(() => parsePart(detached(item), '', 0)))));
   return items.every((item) => item.length === 1) ? [key, items.flat()] : undefined;
 }
 

@@ -4,7 +4,7 @@ import { InputError, orNothing, type Problem } from '../../core/errors.js';
 import { printable } from '../../core/text.js';
 import { changesBeyondRuns } from '../../review/git/only-runs.js';
 import { readOutput } from '../../manifests/output.js';
-import { readFolder } from '../../manifests/tree.js';
+import { listFolder } from '../../manifests/tree.js';
 import { guaranteesJson, guaranteesText } from '../../review/report/guarantees.js';
 import { type Finding, isBreach } from '../../review/verify/findings.js';
 import { verify } from '../../review/verify/verify.js';
@@ -39,7 +39,7 @@ async function check(options: CheckOptions): Promise<ExitCode> {
   if (beyondRuns?.length && loadConfig(options.config).app !== undefined) return refuseUnrendered(beyondRuns, options);
   const { plan, warnings } = await planOutput(options);
   const isCurrent = !isStale(plan) && plan.strays.length === 0;
-  const prove = (): Finding[] => verify(readOutput(readFolder(options.out), options.out));
+  const prove = (): Finding[] => verify(readOutput(listFolder(options.out), options.out));
   // A stale folder fails the check anyway, and synth mends one that is missing or holds a merge conflict.
   const findings = isCurrent ? prove() : orNothing(prove);
   const ok = isCurrent && !findings?.some(isBreach) && !beyondRuns?.length;

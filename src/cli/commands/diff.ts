@@ -3,7 +3,7 @@ import type { Problem } from '../../core/errors.js';
 import { diff as compare } from '../../review/diff/diff.js';
 import { type Effect, EFFECTS } from '../../review/diff/change.js';
 import { readBase } from '../../review/git/base.js';
-import { readFolder } from '../../manifests/tree.js';
+import { listFolder } from '../../manifests/tree.js';
 import { changesJson, changesText } from '../../review/report/changes.js';
 import { changesMarkdown } from '../../review/report/markdown.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
@@ -41,7 +41,7 @@ export function define(command: Command): void {
 
 async function diff({ base, config, out, failOn, format }: DiffOptions): Promise<ExitCode> {
   const warnings: Problem[] = [];
-  const tree = readFolder(out);
+  const tree = listFolder(out);
   const before = readBase(base, out, tree, (warning) => warnings.push(warning));
   const unseen = config === false ? [] : await (await import('../unsynthesized.js')).unsynthesized(config, out);
   const entries = compare({ ...before, folder: base }, { tree, folder: out }, unseen);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/errors.js';
 import { type Output, readOutput, refuseOtherRelease } from '../../manifests/output.js';
-import { readFolder } from '../../manifests/tree.js';
+import { listFolder } from '../../manifests/tree.js';
 import { readFences } from '../../operations/read-fences.js';
 import { isUnmodelledPolicy } from '../../review/network/policy.js';
 import { guaranteesJson, guaranteesText } from '../../review/report/guarantees.js';
@@ -38,7 +38,7 @@ export function define(command: Command): void {
 async function verify(named: string | undefined, { out, format, live, context }: VerifyOptions): Promise<ExitCode> {
   if (context !== undefined && !live) throw InputError.at('--context', 'names a cluster to ask; add --live');
   const folder = named ?? out;
-  const output = readOutput(readFolder(folder), folder);
+  const output = readOutput(listFolder(folder), folder);
   const findings = live ? await proveLive(output, context) : prove(output);
   const ok = !findings.some(isBreach);
   if (format === 'json') printJson({ ok, ...guaranteesJson(findings) });

@@ -6,7 +6,7 @@ import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import { beyond, type Binding, bindingsOf, describeRights, formatSubject, type Right, rightsOf } from '../rbac.js';
 import type { Change, Effect } from './change.js';
-import { describeEdit, editsOutside, isUnder } from './edits.js';
+import { describeEdit, editsOutside, inOneLine, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair, titleOf } from './pairs.js';
 
 /** The rights of the ClusterRoles that the outputs define, by name: those before the change, then those after it. */
@@ -90,7 +90,7 @@ export function roleChanges(pair: Pair, callers: readonly string[]): Change[] {
 /** An annotation of an account is how it gets an identity in a cloud. */
 export function ownAnnotations({ body }: Manifest): string[] {
   return [...textMapAt(body, 'metadata', 'annotations')].flatMap(([key, value]) =>
-    key === SYNC_WAVE ? [] : `${key}=${value}`,
+    key === SYNC_WAVE ? [] : `${key}=${inOneLine(['annotations', key], value)}`,
   );
 }
 

@@ -12,6 +12,7 @@ import { accountChanges, bindingChanges, otherBindingEdits } from './access.js';
 import type { Change } from './change.js';
 import { type CallerPair, type Context, isNewCaller, isRemovedCaller, nameOf } from './context.js';
 import { editsOutside } from './edits.js';
+import { withoutLabels } from './labels.js';
 import { namespaceChanges } from './namespace.js';
 import {
   contentOf,
@@ -37,7 +38,8 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const { installation, network, roles } = context;
   const { keys } = installation;
   const [added, removed] = [isNewCaller(caller), isRemovedCaller(caller)];
-  const pairs = pairsOf(before.manifests, after.manifests).flatMap((pair) => withoutNewName(pair, after.name, keys));
+  const { rest: pairs, changes: ofLabels } = withoutLabels(
+    pairsOf(before.manifests, after.manifests).flatMap((pair) => withoutNewName(pair, after.name, keys)), context);
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));
@@ -54,6 +56,7 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
     policiesOf(side).filter((policy) => !linkOf(policy, keys) && !halvesIn(policy, installation));
 
   return [
+    ...ofLabels,
     ...pairs
       .filter(isForeign)
       .flatMap((pair) =>
@@ -70,7 +73,7 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
     ...(added || !pairs.some(({ manifest }) => manifest.type === TYPES.roleBinding)
       ? []
       : bindingChanges(bindings(before), bindings(after), roles)),
-    ...runChanges(own.filter(isOfRun), before, after, context),
+    ...runChanges(own.filter(isOfRun), caller, context),
     ...own.filter((pair) => !isOfRun(pair)).flatMap((pair) => objectChanges(pair, caller, context)),
   ];
 }
@@ -87,11 +90,11 @@ function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change
   const { keys } = context.installation;
   switch (pair.manifest.type) {
     case TYPES.namespace:
-      return pair.before && pair.after ? namespaceChanges(pair, keys) : [objectNotInterpreted(pair)];
+      return pair.before && pair.after ? namespaceChanges(pair, context) : [objectNotInterpreted(pair)];
     case TYPES.policy:
       return editsNotInterpreted(pair, editsOutside(pair.edits, ['spec'], ['metadata', 'annotations', keys.rules]));
     case TYPES.quota:
-      return quotaChanges(pair);
+      return quotaChanges(pair, caller, context.installation);
     case TYPES.limitRange:
       return limitRangeChanges(pair);
     case TYPES.roleBinding:
@@ -105,5 +108,5 @@ function objectChanges(pair: Pair, caller: CallerPair, context: Context): Change
   if (content === FOLDERS.shared.holds.keptClaim)
     return claimChanges(pair, nameOf(caller), caller.after.namespaceObject, keys);
   if (isServicePart(content)) return otherServiceEdits(pair, caller, keys);
-  return isProxyPart(content) ? proxyChanges(pair, context) : [objectNotInterpreted(pair, content)];
+  return isProxyPart(content) ? proxyChanges(pair, caller, context) : [objectNotInterpreted(pair, content)];
 }

@@ -14,6 +14,8 @@ export interface Context {
   readonly isUpgrade: boolean;
   /** The kinds that the project of a caller's `objects` admits after the change. */
   readonly ownKindsOf: (namespace: string | undefined) => readonly string[];
+  /** Whether a selector in the output names this label after the change. */
+  readonly isSelected: (key: string) => boolean;
   /** In seconds since 1970. */
   readonly now: number;
   /** Unset where the base has no history. */

@@ -1,13 +1,13 @@
 // What the difference between two outputs means.
 import { unique } from '../../core/collections.js';
 import { FOLDERS, PARAMS_FILE, PROGRAM_MARK } from '../../core/folders.js';
-import { isManifestFile, type Manifest } from '../../manifests/manifest.js';
+import { flatMapAll, isManifestFile, type Manifest } from '../../manifests/manifest.js';
 import {
   type CallerOutput,
   locate,
   otherRelease,
   type Output,
-  readCallers,
+  readCaller,
   readOutput,
   runSettingsOf,
   systemNamespaceOf,
@@ -17,15 +17,15 @@ import type { WasInGit } from '../git/base.js';
 import { say, words } from '../phrase.js';
 import { admittedTypes } from '../verify/argocd.js';
 import { type Breach, type Finding, GUARANTEES, isBreach } from '../verify/findings.js';
-import { verify } from '../verify/verify.js';
+import { type Proof, proofOf } from '../verify/verify.js';
 import { clusterRolesOf } from './access.js';
 import { callerChanges } from './caller.js';
-import { type Change, entriesOf, type Entry, notCompared } from './change.js';
+import { type Change, Entries, type Entry, notCompared, unjudged } from './change.js';
 import { type CallerPair, type Context, nameOf } from './context.js';
-import { identityChanges } from './identity.js';
-import { linkChanges } from './links.js';
+import { handoversOf, identityChanges } from './identity.js';
+import { selectedIn } from './labels.js';
+import { LinkDiff } from './links.js';
 import { NetworkDiff } from './network.js';
-import { notInterpreted } from './pairs.js';
 import { platformChanges } from './platform.js';
 
 export interface Side {
@@ -44,14 +44,8 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
   // A project that admits less, or another pool, can break a guarantee in the files of any caller.
   const touchesAll = differingFiles(before.common.files, after.common.files).length > 0;
   const changed = unique([...before.callers.keys(), ...after.callers.keys()]).filter(
-    (namespace) =>
-      touchesAll || differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
+    (namespace) => touchesAll || differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
   );
-  const [current, earlier] = [readCallers(after, changed), readCallers(before, changed)];
-  const callerPairs = earlier.map((caller, index): CallerPair => ({
-    before: caller,
-    after: current[index] ?? caller,
-  }));
 
   const { installation } = after;
   const context: Context = {
@@ -59,36 +53,58 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
     platformSettings: runSettingsOf(systemNamespaceOf(after), installation.keys),
     isUpgrade: otherRelease(before) !== undefined && otherRelease(after) === undefined,
     ownKindsOf: (namespace) => admittedTypes(after, FOLDERS.objects, namespace),
+    isSelected: selectedIn(after),
     now: Date.now() / 1000,
     wasInGit: base.wasInGit,
     network: new NetworkDiff(installation.keys),
     roles: clusterRolesOf([...before.common.manifests, ...after.common.manifests]),
   };
-  const findings = findingsOf(after, current);
-  return entriesOf([
+  // Another release's output is not verified, or its apparent breaches would hide the same ones in the new output.
+  const [earlierProof, proof] = [before, after].map((output) =>
+    otherRelease(output) === undefined ? proofOf(output) : undefined,
+  );
+  const entries = new Entries();
+  const add = (changes: readonly Change[], callers?: readonly string[]): void => {
+    for (const change of changes) entries.add(callers ? { ...change, callers } : change);
+  };
+  add([
     ...others,
     ...unprovedGuarantees(after),
-    ...unrecordedSettings(before, earlier),
-    ...newBreaches(findings, () => findingsOf(before, earlier)),
-    ...identityChanges(callerPairs, findings, installation),
-    ...linkChanges([before, earlier], [after, current]),
+    ...unrecordedSettings(systemNamespaceOf(before), before),
+    ...newBreaches(proof?.ofPlatform() ?? [], () => earlierProof?.ofPlatform() ?? []),
     ...platformChanges(before, after, context),
     ...otherFiles(before.common.files, after.common.files),
-    ...callerPairs.flatMap((each) =>
-      [...callerChanges(each, context), ...otherFiles(each.before.files, each.after.files)].map((change) => ({
-        ...change,
-        callers: [nameOf(each)],
-      })),
-    ),
   ]);
+
+  // Only one caller is in memory at a time. Names and links concern several, so a little is kept for those.
+  const links = new LinkDiff(before, after);
+  const handovers = flatMapAll(changed, (namespace) => {
+    const current = readCaller(after, namespace);
+    const pair: CallerPair = { before: readCaller(before, namespace, current), after: current };
+    const findings = findingsOf(current, proof);
+    add(unrecordedSettings(pair.before.namespaceObject, before), [pair.before.name]);
+    add(newBreaches(findings, () => findingsOf(pair.before, earlierProof)));
+    add([...callerChanges(pair, context), ...otherFiles(pair.before.files, current.files)], [nameOf(pair)]);
+    links.note(pair);
+    return handoversOf(pair, findings, installation);
+  });
+  add([...identityChanges(handovers), ...links.changes()]);
+  return entries.sorted();
+}
+
+function isAlike(was: TreeFile | undefined, file: TreeFile): boolean {
+  if (was?.regular !== file.regular) return false;
+  if (was.twin === file) return true;
+  const [old, now] = [was.bytes, file.bytes];
+  return old.equals(now) || unixText(old) === unixText(now);
 }
 
 function differingFiles(before: Tree, after: Tree): TreeFile[] {
   const old = new Map(before.map((file) => [file.path, file]));
-  const changed = after.filter(({ path, regular, bytes }) => {
-    const was = old.get(path);
-    old.delete(path);
-    return !(was?.regular === regular && (was.bytes === bytes || unixText(was.bytes) === unixText(bytes)));
+  const changed = after.filter((file) => {
+    const was = old.get(file.path);
+    old.delete(file.path);
+    return !isAlike(was, file);
   });
   return [...changed, ...old.values()];
 }
@@ -104,16 +120,11 @@ function otherFiles(before: Tree, after: Tree): Change[] {
       (file) => file.path !== PROGRAM_MARK && !(file.path.endsWith(`/${PARAMS_FILE}`) && locate(file.path)?.namespace),
     )
     .filter((file) => !isManifestFile(file) || !locate(file.path))
-    .map(({ path }) => notInterpreted('platform', say`files change that are not manifests of any Application`, path));
+    .map(({ path }) => unjudged('platform', say`files change that are not manifests of any Application`, path));
 }
 
-/** Another release's output is not verified, or its apparent breaches would hide the same ones in the new output. */
-function findingsOf(output: Output, callers: readonly CallerOutput[]): Finding[] {
-  if (otherRelease(output) !== undefined) return [];
-  return verify(
-    output,
-    callers.filter(({ files }) => files.length > 0),
-  );
+function findingsOf(caller: CallerOutput, proof: Proof | undefined): Finding[] {
+  return proof && caller.files.length > 0 ? proof.ofCaller(caller) : [];
 }
 
 /** The guarantees that are broken after the change, and were not broken in that way before it. */
@@ -141,11 +152,8 @@ function unprovedGuarantees(after: Output): Change[] {
   ];
 }
 
-function unrecordedSettings(before: Output, callers: readonly CallerOutput[]): Change[] {
-  const lacks = (namespace: Manifest | undefined): boolean =>
-    namespace !== undefined && !runSettingsOf(namespace, before.installation.keys);
-  const names = callers.filter(({ namespaceObject }) => lacks(namespaceObject)).map(({ name }) => name);
-  if (names.length === 0 && !lacks(systemNamespaceOf(before))) return [];
+function unrecordedSettings(namespace: Manifest | undefined, before: Output): Change[] {
+  if (!namespace || runSettingsOf(namespace, before.installation.keys)) return [];
   const text = say`the base does not record its ceilings, pools and other settings for runs, so a change to them cannot be seen; compare the two configs yourself`;
-  return [{ ...notCompared(text), callers: names }];
+  return [notCompared(text)];
 }

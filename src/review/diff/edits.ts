@@ -68,19 +68,34 @@ export function formatPath(path: readonly string[]): string {
   return path.join('.').replaceAll('.[', '[');
 }
 
-/** Whether someone might have put a secret there. */
-export function isPrivate(path: readonly string[]): boolean {
-  return path.some((key) => ['env', 'data', 'stringData', 'binaryData', 'command', 'args'].includes(key));
+const PRIVATE_FIELDS = ['env', 'data', 'stringData', 'binaryData', 'command', 'args', 'httpHeaders'];
+const SECRET_KEY = /secret|token|passw|credential|key|auth|webhook|dsn/i;
+/** A URL with a user or a query, an assignment of a credential, or a long run of letters with digits. */
+const SECRET_VALUE = /:\/\/\S*[@?]|(?:secret|token|passw\w*|key)"?\s*[=:]|(?=[a-z]*\d)[a-z\d]{20}/i;
+
+/** Whether someone might have put a secret there. An annotation is free text, so it goes by its key and its looks. */
+export function couldBeSecret(path: readonly string[], value: unknown): boolean {
+  if (path.some((key) => PRIVATE_FIELDS.includes(key))) return true;
+  const index = path.findIndex((key) => /annotations$/i.test(key));
+  const key = index < 0 ? undefined : path[index + 1];
+  return key !== undefined && (SECRET_KEY.test(key) || SECRET_VALUE.test(textOf(value)));
 }
 
-/** Values are shown only where they are short, and not private. */
+/** As YAML's flow style has it, with `…` for what could be secret. */
+export function inOneLine(path: readonly string[], value: unknown): string {
+  if (couldBeSecret(path, value)) return '…';
+  if (Array.isArray(value)) return `[${value.map((item) => inOneLine(path, item)).join(', ')}]`;
+  if (!isFields(value)) return textOf(value);
+  const entries = Object.entries(value).filter(([, entry]) => entry !== undefined);
+  return `{${entries.map(([key, entry]) => `${key}: ${inOneLine([...path, key], entry)}`).join(', ')}}`;
+}
+
+/** Values are shown only where they are short, and could not be secret. */
 export function describeEdit({ path, before, after }: Edit, subject = say`${formatPath(path)}`): Phrase {
   const shows = (value: unknown): boolean =>
-    !isPrivate(path) && typeof value !== 'object' && textOf(value).length <= 120;
+    typeof value !== 'object' && textOf(value).length <= 120 && !couldBeSecret(path, value);
   if (before === undefined) return shows(after) ? say`${subject} is set to ${textOf(after)}` : say`${subject} is set`;
   if (after === undefined)
     return shows(before) ? say`${subject} is removed (it was ${textOf(before)})` : say`${subject} is removed`;
-  return shows(before) && shows(after)
-    ? say`${subject} goes from ${textOf(before)} to ${textOf(after)}`
-    : say`${subject} changes`;
+  return shows(before) && shows(after) ? say`${subject}: ${textOf(before)} → ${textOf(after)}` : say`${subject} changes`;
 }

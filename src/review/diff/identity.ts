@@ -1,120 +1,86 @@
 // Callers that are added or removed, or whose name now stands for another identity and namespace.
-import { groupBy } from '../../core/collections.js';
-import { at, listAt, textOf, textsAt } from '../../core/fields.js';
-import { POD_SECURITY } from '../../core/labels.js';
-import { annotationOf, labelOf, ofType, TYPES } from '../../manifests/manifest.js';
-import { type CallerOutput, type OutputNames, runSettingsOf, runsOf } from '../../manifests/output.js';
-import { listed, type Phrase, say, words } from '../phrase.js';
-import { accountSubject, bindingsOf, formatSubject } from '../rbac.js';
-import { type Finding, isBreach } from '../verify/findings.js';
-import { ownAnnotations } from './access.js';
-import type { Change } from './change.js';
-import { type CallerPair, isDeclared, isNewCaller, isRemovedCaller } from './context.js';
+import { annotationOf } from '../../manifests/manifest.js';
+import { type CallerOutput, type OutputNames, runsOf } from '../../manifests/output.js';
+import { type Phrase, say } from '../phrase.js';
+import type { Finding } from '../verify/findings.js';
+import type { Change, Row } from './change.js';
+import { type CallerPair, isDeclared, isNewCaller } from './context.js';
+import { describeProfiles, rowsOf } from './new-caller.js';
 
-/** `findings` are those of `verify` for the callers as they are after the change. */
-export function identityChanges(
-  all: readonly CallerPair[],
-  findings: readonly Finding[],
-  naming: OutputNames,
-): Change[] {
-  const identity = ({ namespace, namespaceObject }: CallerOutput): Phrase => {
-    const [subject, issuer] = [naming.keys.subject, naming.keys.issuer].map((key) =>
-      annotationOf(namespaceObject, key),
-    );
-    return subject === undefined ? say`the namespace ${namespace}` : say`${subject} of ${issuer ?? 'any issuer'}`;
-  };
-  const byOldName = new Map(all.filter(({ before }) => isDeclared(before)).map((pair) => [pair.before.name, pair]));
-  const findingsOf = groupBy(findings, ({ caller }) => caller ?? '');
-  const removed = new Set(all.filter(isRemovedCaller));
+/** All that is kept of a caller. */
+interface Holder {
+  readonly name: string;
+  readonly namespace: string;
+  readonly identity: Phrase;
+  readonly runs: ReadonlySet<string>;
+}
 
-  const changes = all.flatMap((pair): Change[] => {
-    const { after } = pair;
-    const former = byOldName.get(after.name);
-    if (!isDeclared(after) || former === pair || (!former && !isNewCaller(pair))) return [];
+/** A namespace that comes, goes, or gets another name. */
+export interface Handover {
+  readonly before?: Holder;
+  readonly after?: Holder;
+  /** For one that comes. */
+  readonly arrival?: { readonly settings: Phrase; readonly rows: readonly Row[] };
+}
+
+/** One or none. `findings` are those of `verify` for the caller as it is after the change. */
+export function handoversOf(pair: CallerPair, findings: readonly Finding[], naming: OutputNames): Handover[] {
+  const { before, after } = pair;
+  if (isDeclared(before) === isDeclared(after) && before.name === after.name) return [];
+  const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
+  const home = after.awaitsGuard && hasSubject ? say` in the namespace ${after.namespace}` : [];
+  return [{
+    before: holderOf(before, naming),
+    after: holderOf(after, naming),
+    arrival: isNewCaller(pair)
+      ? { settings: say`${home}, ${describeProfiles(after, naming)}`, rows: rowsOf(after, findings, naming) }
+      : undefined,
+  }];
+}
+
+function holderOf(caller: CallerOutput, { keys }: OutputNames): Holder | undefined {
+  if (!isDeclared(caller)) return undefined;
+  const { name, namespace, namespaceObject } = caller;
+  const [subject, issuer] = [keys.subject, keys.issuer].map((key) => annotationOf(namespaceObject, key));
+  const identity =
+    subject === undefined ? say`the namespace ${namespace}` : say`${subject} of ${issuer ?? 'any issuer'}`;
+  return { name, namespace, identity, runs: new Set(runsOf(caller).keys()) };
+}
+
+export function identityChanges(all: readonly Handover[]): Change[] {
+  const byOldName = new Map(all.flatMap(({ before }) => (before ? [[before.name, before]] : [])));
+  const removed = new Set(all.flatMap(({ before, after }) => (before && !after ? before : [])));
+
+  const changes = all.flatMap(({ before, after, arrival }): Change[] => {
+    const former = after && byOldName.get(after.name);
+    if (!after || (!former && !arrival)) return [];
     const callers = [after.name];
-    const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
-    const home = after.awaitsGuard && hasSubject ? say` in the namespace ${after.namespace}` : [];
-    const settings = isNewCaller(pair) ? say`${home}, ${describeSettings(after, naming)}` : [];
-    const details = isNewCaller(pair) ? grantsTo(after, findingsOf.get(after.name) ?? [], naming) : [];
-    const widening = (text: Phrase): Change => ({ area: 'caller', effect: 'widen', callers, text, details });
-    if (!former) return [widening(say`the caller is added: ${identity(after)}${settings}`)];
+    const widening = (text: Phrase): Change => ({
+      area: 'caller',
+      effect: 'widen',
+      callers,
+      text: say`${text}${arrival?.settings ?? []}`,
+      rows: arrival?.rows,
+    });
+    if (!former) return [widening(say`the caller is added: ${after.identity}`)];
 
-    const { before } = former;
-    const own = [
-      widening(say`${identity(after)} now acts as ${after.name}, in place of ${identity(before)}${settings}`),
-    ];
-    if (isNewCaller(pair) && removed.delete(former)) {
+    const own = [widening(say`${after.identity} now acts as ${after.name}, in place of ${former.identity}`)];
+    if (arrival && removed.delete(former)) {
       const text = say`the identity changes, and with it the namespace; the claims stay behind in the old one`;
-      const move = say`${identity(before)} in ${before.namespace} becomes ${identity(after)} in ${after.namespace}`;
+      const move = say`${former.identity} in ${former.namespace} becomes ${after.identity} in ${after.namespace}`;
       own.push({ area: 'caller', effect: 'destroy', callers, text, details: [move] });
     }
-    return [...own, ...movedRuns(before, pair)];
+    // Runs belong to a name, and follow it into another namespace.
+    const details = [...after.runs]
+      .filter((run) => former.runs.has(run) && !before?.runs.has(run))
+      .map((run) => say`${`${after.name}/${run}`}`);
+    if (details.length > 0)
+      own.push({ area: 'run', effect: 'rerun', callers, text: say`runs start again in the new namespace`, details });
+    return own;
   });
   const text = say`the caller is removed; its namespace, policies and claims stay until it is purged`;
   return [
     ...changes,
-    ...[...removed].map(({ before }): Change => ({ area: 'caller', effect: 'destroy', callers: [before.name], text })),
+    ...[...removed].map(({ name }): Change => ({ area: 'caller', effect: 'destroy', callers: [name], text })),
   ];
-}
-
-/** Runs belong to a name, and follow it into another namespace. */
-function movedRuns(former: CallerOutput, { before, after }: CallerPair): Change[] {
-  const [elsewhere, here] = [runsOf(former), runsOf(before)];
-  const details = [...runsOf(after).keys()]
-    .filter((run) => elsewhere.has(run) && !here.has(run))
-    .map((run) => say`${`${after.name}/${run}`}`);
-  const text = say`runs start again in the new namespace`;
-  return details.length > 0 ? [{ area: 'run', effect: 'rerun', callers: [after.name], text, details }] : [];
-}
-
-/** Its profiles, and the settings in which it differs from them. */
-function describeSettings(caller: CallerOutput, naming: OutputNames): Phrase {
-  const settings = runSettingsOf(caller.namespaceObject, naming.keys);
-  if (!settings) return say`with no record of its profiles`;
-  const profiles = textsAt(settings, 'profiles');
-  const start =
-    profiles.length > 0
-      ? say`with the ${words(profiles.length > 1 ? 'profiles' : 'profile')} ${listed(profiles)}`
-      : say`with the defaults`;
-  const values = { ...settings, ...settingsInObjects(caller, naming) };
-  const overrides = textsAt(settings, 'overrides').map((key) => {
-    const value = at(values, key);
-    return value === undefined ? say`${key}` : say`${`${key}: ${textOf(value).replaceAll('"', '')}`}`;
-  });
-  return overrides.length > 0 ? say`${start}, and its own ${listed(overrides)}` : start;
-}
-
-function settingsInObjects(
-  { namespaceObject, manifests }: CallerOutput,
-  { keys, names }: OutputNames,
-): Record<string, unknown> {
-  const specOf = (type: string, name: string): unknown =>
-    at(ofType(manifests, type).findLast((each) => each.name === name)?.body, 'spec');
-  return {
-    podSecurity: labelOf(namespaceObject, POD_SECURITY),
-    maxTaskDuration: annotationOf(namespaceObject, keys.maxTaskDuration),
-    maxPending: annotationOf(namespaceObject, keys.maxPending),
-    keepVolumes: annotationOf(namespaceObject, keys.keepFor),
-    quota: at(specOf(TYPES.quota, names.quota), 'hard'),
-    maxRunningTasks: at(specOf(TYPES.quota, names.runningQuota), 'hard', 'pods'),
-    defaultResources: listAt(specOf(TYPES.limitRange, names.limitRange), 'limits')[0],
-  };
-}
-
-/** Its roles, identities in a cloud and exceptions to the guarantees. Read from the objects, so that a hand edit shows. */
-function grantsTo({ manifests }: CallerOutput, findings: readonly Finding[], { names }: OutputNames): Phrase[] {
-  const pruner = formatSubject(accountSubject(names.systemNamespace, names.pruner));
-  const roles = bindingsOf(manifests).flatMap(({ subjects, role }) =>
-    subjects
-      .map(formatSubject)
-      .filter((subject) => subject !== pruner || role !== names.pruner)
-      .map((subject) => say`${subject} has the role ${role}`),
-  );
-  const accounts = ofType(manifests, TYPES.account).flatMap((account) =>
-    ownAnnotations(account).map((annotation) => say`${`ServiceAccount ${account.name}`} has ${annotation}`),
-  );
-  const exceptions = findings.flatMap((finding) =>
-    isBreach(finding) ? [] : [say`by ${finding.setting}, ${finding.summary}`],
-  );
-  return [...roles, ...accounts, ...exceptions];
 }

@@ -1,17 +1,19 @@
 // Calls between two callers that are gained or lost. Both halves of a link make one entry.
 import { groupBy, remembered } from '../../core/collections.js';
-import { type CallerOutput, type Output, readCallers } from '../../manifests/output.js';
-import { type Half, Halves } from '../fence/caller-links.js';
+import { type CallerOutput, type Output, readCaller } from '../../manifests/output.js';
+import { type Half as PolicyHalf, halvesIn } from '../fence/caller-links.js';
 import { describeOpenPods, portWords } from '../fence/describe.js';
+import { policiesOf } from '../fence/pod-classes.js';
 import { intersect, overlaps, subtract, union } from '../network/intervals.js';
 import type { Direction } from '../network/policy.js';
 import type { Ports } from '../network/ports.js';
 import { formatSelector, implies, type Selector } from '../network/selector.js';
 import { plain, say, words } from '../phrase.js';
 import type { Change } from './change.js';
+import type { CallerPair } from './context.js';
 
-/** One output, with the callers of it that differ from the other's. */
-export type Compared = readonly [output: Output, changed: readonly CallerOutput[]];
+/** Without its policy, which would keep the whole file in memory. */
+type Half = Pick<PolicyHalf, 'direction' | 'namespace' | 'pods' | 'ports'>;
 
 /** The namespaces of the caller that calls, and of the one that is called. */
 type Ends = readonly [from: string, to: string];
@@ -21,47 +23,71 @@ interface Link extends Record<Direction, readonly Half[]> {
   readonly names: readonly [from: string, to: string];
 }
 
-export function linkChanges(before: Compared, after: Compared): Change[] {
-  const [was, is] = [new Links(...before), new Links(...after)];
-  return [...groupBy([...was.ends(), ...is.ends()], (ends) => ends.join()).values()].flatMap(([ends]) => {
-    const [old, now] = [was.between(ends), is.between(ends)];
-    return [...onlyIn(now, old, 'widen'), ...onlyIn(old, now, 'narrow')];
-  });
+/** Takes note of the callers that differ, and compares their links once it has seen them all. */
+export class LinkDiff {
+  private readonly was: Links;
+  private readonly is: Links;
+
+  constructor(before: Output, after: Output) {
+    [this.was, this.is] = [new Links(before), new Links(after)];
+  }
+
+  note({ before, after }: CallerPair): void {
+    this.was.note(before);
+    this.is.note(after);
+  }
+
+  changes(): Change[] {
+    const { was, is } = this;
+    return [...groupBy([...was.ends(), ...is.ends()], (ends) => ends.join()).values()].flatMap(([ends]) => {
+      const [old, now] = [was.between(ends), is.between(ends)];
+      return [...onlyIn(now, old, 'widen'), ...onlyIn(old, now, 'narrow')];
+    });
+  }
+}
+
+/** All that is kept of a caller. Its halves are by their direction and the namespace of their far end. */
+interface Party {
+  readonly name: string;
+  readonly halves: ReadonlyMap<string, readonly Half[]>;
 }
 
 class Links {
-  private readonly halves: Halves;
-  private readonly read: Map<string, CallerOutput>;
+  private readonly parties = new Map<string, Party>();
 
-  constructor(
-    private readonly output: Output,
-    private readonly changed: readonly CallerOutput[],
-  ) {
-    this.halves = new Halves(output.installation);
-    this.read = new Map(changed.map((caller) => [caller.namespace, caller]));
+  constructor(private readonly output: Output) {}
+
+  note(caller: CallerOutput): void {
+    const party = this.partyOf(caller);
+    if (party.halves.size > 0) this.parties.set(caller.namespace, party);
   }
 
   ends(): Ends[] {
-    return this.changed.flatMap((caller) =>
-      this.halves
-        .of(caller)
-        .map(({ direction, namespace }): Ends =>
-          direction === 'egress' ? [caller.namespace, namespace] : [namespace, caller.namespace],
-        ),
+    return [...this.parties].flatMap(([home, { halves }]) =>
+      [...halves.values()]
+        .flat()
+        .map(({ direction, namespace }): Ends => (direction === 'egress' ? [home, namespace] : [namespace, home])),
     );
   }
 
   between([from, to]: Ends): Link {
-    const [source, target] = [this.callerAt(from), this.callerAt(to)];
+    const [source, target] = [this.partyAt(from), this.partyAt(to)];
     return {
       names: [source.name, target.name],
-      egress: this.halves.toward(source, 'egress', to),
-      ingress: this.halves.toward(target, 'ingress', from),
+      egress: source.halves.get(`egress ${to}`) ?? [],
+      ingress: target.halves.get(`ingress ${from}`) ?? [],
     };
   }
 
-  private callerAt(namespace: string): CallerOutput {
-    return remembered(this.read, namespace, () => readCallers(this.output, [namespace])[0] as CallerOutput);
+  private partyAt(namespace: string): Party {
+    return remembered(this.parties, namespace, () => this.partyOf(readCaller(this.output, namespace)));
+  }
+
+  private partyOf(caller: CallerOutput): Party {
+    const halves = policiesOf(caller)
+      .flatMap((policy) => halvesIn(policy, this.output.installation) ?? [])
+      .map(({ direction, namespace, pods, ports }): Half => ({ direction, namespace, pods, ports }));
+    return { name: caller.name, halves: groupBy(halves, ({ direction, namespace }) => `${direction} ${namespace}`) };
   }
 }
 

@@ -1,8 +1,9 @@
 import { parseDuration } from '../../core/duration.js';
-import { type LabelKeys, POD_SECURITY } from '../../core/labels.js';
+import { POD_SECURITY } from '../../core/labels.js';
 import { say } from '../phrase.js';
 import { strictnessOf } from '../verify/pod-security.js';
 import type { Change } from './change.js';
+import type { Context } from './context.js';
 import { describeEdit, type Edit, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
@@ -10,15 +11,16 @@ import { runSettingChanges } from './run-settings.js';
 import { keepTimeChange } from './storage.js';
 
 /** For a Namespace that is there on both sides. */
-export function namespaceChanges(pair: Pair, keys: LabelKeys): Change[] {
-  return pair.edits.flatMap((edit) => interpret(pair, edit, keys) ?? editsNotInterpreted(pair, [edit]));
+export function namespaceChanges(pair: Pair, context: Context): Change[] {
+  return pair.edits.flatMap((edit) => interpret(pair, edit, context) ?? editsNotInterpreted(pair, [edit]));
 }
 
-function interpret(pair: Pair, edit: Edit, keys: LabelKeys): Change[] | undefined {
+function interpret(pair: Pair, edit: Edit, context: Context): Change[] | undefined {
+  const { keys } = context.installation;
   if (isUnder(edit, 'metadata', 'labels', POD_SECURITY)) {
     const [was, is] = [edit.before, edit.after].map(strictnessOf);
     if (was === undefined || is === undefined) return undefined;
-    return [{ area: 'security', effect: is > was ? 'narrow' : 'widen', text: describeEdit(edit, say`Pod Security`) }];
+    return [{ area: 'security', effect: is > was ? 'narrow' : 'widen', text: describeEdit(edit, say`${'podSecurity'}`) }];
   }
   // verify holds these to the installation's name and to the ceilings, which are reported by their own names.
   if (isUnder(edit, 'metadata', 'labels', keys.installation)) return [];
@@ -27,7 +29,7 @@ function interpret(pair: Pair, edit: Edit, keys: LabelKeys): Change[] | undefine
   switch (edit.path[2]) {
     case keys.runSettings:
       // A base without this annotation is reported once, for all namespaces.
-      return edit.before === undefined ? [] : runSettingChanges(pair, keys);
+      return edit.before === undefined ? [] : runSettingChanges(pair, context);
     case keys.release:
       return [{ area: 'platform', effect: 'neutral', text: describeEdit(edit, say`the release of Paddock`) }];
     case keys.callerName:

@@ -1,6 +1,7 @@
 // Connections that a caller's policies newly allow, or no longer allow, for every pod that could exist.
 import { groupBy, remembered } from '../../core/collections.js';
 import type { LabelKeys } from '../../core/labels.js';
+import { Recent } from '../../core/recent.js';
 import { describeAddresses, describePeer, describePorts, portWords } from '../fence/describe.js';
 import { formatLabels, isProxyLink, type PodClass, podClasses, type PodKind } from '../fence/pod-classes.js';
 import { grantsOf, possiblePorts, subtractAreas } from '../network/grants.js';
@@ -9,8 +10,7 @@ import { type Direction, DIRECTIONS, type PodPeer, type Policy, type Rule } from
 import { portRange } from '../network/ports.js';
 import { implies } from '../network/selector.js';
 import { joined, type Phrase, plain, say, words } from '../phrase.js';
-import type { Change } from './change.js';
-import { notInterpreted } from './pairs.js';
+import { type Change, unjudged } from './change.js';
 
 interface Difference {
   readonly peer: Phrase;
@@ -27,7 +27,7 @@ const KIND_NAMES: Record<PodKind, string> = {
 
 /** Compares policies. A change to a profile gives many callers the same two sets, so each answer is kept. */
 export class NetworkDiff {
-  private readonly known = new Map<string, Change[]>();
+  private readonly known = new Recent<Change[]>(20_000);
 
   constructor(private readonly keys: LabelKeys) {}
 
@@ -42,7 +42,7 @@ export class NetworkDiff {
   private compare(before: readonly Policy[], after: readonly Policy[], proxies: readonly string[]): Change[] {
     const classes = podClasses([...before, ...after], this.keys);
     if (!classes) {
-      return [notInterpreted('network', say`the NetworkPolicies change, and select on too many labels to be compared`)];
+      return [unjudged('network', say`the NetworkPolicies change, and select on too many labels to be compared`)];
     }
     return DIRECTIONS.flatMap((direction) => {
       const cases = classes.map((pod) => {

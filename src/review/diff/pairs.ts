@@ -6,7 +6,7 @@ import { type LabelKeys, MANAGED_BY } from '../../core/labels.js';
 import { labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
 import { locate, type Location } from '../../manifests/output.js';
 import { type Phrase, say, words } from '../phrase.js';
-import type { Area, Change } from './change.js';
+import { type Area, type Change, unjudged } from './change.js';
 import { describeEdit, type Edit, editsBetween } from './edits.js';
 
 /** An object that is added, removed or edited. */
@@ -55,15 +55,9 @@ const AREAS: Record<string, Area> = {
   [TYPES.namespace]: 'caller',
 };
 
-/** What cannot be interpreted might do anything, so it counts as widening. */
-export function notInterpreted(area: Area, what: Phrase, path?: string): Change {
-  const details = path === undefined ? [] : [say`${path}`];
-  return { area, effect: 'widen', text: say`Not interpreted, so read it yourself: ${what}`, details };
-}
-
 export function editsNotInterpreted(pair: Pair, edits: readonly Edit[]): Change[] {
   return edits.map((edit) =>
-    notInterpreted(areaOf(pair), say`in ${titleOf(pair)}, ${describeEdit(edit)}`, pair.manifest.file.path),
+    unjudged(areaOf(pair), say`in ${titleOf(pair)}, ${describeEdit(edit)}`, pair.manifest.file.path),
   );
 }
 
@@ -73,7 +67,7 @@ export function objectNotInterpreted(pair: Pair, content?: Content): Change {
   const title = kind === '' ? say`a document without a kind` : say`${`${kind} ${name}`}`;
   const verb = pair.before ? (pair.after ? say`changes` : say`is removed`) : say`is added`;
   const among = content ? say`among the ${words(content.word)}, ` : [];
-  return notInterpreted(areaOf(pair), say`${among}${title} ${verb}`, file.path);
+  return unjudged(areaOf(pair), say`${among}${title} ${verb}`, file.path);
 }
 
 function areaOf({ location, manifest: { type } }: Pair): Area {

@@ -1,10 +1,12 @@
 // Argo CD's objects, the ClusterRoles and the pruner.
+import { groupBy, onceForEach } from '../../core/collections.js';
+import { formatDuration } from '../../core/duration.js';
 import { listAt, textOf } from '../../core/fields.js';
 import type { Content } from '../../core/folders.js';
 import { POD_FILES } from '../../core/pruner-settings.js';
 import { bundledFile } from '../../core/scripts.js';
-import { TYPES } from '../../manifests/manifest.js';
-import { type Output, type OutputNames, readCallers } from '../../manifests/output.js';
+import { flatMapAll, TYPES } from '../../manifests/manifest.js';
+import { type Output, type OutputNames, readCaller } from '../../manifests/output.js';
 import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
@@ -14,10 +16,11 @@ import { isValidCanaryPart } from '../verify/gate.js';
 import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
 import { admissionChanges } from './admission.js';
-import type { Change, Effect } from './change.js';
+import { type Change, type Effect, unjudged } from './change.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsBetween, editsOutside, formatPath, isUnder } from './edits.js';
 import { helperPodChanges } from './helper-pods.js';
+import { withoutLabels } from './labels.js';
 import { namespaceChanges } from './namespace.js';
 import { contentOf, editsNotInterpreted, objectNotInterpreted, type Pair, pairsOf, titleOf } from './pairs.js';
 
@@ -46,7 +49,8 @@ export function platformChanges(before: Output, after: Output, context: Context)
       return argo ? [...output.callers.keys()].flatMap((namespace) => ownProjectsOf(namespace, argo)) : [];
     }),
   );
-  return pairsOf(before.common.manifests, after.common.manifests).flatMap((pair): Change[] => {
+  const { rest, changes } = withoutLabels(pairsOf(before.common.manifests, after.common.manifests), context);
+  const ofObjects = rest.flatMap((pair): Change[] => {
     const { type, name } = pair.manifest;
     // These follow from a caller's namespace and its `apps`, which are reported. verify holds them to those.
     if (type === TYPES.project && ofCallers.has(name))
@@ -67,7 +71,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
     if (!pair.before) return [isCanary ? canaryChange(pair) : addition(pair, content)];
     if (!pair.after || !content) return [objectNotInterpreted(pair, content)];
     if (type === TYPES.project) return projectChanges(pair);
-    if (type === TYPES.namespace) return namespaceChanges(pair, installation.keys);
+    if (type === TYPES.namespace) return namespaceChanges(pair, context);
     return pair.edits.flatMap(
       (edit) =>
         (isCanary && context.isUpgrade && OF_LISTENERS.test(formatPath(edit.path)) ? canaryChange(pair) : undefined) ??
@@ -79,6 +83,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
         editsNotInterpreted(pair, [edit]),
     );
   });
+  return [...changes, ...ofObjects];
 }
 
 /** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */
@@ -93,10 +98,16 @@ function isPrunerSecretsRole(
 
 /** The callers in whose namespaces a ClusterRole is bound. */
 function holdersOf(role: string, output: Output): string[] {
-  return readCallers(output)
-    .filter(({ manifests }) => bindingsOf(manifests).some((binding) => binding.role === role))
-    .map(({ name }) => name);
+  return (holdersIn(output).get(role) ?? []).map(({ name }) => name);
 }
+
+const holdersIn = onceForEach((output: Output) => {
+  const grants = flatMapAll(output.callers.keys(), (namespace) => {
+    const { name, manifests } = readCaller(output, namespace);
+    return bindingsOf(manifests).map(({ role }) => ({ role, name }));
+  });
+  return groupBy(grants, ({ role }) => role);
+});
 
 function canaryChange(pair: Pair): Change {
   const text = say`the canary is set up; pods connect to it to check that their NetworkPolicies are in force`;
@@ -141,7 +152,7 @@ function projectChanges(pair: Pair): Change[] {
 
 function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[] | undefined {
   if (pair.manifest.name !== names.pruner) return undefined;
-  if (isUnder(edit, 'spec', 'schedule')) return [changeOf('neutral', describeEdit(edit, say`the pruner's schedule`))];
+  if (isUnder(edit, 'spec', 'schedule')) return [changeOf('neutral', describeEdit(edit, say`${'pruner.schedule'}`))];
   if (
     [POD_FILES.program, POD_FILES.yamlParser].some(
       (file) => isUnder(edit, 'data', file) && edit.after === bundledFile(file),
@@ -158,8 +169,15 @@ function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[]
       ['dryRun', growth > 0],
     ]);
     const effect = deletesLess.get(setting.path.join()) ? 'narrow' : 'widen';
-    return changeOf(effect, say`for the pruner, ${describeEdit(setting)}`);
+    if (!deletesLess.has(setting.path.join())) return unjudged('platform', say`for the pruner, ${describeEdit(setting)}`);
+    return changeOf(effect, describeEdit(asInConfig(setting)));
   });
+}
+
+function asInConfig({ path, before, after }: Edit): Edit {
+  if (path[0] !== 'graceSeconds') return { path: ['pruner', ...path], before, after };
+  const [was, is] = [before, after].map((value) => (typeof value === 'number' ? formatDuration(value) : value));
+  return { path: ['pruner', 'grace'], before: was, after: is };
 }
 
 function jsonIn(text: unknown): unknown {

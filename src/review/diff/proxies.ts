@@ -3,16 +3,17 @@ import { groupBy } from '../../core/collections.js';
 import { at } from '../../core/fields.js';
 import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
+import { recordedValue } from '../../core/run-settings.js';
 import { readJob } from '../../manifests/job.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, inPart, runSettingsOf } from '../../manifests/output.js';
 import { ANY_HOST, entryCovers, hostsBeyond, hostsIn, SQUID_FILE, squidOf } from '../fence/squid.js';
 import { listed, type Phrase, plain, say, words } from '../phrase.js';
-import type { Change } from './change.js';
-import type { Context } from './context.js';
-import { editsOutside } from './edits.js';
+import { type Change, unjudged } from './change.js';
+import type { CallerPair, Context } from './context.js';
+import { type Edit, editsOutside, isUnder } from './edits.js';
 import { helperPodChanges } from './helper-pods.js';
-import { editsNotInterpreted, notInterpreted, type Pair } from './pairs.js';
+import { editsNotInterpreted, type Pair } from './pairs.js';
 
 function proxiesOf({ manifests }: CallerOutput): Manifest[] {
   return ofType(inPart(manifests, 'shared'), TYPES.configMap).filter(({ body }) => at(body, 'data', SQUID_FILE));
@@ -82,7 +83,7 @@ export function addedOrRemovedProxies(before: CallerOutput, after: CallerOutput)
 }
 
 /** For a proxy's ConfigMap, Service or Deployment. What its hosts and policies allow is reported elsewhere. */
-export function proxyChanges(pair: Pair, context: Context): Change[] {
+export function proxyChanges(pair: Pair, caller: CallerPair, context: Context): Change[] {
   const { keys } = context.installation;
   const { before, after, manifest, edits } = pair;
   const configuration = [
@@ -90,7 +91,7 @@ export function proxyChanges(pair: Pair, context: Context): Change[] {
     ['metadata', 'annotations', keys.allow],
     ['spec', 'template', 'metadata', 'annotations', keys.configDigest],
   ];
-  const rest = editsOutside(edits, ...configuration);
+  const rest = editsOutside(edits, ...configuration).filter((edit) => !followsSetting(edit, caller, keys));
   const changes = [
     ...rest.flatMap((edit) => helperPodChanges(edit, context) ?? editsNotInterpreted(pair, [edit])),
     ...(manifest.type === TYPES.configMap ? uninterpretedLines(pair) : []),
@@ -108,6 +109,16 @@ export function proxyChanges(pair: Pair, context: Context): Change[] {
   ];
 }
 
+/** Whether the edit only carries out a change of `podLabels` or `podAnnotations`, which is reported by that name. */
+function followsSetting(edit: Edit, { before, after }: CallerPair, keys: LabelKeys): boolean {
+  const [, , , map, key] = edit.path;
+  if (!isUnder(edit, 'spec', 'template', 'metadata') || key === undefined) return false;
+  const [was, is] = [before, after].map(({ namespaceObject }) =>
+    at(runSettingsOf(namespaceObject, keys), map === 'labels' ? 'podLabels' : 'podAnnotations', key),
+  );
+  return was !== is && is === (typeof edit.after === 'string' ? recordedValue(edit.after) : edit.after);
+}
+
 function uninterpretedLines({ before, after }: Pair): Change[] {
   if (!after) return [];
   const { settings, flaw } = squidOf(after);
@@ -117,5 +128,5 @@ function uninterpretedLines({ before, after }: Pair): Change[] {
     ...(flaw ? [say`${flaw}`] : []),
     ...(lines.length > 0 ? [say`gains or loses ${listed(lines)}`] : []),
   ];
-  return phrases.map((phrase) => notInterpreted('network', say`a proxy's configuration ${phrase}`, after.file.path));
+  return phrases.map((phrase) => unjudged('network', say`a proxy's configuration ${phrase}`, after.file.path));
 }

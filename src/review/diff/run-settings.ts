@@ -11,17 +11,23 @@ import { type Ceilings, ceilingsOf } from '../fence/recorded.js';
 import { servicesOf } from '../fence/service-links.js';
 import { entryCovers, hostsIn } from '../fence/squid.js';
 import { listed, type Phrase, say } from '../phrase.js';
-import type { Area, Change, Effect } from './change.js';
-import type { CallerPair } from './context.js';
-import { describeEdit, type Edit, editsBetween, formatPath, isPrivate, millisIn } from './edits.js';
+import { type Area, type Change, type Effect, unjudged } from './change.js';
+import type { CallerPair, Context } from './context.js';
+import { describeEdit, type Edit, editsBetween, formatPath, inOneLine, millisIn } from './edits.js';
 import { isStaticBuildOf } from './helper-pods.js';
-import { notInterpreted, type Pair } from './pairs.js';
+import { labelChange } from './labels.js';
+import type { Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
 
 /** Gives undefined if it cannot read the values. */
-type Rule = (edit: Edit) => Change[] | undefined;
+type Rule = (edit: Edit, context: Context) => Change[] | undefined;
+
+/** `unjudged` is for what only the cluster can judge. */
+type Verdict = Effect | 'unjudged' | 'limit';
 
 const ANY = '*';
+/** The maps of a caller or a pool whose entries go onto pods. */
+const OF_PODS = /^(?:pools \S+ )?pod(?:Labels|Annotations)$/;
 
 const NAMES_IN_CONFIG = new Map([
   ['dns', 'clusterDns'],
@@ -37,7 +43,7 @@ const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   dns: valueRule('platform', () => 'neutral'),
   ranges: valueRule('platform', () => 'neutral'),
   identityEndpoints: listRule('network', endpointsIn),
-  identityLabels: valueRule('security', () => 'widen'),
+  identityLabels: valueRule('security', () => 'unjudged'),
   userIds: valueRule('platform', () => 'neutral'),
   // A network plugin may take two Jobs with long names for one, and give both the policies of either.
   maxJobNameLength: valueRule('network', (edit) => directionOf(edit, Number)),
@@ -52,8 +58,8 @@ const COMPARISONS: Record<Comparison, (area: Area) => Rule> = {
   pathPatterns: (area) => listRule(area, patternsIn, coversPath),
   trueIsStricter: (area) => valueRule(area, ({ after }) => (after === true ? 'narrow' : 'widen')),
   falseIsStricter: (area) => valueRule(area, ({ after }) => (after === false ? 'narrow' : 'widen')),
-  amount: (area) => valueRule(area, (edit) => directionOf(edit, millisIn)),
-  anyChangeWidens: (area) => valueRule(area, () => 'widen'),
+  amount: (area) => valueRule(area, (edit) => { const direction = directionOf(edit, millisIn); return direction === 'widen' ? 'limit' : direction; }),
+  anyChangeWidens: (area) => valueRule(area, () => 'unjudged'),
   neutral: (area) => valueRule(area, () => 'neutral'),
   artifactStore: (area) =>
     valueRule(area, ({ path, after }) => (path.length === 1 && after === undefined ? 'narrow' : 'widen')),
@@ -73,15 +79,15 @@ const PLATFORM_RULES: Record<keyof PlatformRunSettings, Rule> = {
           changeOf(
             'security',
             'widen',
-            say`${describeEdit({ path, before: undefined, after })}, so only the review keeps anyone to the guarantees`,
+            say`${describeEdit({ path, before: undefined, after })}, so the cluster no longer refuses pods beyond their ceilings, changes to the fence, or deletions of Jobs and claims`,
           ),
         ],
   pools: valueRule('security', poolEffect),
   providers: valueRule('access', entryEffect),
-  images: valueRule('platform', ({ before, after }) => (isStaticBuildOf(before, after) ? 'neutral' : 'widen')),
-  imageRewrites: valueRule('platform', () => 'widen'),
-  upstreamProxy: valueRule('network', () => 'widen'),
-  cluster: ({ before, after }) => changesOfMap(before, after, CLUSTER_RULES),
+  images: valueRule('platform', ({ before, after }) => (isStaticBuildOf(before, after) ? 'neutral' : 'unjudged')),
+  imageRewrites: valueRule('platform', () => 'unjudged'),
+  upstreamProxy: valueRule('network', () => 'unjudged'),
+  cluster: ({ before, after }, context) => changesOfMap(before, after, CLUSTER_RULES, context),
 };
 
 const RULES: Record<string, Rule> = {
@@ -93,33 +99,34 @@ const RULES: Record<string, Rule> = {
 };
 
 /** For a Namespace whose annotation run-settings is edited. Undefined if it cannot be read on one side. */
-export function runSettingChanges({ before, after }: Pair, keys: LabelKeys): Change[] | undefined {
+export function runSettingChanges({ before, after }: Pair, context: Context): Change[] | undefined {
+  const { keys } = context.installation;
   const [was, is] = [runSettingsOf(before, keys), runSettingsOf(after, keys)];
-  return was && is && changesOfMap(was, is, RULES);
+  return was && is && changesOfMap(was, is, RULES, context);
 }
 
-function changesOfMap(was: unknown, is: unknown, rules: Record<string, Rule>): Change[] {
+function changesOfMap(was: unknown, is: unknown, rules: Record<string, Rule>, context: Context): Change[] {
   return Object.keys({ ...fieldsAt(was), ...fieldsAt(is) }).flatMap((key) => {
     const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
     const edit = { path: [NAMES_IN_CONFIG.get(key) ?? key], before: at(was, key), after: at(is, key) };
     if (editsBetween(edit.before, edit.after).length === 0) return [];
-    return rule?.(edit) ?? [notInterpreted('security', say`for future runs, ${describeEdit(edit)}`)];
+    return rule?.(edit, context) ?? [unjudged('security', say`for future runs, ${describeEdit(edit)}`)];
   });
 }
 
-function changeOf(area: Area, effect: Effect, text: Phrase): Change {
+function changeOf(area: Area, effect: Verdict, text: Phrase): Change {
+  if (effect === 'unjudged' || effect === 'limit') return { area, effect: 'widen', section: effect, text };
   const note = effect === 'narrow' ? say`; runs that Argo CD has begun are not affected unless you cancel them` : [];
   return { area, effect, text: say`${text}${note}` };
 }
 
 /** For a setting that is one value, or a map of them. */
-function valueRule(area: Area, effectOf: (edit: Edit) => Effect | undefined): Rule {
-  return ({ before, after, path }) =>
+function valueRule(area: Area, effectOf: (edit: Edit) => Verdict | undefined): Rule {
+  return ({ before, after, path }, context) =>
     editsBetween(before, after, path).map((edit) => {
-      const effect = effectOf(edit);
-      const change = effect ? changeOf(area, effect, describeEdit(edit)) : notInterpreted(area, describeEdit(edit));
-      const shown = JSON.stringify(edit.after, (key, value: unknown) => (isPrivate([key]) ? '…' : value));
-      return typeof edit.after === 'object' && !isPrivate(edit.path) ? { ...change, details: [say`${shown}`] } : change;
+      if (OF_PODS.test(edit.path.slice(0, -1).join(' '))) return labelChange(area, edit, context);
+      const change = changeOf(area, effectOf(edit) ?? 'unjudged', describeEdit(edit));
+      return typeof edit.after === 'object' ? { ...change, details: [say`${inOneLine(edit.path, edit.after)}`] } : change;
     });
 }
 
@@ -137,9 +144,9 @@ function listRule(
       const entries = own.filter((entry) => !others.some((outer) => covers(outer, entry)));
       const isWhole = [was, is].some((list) => list.length === 0 || list.includes(ANY));
       const what = isWhole
-        ? say`goes from ${shown(before, was)} to ${shown(after, is)}`
-        : say`${verb} ${listed(entries)}`;
-      return entries.length > 0 ? [changeOf(area, effect, say`${formatPath(path)} ${what}`)] : [];
+        ? say`: ${shown(before, was)} → ${shown(after, is)}`
+        : say` ${verb} ${listed(entries)}`;
+      return entries.length > 0 ? [changeOf(area, effect, say`${formatPath(path)}${what}`)] : [];
     };
     const changes = [...change('widen', say`gains`, is, was), ...change('narrow', say`loses`, was, is)];
     const isReadable = (value: unknown): boolean =>
@@ -215,16 +222,16 @@ function appsChanges({ path, before, after }: Edit): Change[] {
 }
 
 /** The ClusterQueue is not in the repository, so nothing says whether it or the quota is the tighter. */
-function queueChanges({ path, before, after }: Edit): Change[] | undefined {
+function queueChanges({ path, before, after }: Edit, context: Context): Change[] | undefined {
   const [was, is] = [before, after].map((queue) => textAt(queue, 'clusterQueue'));
-  if (was === is) return valueRule('quota', (edit) => directionOf(edit, Number))({ path, before, after });
+  if (was === is) return valueRule('quota', (edit) => directionOf(edit, Number))({ path, before, after }, context);
   const bound = is === undefined ? say`the quota` : say`the ClusterQueue ${is} alone`;
   const waiting =
     was === undefined
       ? say`tasks that are already waiting start outside the queue`
       : say`tasks that wait in ${was} may wait until ${'maxPending'} fails them`;
   const text = say`${describeEdit({ path, before: was, after: is })}, so ${bound} limits the tasks' resources; ${waiting}`;
-  return [{ area: 'quota', effect: 'widen', text }];
+  return [unjudged('quota', text)];
 }
 
 function retentionEffect(edit: Edit): Effect | undefined {
@@ -235,15 +242,15 @@ function retentionEffect(edit: Edit): Effect | undefined {
 }
 
 /** A pool or a provider matters once a caller is allowed it. */
-function entryEffect({ path, before, after }: Edit): Effect {
-  return path.length === 2 && (before === undefined || after === undefined) ? 'neutral' : 'widen';
+function entryEffect({ path, before, after }: Edit): Verdict {
+  return path.length === 2 && (before === undefined || after === undefined) ? 'neutral' : 'unjudged';
 }
 
-function poolEffect(edit: Edit): Effect {
+function poolEffect(edit: Edit): Verdict {
   // It only tells synth how much of the quota the runtime takes.
   if (edit.path[2] === 'overhead') return 'neutral';
   // Tasks are in the default pool even while it is not defined. A patch is not shown again when a caller gains its pool.
-  return edit.path[1] === 'default' || at(edit.after, 'podPatch') ? 'widen' : entryEffect(edit);
+  return edit.path[1] === 'default' || at(edit.after, 'podPatch') ? 'unjudged' : entryEffect(edit);
 }
 
 /**

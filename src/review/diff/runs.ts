@@ -8,11 +8,12 @@ import { type CallerOutput, runsOf } from '../../manifests/output.js';
 import { type Task, taskOf, tasksIn } from '../../manifests/workloads.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
-import type { Context } from './context.js';
+import type { CallerPair, Context } from './context.js';
 import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { ignoredClaimEdit } from './storage.js';
-import { describeTasks, editedFields } from './tasks.js';
+import { inBrackets, taskEditOf } from './task-keys.js';
+import { describeTasks } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
 const RETRIES = ['spec', 'backoffLimit'];
@@ -24,14 +25,14 @@ const WAY_OUT = say`to change a run, cancel it and add it under a new id`;
 /** `pairs` are the Jobs and workspace claims that differ. */
 export function runChanges(
   pairs: readonly Pair[],
-  before: CallerOutput,
-  after: CallerOutput,
+  caller: CallerPair,
   context: Context,
 ): Change[] {
+  const { before, after } = caller;
   const [was, is] = [runsOf(before), runsOf(after)];
-  const caller = after.files.length > 0 ? after.name : before.name;
+  const name = after.files.length > 0 ? after.name : before.name;
   return [...groupBy(pairs, ({ location }) => location.run ?? '')].flatMap(([id, own]): Change[] => {
-    const run = `${caller}/${id}`;
+    const run = `${name}/${id}`;
     const objects = is.get(id);
     if (!objects) {
       const text = say`runs leave git, and the pruner stops and deletes their Jobs, logs and workspaces`;
@@ -39,14 +40,15 @@ export function runChanges(
     }
     if (!was.has(id)) return [newRunChange(id, objects, after, context)];
     return own.flatMap((pair) =>
-      pair.manifest.type === TYPES.job ? jobChanges(pair, run, context) : workspaceChanges(pair, run),
+      pair.manifest.type === TYPES.job ? jobChanges(pair, run, caller, context) : workspaceChanges(pair, run),
     );
   });
 }
 
-function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade }: Context): Change[] {
+function jobChanges(pair: Pair, run: string, caller: CallerPair, { installation: { keys }, isUpgrade }: Context): Change[] {
   const after = taskOf(pair.manifest, keys);
-  const details = [say`${`${run}/${after.task}`}`];
+  const task = `${run}/${after.task}`;
+  const details = [say`${task}`];
   const change = (effect: Effect, text: Phrase): Change => ({ area: 'run', effect, text, details });
   if (!pair.before) {
     const text = say`existing runs get new Jobs, which will run; the tasks of ${BEGUN_RUNS} do not wait for them`;
@@ -76,15 +78,19 @@ function jobChanges(pair: Pair, run: string, { installation: { keys }, isUpgrade
     ...under(...notes).map((edit) => change('neutral', describeEdit(edit, say`the annotation ${edit.path[2] ?? ''}`))),
   ];
 
-  const fields = editedFields(before, after, under(...fixed), keys);
+  const edited = taskEditOf([before, after], under(...fixed), caller, keys);
   const isRedefined = before.definition !== undefined && before.definition !== after.definition;
-  if (fields.length > 0) {
+  if (edited.keys.length > 0) {
     // A new release changes most fields of every pod, and the run itself is as it was written.
     const text =
       isUpgrade && !isRedefined
         ? say`${BEGUN_RUNS} keep the pods and the settings of the earlier release, even in tasks that still wait`
-        : say`${BEGUN_RUNS} keep their old ${listed(fields)}, even in tasks that still wait; ${WAY_OUT}`;
-    changes.push(change('ignored', text));
+        : say`${BEGUN_RUNS} keep their old ${listed(edited.keys)}, even in tasks that still wait${isRedefined ? say`; ${WAY_OUT}` : []}`;
+    changes.push({
+      ...change('ignored', text),
+      ...(isRedefined && { details: [say`${task}${inBrackets(edited)}`] }),
+      ...(!isRedefined && before.definition !== undefined && { section: 'begun' }),
+    });
   }
   if (isRedefined) {
     const text = say`the definitions of runs change, so ${'wait'} and ${'status'} report a run as failed if it has a Job from the old definition; ${WAY_OUT}`;

@@ -8,7 +8,8 @@ import { type CallerPair, type Context, nameOf } from './context.js';
 import { describeEdit, type Edit, editsOutside } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
-import { describeTasks, editedFields } from './tasks.js';
+import { inBrackets, taskEditOf } from './task-keys.js';
+import { describeTasks } from './tasks.js';
 
 /** In a Job, what the keys of a task decide. */
 const OF_TASK = ['template', 'podFailurePolicy', 'backoffLimit'].map((key) => ['spec', 'jobTemplate', 'spec', key]);
@@ -40,8 +41,8 @@ export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context
     .map((edit) => ({ ...edit, path: edit.path.slice(2) }));
   if (ofTask.length === 0) return changes;
   const oldTask = taskOf(before, keys);
-  const fields = editedFields(oldTask, task, ofTask, keys);
-  const what = fields.length > 0 ? listed(fields) : say`definition`;
+  const edited = taskEditOf([oldTask, task], ofTask, caller, keys);
+  const what = edited.keys.length > 0 ? say`${listed(edited.keys)}${inBrackets(edited)}` : say`definition`;
   changes.push(change('neutral', say`schedules change their ${what}, starting with their next Job`, withReach));
   if (oldTask.hasLimitedNetwork && !task.hasLimitedNetwork)
     changes.push({

@@ -16,7 +16,8 @@ import type { Area, Change, Effect } from './change.js';
 import { type CallerPair, type Context, nameOf } from './context.js';
 import { editsBetween, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair } from './pairs.js';
-import { describeReach, editedFields } from './tasks.js';
+import { inBrackets, taskEditOf } from './task-keys.js';
+import { describeReach } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -87,8 +88,23 @@ function podChanges(
   const { keys } = context.installation;
   const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
   if (edits.length === 0) return [];
-  const fields = listed(editedFields({ pod: before }, { pod: after }, edits, keys));
-  const restart = say`services restart with their new ${fields}, and lose their connections and all data outside their claims`;
+  const edited = taskEditOf([{ pod: before }, { pod: after }], edits, caller, keys);
+  const fields = say`${listed(edited.keys)}${inBrackets(edited)}`;
+  const claimsOf = ({ volumes }: ManifestPod): string[] => volumes.flatMap(({ claimName }) => claimName ?? []);
+  const meetsData = edited.keys.includes('image') && claimsOf(after).some((claim) => claimsOf(before).includes(claim));
+  const restart: Change = meetsData
+    ? {
+        area: 'storage',
+        effect: 'neutral',
+        section: 'newImage',
+        text: say`the service ${name} restarts with its new ${fields} on the data that it has kept; check that the new image can read that data, and that you have a backup`,
+      }
+    : {
+        area: 'run',
+        effect: 'neutral',
+        text: say`services restart with their new ${fields}, and lose their connections and all data outside their claims`,
+        details: [describeService(name, after, caller.after, context)],
+      };
   const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];
   const [gained, lost] = [hostsBeyond(has, had), hostsBeyond(had, has)];
   // No ceiling binds a service's Secrets.
@@ -96,7 +112,7 @@ function podChanges(
   const change = (area: Area, effect: Effect, items: readonly string[], text: Phrase): Change[] =>
     items.length > 0 ? [{ area, effect, text: say`the service ${name} ${text}` }] : [];
   return [
-    { area: 'run', effect: 'neutral', text: restart, details: [describeService(name, after, caller.after, context)] },
+    restart,
     ...change('network', 'widen', gained, say`can now reach ${describeHosts(gained)}`),
     ...change('network', 'narrow', lost, say`can no longer reach ${describeHosts(lost)}`),
     ...change('access', 'widen', secrets, say`gains Secrets: ${listed(secrets)}`),

@@ -13,6 +13,10 @@ import { describeEdit, type Edit, isUnder } from './edits.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair, titleOf } from './pairs.js';
 
 const KEPT_CLAIMS = words(FOLDERS.shared.holds.keptClaim.word);
+const CLAIM_KEYS = new Map([
+  ['storage', say`${'size'}`],
+  ['storageClassName', say`${'storageClass'}`],
+]);
 
 /** `namespace` is the caller's after the change: none where it leaves. */
 export function claimChanges(pair: Pair, caller: string, namespace: Manifest | undefined, keys: LabelKeys): Change[] {
@@ -43,7 +47,7 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
     return [{ area: 'storage', effect: 'destroy', text, details }];
   }
   return pair.edits.flatMap((edit): Change[] => {
-    if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
+    if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, [say`${`${caller}/${manifest.name}`}`])];
     if (!isUnder(edit, 'metadata', 'annotations', keys.keepFor)) return editsNotInterpreted(pair, [edit]);
     if (service !== undefined && edit.after === 'forever') {
       return [{ area: 'storage', effect: 'neutral', text: say`claims of services no longer expire`, details }];
@@ -64,7 +68,7 @@ export function ignoredClaimEdit(edit: Edit, details: NonNullable<Change['detail
   return {
     area: 'storage',
     effect: 'ignored',
-    text: say`a claim that exists stays as it is, though ${describeEdit(edit)}`,
+    text: say`${describeEdit(edit, CLAIM_KEYS.get(edit.path.at(-1) ?? ''))}, but a claim that exists stays as it is`,
     details,
   };
 }

@@ -1,8 +1,7 @@
-// What the pods of a run, a schedule or a service can reach, and which keys of a task an edit touches.
+// What the pods of a run, a schedule or a service can reach.
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../core/collections.js';
 import {
-  ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
   IF_CONTAINER,
   SECRET_PREFIX,
@@ -10,13 +9,11 @@ import {
   STEP_PREFIX,
   UNCHANGED_CONTAINER,
 } from '../../core/containers.js';
-import { at, canonical, fieldsAt, listAt, textMapAt, textsAt } from '../../core/fields.js';
-import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
+import { at, fieldsAt, listAt, textMapAt, textsAt } from '../../core/fields.js';
 import { ON_LINUX } from '../../core/pod-metadata.js';
 import { recordedValue } from '../../core/run-settings.js';
-import { SYNC_WAVE } from '../../core/sync-options.js';
 import { compareText, count } from '../../core/text.js';
-import { flowWordsOf, servicesUsedBy, type TaskJob } from '../../manifests/job.js';
+import { servicesUsedBy } from '../../manifests/job.js';
 import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
 import { type Container, type PodSpec, variableOf, type Volume, withPrefix } from '../../manifests/pod.js';
 import { type ManifestPod, secretsReadBy, type Task } from '../../manifests/workloads.js';
@@ -25,7 +22,6 @@ import { ANY_HOST, hostsOf } from '../fence/squid.js';
 import { joined, listed, type Phrase, say, words } from '../phrase.js';
 import { wordsOf } from '../verify/programs.js';
 import type { Context } from './context.js';
-import { type Edit, editsOutside, formatPath } from './edits.js';
 
 const MOST_TASKS = 10;
 const USERS_CONTAINER = new RegExp(`^(?:${STEP_PREFIX}|${SERVICE_PREFIX}|${IF_CONTAINER}$)`);
@@ -96,59 +92,6 @@ function isInPool(patched: ManifestPod, pool: unknown): boolean {
 const containers = (pod: PodSpec, prefix: string): Container[] => withPrefix(pod.initContainers, prefix);
 const volumes = (pod: PodSpec, prefix: string): Volume[] => withPrefix(pod.volumes, prefix);
 
-/** A task, or a shared service, which has a pod and no Job. */
-type Workload = Pick<TaskJob, 'pod'> & Partial<Pick<TaskJob, 'spec'>>;
-/** For each key of a task that becomes a container or a volume of Paddock's own, the parts that it decides. */
-const PARTS: Record<string, (workload: Workload) => unknown> = {
-  artifacts: ({ pod }) =>
-    containers(pod, ARTIFACTS_CONTAINER).map((each) => [
-      wordsOf(each),
-      ['PATHS', 'EXCLUDED', 'NO_MATCH_EXIT'].map((name) => variableOf(each, name)),
-    ]),
-  checkout: ({ pod }) => [
-    containers(pod, CHECKOUT_CONTAINER).map((each) =>
-      ['REPO', 'REF', 'DEPTH', 'FOLDER', 'SKIP_LFS', 'SUBMODULES_FROM'].map((name) => variableOf(each, name)),
-    ),
-    volumes(pod, CHECKOUT_CONTAINER),
-  ],
-  if: ({ pod }) => containers(pod, IF_CONTAINER).map(({ args }) => args),
-  retries: ({ spec }) => listAt(spec, 'podFailurePolicy', 'rules').filter((rule) => at(rule, 'action') === 'Count'),
-  scratch: ({ pod }) => [
-    volumes(pod, 'scratch-'),
-    withPrefix(containers(pod, STEP_PREFIX)[0]?.volumeMounts ?? [], 'scratch-'),
-  ],
-  secrets: ({ pod }) => containers(pod, SECRET_PREFIX).map(wordsOf),
-  shm: ({ pod }) => volumes(pod, 'shm'),
-  skipIfUnchanged: ({ pod }) => containers(pod, UNCHANGED_CONTAINER).map(({ args }) => args),
-  when: ({ pod }) => [
-    flowWordsOf(pod)?.[2] ?? 'success',
-    containers(pod, STEP_PREFIX).flatMap(({ command }) => command.filter((word) => word.startsWith('when='))),
-  ],
-};
-
-/** What a person would call the parts of a pod that these edits touch. */
-export function editedFields(before: Workload, after: Workload, edits: readonly Edit[], keys: LabelKeys): string[] {
-  const definition = ['spec', 'template', 'metadata', 'annotations', keys.definition];
-  const ownKeys = Object.entries(PARTS).flatMap(([key, partsOf]) =>
-    canonical(partsOf(before)) === canonical(partsOf(after)) ? [] : [key],
-  );
-  return unique([...editsOutside(edits, definition).map((edit) => fieldOf(edit, keys)), ...ownKeys]).sort(compareText);
-}
-
-/** The field of the pod or of a container, such as `image`: the same for all Jobs that one edit touches. */
-function fieldOf(edit: Edit, keys: LabelKeys): string {
-  const [, top = '', section, field = '', entry, containerField] = edit.path;
-  if (section === SYNC_WAVE) return 'needs';
-  if (top !== 'template' || section === undefined) return top;
-  if (entry === keys.network || entry === keys.proxy) return 'network';
-  if (entry?.startsWith(keys.uses)) return 'uses';
-  if (entry === QUEUE_NAME) return 'queue';
-  if (field !== 'containers' && field !== 'initContainers') return field || formatPath(edit.path);
-  // The path has an index instead of a name if another container has taken that position.
-  if (containerField === undefined || /^\[\d+\]$/.test(entry ?? '')) return 'containers';
-  // The runner is the container's command, so the user's own command is in its args.
-  return containerField === 'args' ? 'command' : containerField;
-}
 
 function checkoutsOf(pod: PodSpec): string[] {
   return containers(pod, CHECKOUT_CONTAINER).map(

@@ -104,11 +104,11 @@ export type RecordedCluster = z.output<typeof cluster>;
 export type RecordedPool = z.output<typeof pool>;
 export type Platform = z.output<typeof platform>;
 
-const parsedCeilings = new Map<unknown, Ceilings | undefined>();
+const parsedCeilings = new WeakMap<object, Ceilings | undefined>();
 
 export function ceilingsOf(namespace: Manifest, keys: LabelKeys): Ceilings | undefined {
   const settings = runSettingsOf(namespace, keys);
-  return remembered(parsedCeilings, settings, () => ceilings.safeParse(settings).data);
+  return settings && remembered(parsedCeilings, settings, () => ceilings.safeParse(settings).data);
 }
 
 export function platformOf(output: Output): Platform | undefined {

@@ -4,6 +4,7 @@ import { remembered, unique } from '../../core/collections.js';
 import { textAt, textsAt } from '../../core/fields.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { compareText } from '../../core/text.js';
+import { Recent } from '../../core/recent.js';
 import { type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
 import { type CallerOutput, inPart } from '../../manifests/output.js';
 import type { Labels } from '../../manifests/pod.js';
@@ -49,7 +50,7 @@ const RANGE = /^acl (denied|allowed_\d+) dst (\S+)$/;
 const PORTS = /^acl (allowed_\d+)_ports port ([1-9]\d{0,4})-(\d{1,5})$/;
 const ALLOW = /^http_access allow (?:all|(allowed_\d+) \1_ports)$/;
 
-const known = new Map<string, Squid>();
+const known = new Recent<Squid>();
 
 export function squidOf(configMap: Manifest): Squid {
   const text = textAt(configMap.body, 'data', SQUID_FILE) ?? '';

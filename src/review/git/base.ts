@@ -4,7 +4,7 @@ import { basename, join, posix, resolve } from 'node:path';
 import { InputError, type Problem } from '../../core/errors.js';
 import { BOOTSTRAP_FILE, FOLDERS } from '../../core/folders.js';
 import { quote } from '../../core/text.js';
-import { readFolder, type Tree } from '../../manifests/tree.js';
+import { listFolder, type Tree } from '../../manifests/tree.js';
 import { Repository } from './repository.js';
 
 /** The output folder as it is in a commit, or in another folder, which has no history. */
@@ -33,8 +33,8 @@ function readBaseFolder(base: string, out: string): Tree {
     (folder) => isFolder(folder) && resolve(folder) !== resolve(out),
   );
   const isOutput = [BOOTSTRAP_FILE, ...Object.keys(FOLDERS)].some((name) => existsSync(join(base, name)));
-  if (inner) return readFolder(inner);
-  return isOutput ? readFolder(base) : [];
+  if (inner) return listFolder(inner);
+  return isOutput ? listFolder(base) : [];
 }
 
 function isFolder(path: string): boolean {

@@ -3,8 +3,10 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError } from '../../core/errors.js';
 import { git, realPath, recordsOf, runGit } from '../../core/git.js';
+import { detached } from '../../core/recent.js';
 import { compareText, quote } from '../../core/text.js';
-import type { Tree } from '../../manifests/tree.js';
+import type { Tree, TreeFile } from '../../manifests/tree.js';
+import { Blobs, CommittedFile } from './blobs.js';
 
 /** A path that differs between two states. A mode of `000000` means that it is not there. */
 export interface PathChange {
@@ -73,23 +75,23 @@ export class Repository {
    * `local`, since to hash a file is cheaper than to have it unpacked.
    */
   tree(commit: string, folder: string, shownAs: string, local: Tree = []): Tree {
-    const entries = this.records(['ls-tree', '-r', '-z', commit, '--', `${folder}/`]).map((record) => {
-      const tab = record.indexOf('\t');
-      const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
-      return { mode, id, fullPath: record.slice(tab + 1) };
-    });
     const algorithm = commit.length === 40 ? 'sha1' : 'sha256';
-    const idOf = (bytes: Buffer): string =>
+    const idOf = ({ bytes }: TreeFile): string =>
       createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
-    const known = new Map(local.map(({ bytes }) => [idOf(bytes), bytes]));
-    const blobs = this.blobs(entries.flatMap(({ mode, id }) => (mode === MODES.submodule || known.has(id) ? [] : id)));
-    return entries
-      .map(({ mode, id, fullPath }) => ({
-        path: fullPath.slice(folder.length + 1),
-        place: `${shownAs}:${fullPath}`,
-        regular: mode === MODES.plain || mode === MODES.executable,
-        bytes: known.get(id) ?? blobs.get(id) ?? Buffer.from(id),
-      }))
+    const byPath = new Map(local.map((file) => [file.path, file]));
+    const blobs = new Blobs(this.root);
+    const top = `${shownAs}:${folder}/`;
+    return this.records(['ls-tree', '-r', '-z', commit, '--', `${folder}/`])
+      .map((record): TreeFile => {
+        const tab = record.indexOf('\t');
+        const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
+        const name = record.slice(tab + folder.length + 2);
+        const here = byPath.get(name);
+        const path = here?.path ?? detached(name);
+        if (mode === MODES.submodule) return { path, place: top + path, regular: false, bytes: Buffer.from(id) };
+        const source = here && idOf(here) === id ? here : blobs.add(path, detached(id));
+        return new CommittedFile(top, path, mode === MODES.plain || mode === MODES.executable, source);
+      })
       .sort((a, b) => compareText(a.path, b.path));
   }
 
@@ -105,19 +107,6 @@ export class Repository {
 
   untracked(): string[] {
     return this.records(['ls-files', '-z', '--others', '--exclude-standard']);
-  }
-
-  private blobs(ids: readonly string[]): Map<string, Buffer> {
-    const output = git(this.root, ['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''));
-    const blobs = new Map<string, Buffer>();
-    for (let offset = 0; offset < output.length;) {
-      const start = output.indexOf('\n', offset) + 1;
-      const [id = '', type, size] = output.toString('latin1', offset, start - 1).split(' ');
-      if (type !== 'blob') throw InputError.at('--base', `has a file that this clone lacks (${id}); fetch the base`);
-      blobs.set(id, output.subarray(start, start + Number(size)));
-      offset = start + Number(size) + 1;
-    }
-    return blobs;
   }
 
   private records(args: readonly string[], input?: string): string[] {

@@ -1,7 +1,8 @@
 // A NetworkPolicy with the API's defaults applied.
-import { remembered } from '../../core/collections.js';
+import { onceForEach, remembered } from '../../core/collections.js';
 import { at, textAt } from '../../core/fields.js';
 import { NETWORK_POLICIES, type TypeMeta } from '../../core/kinds.js';
+import { Recent } from '../../core/recent.js';
 import type { Manifest } from '../../manifests/manifest.js';
 import { type Addresses, ALL_ADDRESSES, rangeSet } from './addresses.js';
 import { subtract, union } from './intervals.js';
@@ -58,7 +59,7 @@ export interface Policy extends PolicyRules {
   readonly manifest: Manifest;
   /** As JSON. */
   readonly spec: string;
-  /** Policies with the same spec have the same id. */
+  /** Policies with the same id have the same spec. */
   readonly id: number;
 }
 
@@ -71,16 +72,17 @@ export const EVERYONE = {
 } as const satisfies Partial<Rule>;
 
 /** Most callers have the same policies, so each spec is read once. */
-const rulesBySpec = new Map<string, Omit<Policy, 'manifest'>>();
-const texts = new Map<unknown, string>();
+const rulesBySpec = new Recent<Omit<Policy, 'manifest'>>(200_000);
+const specText = onceForEach((spec: object) => JSON.stringify(spec));
+let specsRead = 0;
 
 export function readPolicies(manifests: readonly Manifest[]): Policy[] {
   return manifests.filter(isPolicy).map((manifest) => {
     const value = at(manifest.body, 'spec');
-    const spec = remembered(texts, value, () => JSON.stringify(value ?? {}));
+    const spec = value instanceof Object ? specText(value) : JSON.stringify(value ?? {});
     return {
       manifest,
-      ...remembered(rulesBySpec, spec, () => ({ ...readSpec(JSON.parse(spec)), spec, id: rulesBySpec.size })),
+      ...remembered(rulesBySpec, spec, () => ({ ...readSpec(JSON.parse(spec)), spec, id: specsRead++ })),
     };
   });
 }

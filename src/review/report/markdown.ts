@@ -2,15 +2,16 @@
 import { remembered } from '../../core/collections.js';
 import type { Problem } from '../../core/errors.js';
 import { count, printable } from '../../core/text.js';
-import { type Entry, summaryOf } from '../diff/change.js';
-import { listed, type Phrase, say } from '../phrase.js';
-import { byEffect, countsByEffect, HEADINGS, SERIOUS_EFFECTS, tallyOf, verdictOf } from './changes.js';
+import { type Entry, type Row, summaryOf } from '../diff/change.js';
+import { joined, listed, type Phrase, say } from '../phrase.js';
+import { bySection, countsByEffect, isSerious, LOOKS, tallyOf, verdictOf } from './changes.js';
 
 /** GitHub takes 65,536 characters. The rest is for the headings, the picture and what a workflow adds. */
 const ENTRY_BYTES = 54_000;
 const MAX_LINE = 2000;
 const MAX_VALUE = 200;
 const MOST_LISTED = 5;
+const MOST_IN_CELL = 10;
 const CUT = ' … (cut short)';
 
 /** `warnings` are the program's own words, on what it could not find out. */
@@ -18,13 +19,13 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
   const verdict = `## ${verdictOf(entries)}`;
   if (entries.length === 0) return verdict;
 
-  const isSerious = ({ effect }: Entry): boolean => SERIOUS_EFFECTS.includes(effect);
-  const [serious, rest] = [entries.filter(isSerious), entries.filter((entry) => !isSerious(entry))];
+  // Where nothing is serious, the rest is all that there is to read.
+  const [serious, rest] = entries.some(isSerious) ? [entries.filter(isSerious), entries.filter((entry) => !isSerious(entry))] : [entries, []];
   const lines = linesThatFit([...interleaved(serious), ...interleaved(rest)]);
   const sections = (own: readonly Entry[]): string[] =>
-    byEffect(own.filter((entry) => lines.has(entry))).flatMap(([effect, group]) => [
-      `### ${HEADINGS[effect]}`,
-      group.map((entry) => lines.get(entry)).join('\n'),
+    bySection(own.filter((entry) => lines.has(entry))).flatMap(([section, group]) => [
+      `### ${LOOKS[section].heading}`,
+      group.map((entry) => lines.get(entry)).join('\n').trimEnd(),
     ]);
   const folded = sections(rest);
   const leftOut = entries.filter((entry) => !lines.has(entry));
@@ -47,9 +48,9 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
   ].join('\n\n');
 }
 
-/** One of each effect in turn, so that a flood of one effect does not push another out. */
+/** One of each section in turn, so that a flood in one does not push another out. */
 function interleaved(entries: readonly Entry[]): Entry[] {
-  return byEffect(entries)
+  return bySection(entries)
     .flatMap(([, group]) => group.map((entry, turn) => ({ entry, turn })))
     .sort((a, b) => a.turn - b.turn)
     .map(({ entry }) => entry);
@@ -69,7 +70,18 @@ function linesThatFit(entries: readonly Entry[]): Map<Entry, string> {
 
 function lineOf(entry: Entry): string {
   const whom = entry.callers.length > 0 ? say` · ${listed(entry.callers, MOST_LISTED)}` : [];
-  return `- **${entry.area}**${markdown(say`${whom}: ${summaryOf(entry, MOST_LISTED)}`)}`;
+  const line = `- **${entry.area}**${markdown(say`${whom}: ${summaryOf(entry, MOST_LISTED)}`)}`;
+  return entry.rows?.length ? [line, '', ...table(entry.rows), ''].join('\n') : line;
+}
+
+/** Indented, so that it belongs to its entry. */
+function table(rows: readonly Row[]): string[] {
+  const cell = (items: readonly Phrase[]): string => {
+    const more = items.length > MOST_IN_CELL ? [say`and ${items.length - MOST_IN_CELL} more`] : [];
+    // A bar ends a cell even inside a code span.
+    return markdown(joined([...items.slice(0, MOST_IN_CELL), ...more], '<br>')).replaceAll('|', '\\u007c');
+  };
+  return ['| | What it may do |', '| --- | --- |', ...rows.map(({ label, items }) => `| ${label} | ${cell(items)} |`)].map((row) => `  ${row}`);
 }
 
 function markdown(phrase: Phrase): string {

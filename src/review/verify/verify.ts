@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { FOLDERS } from '../../core/folders.js';
+import { flatMapAll } from '../../manifests/manifest.js';
 import {
   type CallerOutput,
   inPart,
   type Output,
-  readCallers,
+  readCaller,
   refuseOtherRelease,
   systemNamespaceOf,
 } from '../../manifests/output.js';
@@ -24,21 +25,41 @@ import { verifyCallerRights, verifyPlatformRights, verifyPruner } from './rights
 import { Fleet, type Scope } from './scope.js';
 import { verifyServices } from './service-pods.js';
 
-/** What breaks a guarantee, and the exceptions that the operator named: in the platform, and for these callers. */
-export function verify(output: Output, callers: readonly CallerOutput[] = readCallers(output)): Finding[] {
+/**
+ * What breaks a guarantee, and the exceptions that the operator named: in the platform, and for these callers. Without
+ * `callers`, all are read, one at a time.
+ */
+export function verify(output: Output, callers?: readonly CallerOutput[]): Finding[] {
+  const { ofPlatform, ofCaller } = proofOf(output, callers);
+  return [
+    ...ofPlatform(),
+    ...(callers?.flatMap(ofCaller) ??
+      flatMapAll(output.callers.keys(), (namespace) => ofCaller(readCaller(output, namespace)))),
+  ];
+}
+
+/** The parts of `verify`, for a reader that has one caller in memory at a time. */
+export interface Proof {
+  readonly ofPlatform: () => Finding[];
+  readonly ofCaller: (caller: CallerOutput) => Finding[];
+}
+
+export function proofOf(output: Output, alreadyRead: readonly CallerOutput[] = []): Proof {
   refuseOtherRelease(output);
   const { installation, folder } = output;
-  const fleet = new Fleet(callers, new Set(output.callers.keys()), output);
+  const fleet = new Fleet(alreadyRead, new Set(output.callers.keys()), output);
   const admits = admissionIn(output);
   const [platform, argo] = [platformOf(output), argoOf(output)];
-  return [
-    ...verifyPlatform(output, admits),
-    ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
-    ...verifyRecord(systemNamespaceOf(output), platform),
-    ...networkExceptions(platform),
-    ...(platform ? [...verifyCanary(output, platform), ...verifyPruner(output, platform)] : []),
-    ...podPatchExceptions(platform),
-    ...callers.flatMap((caller) => {
+  return {
+    ofPlatform: () => [
+      ...verifyPlatform(output, admits),
+      ...verifyPodSecurity(systemNamespaceOf(output), join(folder, FOLDERS.platform.name)),
+      ...verifyRecord(systemNamespaceOf(output), platform),
+      ...networkExceptions(platform),
+      ...(platform ? [...verifyCanary(output, platform), ...verifyPruner(output, platform)] : []),
+      ...podPatchExceptions(platform),
+    ],
+    ofCaller: (caller) => {
       const scope = {
         installation,
         platform,
@@ -48,8 +69,8 @@ export function verify(output: Output, callers: readonly CallerOutput[] = readCa
       };
       const ofProjects = argo ? [...verifyNamed(caller, argo, output), ...verifyApps(scope, argo)] : [];
       return [...verifyCaller(scope, admits), ...ofProjects].map((finding) => ({ ...finding, caller: caller.name }));
-    }),
-  ];
+    },
+  };
 }
 
 function verifyPlatform(output: Output, admits: Admits): Finding[] {
