@@ -74,7 +74,7 @@ YAML
     # Built without a key for telemetry, it asks for one for three minutes. Then it opens this port, and enforces.
     until_ok 300 python3 -c 'import socket; socket.create_connection(("127.0.0.1", 10091))'
   elif [[ ${LAB_POLICY_DELAY:-0} != never ]]; then
-    start enforce-policies "$HERE/enforce-policies" "https://$NODE_IP:6443" "$DIR/pki/apiserver.crt" "$(cut -d, -f1 "$DIR/pki/tokens.csv")"
+    start enforce-policies "$HERE/enforce-policies" "https://$NODE_IP:6443" "$DIR/pki/apiserver.crt" "$(sed -n '1s/,.*//p' "$DIR/pki/tokens.csv")"
   fi
 }
 

@@ -54,7 +54,7 @@ as_vault_root() { VAULT_ADDR=http://$PUBLIC_HOST:8200 VAULT_TOKEN=$(cat "$PIPELI
 connect_vault() {
   until_ok 120 as_vault_root auth enable kubernetes
   as_vault_root write auth/kubernetes/config "kubernetes_host=https://$NODE_IP:6443" \
-    "kubernetes_ca_cert=@$DIR/pki/apiserver.crt" "token_reviewer_jwt=$(cut -d, -f1 "$DIR/pki/tokens.csv")" >/dev/null
+    "kubernetes_ca_cert=@$DIR/pki/apiserver.crt" "token_reviewer_jwt=$(sed -n '1s/,.*//p' "$DIR/pki/tokens.csv")" >/dev/null
 }
 
 start_s3() {
