@@ -5,7 +5,7 @@ import type { Caller, Config, Installation, Run } from '../config/model.js';
 import { sharedBy } from '../config/shared.js';
 import { CALLER_PARTS } from '../constructs/caller/parts.js';
 import { KeptClaim, WorkspaceClaim } from '../constructs/claims.js';
-import { AfterHandoverGuard } from '../constructs/handover.js';
+import { waitForGuard } from '../constructs/handover.js';
 import { addOwnObject, ownObjectsOf } from '../constructs/own-objects.js';
 import { EgressProxy } from '../constructs/shared/egress-proxy.js';
 import { ScheduleCronJob } from '../constructs/shared/schedule.js';
@@ -14,7 +14,7 @@ import { deniedAddresses } from '../constructs/shared/squid.js';
 import { TaskJob } from '../constructs/task/task-job.js';
 import { InputError } from '../core/errors.js';
 import { FOLDERS } from '../core/folders.js';
-import { cronJobName, isHashedNamespace, sharedServiceName } from '../core/names.js';
+import { cronJobName, sharedServiceName } from '../core/names.js';
 import { suggest } from '../core/suggest.js';
 import { FolderChart, callerFolder } from './folder-chart.js';
 
@@ -27,8 +27,7 @@ export class CallerChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller, work: CallerWork) {
     super(scope, caller.name, installation, callerFolder(FOLDERS.callers, caller));
     for (const [topic, Part] of CALLER_PARTS) new Part(this, topic, { naming: installation, caller });
-    if (!isHashedNamespace(installation.namespacePrefix, caller.namespace))
-      new AfterHandoverGuard(this, 'handover', installation, caller);
+    waitForGuard(this, installation, caller, installation.argocd.names.application('callers', caller.namespace));
     this.shared = new SharedChart(this, installation, caller, work);
     if (caller.objects.length > 0 || caller.queue) this.objects = new ObjectsChart(this, installation, caller);
     const allRuns = new Construct(this, FOLDERS.runs.name);
@@ -47,6 +46,7 @@ type CallerWork = Pick<Config, 'runs' | 'schedules'>;
 class SharedChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller, { runs, schedules }: CallerWork) {
     super(scope, FOLDERS.shared.name, installation, callerFolder(FOLDERS.shared, caller));
+    waitForGuard(this, installation, caller, installation.argocd.names.application('shared', caller.namespace));
     const { claims, proxies } = sharedBy(caller, [...schedules, ...runs]);
     for (const kept of claims) new KeptClaim(this, kept.claim, installation, caller, kept);
     const denied = proxies.size > 0 ? deniedAddresses(caller) : '';
@@ -61,6 +61,7 @@ class SharedChart extends FolderChart {
 class ObjectsChart extends FolderChart {
   constructor(scope: Construct, installation: Installation, caller: Caller) {
     super(scope, FOLDERS.objects.name, installation, callerFolder(FOLDERS.objects, caller));
+    waitForGuard(this, installation, caller, installation.argocd.names.application('objects', caller.namespace));
     for (const object of ownObjectsOf(caller)) addOwnObject(this, installation, caller, object);
   }
 }
@@ -75,6 +76,7 @@ class RunChart extends FolderChart {
       ...callerFolder(FOLDERS.runs, caller, run),
       labels: { [installation.keys.run]: id },
     });
+    waitForGuard(this, installation, caller, installation.argocd.names.runApplication(caller.namespace, id));
     if (ownClaim) new WorkspaceClaim(this, 'workspace', installation, run, ownClaim);
     for (const task of run.tasks) {
       // With the prefix, a task called kustomization does not turn the folder into a Kustomize source.

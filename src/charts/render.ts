@@ -3,6 +3,7 @@ import type { ApiObject } from 'cdk8s';
 import { isOwnObject } from '../constructs/object.js';
 import { InputError, messageOf } from '../core/errors.js';
 import type { TypeMeta } from '../core/kinds.js';
+import { GUARD_WAIT } from '../constructs/handover.js';
 import { PARAMS_FILE } from '../core/folders.js';
 import { LIMITS } from '../core/limits.js';
 import { isClusterWide } from '../core/object-kinds.js';
@@ -54,7 +55,10 @@ function renderChart(chart: FolderChart): { files: OutputFile[]; bytes: number }
   const { path, owner, caller } = chart.props;
   const files: OutputFile[] = [];
   let [bytes, objects] = [0, 0];
-  for (const [name, own] of filesOf(chart)) {
+  const contents = filesOf(chart);
+  // A folder exists only where it has something to sync.
+  if (contents.size === 1) contents.delete(GUARD_WAIT);
+  for (const [name, own] of contents) {
     const text = header(owner) + own.map((object) => renderObject(object, chart)).join('---\n');
     files.push({ path: `${path && `${path}/`}${name}.yaml`, text });
     bytes += Buffer.byteLength(text);

@@ -192,7 +192,7 @@ function projectSpec(
 ): object {
   const { handoverNamespace } = installation.names;
   const homes = named === undefined ? namespacesOf(installation, folder) : [named];
-  const awaitsGuard = named !== undefined && folder === FOLDERS.callers;
+  const awaitsGuard = named !== undefined;
   const namespaces = awaitsGuard ? [...homes, handoverNamespace] : homes;
   const own = [...(folder.onDemand ? [] : kindsIn(folder)), ...(awaitsGuard ? [CONFIG_MAPS] : [])];
   // Argo CD does not check a cluster-wide object against the destinations, so each kind is held to its names.

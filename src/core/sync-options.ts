@@ -6,6 +6,11 @@ export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const NEVER_DELETED = 'Prune=false,Delete=false';
+/** For an object that Argo CD creates before all others of a sync, and then deletes. */
+export const PASSING_HOOK = {
+  'argocd.argoproj.io/hook': 'PreSync',
+  'argocd.argoproj.io/hook-delete-policy': 'BeforeHookCreation,HookSucceeded',
+};
 
 /** For an object whose kind the cluster may lack: it then fails alone, and the others of its Application are applied. */
 export function withoutDryRun(annotations: Record<string, string>): Record<string, string> {

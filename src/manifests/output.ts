@@ -6,7 +6,7 @@ import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
 import { type LabelKeys, labelKeys, MANAGED_BY, managedLabels } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
 import { thisRelease } from '../core/scripts.js';
-import { SYNC_WAVE } from '../core/sync-options.js';
+import { PASSING_HOOK } from '../core/sync-options.js';
 import { printable } from '../core/text.js';
 import {
   annotationOf,
@@ -116,24 +116,27 @@ export interface CallerOutput {
   readonly namespaceObject: Manifest | undefined;
   readonly files: Tree;
   readonly manifests: readonly Manifest[];
-  /** Whether its sync begins with the ConfigMap that waits for the handover's guard. That is not among `manifests`. */
-  readonly awaitsGuard?: boolean;
+  /** The hooks with which its syncs wait for the handover's guard. They never stay, and are not among `manifests`. */
+  readonly guardWaits?: readonly Manifest[];
 }
 
 function readCaller({ installation, callers }: Output, namespace: string): CallerOutput {
   const files = callers.get(namespace) ?? [];
   const all = readApplied(files);
-  const manifests = all.filter((each) => !isWaitForGuard(each, namespace, installation));
+  const guardWaits = all.filter((each) => isWaitForGuard(each, installation));
+  const manifests = guardWaits.length > 0 ? all.filter((each) => !isWaitForGuard(each, installation)) : all;
   const namespaceObject = ofType(inPart(manifests, 'callers'), TYPES.namespace).findLast(
     ({ name }) => name === namespace,
   );
   const name = annotationOf(namespaceObject, installation.keys.callerName) ?? namespace;
-  return { name, namespace, namespaceObject, files, manifests, awaitsGuard: manifests.length < all.length };
+  return { name, namespace, namespaceObject, files, manifests, guardWaits };
 }
 
-function isWaitForGuard({ namespace, file, body }: Manifest, name: string, { names, keys }: OutputNames): boolean {
-  if (namespace !== names.handoverNamespace || locate(file.path)?.part !== 'callers') return false;
-  const metadata = { name, namespace, annotations: { [SYNC_WAVE]: '-1' }, labels: managedLabels(keys) };
+function isWaitForGuard({ name, namespace, file, body }: Manifest, { names, keys }: OutputNames): boolean {
+  if (namespace !== names.handoverNamespace) return false;
+  const run = locate(file.path)?.run;
+  const labels = { ...managedLabels(keys), ...(run && { [keys.run]: run }) };
+  const metadata = { name, namespace, annotations: PASSING_HOOK, labels };
   return canonical(body) === canonical({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
 }
 

@@ -11,18 +11,20 @@ const json = (folder, command) => JSON.parse(folder.paddock(command, '--format',
 
 test('synth says what it added, changed and removed', () => {
   const folder = workspace(configOf({ runs: { old: runOf() } })).synth();
-  const unchanged = Object.keys(folder.files()).length - 3;
+  const unchanged = Object.keys(folder.files()).length - 4;
   folder.write({
     ...configOf({ ana: { maxRunningTasks: 3 }, runs: { new: runOf() } }),
     'config/runs/ana/old.yaml': null,
   });
 
   expect(folder.paddock('synth').stdout.split('\n')).toEqual([
+    `added   dist/runs/${ANA}/new/application.params  (caller ana)`,
     `added   dist/runs/${ANA}/new/task-go.yaml  (caller ana)`,
     `changed dist/callers/${ANA}/namespace.yaml  (caller ana)`,
     `changed dist/callers/${ANA}/quotas.yaml  (caller ana)`,
+    `removed dist/runs/${ANA}/old/application.params  (caller ana)`,
     `removed dist/runs/${ANA}/old/task-go.yaml  (caller ana)`,
-    `dist holds 1 caller and 1 run: 1 added, 2 changed, 1 removed, ${unchanged} unchanged`,
+    `dist holds 1 caller and 1 run: 2 added, 2 changed, 2 removed, ${unchanged} unchanged`,
     '',
   ]);
   expect(existsSync(folder.path(`dist/runs/${ANA}/old`))).toBe(false);
@@ -121,7 +123,7 @@ test('check fails on a missing, an edited and a leftover file, writes nothing, a
     ok: false,
     added: ['bootstrap.yaml'],
     changed: [`callers/${ANA}/quotas.yaml`],
-    removed: [`runs/${ANA}/job/task-go.yaml`],
+    removed: [`runs/${ANA}/job/application.params`, `runs/${ANA}/job/task-go.yaml`],
   });
   expect(folder.files()).toEqual(before);
   expect(folder.synth().paddock('check').status).toBe(0);

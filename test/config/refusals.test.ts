@@ -61,7 +61,7 @@ test.each([
   [{ namespace: 'kube-system' }, 'kube-system is reserved'],
   [{ namespace: 'argocd' }, 'argocd is reserved'],
   [{ namespace: 'paddock-system' }, 'paddock-system is reserved'],
-  [{ namespace: 'paddock-ana' }, 'write paddock- and 16 hex digits'],
+  [{ namespace: 'paddock-handover' }, 'is reserved'],
   [{ deniedEgress: ['10.0.0.1/8'] }, 'write 10.0.0.0/8, or 10.0.0.1/32'],
   [{ deniedEgress: ['10.0.0.1'] }, 'write 10.0.0.1/32'],
   [{ deniedEgress: ['::ffff:10.0.0.0/104'] }, 'is IPv4-mapped'],

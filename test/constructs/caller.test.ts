@@ -41,6 +41,7 @@ test("the hammerkit example keeps that server's names, labels and policies", () 
   expect(named('Namespace', namespace).metadata.labels).toEqual({
     'app.kubernetes.io/managed-by': 'paddock',
     'hammerkit.dev/caller': namespace,
+    'hammerkit.dev/installation': 'hammerkit',
     'hammerkit.dev/managed': 'true',
     'pod-security.kubernetes.io/enforce': 'baseline',
   });

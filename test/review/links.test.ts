@@ -97,7 +97,7 @@ describe('verify', () => {
       [{}, link({ podLabels: { app: 'web' } }), link()].map((callers) => render(teams(callers))),
     );
     const live = (git, { objects }) => {
-      const onCluster = objects.filter(({ kind }) => kind === 'Namespace' || kind === 'NetworkPolicy');
+      const onCluster = objects.filter(({ kind }) => /^(Namespace|NetworkPolicy|Validating.*)$/.test(kind));
       return brokenIn(guaranteesJson(verifyLive(outputOf(git), onCluster)));
     };
     const unknown = expect.stringMatching(/^callers-apart .*git has no such link$/);

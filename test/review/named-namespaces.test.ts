@@ -54,8 +54,8 @@ describe('synth', () => {
     ).toEqual({
       'paddock-apps-payments': ['payments'],
       'paddock-callers-payments': ['payments', 'paddock-handover'],
-      'paddock-shared-payments': ['payments'],
-      'paddock-runs-payments': ['payments'],
+      'paddock-shared-payments': ['payments', 'paddock-handover'],
+      'paddock-runs-payments': ['payments', 'paddock-handover'],
     });
   });
 
@@ -107,7 +107,7 @@ describe('verify', () => {
     [PROJECTS, 'paddock-apps-payments/*', '*/*', 'roles'],
     [PROJECTS, /Prune=false,/g, '', 'goes when its caller leaves git'],
     [PROJECTS, 'name: paddock-shared-payments', 'name: paddock-shared-search', "not one of Paddock's"],
-    ['callers/payments/handover.yaml', '"-1"', '"1"', 'can take a live namespace over'],
+    ['shared/payments/wait-for-handover-guard.yaml', 'PreSync', 'PostSync', 'can take a live namespace over'],
     ['platform/handover.yaml', '"-1"', '"1"', 'can take a live namespace over'],
     ['platform/handover.yaml', '- Deny', '- Audit', 'may refuse less'],
     ['callers/payments/application.params', 'caller: payments', '- caller: payments', "only its caller's name"],
@@ -134,6 +134,9 @@ describe('diff', () => {
 
   test('a new name for a caller is neutral, also for its runs and services', () => {
     const named = (name) => treeWith({ [name]: payments }, {}, { [`config/runs/${name}/a.yaml`]: RUN });
-    expect(changes(named('payments'), named('billing'))).toEqual(['neutral the name goes from payments to billing']);
+    expect(changes(named('payments'), named('billing'))).toEqual([
+      'neutral the name goes from payments to billing',
+      expect.stringMatching(/^neutral services restart with their new labels/),
+    ]);
   });
 });

@@ -43,7 +43,8 @@ export function problemsOf(files) {
 export async function render(files) {
   const rendered = synthesize(load(files));
   const texts = Object.fromEntries(rendered.map(({ path, text }) => [path, text]));
-  const objects = Object.values(texts).flatMap((text) => parseAllDocuments(text).map((document) => document.toJS()));
+  const manifests = rendered.filter(({ path }) => path.endsWith('.yaml'));
+  const objects = manifests.flatMap(({ text }) => parseAllDocuments(text).map((document) => document.toJS()));
   const all = (kind) => objects.filter((object) => object.kind === kind);
   const find = (kind, name = '.*') => all(kind).find(({ metadata }) => new RegExp(`^${name}$`).test(metadata.name));
   return { texts, objects, all, find };

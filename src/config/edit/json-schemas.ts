@@ -20,11 +20,14 @@ export function jsonSchemas(): Map<string, string> {
   ];
   return new Map([
     entry('paddock', 'Paddock installation', mainJsonSchema()),
-    entry('caller', 'Paddock caller', toJsonSchema(callerSchema)),
+    entry('caller', 'Paddock caller', { ...toJsonSchema(callerSchema), ...WITH_IDENTITY }),
     entry('run', 'Paddock run', toJsonSchema(runSchema)),
     entry('schedule', 'Paddock schedule', toJsonSchema(scheduleSchema)),
   ]);
 }
+
+const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
+const WITH_IDENTITY: JsonSchema = { anyOf: [requiring('subject'), requiring('namespace')] };
 
 /** Draft 7 is the newest that every editor's YAML support reads. */
 function toJsonSchema(schema: z.ZodType): JsonSchema {
@@ -33,8 +36,7 @@ function toJsonSchema(schema: z.ZodType): JsonSchema {
 
 function mainJsonSchema(): JsonSchema {
   const keys = mainFileSchema().extend(folderKeys);
-  const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
-  const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: requiring('subject') };
+  const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: WITH_IDENTITY };
   return {
     ...overBase(toJsonSchema(keys)),
     type: 'object',

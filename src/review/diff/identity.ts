@@ -33,7 +33,7 @@ export function identityChanges(
     if (!isDeclared(after) || former === pair || (!former && !isNewCaller(pair))) return [];
     const callers = [after.name];
     const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
-    const home = after.awaitsGuard && hasSubject ? say` in the namespace ${after.namespace}` : [];
+    const home = after.guardWaits?.length && hasSubject ? say` in the namespace ${after.namespace}` : [];
     const settings = isNewCaller(pair) ? say`${home}, ${describeSettings(after, naming)}` : [];
     const details = isNewCaller(pair) ? grantsTo(after, findingsOf.get(after.name) ?? [], naming) : [];
     const widening = (text: Phrase): Change => ({ area: 'caller', effect: 'widen', callers, text, details });

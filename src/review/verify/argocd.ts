@@ -2,7 +2,7 @@
 // one form that is known to be safe. That form is written out here, so that a mistake in the generator shows.
 import { posix } from 'node:path';
 import { ArgoNames, IN_CLUSTER, type SetFolder } from '../../core/argocd-names.js';
-import { groupBy, onceForEach } from '../../core/collections.js';
+import { groupBy, onceForEach, unique } from '../../core/collections.js';
 import { at, canonical, fieldsAt, listAt, textAt, textsAt } from '../../core/fields.js';
 import { ALL_FOLDERS, type Folder, folderNamed, FOLDERS } from '../../core/folders.js';
 import { type TypeMeta, typeOf } from '../../core/kinds.js';
@@ -171,8 +171,13 @@ export function verifyArgo(output: Output): Breach[] {
 }
 
 /** A named namespace has projects of its own, and may exist before its caller does. */
-export function verifyNamed({ namespace, files, awaitsGuard }: CallerOutput, argo: Argo, output: Output): Breach[] {
-  if (!isNamed(namespace, argo)) return [];
+export function verifyNamed({ namespace, files, guardWaits = [] }: CallerOutput, argo: Argo, output: Output): Breach[] {
+  if (!isNamed(namespace, argo))
+    return guardWaits.map((each) =>
+      breachAt('delivery', each, 'its project does not admit it, so Argo CD syncs nothing of the folder'),
+    );
+  const waiting = new Set(guardWaits.map(({ file }) => posix.dirname(file.path)));
+  const hasty = unique(files.map(({ path }) => posix.dirname(path))).filter((folder) => !waiting.has(folder));
   const { names } = output.installation;
   const breach = (witness: string): Breach[] => [
     { guarantee: 'delivery', witness, place: posix.join(output.folder, 'callers', namespace) },
@@ -182,9 +187,9 @@ export function verifyNamed({ namespace, files, awaitsGuard }: CallerOutput, arg
     [argo.namespace, names.systemNamespace, names.handoverNamespace].includes(namespace);
   return [
     ...(isReserved ? breach(`the namespace ${namespace} is Kubernetes', Argo CD's or Paddock's own`) : []),
-    ...(awaitsGuard
-      ? []
-      : breach("its sync does not wait for the handover's guard, so it can take a live namespace over")),
+    ...hasty.flatMap((folder) =>
+      breach(`${folder} does not wait for the handover's guard, so its sync can take a live namespace over`),
+    ),
     ...SET_FOLDERS.flatMap((folder) => {
       const project = projectOf(argo, folder, namespace);
       if (project) {
@@ -317,7 +322,7 @@ function callerPrefixIn(project: Manifest | undefined): string | undefined {
 function projectFlaws(project: Manifest, folder: Folder, argo: Argo, output: Output, named?: string): string[] {
   const spec = at(project.body, 'spec');
   const { handoverNamespace } = output.installation.names;
-  const awaitsGuard = named !== undefined && folder.name === 'callers';
+  const awaitsGuard = named !== undefined;
   const home = named ?? homeOf(folder, argo, output);
   const namespaces = [home, ...(awaitsGuard ? [handoverNamespace] : [])];
   return [

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { configOf, ARGOCD, runOf } from '../../support/config.js';
 import { PROJECT, workspace } from '../../support/workspace.js';
+import { podsOf } from '../support/admission.js';
 import { apply, kubectl, tryKubectl } from '../support/kubectl.js';
 
 const secrets = [
@@ -174,18 +175,16 @@ function expectAccepted(folder) {
   const dryRun = (input) =>
     tryKubectl(['apply', '--dry-run=server', '--validate=strict', '-o', 'json', '-f', '-'], input);
 
-  const { status, stdout, stderr } = dryRun(Object.values(folder.files()).join('---\n'));
+  const { status, stdout, stderr } = dryRun(
+    Object.entries(folder.files())
+      .flatMap(([path, text]) => (path.endsWith('.yaml') ? text : []))
+      .join('---\n'),
+  );
   expect([status, stderr]).toEqual([0, '']);
   expect(withoutEmptyLists(JSON.parse(stdout).items)).toMatchObject(withoutEmptyLists(objects));
 
   // Pod Security refuses pods, not the Jobs that make them. The lab has no RuntimeClass.
-  const pods = objects.flatMap(({ kind, metadata: { name, namespace }, spec }) => {
-    const template = kind === 'ApplicationSet' ? undefined : (spec?.jobTemplate?.spec.template ?? spec?.template);
-    const metadata = { ...template?.metadata, name, namespace };
-    return template
-      ? [{ apiVersion: 'v1', kind: 'Pod', metadata, spec: { ...template.spec, runtimeClassName: undefined } }]
-      : [];
-  });
+  const pods = podsOf(objects).map((pod) => ({ ...pod, spec: { ...pod.spec, runtimeClassName: undefined } }));
   expect(pods.length).toBeGreaterThan(0);
   expect(dryRun(JSON.stringify({ apiVersion: 'v1', kind: 'List', items: pods }))).toMatchObject({
     status: 0,

@@ -39,7 +39,7 @@ test('with a base that has no output, everything is new', () => {
         .map(({ area, effect, callers }) => `${effect} ${area} ${callers}`)
         .sort(),
     ).toEqual(['widen caller ana', 'widen caller bob']);
-    expect(new Set(changes.map(({ effect }) => effect))).toEqual(new Set(['widen', 'neutral']));
+    expect(new Set(changes.map(({ effect }) => effect))).toEqual(new Set(['widen', 'narrow', 'neutral']));
   }
 });
 

@@ -263,7 +263,7 @@ export const CALLER_KEYS = [
   ],
   ['allowedRepos', ['https://g.test/a/*'], undefined, 'widen allowedRepos goes from https://g.test/a/* to *'],
   ['allowedRepos', ['https://g.test/*'], ['https://g.test/a/*'], 'narrow allowedRepos loses https://g.test/*'],
-  ['apps.repos', undefined, ['https://a.test/*'], 'widen apps.repos gains https://a.test/*'],
+  ['apps.repos', ['https://b.test/*'], ['https://a.test/*'], 'widen apps.repos gains https://a.test/*'],
   ['apps', { repos: ['https://a.test/*'] }, undefined, 'narrow what they deployed stays'],
   ['apps.groups', undefined, ['a'], 'widen apps.groups gains a', { 'apps.repos': ['https://a.test/*'] }],
   ['allowedServiceTypes', undefined, ['NodePort'], 'widen allowedServiceTypes goes from none to NodePort'],

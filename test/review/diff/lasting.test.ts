@@ -38,7 +38,7 @@ test('a new service is one widening, and one that leaves takes its claim out of 
   expect(undoing(more)).toEqual(
     like(
       new RegExp(
-        `^destroy storage .* stay with their data .*: ana/mq .*: kubectl delete --namespace ${ANA} persistentvolumeclaim/keep--mq-q-\\w+$`,
+        `^destroy storage .* stay with their data .*: ana/mq .*: kubectl annotate .*allow-deletion=true && kubectl delete --namespace ${ANA} persistentvolumeclaim/keep--mq-q-\\w+$`,
       ),
       /^destroy run .* services leave git/,
     ),

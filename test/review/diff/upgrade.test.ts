@@ -11,15 +11,25 @@ const today = (fixture) => outputOf(folderOf(fixture, 'config'));
 const upgradeOf = (fixture) => changesBetween(released(fixture), today(fixture));
 const withEffect = (changes, ...effects) => changes.filter((line) => effects.includes(line.split(' ')[0]));
 
-/** The one right that this release adds. The pruner uses it to find out whether the ApplicationSet controller is up. */
+const FOR_ADMISSION = [
+  // So that the pruner can tell why a Job has no pod.
+  expect.stringMatching(/^widen platform \[ana(,bo)?\] ClusterRole \w+-pruner gains list on events$/),
+  expect.stringMatching(
+    /^widen platform \[\] in AppProject \w+-platform, clusterResourceWhitelist gains \S+name:\w+-handover}, \S+kind:ValidatingAdmissionPolicy,\S+ \S+kind:ValidatingAdmissionPolicyBinding,\S+$/,
+  ),
+];
+/** The pruner uses it to find out whether the ApplicationSet controller is up. */
 const ASKS_CONTROLLER = expect.stringMatching(
   /^widen platform \[\] Role \w+-pruner in argocd gains patch on (applicationsets.argoproj.io\/status named \w+-\w+(, |$))+$/,
 );
 
 test.each(['5222c36/smallest', '5222c36/fuller'])(
-  'from %s, nothing is lost, runs again or is left unread, and only the pruner gains a right',
+  'from %s, nothing is lost, runs again or is left unread, and only the pruner and the platform gain rights',
   (fixture) => {
-    expect(withEffect(upgradeOf(fixture), 'unknown', 'widen', 'destroy', 'rerun')).toEqual([ASKS_CONTROLLER]);
+    expect(withEffect(upgradeOf(fixture), 'unknown', 'widen', 'destroy', 'rerun')).toEqual([
+      ...FOR_ADMISSION,
+      ASKS_CONTROLLER,
+    ]);
   },
 );
 
@@ -54,7 +64,7 @@ test.each([
   ['more rights for the pruner', 'ClusterRole', /pruner-secrets/, ({ rules }) => rules[0].verbs.push('create')],
 ])('%s cannot hide in an upgrade', (_name, kind, name, change) => {
   const changes = changesBetween(released('5222c36/fuller'), edited(kind, name, change, today('5222c36/fuller')));
-  expect(withEffect(changes, 'widen').length).toBeGreaterThan(1);
+  expect(withEffect(changes, 'widen').length).toBeGreaterThan(FOR_ADMISSION.length + 1);
 });
 
 test('from the first release, which recorded no settings, the report says so, and nothing is lost or runs again', () => {
@@ -65,6 +75,7 @@ test('from the first release, which recorded no settings, the report says so, an
   expect(grave.filter((line) => !isLeftToReader(line))).toEqual([
     expect.stringMatching(/^unknown platform \[ana\] the base does not record its ceilings/),
     `widen platform [ana] ClusterRole paddock-debug ${READS_MORE}`,
+    ...FOR_ADMISSION,
     'widen platform [] in AppProject paddock-shared, namespaceResourceWhitelist gains {group:batch,kind:CronJob}',
     `widen platform [] ClusterRole paddock-view ${READS_MORE}`,
     ASKS_CONTROLLER,

@@ -13,7 +13,7 @@ export function outputOf({ texts }, change = undefined) {
     return objects.map((object) => JSON.stringify(object)).join('\n---\n');
   };
   return readOutput(
-    Object.entries(texts).map(([path, text]) => fileOf(path, change ? edited(text) : text)),
+    Object.entries(texts).map(([path, text]) => fileOf(path, change && path.endsWith('.yaml') ? edited(text) : text)),
     'dist',
   );
 }

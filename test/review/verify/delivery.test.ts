@@ -151,7 +151,7 @@ test.each([
   ],
   [
     'a project for any ClusterRole',
-    project('platform', (spec) => delete spec.clusterResourceWhitelist[1].name),
+    project('platform', (spec) => delete spec.clusterResourceWhitelist.find(({ kind }) => kind === 'ClusterRole').name),
     /^delivery: the name of a ClusterRole/,
   ],
   [

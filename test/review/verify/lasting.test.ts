@@ -259,7 +259,7 @@ describe("a caller's own object", () => {
   test.each([
     ['v1', 'Service', { spec: { selector: { a: 'b' } } }],
     ['v1', 'Secret', STAYING],
-    ['v1', 'PersistentVolumeClaim', { ...STAYING, spec: { resources: { requests: { storage: '1Ti' } } } }],
+    ['v1', 'PersistentVolumeClaim', { ...STAYING, spec: { resources: { requests: { storage: '10Gi' } } } }],
     ['networking.k8s.io/v1', 'Ingress', {}],
     ['postgresql.cnpg.io/v1', 'Cluster', { ...STAYING, spec: { image: 'a' } }],
   ])('of the kind %s %s is an exception', (apiVersion, kind, fields) => {

@@ -15,7 +15,7 @@ test('under unenforced, no network guarantee is said to hold', () => {
   const folder = synthesized({ main: { networkPolicy: 'unenforced' } });
   const { status, stdout } = folder.paddock('verify');
 
-  expect([status, stdout.match(/^NOT ENFORCED /gm).length, stdout.match(/^holds /gm).length]).toEqual([0, 6, 4]);
+  expect([status, stdout.match(/^NOT ENFORCED /gm).length, stdout.match(/^holds /gm).length]).toEqual([0, 6, 5]);
   expect(stdout).toMatch(/\n5 of 11 guarantees hold.*\nThe 6 network guarantees are not enforced\n$/);
   expect(reportOf(folder).guarantees.filter(({ holds }) => !holds)).toMatchObject(
     NETWORK.map((id) => ({ id, enforced: false })),
