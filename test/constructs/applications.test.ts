@@ -39,8 +39,10 @@ test('two clusters on one Argo CD share no name, and only the root stays at home
     'https://kubernetes.default.svc',
     ...Array(4).fill('east'),
   ]);
-  expect(east.find('ApplicationSet', 'east-runs').spec.generators[0].git.directories).toEqual([
-    { path: 'clusters/east/runs/*/*' },
+  const [folders, names] = east.find('ApplicationSet', 'east-runs').spec.generators[0].merge.generators;
+  expect([folders.git.directories, names.git.files]).toEqual([
+    [{ path: 'clusters/east/runs/*/*' }],
+    [{ path: 'clusters/east/runs/*/*/application.params' }],
   ]);
 });
 

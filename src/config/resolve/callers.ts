@@ -1,7 +1,10 @@
 // All callers of a config folder, with the checks between them.
 import * as z from 'zod';
+import { unique } from '../../core/collections.js';
+import { at as fieldAt, listAt, textOf } from '../../core/fields.js';
 import { QUEUE_NAME } from '../../core/labels.js';
 import { isHashedNamespace, namespaceName } from '../../core/names.js';
+import { millisOf, parseQuantity } from '../../core/quantity.js';
 import { callerSchema, DEFAULT_POOL, settingsSchema } from '../../core/schema/caller-settings.js';
 import type { InstallationInput } from '../../core/schema/installation.js';
 import { callerName, entryName } from '../../core/schema/names.js';
@@ -165,7 +168,7 @@ export class CallerRegistry {
     }
   }
 
-  private checkPools({ allowedPools, queue }: CallerSettings, { at }: Layers): void {
+  private checkPools({ allowedPools, queue, maxVolumeSize }: CallerSettings, { at }: Layers): void {
     const { pools } = this.installation;
     const labelled =
       queue && [DEFAULT_POOL, ...allowedPools].find((pool) => pools.get(pool)?.podLabels?.[QUEUE_NAME] !== undefined);
@@ -173,6 +176,17 @@ export class CallerRegistry {
       at('queue').report(
         `the pool ${labelled} has ${QUEUE_NAME}, which would make Kueue queue the egress proxies and shared services too; remove that label`,
       );
+    for (const pool of unique([DEFAULT_POOL, ...allowedPools])) {
+      const size = listAt(pools.get(pool)?.podPatch, 'volumes')
+        .map((volume) =>
+          textOf(fieldAt(volume, 'ephemeral', 'volumeClaimTemplate', 'spec', 'resources', 'requests', 'storage')),
+        )
+        .find((each) => (parseQuantity(each)?.millis ?? 0n) > millisOf(maxVolumeSize));
+      if (size && this.installation.admission)
+        at('maxVolumeSize').report(
+          `the podPatch of the pool ${pool} adds a volume of ${size}, which the cluster would refuse; raise maxVolumeSize`,
+        );
+    }
     for (const [index, pool] of allowedPools.entries()) {
       if (pool === DEFAULT_POOL || pools.has(pool)) continue;
       at('allowedPools', index).report(

@@ -90,3 +90,10 @@ describe("synth refuses among a caller's objects what the cluster would", () => 
     expect(verify(readOutput(allowed, 'dist')).filter(isBreach)).toEqual([]);
   });
 });
+
+test("synth refuses a pool's volume that is above maxVolumeSize, as the cluster would", () => {
+  const ephemeral = { volumeClaimTemplate: { spec: { resources: { requests: { storage: '11Gi' } } } } };
+  const pools = { default: { podPatch: [{ op: 'add', path: '/volumes/-', value: { name: 'big', ephemeral } }] } };
+  expect(() => treeWith({ pools })).toThrow('adds a volume of 11Gi');
+  expect(findingsOf(treeWith({ pools }, { maxVolumeSize: '11Gi' }))).toEqual([]);
+});
