@@ -28,7 +28,7 @@ export function handoversOf(pair: CallerPair, findings: readonly Finding[], nami
   const { before, after } = pair;
   if (isDeclared(before) === isDeclared(after) && before.name === after.name) return [];
   const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
-  const home = after.awaitsGuard && hasSubject ? say` in the namespace ${after.namespace}` : [];
+  const home = after.guardWaits?.length && hasSubject ? say` in the namespace ${after.namespace}` : [];
   return [{
     before: holderOf(before, naming),
     after: holderOf(after, naming),
