@@ -1,9 +1,9 @@
 // Paddock's output folder, understood from the manifests alone.
 import { groupBy, onceForEach, remembered } from '../core/collections.js';
 import { InputError, orNothing } from '../core/errors.js';
-import { canonical, type Fields, isFields } from '../core/fields.js';
+import { canonical, type Fields, fieldsAt, isFields } from '../core/fields.js';
 import { BOOTSTRAP_FILE, type Folder, folderNamed } from '../core/folders.js';
-import { type LabelKeys, labelKeys, MANAGED_BY, managedLabels } from '../core/labels.js';
+import { isReservedKey, type LabelKeys, labelKeys, MANAGED_BY, managedLabels } from '../core/labels.js';
 import { ObjectNames } from '../core/names.js';
 import { Recent } from '../core/recent.js';
 import { thisRelease } from '../core/scripts.js';
@@ -54,6 +54,10 @@ export interface OutputNames {
   readonly name: string;
   readonly keys: LabelKeys;
   readonly names: ObjectNames;
+}
+
+export function domainOf({ managed }: LabelKeys): string {
+  return managed.slice(0, managed.indexOf('/'));
 }
 
 export interface Output {
@@ -145,7 +149,10 @@ function isWaitForGuard({ name, namespace, file, body }: Manifest, { names, keys
   const run = locate(file.path)?.run;
   const labels = { ...managedLabels(keys), ...(run && { [keys.run]: run }) };
   const metadata = { name, namespace, annotations: PASSING_HOOK, labels };
-  return canonical(body) === canonical({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+  // A module of the user's may label every object.
+  const ours = Object.entries(fieldsAt(body, 'metadata', 'labels')).filter(([key]) => isReservedKey(key, domainOf(keys)));
+  const found = { ...fieldsAt(body), metadata: { ...fieldsAt(body, 'metadata'), labels: Object.fromEntries(ours) } };
+  return canonical(found) === canonical({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
 }
 
 export function readCallers(output: Output, namespaces: Iterable<string> = output.callers.keys()): CallerOutput[] {

@@ -135,7 +135,7 @@ describe('diff', () => {
   test('a new name for a caller is neutral, also for its runs and services', () => {
     const named = (name) => treeWith({ [name]: payments }, {}, { [`config/runs/${name}/a.yaml`]: RUN });
     expect(changes(named('payments'), named('billing'))).toEqual([
-      'neutral the name goes from payments to billing',
+      'neutral the name: payments → billing',
       expect.stringMatching(/^neutral services restart with their new labels/),
     ]);
   });

@@ -3,7 +3,7 @@ import { groupBy, remembered } from '../../core/collections.js';
 import { canonical, isFields } from '../../core/fields.js';
 import { isReservedKey, type LabelKeys } from '../../core/labels.js';
 import { readManifests, TYPES } from '../../manifests/manifest.js';
-import { locate, type Output } from '../../manifests/output.js';
+import { domainOf, locate, type Output } from '../../manifests/output.js';
 import { type Phrase, say } from '../phrase.js';
 import { type Area, type Change, unjudged } from './change.js';
 import type { Context } from './context.js';
@@ -93,7 +93,7 @@ export function withoutLabels(pairs: readonly Pair[], context: Context): { rest:
 function isFreeKey({ manifest }: Pair, { path }: Edit, keys: LabelKeys): boolean {
   const [top, map, key] = path;
   if (top !== 'metadata' || key === undefined || path.length > 3) return false;
-  if (isReservedKey(key, keys.managed.slice(0, keys.managed.indexOf('/')))) return false;
+  if (isReservedKey(key, domainOf(keys))) return false;
   if (map !== 'annotations') return map === 'labels';
   // An account's annotations give it a role in a cloud, and no value of a user's own object is shown.
   return isDescriptive(key) || (manifest.type !== TYPES.account && contentOf(manifest, keys) !== undefined);

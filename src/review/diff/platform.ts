@@ -2,11 +2,12 @@
 import { groupBy, onceForEach } from '../../core/collections.js';
 import { formatDuration } from '../../core/duration.js';
 import { listAt, textOf } from '../../core/fields.js';
-import type { Content } from '../../core/folders.js';
+import { type Content, FOLDERS } from '../../core/folders.js';
 import { POD_FILES } from '../../core/pruner-settings.js';
 import { bundledFile } from '../../core/scripts.js';
 import { flatMapAll, TYPES } from '../../manifests/manifest.js';
-import { type Output, type OutputNames, readCaller } from '../../manifests/output.js';
+import { locate, type Output, type OutputNames, readCaller } from '../../manifests/output.js';
+import type { TreeFile } from '../../manifests/tree.js';
 import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
@@ -69,6 +70,8 @@ export function platformChanges(before: Output, after: Output, context: Context)
       return roleChanges(pair, type === TYPES.role ? [] : holdersOf(name, after));
     const isCanary = platform && pair.after && isValidCanaryPart(pair.after, installation, platform);
     if (!pair.before) return [isCanary ? canaryChange(pair) : addition(pair, content)];
+    if (!pair.after && servedOwnObjects(pair, before, after))
+      return [changeOf('neutral', say`no caller has ${'objects'} any more, so their project and ApplicationSet go`)];
     if (!pair.after || !content) return [objectNotInterpreted(pair, content)];
     if (type === TYPES.project) return projectChanges(pair);
     if (type === TYPES.namespace) return namespaceChanges(pair, context);
@@ -84,6 +87,15 @@ export function platformChanges(before: Output, after: Output, context: Context)
     );
   });
   return [...changes, ...ofObjects];
+}
+
+/** What becomes of the objects themselves is reported with their callers. */
+function servedOwnObjects({ manifest }: Pair, before: Output, after: Output): boolean {
+  const isOfObjects = ({ path }: TreeFile): boolean => locate(path)?.part === FOLDERS.objects.name;
+  return (
+    [TYPES.project, TYPES.applicationSet].some((type) => argoOf(before)?.find(type, FOLDERS.objects) === manifest) &&
+    ![...after.callers.values()].some((files) => files.some(isOfObjects))
+  );
 }
 
 /** In an earlier release, the role that the pruner has in every caller's namespace held these rights. */

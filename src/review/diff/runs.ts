@@ -12,7 +12,7 @@ import type { CallerPair, Context } from './context.js';
 import { describeEdit, type Edit, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { ignoredClaimEdit } from './storage.js';
-import { inBrackets, taskEditOf } from './task-keys.js';
+import { taskEditOf } from './task-keys.js';
 import { describeTasks } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
@@ -88,7 +88,7 @@ function jobChanges(pair: Pair, run: string, caller: CallerPair, { installation:
         : say`${BEGUN_RUNS} keep their old ${listed(edited.keys)}, even in tasks that still wait${isRedefined ? say`; ${WAY_OUT}` : []}`;
     changes.push({
       ...change('ignored', text),
-      ...(isRedefined && { details: [say`${task}${inBrackets(edited)}`] }),
+      ...(isRedefined && edited.hasValues && { details: [say`${task}, whose file has a new ${edited.text}`] }),
       ...(!isRedefined && before.definition !== undefined && { section: 'begun' }),
     });
   }

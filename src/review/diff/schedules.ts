@@ -2,13 +2,13 @@
 import { at, textOf } from '../../core/fields.js';
 import { labelOf, type Manifest } from '../../manifests/manifest.js';
 import { taskOf } from '../../manifests/workloads.js';
-import { listed, type Phrase, say } from '../phrase.js';
+import { type Phrase, say } from '../phrase.js';
 import type { Change, Effect } from './change.js';
 import { type CallerPair, type Context, nameOf } from './context.js';
 import { describeEdit, type Edit, editsOutside } from './edits.js';
 import { editsNotInterpreted, type Pair } from './pairs.js';
 import { directionOf } from './quotas.js';
-import { inBrackets, taskEditOf } from './task-keys.js';
+import { taskEditOf } from './task-keys.js';
 import { describeTasks } from './tasks.js';
 
 /** In a Job, what the keys of a task decide. */
@@ -42,7 +42,7 @@ export function scheduleChanges(pair: Pair, caller: CallerPair, context: Context
   if (ofTask.length === 0) return changes;
   const oldTask = taskOf(before, keys);
   const edited = taskEditOf([oldTask, task], ofTask, caller, keys);
-  const what = edited.keys.length > 0 ? say`${listed(edited.keys)}${inBrackets(edited)}` : say`definition`;
+  const what = edited.keys.length > 0 ? edited.text : say`definition`;
   changes.push(change('neutral', say`schedules change their ${what}, starting with their next Job`, withReach));
   if (oldTask.hasLimitedNetwork && !task.hasLimitedNetwork)
     changes.push({

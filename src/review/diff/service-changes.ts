@@ -16,7 +16,7 @@ import type { Area, Change, Effect } from './change.js';
 import { type CallerPair, type Context, nameOf } from './context.js';
 import { editsBetween, editsOutside, isUnder } from './edits.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair } from './pairs.js';
-import { inBrackets, taskEditOf } from './task-keys.js';
+import { taskEditOf } from './task-keys.js';
 import { describeReach } from './tasks.js';
 
 const TEMPLATE = ['spec', 'template'];
@@ -89,7 +89,6 @@ function podChanges(
   const edits = editsBetween(before.manifest.body, after.manifest.body).filter((edit) => isUnder(edit, ...TEMPLATE));
   if (edits.length === 0) return [];
   const edited = taskEditOf([{ pod: before }, { pod: after }], edits, caller, keys);
-  const fields = say`${listed(edited.keys)}${inBrackets(edited)}`;
   const claimsOf = ({ volumes }: ManifestPod): string[] => volumes.flatMap(({ claimName }) => claimName ?? []);
   const meetsData = edited.keys.includes('image') && claimsOf(after).some((claim) => claimsOf(before).includes(claim));
   const restart: Change = meetsData
@@ -97,12 +96,12 @@ function podChanges(
         area: 'storage',
         effect: 'neutral',
         section: 'newImage',
-        text: say`the service ${name} restarts with its new ${fields} on the data that it has kept; check that the new image can read that data, and that you have a backup`,
+        text: say`the service ${name} restarts with its new ${edited.text} on the data that it has kept; check that the new image can read that data, and that you have a backup`,
       }
     : {
         area: 'run',
         effect: 'neutral',
-        text: say`services restart with their new ${fields}, and lose their connections and all data outside their claims`,
+        text: say`services restart with their new ${edited.text}, and lose their connections and all data outside their claims`,
         details: [describeService(name, after, caller.after, context)],
       };
   const [had, has] = [hostsOf(before, caller.before, keys), hostsOf(after, caller.after, keys)];

@@ -5,7 +5,7 @@ import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { COMPARE_OPTIONS, NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
 import { annotationOf, isCustomKind, labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
-import { say, words } from '../phrase.js';
+import { type Phrase, say, words } from '../phrase.js';
 import { mayHoldData, outlivesGit } from '../verify/own-objects.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';
@@ -57,11 +57,11 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   });
 }
 
-function deleteCommand({ type, namespace = '', name }: Manifest, keys: LabelKeys): string {
+function deleteCommand({ type, namespace = '', name }: Manifest, keys: LabelKeys): Phrase {
   const kubectl = (verb: string): string => `kubectl ${verb} --namespace ${namespace} ${type.toLowerCase()}/${name}`;
   return type === TYPES.claim
-    ? `${kubectl('annotate')} ${keys.allowDeletion}=true && ${kubectl('delete')}`
-    : kubectl('delete');
+    ? say`${`${kubectl('annotate')} ${keys.allowDeletion}=true`} && ${kubectl('delete')}`
+    : say`${kubectl('delete')}`;
 }
 
 export function ignoredClaimEdit(edit: Edit, details: NonNullable<Change['details']>): Change {
@@ -101,7 +101,7 @@ export function ownObjectChanges(pair: Pair, { ownKindsOf, installation: { keys 
   const changes = isQueue ? editsNotInterpreted(pair, pair.edits) : [objectNotInterpreted(pair)];
   if (pair.after) return changes;
 
-  const details = [say`${deleteCommand(manifest, keys)}`];
+  const details = [deleteCommand(manifest, keys)];
   if (outlivesGit(manifest)) {
     const text = say`objects that may hold data leave git, and stay on the cluster until someone deletes them`;
     return [...changes, { area: 'storage', effect: 'destroy', text, details }];

@@ -1,5 +1,5 @@
 // Which keys of the config an edit to the pod of a task or a shared service comes from.
-import { unique } from '../../core/collections.js';
+import { groupBy, unique } from '../../core/collections.js';
 import {
   ARTIFACTS_CONTAINER,
   CHECKOUT_CONTAINER,
@@ -14,22 +14,30 @@ import { at, canonical, listAt, textOf } from '../../core/fields.js';
 import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
 import { SYNC_WAVE } from '../../core/sync-options.js';
 import { compareText } from '../../core/text.js';
-import { flowWordsOf, type TaskJob } from '../../manifests/job.js';
-import { runSettingsOf } from '../../manifests/output.js';
-import { type Container, type PodSpec, variableOf, withPrefix } from '../../manifests/pod.js';
-import { joined, type Phrase, plain, say } from '../phrase.js';
+import { flowWordsOf } from '../../manifests/job.js';
+import { type CallerOutput, runSettingsOf } from '../../manifests/output.js';
+import { type Container, type PodSpec, type Variable, variableOf, withPrefix } from '../../manifests/pod.js';
+import type { Task } from '../../manifests/workloads.js';
+import { hostsIn, hostsOf } from '../fence/squid.js';
+import { joined, type Phrase, say } from '../phrase.js';
 import { runnerOptionsOf, wordsOf } from '../verify/programs.js';
 import type { CallerPair } from './context.js';
 import { type Edit, editsBetween, editsOutside, formatPath } from './edits.js';
 
 /** A task, or a shared service, which has a pod and no Job. */
-type Workload = Pick<TaskJob, 'pod'> & Partial<Pick<TaskJob, 'spec' | 'definition'>>;
+type Workload = Pick<Task, 'pod'> & Partial<Pick<Task, 'spec'>>;
 
 const containers = ({ allContainers }: PodSpec, prefix: string): Container[] => withPrefix(allContainers, prefix);
 const options = (container: Container, form: RegExp): string[] =>
   runnerOptionsOf(container)?.filter((option) => form.test(option)) ?? [];
 const isStep = ({ name }: Container): boolean => name.startsWith(STEP_PREFIX);
 const isService = ({ name }: Container): boolean => name.startsWith(SERVICE_PREFIX);
+
+/** Paddock's own variables give a home, let git trust a checkout, name the proxy, or refer to a Service's address. */
+function isUsersValue({ name, value = '', fields }: Variable): boolean {
+  const isOurs = /^(?:HOME=\/tmp$|GIT_CONFIG_PARAMETERS=|(?:https?|no)_proxy=|\w+=\$\()/i.test(`${name}=${value}`);
+  return !fields.valueFrom && !isOurs;
+}
 
 /** The volumes whose names start in this way, and where the first of the user's containers mounts them. */
 function folders(pod: PodSpec, prefix: string): unknown {
@@ -41,14 +49,7 @@ function folders(pod: PodSpec, prefix: string): unknown {
 const OF_CONTAINER: Record<string, (container: Container) => unknown> = {
   args: (each) => isService(each) && each.command.length === 0 && each.args,
   cmd: (each) => isService(each) && each.command.length > 0 && each.args,
-  // Paddock's own variables name the proxy, or refer to a Service's address.
-  env: (each) => [
-    each.env.filter(
-      ({ name, value = '', fields }) =>
-        !fields.valueFrom && !/^(?:https?|no)_proxy$/i.test(name) && !value.startsWith('$('),
-    ),
-    options(each, /^(?:expand|preload)=/),
-  ],
+  env: (each) => [each.env.filter(isUsersValue), options(each, /^(?:expand|preload)=/)],
   healthcheck: ({ fields }) => [at(fields, 'startupProbe', 'exec'), at(fields, 'readinessProbe', 'exec')],
   image: ({ image }) => image,
   ports: ({ ports }) => ports,
@@ -111,8 +112,9 @@ const FOLLOWING = new Set(
 export interface TaskEdit {
   /** Empty only if nothing but the digest of the definition differs. */
   readonly keys: readonly string[];
-  /** Such as `image: a:1 → a:2`, for the keys whose values may be shown. */
-  readonly values: readonly Phrase[];
+  /** The same, with the values that may be shown, as in `cmds, image (a:1 → a:2)`. */
+  readonly text: Phrase;
+  readonly hasValues: boolean;
 }
 
 /** The paths of `edits` start at the Job or the Deployment. */
@@ -127,26 +129,25 @@ export function taskEditOf(
   const changed = fields.length > 0 ? keyEdits(before, after) : [];
   const named = [...changed.map(({ path: [key = ''] }) => key), ...fields.filter((field) => !FOLLOWING.has(field))];
 
-  // A task that is as it was written has a new network because its caller has.
-  const [was, is] = [caller.before, caller.after].map(({ namespaceObject }) =>
-    canonical(at(runSettingsOf(namespaceObject, keys), 'defaultNetwork')),
-  );
-  const isInherited = was !== is && after.definition !== undefined && before.definition === after.definition;
-  const names = (named.length > 0 ? named : fields).map((key) =>
-    key === 'network' && isInherited ? 'defaultNetwork' : key,
-  );
-  const values = changed
-    .filter(({ path }) => SHOWN.includes(path[0] ?? ''))
-    .map(({ path, ...sides }) => {
-      const [old = '', now = ''] = [sides.before, sides.after].map((value) => textOf(value ?? 'unset'));
-      return say`${formatPath(path)}: ${old} → ${now}`;
-    });
-  return { keys: unique(names).sort(compareText), values: [...new Map(values.map((each) => [plain(each), each])).values()] };
-}
+  const hasDefaultNetwork = ({ pod }: Workload, side: CallerOutput): boolean => {
+    const usual = hostsIn(at(runSettingsOf(side.namespaceObject, keys), 'defaultNetwork'));
+    return canonical(usual.toSorted()) === canonical(hostsOf(pod, side, keys).toSorted());
+  };
+  const followsDefault = (): boolean => hasDefaultNetwork(before, caller.before) && hasDefaultNetwork(after, caller.after);
+  const names = unique(named.length > 0 ? named : fields)
+    .map((key) => (key === 'network' && followsDefault() ? 'defaultNetwork' : key))
+    .sort(compareText);
 
-/** ` (image: a:1 → a:2)`, or nothing. */
-export function inBrackets({ values }: TaskEdit): Phrase {
-  return values.length > 0 ? say` (${joined(values, '; ')})` : [];
+  const shown = changed.filter(({ path: [key = ''] }) => SHOWN.includes(key));
+  const withValues = (key: string): Phrase => {
+    const own = groupBy(shown.filter(({ path }) => path[0] === key), canonical);
+    const values = [...own.values()].map(([{ path, ...sides }]) => {
+      const [was = '', is = ''] = [sides.before, sides.after].map((value) => textOf(value ?? 'unset'));
+      return say`${path.length > 1 ? say`${formatPath(path.slice(1))}: ` : []}${was} → ${is}`;
+    });
+    return values.length > 0 ? say`${key} (${joined(values, '; ')})` : say`${key}`;
+  };
+  return { keys: names, text: joined(names.map(withValues)), hasValues: shown.length > 0 };
 }
 
 /** Each path starts with a key of the config. */

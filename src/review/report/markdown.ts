@@ -107,10 +107,10 @@ export function codeSpan(value: string): string {
 const MOST_LINKS = 8;
 const MAX_LABEL = 48;
 
-/** A picture of the first connections that are gained or lost, or nothing where there are none. */
+/** A picture of the first connections that are gained or lost, or nothing where none is gained. */
 function picture(entries: readonly Entry[]): string[] {
   const links = entries.flatMap(({ link, effect, callers }) => (link ? [{ ...link, effect, callers }] : []));
-  if (links.length === 0) return [];
+  if (!links.some(({ effect }) => effect === 'widen')) return [];
   const ids = new Map<string, string>();
   const node = (key: string, ...lines: string[]): string =>
     `${remembered(ids, key, () => `n${ids.size}`)}["${lines.map(label).join('<br>')}"]`;

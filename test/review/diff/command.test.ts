@@ -8,7 +8,7 @@ const WIDER = {
   area: 'quota',
   effect: 'widen',
   callers: ['bob'],
-  summary: 'in ResourceQuota acme-running, pods goes from 2 to 3',
+  summary: 'in ResourceQuota acme-running, pods: 2 → 3',
   details: [],
 };
 const changesOf = (repo, ...flags) => JSON.parse(repo.paddock('diff', '--format', 'json', ...flags).stdout).changes;

@@ -70,22 +70,22 @@ describe('a change to the config', () => {
       'quotas',
       ana({ quota: { 'requests.cpu': 8, 'requests.memory': null, pods: 50 }, maxRunningTasks: 1 }),
       [
-        'widen quota [ana] in ResourceQuota acme, requests.cpu goes from 4 to 8',
+        'widen quota [ana] in ResourceQuota acme, requests.cpu: 4 → 8',
         'widen quota [ana] in ResourceQuota acme, requests.memory is removed (it was 8Gi)',
         'narrow quota [ana] in ResourceQuota acme, pods is set to 50',
-        'narrow quota [ana] in ResourceQuota acme-running, pods goes from 2 to 1',
+        'narrow quota [ana] in ResourceQuota acme-running, pods: 2 → 1',
       ],
     ],
     [
       'a default limit',
       ana({ defaultResources: { limits: { memory: '900Mi' } } }),
-      ['narrow quota [ana] in LimitRange acme, the default limit of memory goes from 1Gi to 900Mi'],
+      ['narrow quota [ana] in LimitRange acme, the default limit of memory: 1Gi → 900Mi'],
     ],
     [
       'looser Pod Security',
       (repo) => repo.setCaller('bob', { podSecurity: 'baseline' }),
       [
-        'widen security [bob] Pod Security goes from restricted to baseline',
+        'widen security [bob] Pod Security: restricted → baseline',
         /^ignored run \[bob\] runs that Argo CD has begun keep their old .*securityContext/,
       ],
     ],
@@ -93,7 +93,7 @@ describe('a change to the config', () => {
       'a shorter keep time',
       ana({ keepVolumes: '1h' }),
       [
-        /^destroy storage \[ana\] unused claims of tasks expire sooner, except those that have left git already: keepVolumes goes from 24h to 1h: ana\/keep-fetch-cache/,
+        /^destroy storage \[ana\] unused claims of tasks expire sooner, except those that have left git already: keepVolumes: 24h → 1h: ana\/keep-fetch-cache/,
       ],
     ],
     [
@@ -188,21 +188,21 @@ describe('a change to the config', () => {
       [
         // A step has its caller's name in PADDOCK_CALLER.
         'ignored run [rob] runs that Argo CD has begun keep their old env, even in tasks that still wait; to change a run, cancel it and add it under a new id: rob/hello/greet',
-        'neutral caller [rob] the name goes from bob to rob',
+        'neutral caller [rob] the name: bob → rob',
       ],
     ],
     [
       'a new identity in a pinned namespace',
       (repo) => repo.setCaller('bob', { subject: 'eve', namespace: BOB }),
-      ['widen caller [bob] another identity takes over the namespace and its data: its subject goes from bob to eve'],
+      ['widen caller [bob] another identity takes over the namespace and its data: its subject: bob → eve'],
     ],
     [
       "the pruner's settings",
       top({ pruner: { schedule: '0 * * * *', grace: '1m', dryRun: true } }),
       [
-        'widen platform [] for the pruner, graceSeconds goes from 600 to 60',
-        'narrow platform [] for the pruner, dryRun goes from false to true',
-        "neutral platform [] the pruner's schedule goes from */5 * * * * to 0 * * * *",
+        'widen platform [] for the pruner, graceSeconds: 600 → 60',
+        'narrow platform [] for the pruner, dryRun: false → true',
+        "neutral platform [] the pruner's schedule: */5 * * * * → 0 * * * *",
       ],
     ],
   ])('%s', (_name, change, expected) => {

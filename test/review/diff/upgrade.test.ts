@@ -34,7 +34,7 @@ test.each(['5222c36/smallest', '5222c36/fuller'])(
 );
 
 test.each([
-  ['smallest', /^narrow .* networkPolicy goes from unenforced to enforced/],
+  ['smallest', /^narrow .* networkPolicy: unenforced → enforced/],
   ['smallest', /^narrow .*\[ana\] allowPrivilegeEscalation is set to false/],
   ['smallest', /^narrow .*\[ana\] .* no longer reach 10\.0\.0\.0\/8, .* on TCP\/UDP 53$/],
   [

@@ -53,7 +53,7 @@ export const PULL_REQUESTS = {
       defaults.podLabels = { 'cost-centre': 'retail' };
     }),
   },
-  'label-on-everything': { patch: labelEverything('example.com/cost-center', 'platform') },
+  'label-on-everything': { before: shop({ namespace: 'shop' }), patch: labelEverything('example.com/cost-center', 'platform') },
   'unknown-label-on-everything': { patch: labelEverything('example.com/zone', 'trusted') },
   'mesh-label': { change: ana({ namespaceLabels: { 'istio-injection': 'enabled' } }) },
   'label-that-a-link-selects': { before: link({ team: 'web' }), change: ana({ podLabels: { team: 'web' } }) },
@@ -62,6 +62,14 @@ export const PULL_REQUESTS = {
     change: ana({ namespaceAnnotations: { 'example.com/alerts': 'https://chat.example.com/hook?token=hunter3' } }),
   },
   'offboard-a-team': { change: remove(/shop/) },
+  'offboard-a-team-with-a-queue': {
+    before: all(
+      shop({ namespace: 'shop', queue: { clusterQueue: 'shared' }, defaultNetwork: 'none' }),
+      db((service) => (service.network = 'open')),
+      link(undefined),
+    ),
+    change: all(remove(/shop/), ana({ allowedEgress: undefined })),
+  },
   'remove-a-service': { before: remove(/nightly/), change: shop({ services: undefined }) },
   'larger-quota': { change: shop({ quota: { 'requests.cpu': 8 }, maxRunningTasks: 6 }) },
   'larger-volume': { change: db(({ keep }) => (keep[0].size = '10Gi')) },

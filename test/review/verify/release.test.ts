@@ -35,5 +35,5 @@ test('diff takes it as a base, and as the result calls its report incomplete', (
   const gated = () => repo.paddock('diff', '--base', 'main', '--no-config', '--fail-on', 'widen');
   expect(gated()).toMatchObject({ status: 1, stdout: expect.stringContaining('no guarantee is proved') });
   repo.synth();
-  expect(gated()).toMatchObject({ status: 0, stdout: expect.stringContaining('Paddock goes from 9.0.0 to') });
+  expect(gated()).toMatchObject({ status: 0, stdout: expect.stringContaining('Paddock: 9.0.0 →') });
 });
