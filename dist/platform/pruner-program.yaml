@@ -1732,7 +1732,9 @@ data:
     function failureRecordOf({ status }) {
       return status?.conditions?.find(({ reason }) => reason === "PodFailurePolicy")?.message ?? "";
     }
-    var VERDICT = new RegExp(`^Container ${DONE_CONTAINER} for pod \\S+-(\\d)-\\w{5} failed with exit code ${FLOW_EXIT.runFailed} `);
+    var VERDICT = new RegExp(
+      `^Container ${DONE_CONTAINER} for pod \\S+-(\\d)-\\w{5} failed with exit code ${FLOW_EXIT.runFailed} `
+    );
     function outcomeIndexOf(job) {
       if (job.spec.completionMode !== "Indexed") return void 0;
       const index = hasSucceeded(job) ? job.status?.completedIndexes : VERDICT.exec(failureRecordOf(job))?.[1];

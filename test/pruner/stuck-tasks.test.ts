@@ -210,3 +210,22 @@ test('a timeout is noted on the Job once', async () => {
   expect([await world.pass(), await world.pass()]).toEqual([['mark job'], []]);
   expect(noteOf(world)).toEqual({ kind: 'timeout', pod: 'pod', container: 'step-1', ran: true });
 });
+
+test.each([
+  ['2', ['mark job']],
+  ['1', []],
+])(
+  'an Indexed Job that index %s has completed gets the cause from the pod that did the work: %j',
+  async (index, actions) => {
+    const exit = { terminated: { exitCode: 3, startedAt: iso(START), containerID: 'test://1' } };
+    const status = { completedIndexes: index, conditions: [{ type: 'Complete', status: 'True' }] };
+    const world = waiting({ status }, { phase: 'Failed', ...statusOf('step-1', exit) });
+    const job = world.find('Job', 'job');
+    job.spec.completionMode = 'Indexed';
+    job.metadata.labels['app.kubernetes.io/managed-by'] = 'paddock';
+    world.wait(10).add(world.make.pod('recorder', { run, owner: job, status: { phase: 'Succeeded' } }));
+    world.find('Pod', 'recorder').metadata.annotations = { 'batch.kubernetes.io/job-completion-index': index };
+    expect(await world.pass()).toEqual(actions);
+    if (actions.length > 0) expect(noteOf(world)).toMatchObject({ pod: 'pod', container: 'step-1', exitCode: 3 });
+  },
+);
