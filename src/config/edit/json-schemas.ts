@@ -20,11 +20,14 @@ export function jsonSchemas(): Map<string, string> {
   ];
   return new Map([
     entry('paddock', 'Paddock installation', mainJsonSchema()),
-    entry('caller', 'Paddock caller', toJsonSchema(callerSchema)),
+    entry('caller', 'Paddock caller', { ...toJsonSchema(callerSchema), ...WITH_IDENTITY }),
     entry('run', 'Paddock run', withExtensions(runJsonSchema())),
     entry('schedule', 'Paddock schedule', withExtensions(toJsonSchema(scheduleSchema))),
   ]);
 }
+
+const requiring = (key: string): JsonSchema => ({ type: 'object', properties: { [key]: {} }, required: [key] });
+const WITH_IDENTITY: JsonSchema = { anyOf: [requiring('subject'), requiring('namespace')] };
 
 /** Draft 7 is the newest that every editor's YAML support reads. */
 function toJsonSchema(schema: z.ZodType): JsonSchema {
@@ -33,7 +36,7 @@ function toJsonSchema(schema: z.ZodType): JsonSchema {
 
 function mainJsonSchema(): JsonSchema {
   const keys = mainFileSchema().extend(folderKeys);
-  const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: requiring('subject') };
+  const callers: JsonSchema = { type: ['object', 'null'], additionalProperties: WITH_IDENTITY };
   return {
     ...overBase(toJsonSchema(keys)),
     type: 'object',
@@ -61,10 +64,6 @@ function runJsonSchema(): JsonSchema {
 
 function withExtensions(schema: JsonSchema): JsonSchema {
   return { ...schema, patternProperties: { '^x-': {} } };
-}
-
-function requiring(key: string): JsonSchema {
-  return { type: 'object', properties: { [key]: {} }, required: [key] };
 }
 
 /** A file that extends another may leave any key to its base, and remove any with `null`. */
