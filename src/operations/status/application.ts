@@ -47,7 +47,9 @@ export function findingOf(application: Application, expected: Expected, context:
   if (application.metadata.deletionTimestamp) return 'syncing';
 
   // A run that has failed leaves its sync failed for good, which nobody needs to mend.
-  const hasFailed = run?.tasks.some(({ state }) => state === 'failed' || state === 'cancelled');
+  // But a task with `when` may still need its Job.
+  const awaitsJob = run && !isOver(run) && run.tasks.some(({ state }) => state === 'unsynced');
+  const hasFailed = !awaitsJob && run?.tasks.some(({ state }) => state === 'failed' || state === 'cancelled');
   const error = conditions.find(({ type }) => type.endsWith('Error'));
   const problem =
     hasFailed && error?.type === 'SyncError' ? undefined : applicationProblem(application, context.argocd.now());

@@ -147,6 +147,7 @@ test('the pod of a task is admitted just where synth would take that task', asyn
   const helpers = {
     checkout: { repo: 'https://example.com/a.git' },
     artifacts: { paths: ['a'] },
+    if: 'true',
     secrets: [{ provider: 'vault', key: 'a', path: '/a', mode: '0400' }],
   };
   const tasks = sample(
@@ -154,7 +155,7 @@ test('the pod of a task is admitted just where synth would take that task', asyn
       {
         image: anImage,
         cmds: fc.constant(['true']),
-        network: fc.constantFrom('open', 'none', list),
+        network: fc.constantFrom('open', 'none', 'learn', list),
         pool: fc.constantFrom(...pools),
         services: anImage.map((image) => ({ db: { image } })),
         account: fc.constant('deploy'),
