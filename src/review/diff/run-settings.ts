@@ -43,7 +43,7 @@ const CLUSTER_RULES: Record<keyof PlatformRunSettings['cluster'], Rule> = {
   dns: valueRule('platform', () => 'neutral'),
   ranges: valueRule('platform', () => 'neutral'),
   identityEndpoints: listRule('network', endpointsIn),
-  identityLabels: valueRule('security', () => 'unjudged'),
+  identityLabels: valueRule('security', () => 'widen'),
   userIds: valueRule('platform', () => 'neutral'),
   // A network plugin may take two Jobs with long names for one, and give both the policies of either.
   maxJobNameLength: valueRule('network', (edit) => directionOf(edit, Number)),

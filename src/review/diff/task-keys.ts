@@ -33,9 +33,9 @@ const options = (container: Container, form: RegExp): string[] =>
 const isStep = ({ name }: Container): boolean => name.startsWith(STEP_PREFIX);
 const isService = ({ name }: Container): boolean => name.startsWith(SERVICE_PREFIX);
 
-/** Paddock's own variables give a home, let git trust a checkout, name the proxy, or refer to a Service's address. */
+/** Paddock's own variables give a home, let git trust a checkout, or name the task, the proxy or a Service. */
 function isUsersValue({ name, value = '', fields }: Variable): boolean {
-  const isOurs = /^(?:HOME=\/tmp$|GIT_CONFIG_PARAMETERS=|(?:https?|no)_proxy=|\w+=\$\()/i.test(`${name}=${value}`);
+  const isOurs = /^(?:HOME=\/tmp$|GIT_CONFIG_PARAMETERS=|PADDOCK_|(?:https?|no)_proxy=|\w+=\$\()/i.test(`${name}=${value}`);
   return !fields.valueFrom && !isOurs;
 }
 
@@ -49,7 +49,7 @@ function folders(pod: PodSpec, prefix: string): unknown {
 const OF_CONTAINER: Record<string, (container: Container) => unknown> = {
   args: (each) => isService(each) && each.command.length === 0 && each.args,
   cmd: (each) => isService(each) && each.command.length > 0 && each.args,
-  env: (each) => [each.env.filter(isUsersValue), options(each, /^(?:expand|preload)=/)],
+  env: (each) => [each.env.filter(isUsersValue), options(each, /^preload=|^expand=(?!JAVA_TOOL_OPTIONS=-Dhttp\.proxyHost=\$)/)],
   healthcheck: ({ fields }) => [at(fields, 'startupProbe', 'exec'), at(fields, 'readinessProbe', 'exec')],
   image: ({ image }) => image,
   ports: ({ ports }) => ports,

@@ -70,23 +70,23 @@ describe('a change to the config', () => {
       'quotas',
       ana({ quota: { 'requests.cpu': 8, 'requests.memory': null, pods: 50 }, maxRunningTasks: 1 }),
       [
-        'widen quota [ana] in ResourceQuota acme, requests.cpu: 4 → 8',
-        'widen quota [ana] in ResourceQuota acme, requests.memory is removed (it was 8Gi)',
-        'narrow quota [ana] in ResourceQuota acme, pods is set to 50',
-        'narrow quota [ana] in ResourceQuota acme-running, pods: 2 → 1',
+        'widen quota [ana] quota.requests.cpu: 4 → 8',
+        'widen quota [ana] quota.requests.memory is removed (it was 8Gi)',
+        'narrow quota [ana] quota.pods is set to 50',
+        'narrow quota [ana] maxRunningTasks: 2 → 1',
       ],
     ],
     [
       'a default limit',
       ana({ defaultResources: { limits: { memory: '900Mi' } } }),
-      ['narrow quota [ana] in LimitRange acme, the default limit of memory: 1Gi → 900Mi'],
+      ['narrow quota [ana] defaultResources.limits.memory: 1Gi → 900Mi'],
     ],
     [
       'looser Pod Security',
       (repo) => repo.setCaller('bob', { podSecurity: 'baseline' }),
       [
-        'widen security [bob] Pod Security: restricted → baseline',
-        /^ignored run \[bob\] runs that Argo CD has begun keep their old .*securityContext/,
+        'widen security [bob] podSecurity: restricted → baseline',
+        /^ignored run \[bob\] runs that Argo CD has begun keep their old user, even/,
       ],
     ],
     [
@@ -146,7 +146,7 @@ describe('a change to the config', () => {
     [
       'a larger claim',
       run('ana/build', ({ fetch }) => (fetch.keep[0].size = '2Gi')),
-      [/^ignored storage \[ana\] .*from 1Gi to 2Gi/, /^ignored run .*the definitions of runs change/],
+      [/^ignored storage \[ana\] size: 1Gi → 2Gi, but a claim that exists stays as it is/, /^ignored run .*the definitions of runs change/],
     ],
     [
       'a renamed task',
@@ -187,7 +187,7 @@ describe('a change to the config', () => {
           .synth(),
       [
         // A step has its caller's name in PADDOCK_CALLER.
-        'ignored run [rob] runs that Argo CD has begun keep their old env, even in tasks that still wait; to change a run, cancel it and add it under a new id: rob/hello/greet',
+        'ignored run [rob] runs that Argo CD has begun keep their old env, even in tasks that still wait: rob/hello/greet',
         'neutral caller [rob] the name: bob → rob',
       ],
     ],
@@ -200,9 +200,9 @@ describe('a change to the config', () => {
       "the pruner's settings",
       top({ pruner: { schedule: '0 * * * *', grace: '1m', dryRun: true } }),
       [
-        'widen platform [] for the pruner, graceSeconds: 600 → 60',
-        'narrow platform [] for the pruner, dryRun: false → true',
-        "neutral platform [] the pruner's schedule: */5 * * * * → 0 * * * *",
+        'widen platform [] pruner.grace: 10m → 1m',
+        'narrow platform [] pruner.dryRun: false → true',
+        "neutral platform [] pruner.schedule: */5 * * * * → 0 * * * *",
       ],
     ],
   ])('%s', (_name, change, expected) => {

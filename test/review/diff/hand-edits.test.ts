@@ -145,10 +145,10 @@ test.each([
     shared('Service', () => 'remove'),
     /^neutral network \[ana\] proxies are removed: proxy-docs/,
   ],
-  ['a removed quota', own('ResourceQuota', 'running', () => 'remove'), /^widen quota \[ana\] .*pods is removed/],
+  ['a removed quota', own('ResourceQuota', 'running', () => 'remove'), /^widen quota \[ana\] maxRunningTasks is removed/],
   [
     'a label of the namespace',
-    own('Namespace', '', ({ metadata }) => (metadata.labels.mesh = 'on')),
+    own('Namespace', '', ({ metadata }) => (namespaceLabels.mesh = 'on')),
     /^widen caller \[ana\] Not interpreted.*metadata.labels.mesh is set to on/,
   ],
   [

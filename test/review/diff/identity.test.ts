@@ -26,12 +26,12 @@ test('a new caller is one entry: its identity, its profiles, and how it differs 
   const changes = changesBetweenConfigs(config({ ana: A }), config({ ana: A, bob }));
   expect(changes).toEqual([
     expect.stringMatching(
-      /^widen caller \[bob\] the caller is added: b of https:\/\/id.test, with the profile ci, and its own /,
+      /^widen caller \[bob\] the caller is added: b of https:\/\/id.test, with the profile ci: /,
     ),
   ]);
   for (const part of [
     'maxVolumeSize: 1Ti',
-    'quota: {pods:50}',
+    'quota: {pods: 50}',
     'reach 10.3.0.0/16 on TCP 5432',
     'User bob has the role admin',
     'ServiceAccount paddock-task-s3 has role=writer',
@@ -40,9 +40,13 @@ test('a new caller is one entry: its identity, its profiles, and how it differs 
   expect(changes[0]).not.toMatch(/maxPending|pruner/);
 });
 
-test('a new caller with nothing of its own says no more than that', () => {
+test('a new caller with nothing of its own is shown with what the defaults let it do', () => {
   expect(changesBetweenConfigs(config({ ana: A }), config({ ana: A, bob: B }))).toEqual([
-    'widen caller [bob] the caller is added: b of https://id.test, with the defaults',
+    'widen caller [bob] the caller is added: b of https://id.test, with the defaults: ' +
+      'Network: defaultNetwork: open; maxNetwork: open, ' +
+      'Pods: podSecurity: baseline; any image; allowedPools: [default], ' +
+      'Secrets: any Secret of its namespace, ' +
+      'Limits: quota: {pods: 5}; maxRunningTasks: 2; maxTaskDuration: 1h; maxVolumeSize: 10Gi',
   ]);
 });
 

@@ -41,6 +41,7 @@ test('the verdict comes first, then widening and destruction, and the rest is fo
 });
 
 test('a harmless change, and none at all, say so', () => {
+  expect(render(change('narrow', 'x'))).not.toContain('<details>');
   expect(render(change('narrow', 'x'))).toMatch(/^## Nothing widens, is destroyed or runs again\n/);
   expect(render()).toBe('## Nothing changes in meaning');
 });
@@ -83,6 +84,18 @@ test('no name or subject gets out of its code span or its label', () => {
       line.startsWith('- ') ? outsideCodeSpans(line) : line.replace(/"(?:[\w .,:/=()?-]|#\d+;|<br>)*"/g, '""'),
     );
   };
+  fc.assert(
+    fc.property(hostile, (value) => void expect(skeleton(value)).toEqual(skeleton('plain'))),
+    { numRuns: 500, seed: 5 },
+  );
+});
+
+test('no value gets out of its cell', () => {
+  const skeleton = (value) =>
+    render(change('widen', 'x', { rows: [{ label: 'Access', items: [say`${value}`, say`${value}`] }] }))
+      .split('\n')
+      .map((line) => line.split('|').map(outsideCodeSpans));
+  expect(skeleton('plain').at(-1)).toEqual(['  ', ' Access ', ' _<br>_ ', '']);
   fc.assert(
     fc.property(hostile, (value) => void expect(skeleton(value)).toEqual(skeleton('plain'))),
     { numRuns: 500, seed: 5 },
