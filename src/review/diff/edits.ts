@@ -68,6 +68,7 @@ export function formatPath(path: readonly string[]): string {
   return path.join('.').replaceAll('.[', '[');
 }
 
+const LONGEST_SHOWN = 120;
 const PRIVATE_FIELDS = ['env', 'data', 'stringData', 'binaryData', 'command', 'args', 'httpHeaders'];
 const SECRET_KEY = /secret|token|passw|credential|key|auth|webhook|dsn/i;
 /** A URL with a user or a query, an assignment of a credential, or a long run of letters with digits. */
@@ -78,7 +79,8 @@ export function couldBeSecret(path: readonly string[], value: unknown): boolean 
   if (path.some((key) => PRIVATE_FIELDS.includes(key))) return true;
   const index = path.findIndex((key) => /annotations$/i.test(key));
   const key = index < 0 ? undefined : path[index + 1];
-  return key !== undefined && (SECRET_KEY.test(key) || SECRET_VALUE.test(textOf(value)));
+  if (key === undefined) return false;
+  return SECRET_KEY.test(key) || textOf(value).length > LONGEST_SHOWN || SECRET_VALUE.test(textOf(value));
 }
 
 /** As YAML's flow style has it, with `…` for what could be secret. */
@@ -93,7 +95,7 @@ export function inOneLine(path: readonly string[], value: unknown): string {
 /** Values are shown only where they are short, and could not be secret. */
 export function describeEdit({ path, before, after }: Edit, subject = say`${formatPath(path)}`): Phrase {
   const shows = (value: unknown): boolean =>
-    typeof value !== 'object' && textOf(value).length <= 120 && !couldBeSecret(path, value);
+    typeof value !== 'object' && textOf(value).length <= LONGEST_SHOWN && !couldBeSecret(path, value);
   if (before === undefined) return shows(after) ? say`${subject} is set to ${textOf(after)}` : say`${subject} is set`;
   if (after === undefined)
     return shows(before) ? say`${subject} is removed (it was ${textOf(before)})` : say`${subject} is removed`;

@@ -13,7 +13,7 @@ import { entryCovers, hostsIn } from '../fence/squid.js';
 import { listed, type Phrase, say } from '../phrase.js';
 import { type Area, type Change, type Effect, unjudged } from './change.js';
 import type { CallerPair, Context } from './context.js';
-import { describeEdit, type Edit, editsBetween, formatPath, inOneLine, millisIn } from './edits.js';
+import { couldBeSecret, describeEdit, type Edit, editsBetween, formatPath, inOneLine, millisIn } from './edits.js';
 import { isStaticBuildOf } from './helper-pods.js';
 import { labelChange } from './labels.js';
 import type { Pair } from './pairs.js';
@@ -126,7 +126,7 @@ function valueRule(area: Area, effectOf: (edit: Edit) => Verdict | undefined): R
     editsBetween(before, after, path).map((edit) => {
       if (OF_PODS.test(edit.path.slice(0, -1).join(' '))) return labelChange(area, edit, context);
       const change = changeOf(area, effectOf(edit) ?? 'unjudged', describeEdit(edit));
-      return typeof edit.after === 'object' ? { ...change, details: [say`${inOneLine(edit.path, edit.after)}`] } : change;
+      return typeof edit.after === 'object' && !couldBeSecret(edit.path, edit.after) ? { ...change, details: [say`${inOneLine(edit.path, edit.after)}`] } : change;
     });
 }
 

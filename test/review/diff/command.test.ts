@@ -8,7 +8,7 @@ const WIDER = {
   area: 'quota',
   effect: 'widen',
   callers: ['bob'],
-  summary: 'in ResourceQuota acme-running, pods: 2 → 3',
+  summary: 'maxRunningTasks: 2 → 3',
   details: [],
 };
 const changesOf = (repo, ...flags) => JSON.parse(repo.paddock('diff', '--format', 'json', ...flags).stdout).changes;
@@ -74,7 +74,7 @@ test.each([
 test('what was synthesized before the last edit is still shown', () => {
   const repo = widen(repository()).write({ 'config/runs/bob': null });
   expect(changesOf(repo, '--base', 'main')).toEqual([expect.objectContaining({ effect: 'unknown' }), WIDER]);
-  expect(gated(repo).stdout).toMatch(/^This report is incomplete, and the change widens access\./);
+  expect(gated(repo).stdout).toMatch(/^This report is incomplete, and the change raises a limit\./);
 });
 
 test('the config is the one beside the output, or the one that is named', () => {
@@ -93,6 +93,14 @@ test.each(['platform', `callers/${ANA}`])('a base without the settings in %s mak
   expect(gated(repo).stdout).toContain('the base does not record its ceilings');
 });
 
+test('what cannot be judged stands apart, and fails --fail-on widen', () => {
+  const repo = repository().setCaller('bob', { namespaceLabels: { zone: 'trusted' } });
+  expect(repo.paddock('diff', '--base', 'main', '--fail-on', 'widen')).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^This change has edits that Paddock cannot judge\. .*: 1 not judged\.\n\nCannot be judged/),
+  });
+});
+
 test('the text is coloured on request only', () => {
   const repo = widen(repository());
   const text = (env) =>
@@ -100,9 +108,9 @@ test('the text is coloured on request only', () => {
       cwd: repo.root,
       env: { PATH: process.env.PATH, ...env },
     }).stdout.toString();
-  expect(text({ FORCE_COLOR: '1' })).toContain('\x1b[31mWidens access\x1b[39m');
+  expect(text({ FORCE_COLOR: '1' })).toContain('\x1b[33mRaises a limit\x1b[39m');
   expect(text({})).toBe(
-    `This change widens access. 1 change to 1 caller: 1 widen.\n\nWidens access\n  quota    bob: ${WIDER.summary}\n`,
+    `This change raises a limit. 1 change to 1 caller: 1 widen.\n\nRaises a limit\n  quota    bob: ${WIDER.summary}\n`,
   );
 });
 

@@ -148,8 +148,8 @@ test.each([
   ['a removed quota', own('ResourceQuota', 'running', () => 'remove'), /^widen quota \[ana\] maxRunningTasks is removed/],
   [
     'a label of the namespace',
-    own('Namespace', '', ({ metadata }) => (namespaceLabels.mesh = 'on')),
-    /^widen caller \[ana\] Not interpreted.*metadata.labels.mesh is set to on/,
+    own('Namespace', '', ({ metadata }) => (metadata.labels.mesh = 'on')),
+    /^widen caller \[ana\] Not interpreted.*namespaceLabels.mesh is set to on/,
   ],
   [
     'a file that is no manifest',

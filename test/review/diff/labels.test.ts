@@ -33,6 +33,12 @@ test('a label that a selector of a caller that did not change names cannot be ju
   ]);
 });
 
+test("a pool's label that only describes widens nothing, though the proxies get it too", () => {
+  const changes = changesBetween(usualTree(), lastingTree(({ main }) => (main.pools.default.podLabels = { owner: 'a' })));
+  expect(changes).toContain('neutral security [] pools.default.podLabels.owner is set to a');
+  expect(changes.filter((line) => line.startsWith('widen'))).toEqual([]);
+});
+
 test("a label on a proxy's pods cannot hide behind a change of podLabels", () => {
   const labelled = lastingTree(({ ana }) => (ana.podLabels = { owner: 'a' }));
   const more = edited('Deployment', /^proxy-/, (body) => void (templateOf(body).metadata.labels.mesh = 'on'), labelled);
