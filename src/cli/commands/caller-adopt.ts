@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { callerNamed } from '../../config/edit/arguments.js';
 import { loadConfig } from '../../config/load.js';
+import type { Config } from '../../config/model.js';
 import { count, printable } from '../../core/text.js';
 import { connect } from '../../kube/kubeconfig.js';
 import { concernsOf, findForAdoption, handOver } from '../../operations/adopt/adopt.js';
@@ -41,7 +42,7 @@ async function callerAdopt(name: string, options: AdoptOptions): Promise<ExitCod
   }
 
   const concerns = await withProgress('asking the cluster', () => concernsOf(cluster, config, caller, namespace));
-  concerns.forEach(show);
+  for (const concern of concerns) show(concern, config);
   print(
     `${count(concerns.length, 'finding')} in ${caller.namespace}. Calls are found only where a pod's spec names their address.`,
   );
@@ -54,10 +55,11 @@ async function callerAdopt(name: string, options: AdoptOptions): Promise<ExitCod
   return EXIT.fine;
 }
 
-function show({ problem, settings = {}, step }: Concern): void {
+function show({ problem, settings = {}, step }: Concern, config: Config): void {
   print(`- ${paint('bold', problem)}`);
-  for (const [file, own] of Object.entries(settings)) {
-    for (const line of `# ${file}\n${toYaml(own).trimEnd()}`.split('\n')) print(`    ${printable(line)}`);
+  for (const [name, own] of Object.entries(settings)) {
+    const text = `# for ${name}, in ${callerNamed(config, name).file}\n${toYaml(own).trimEnd()}`;
+    for (const line of text.split('\n')) print(`    ${printable(line)}`);
   }
   print(step ? `  ${printable(step)}\n` : '');
 }

@@ -19,7 +19,7 @@ export interface Adoption {
 /** Something that the fence would break, or that would hold it open. */
 export interface Concern {
   readonly problem: string;
-  /** The settings that mend it, by the file of their caller. */
+  /** The settings that mend it, by the name of their caller. */
   readonly settings?: Readonly<Record<string, object>>;
   /** What else to do. */
   readonly step?: string;

@@ -40,7 +40,7 @@ export async function openingConcerns(adoption: Adoption): Promise<Concern[]> {
       const first = isClusterRole ? '' : `First copy the Role ${roleRef.name} into a ClusterRole of that name. `;
       return {
         problem: `the RoleBinding ${metadata.name} would keep giving the ${roleRef.kind} ${roleRef.name}, outside git`,
-        settings: { [caller.file]: { access: Object.fromEntries(entries) } },
+        settings: { [caller.name]: { access: Object.fromEntries(entries) } },
         step: first + thenDelete('rolebinding', binding),
       };
     }),

@@ -83,7 +83,7 @@ export async function podSecurityConcerns({ cluster, caller }: Adoption): Promis
   return refused.map((said) => ({
     problem: `Pod Security ${caller.podSecurity} would refuse the pod ${said}`,
     ...(baselineWouldDo
-      ? { settings: { [caller.file]: { podSecurity: 'baseline' } } }
+      ? { settings: { [caller.name]: { podSecurity: 'baseline' } } }
       : { step: 'No setting allows that. Change the pod, or move it to another namespace.' }),
   }));
 }
@@ -93,7 +93,7 @@ export function ceilingConcerns({ caller, config: { installation } }: Adoption, 
   const concern = (isRefused: (pod: NextPod) => unknown, why: string, settings?: object, step?: string): Concern[] => {
     const names = pods.filter(isRefused).map(({ of }) => of);
     const problem = `the next pods of ${someOf(names)} would be refused: ${why}`;
-    return names.length > 0 ? [{ problem, settings: settings && { [caller.file]: settings }, step }] : [];
+    return names.length > 0 ? [{ problem, settings: settings && { [caller.name]: settings }, step }] : [];
   };
 
   const { allowedImages, allowedPools, maxVolumeSize } = caller;

@@ -18,7 +18,7 @@ const ownResources = ({ resources }: Container): Resources => ({ requests: {}, l
 export async function quotaConcerns(adoption: Adoption, next: readonly NextPod[]): Promise<Concern[]> {
   const { caller, cluster } = adoption;
   const kinds = await namespacedKinds(cluster);
-  const mend = (settings: object): Concern['settings'] => ({ [caller.file]: settings });
+  const mend = (settings: object): Concern['settings'] => ({ [caller.name]: settings });
   const effective = (container: Container): Resources =>
     effectiveResources(ownResources(container), caller.defaultResources);
   const refused = (isRefused: (container: Container) => boolean, why: string, settings: object): Concern[] => {

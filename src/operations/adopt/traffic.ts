@@ -143,21 +143,21 @@ function cut(
   const opposite = setting === 'allowedIngress' ? 'allowedEgress' : 'allowedIngress';
   const settings = other
     ? {
-        [caller.file]: { [setting]: { [other.name]: { caller: other.name, ports: all } } },
-        [other.file]: { [opposite]: { [caller.name]: { caller: caller.name, ports: all } } },
+        [caller.name]: { [setting]: { [other.name]: { caller: other.name, ports: all } } },
+        [other.name]: { [opposite]: { [caller.name]: { caller: caller.name, ports: all } } },
       }
-    : { [caller.file]: { [setting]: { [peer.namespace]: { namespace: peer.namespace, ports: all } } } };
+    : { [caller.name]: { [setting]: { [peer.namespace]: { namespace: peer.namespace, ports: all } } } };
   return [{ problem: `${what}, and would be cut off from the port ${ports.join(', ')}`, settings }];
 }
 
-function deniedAddress({ by, host, port }: Mention, { file, deniedEgress, allowedEgress }: Caller): Concern[] {
+function deniedAddress({ by, host, port }: Mention, { name, deniedEgress, allowedEgress }: Caller): Concern[] {
   if (!parseAddress(host)) return [];
   const cidr = `${host}/32`;
   const isIn = (range: string): boolean => contains(cidrOf(range), cidrOf(cidr));
   const isOpen = ({ cidr: range, ports }: Caller['allowedEgress'][number]): boolean =>
     isIn(range) && (port === undefined || opens(ports, { protocol: 'TCP', first: port, last: port }));
   if (!deniedEgress.some(isIn) || allowedEgress.some(isOpen) || /^(0|127)\./.test(host)) return [];
-  const settings = { [file]: { allowedEgress: { [`host-${host}`]: { cidr, ports: port && [port] } } } };
+  const settings = { [name]: { allowedEgress: { [`host-${host}`]: { cidr, ports: port && [port] } } } };
   return [{ problem: `${by} names ${host}, which is a denied address`, settings }];
 }
 
@@ -199,7 +199,7 @@ function serviceConcerns(service: KubeService, hasKnownClients: boolean, { calle
       {
         problem: `the clients of the Service ${metadata.name} outside the cluster would be cut off`,
         settings:
-          type && !caller.allowedServiceTypes.includes(type) ? { [caller.file]: { allowedServiceTypes } } : undefined,
+          type && !caller.allowedServiceTypes.includes(type) ? { [caller.name]: { allowedServiceTypes } } : undefined,
         step: 'The fence admits no outside address. Serve them through an ingress controller, and name its namespace in allowedIngress.',
       },
     ];
@@ -209,7 +209,7 @@ function serviceConcerns(service: KubeService, hasKnownClients: boolean, { calle
   return [
     {
       problem: `no pod of another namespace names the Service ${metadata.name}, but any that calls it would be cut off`,
-      settings: { [caller.file]: { allowedIngress: { NAMESPACE: entry } } },
+      settings: { [caller.name]: { allowedIngress: { NAMESPACE: entry } } },
       step: 'Add this for each namespace that has such a client, if there is one.',
     },
   ];

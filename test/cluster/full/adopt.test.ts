@@ -51,7 +51,7 @@ const configure = (payments = {}, search = {}, more = {}) =>
   lab.configure({
     pruner: { ...NO_PASSES, grace: '0s' },
     callers: {
-      payments: payments && { namespace: PAYMENTS, apps, ...payments },
+      ...(payments && { payments: { namespace: PAYMENTS, apps, ...payments } }),
       search: { namespace: SEARCH, ...search },
       ...more,
     },
@@ -154,7 +154,10 @@ test('the namespace is fenced with no restart and nothing lost, and its run and 
   configure({}, { allowedEgress: { pods: { cidr: '10.244.0.0/16', ports: [8080, 8081] } } }).push();
   await eventually(() => expect(openPorts()).toEqual({ 8080: 'open', 8081: 'open' }));
   expect(await paddock(lab, ['caller', 'adopt', 'payments', '--yes'])).toMatchObject({ status: 0 });
-  retryNow();
+  await eventually(() => {
+    retryNow();
+    expect(list(PAYMENTS, 'jobs,pvc', 'move.dev/managed')).toHaveLength(2);
+  });
   await eventually(() => expect(openPorts()).toEqual({ 8080: 'closed', 8081: 'closed' }));
 
   const { succeeded, pod } = await lab.ended(PAYMENTS, 'hello', 'go');
