@@ -19,7 +19,7 @@ export class Recent<Value> {
   }
 
   set(key: string, value: Value): void {
-    if (this.size > this.room) [this.old, this.young, this.size] = [this.young, new Map(), 0];
+    if (this.size > this.room) [this.old, this.young, this.size] = [this.young, new Map<string, Value>(), 0];
     this.young.set(detached(key), value);
     this.size += key.length;
   }

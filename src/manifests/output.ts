@@ -150,7 +150,9 @@ function isWaitForGuard({ name, namespace, file, body }: Manifest, { names, keys
   const labels = { ...managedLabels(keys), ...(run && { [keys.run]: run }) };
   const metadata = { name, namespace, annotations: PASSING_HOOK, labels };
   // A module of the user's may label every object.
-  const ours = Object.entries(fieldsAt(body, 'metadata', 'labels')).filter(([key]) => isReservedKey(key, domainOf(keys)));
+  const ours = Object.entries(fieldsAt(body, 'metadata', 'labels')).filter(([key]) =>
+    isReservedKey(key, domainOf(keys)),
+  );
   const found = { ...fieldsAt(body), metadata: { ...fieldsAt(body, 'metadata'), labels: Object.fromEntries(ours) } };
   return canonical(found) === canonical({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
 }

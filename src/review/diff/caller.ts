@@ -39,7 +39,9 @@ export function callerChanges(caller: CallerPair, context: Context): Change[] {
   const { keys } = installation;
   const [added, removed] = [isNewCaller(caller), isRemovedCaller(caller)];
   const { rest: pairs, changes: ofLabels } = withoutLabels(
-    pairsOf(before.manifests, after.manifests).flatMap((pair) => withoutNewName(pair, after.name, keys)), context);
+    pairsOf(before.manifests, after.manifests).flatMap((pair) => withoutNewName(pair, after.name, keys)),
+    context,
+  );
   const isForeign = ({ manifest }: Pair): boolean =>
     !contentOf(manifest, keys) || misplacement(manifest, installation) !== undefined;
   const isOfRun = ({ manifest }: Pair): boolean => RUN_PARTS.includes(contentOf(manifest, keys));

@@ -12,7 +12,19 @@ export type Effect = (typeof EFFECTS)[number];
  * - `newImage` is `neutral`: another image meets the data of a service.
  * - `begun` is `ignored`: nobody has edited the runs, and a new setting leaves them as they are.
  */
-export const SECTIONS = ['unknown', 'widen', 'limit', 'unjudged', 'destroy', 'rerun', 'ignored', 'newImage', 'narrow', 'begun', 'neutral'] as const;
+export const SECTIONS = [
+  'unknown',
+  'widen',
+  'limit',
+  'unjudged',
+  'destroy',
+  'rerun',
+  'ignored',
+  'newImage',
+  'narrow',
+  'begun',
+  'neutral',
+] as const;
 export type Section = (typeof SECTIONS)[number];
 
 const AREAS = ['security', 'caller', 'network', 'access', 'platform', 'storage', 'run', 'quota'] as const;
@@ -61,7 +73,11 @@ export class Entries {
 
   add(change: Change): void {
     const key = `${change.area} ${sectionOf(change)} ${plain(change.text)}`;
-    const group = remembered(this.groups, key, () => ({ first: change, details: new Map(), callers: new Set<string>() }));
+    const group = remembered(this.groups, key, () => ({
+      first: change,
+      details: new Map(),
+      callers: new Set<string>(),
+    }));
     for (const detail of change.details ?? []) group.details.set(plain(detail), detail);
     for (const caller of change.callers ?? []) group.callers.add(caller);
   }

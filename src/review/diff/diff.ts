@@ -44,7 +44,8 @@ export function diff(base: Side, head: Side, others: readonly Change[] = []): En
   // A project that admits less, or another pool, can break a guarantee in the files of any caller.
   const touchesAll = differingFiles(before.common.files, after.common.files).length > 0;
   const changed = unique([...before.callers.keys(), ...after.callers.keys()]).filter(
-    (namespace) => touchesAll || differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
+    (namespace) =>
+      touchesAll || differingFiles(before.callers.get(namespace) ?? [], after.callers.get(namespace) ?? []).length > 0,
   );
 
   const { installation } = after;

@@ -99,5 +99,7 @@ export function describeEdit({ path, before, after }: Edit, subject = say`${form
   if (before === undefined) return shows(after) ? say`${subject} is set to ${textOf(after)}` : say`${subject} is set`;
   if (after === undefined)
     return shows(before) ? say`${subject} is removed (it was ${textOf(before)})` : say`${subject} is removed`;
-  return shows(before) && shows(after) ? say`${subject}: ${textOf(before)} → ${textOf(after)}` : say`${subject} changes`;
+  return shows(before) && shows(after)
+    ? say`${subject}: ${textOf(before)} → ${textOf(after)}`
+    : say`${subject} changes`;
 }

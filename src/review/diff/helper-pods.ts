@@ -19,8 +19,7 @@ function differsInDns(...commands: unknown[]): boolean {
 }
 
 /** Undefined for any other edit. */
-export function helperPodChanges(
-  edit: Edit, context: Context): Change[] | undefined {
+export function helperPodChanges(edit: Edit, context: Context): Change[] | undefined {
   const [{ path, before, after }, { platformSettings, isUpgrade }] = [edit, context];
   if (!/^spec\.(?:jobTemplate\.spec\.)?template\./.test(formatPath(path))) return undefined;
   const inPod = path.slice(path.indexOf('template') + 1);

@@ -29,13 +29,15 @@ export function handoversOf(pair: CallerPair, findings: readonly Finding[], nami
   if (isDeclared(before) === isDeclared(after) && before.name === after.name) return [];
   const hasSubject = annotationOf(after.namespaceObject, naming.keys.subject) !== undefined;
   const home = after.guardWaits?.length && hasSubject ? say` in the namespace ${after.namespace}` : [];
-  return [{
-    before: holderOf(before, naming),
-    after: holderOf(after, naming),
-    arrival: isNewCaller(pair)
-      ? { settings: say`${home}, ${describeProfiles(after, naming)}`, rows: rowsOf(after, findings, naming) }
-      : undefined,
-  }];
+  return [
+    {
+      before: holderOf(before, naming),
+      after: holderOf(after, naming),
+      arrival: isNewCaller(pair)
+        ? { settings: say`${home}, ${describeProfiles(after, naming)}`, rows: rowsOf(after, findings, naming) }
+        : undefined,
+    },
+  ];
 }
 
 function holderOf(caller: CallerOutput, { keys }: OutputNames): Holder | undefined {

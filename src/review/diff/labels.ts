@@ -45,7 +45,8 @@ export function selectedIn({ common, callers }: Output): Context['isSelected'] {
             );
       return [common.files, ...callers.values()].some((files) =>
         files.some(
-          (file) => locate(file.path) && file.bytes.includes(key) && readManifests([file]).some(({ body }) => selects(body)),
+          (file) =>
+            locate(file.path) && file.bytes.includes(key) && readManifests([file]).some(({ body }) => selects(body)),
         ),
       );
     });
@@ -57,7 +58,8 @@ export function labelChange(area: Area, edit: Edit, { isSelected }: Context, sub
   const text = describeEdit(edit, subject);
   if (isKnownToBeRead(key)) return unjudged(area, say`${text}, which a webhook, a mesh or a policy is known to read`);
   if (!isDescriptive(key)) return unjudged(area, text);
-  if (/labels$/i.test(map) && isSelected(key)) return unjudged(area, say`${text}, and a selector in the output reads it`);
+  if (/labels$/i.test(map) && isSelected(key))
+    return unjudged(area, say`${text}, and a selector in the output reads it`);
   return { area, effect: 'neutral', text };
 }
 
@@ -69,7 +71,9 @@ export function withoutLabels(pairs: readonly Pair[], context: Context): { rest:
   }));
   const rest = taken.flatMap(({ pair, edits }): Pair[] => {
     if (edits.length === 0) return [pair];
-    return edits.length < pair.edits.length ? [{ ...pair, edits: pair.edits.filter((each) => !edits.includes(each)) }] : [];
+    return edits.length < pair.edits.length
+      ? [{ ...pair, edits: pair.edits.filter((each) => !edits.includes(each)) }]
+      : [];
   });
   const alike = groupBy(
     taken.flatMap(({ pair, edits }) => edits.map((edit) => ({ pair, edit }))),

@@ -20,7 +20,9 @@ function interpret(pair: Pair, edit: Edit, context: Context): Change[] | undefin
   if (isUnder(edit, 'metadata', 'labels', POD_SECURITY)) {
     const [was, is] = [edit.before, edit.after].map(strictnessOf);
     if (was === undefined || is === undefined) return undefined;
-    return [{ area: 'security', effect: is > was ? 'narrow' : 'widen', text: describeEdit(edit, say`${'podSecurity'}`) }];
+    return [
+      { area: 'security', effect: is > was ? 'narrow' : 'widen', text: describeEdit(edit, say`${'podSecurity'}`) },
+    ];
   }
   // verify holds these to the installation's name and to the ceilings, which are reported by their own names.
   if (isUnder(edit, 'metadata', 'labels', keys.installation)) return [];

@@ -41,7 +41,9 @@ export function rowsOf(caller: CallerOutput, findings: readonly Finding[], namin
   const row = (label: string, ...more: Phrase[]): Row => ({
     label,
     items: [
-      ...Object.entries(SETTINGS[label] ?? {}).flatMap(([key, unset]) => setting(key, unset ? words(unset) : undefined)),
+      ...Object.entries(SETTINGS[label] ?? {}).flatMap(([key, unset]) =>
+        setting(key, unset ? words(unset) : undefined),
+      ),
       ...more,
     ],
   });

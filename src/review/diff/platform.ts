@@ -181,7 +181,8 @@ function prunerChanges(pair: Pair, edit: Edit, { names }: OutputNames): Change[]
       ['dryRun', growth > 0],
     ]);
     const effect = deletesLess.get(setting.path.join()) ? 'narrow' : 'widen';
-    if (!deletesLess.has(setting.path.join())) return unjudged('platform', say`for the pruner, ${describeEdit(setting)}`);
+    if (!deletesLess.has(setting.path.join()))
+      return unjudged('platform', say`for the pruner, ${describeEdit(setting)}`);
     return changeOf(effect, describeEdit(asInConfig(setting)));
   });
 }

@@ -28,13 +28,19 @@ export function quotaChanges(pair: Pair, caller: CallerPair, naming: OutputNames
     const effect = isLimit ? directionOf(edit, millisIn) : undefined;
     if (effect && manifest.name === naming.names.runningQuota) return shareChanges(edit, effect, caller, naming);
     const key = say`${`quota.${resource}`}`;
-    const where = manifest.name === naming.names.helpersQuota ? say` of services and proxies` : say` in ${titleOf(pair)}`;
+    const where =
+      manifest.name === naming.names.helpersQuota ? say` of services and proxies` : say` in ${titleOf(pair)}`;
     return limitChange(pair, edit, manifest.name === naming.names.quota ? key : say`${key}${where}`, effect);
   });
 }
 
 /** The quota of the tasks holds `maxRunningTasks`, and what the shared services leave of the caller's quota. */
-function shareChanges(edit: Edit, effect: Effect, { before, after }: CallerPair, { names, keys }: OutputNames): Change[] {
+function shareChanges(
+  edit: Edit,
+  effect: Effect,
+  { before, after }: CallerPair,
+  { names, keys }: OutputNames,
+): Change[] {
   const resource = edit.path[2] ?? '';
   const [was, is] = [before, after].map(({ manifests }) =>
     millisIn(at(ofType(manifests, TYPES.quota).findLast(({ name }) => name === names.quota)?.body, ...edit.path)),

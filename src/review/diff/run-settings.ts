@@ -58,7 +58,11 @@ const COMPARISONS: Record<Comparison, (area: Area) => Rule> = {
   pathPatterns: (area) => listRule(area, patternsIn, coversPath),
   trueIsStricter: (area) => valueRule(area, ({ after }) => (after === true ? 'narrow' : 'widen')),
   falseIsStricter: (area) => valueRule(area, ({ after }) => (after === false ? 'narrow' : 'widen')),
-  amount: (area) => valueRule(area, (edit) => { const direction = directionOf(edit, millisIn); return direction === 'widen' ? 'limit' : direction; }),
+  amount: (area) =>
+    valueRule(area, (edit) => {
+      const direction = directionOf(edit, millisIn);
+      return direction === 'widen' ? 'limit' : direction;
+    }),
   anyChangeWidens: (area) => valueRule(area, () => 'unjudged'),
   neutral: (area) => valueRule(area, () => 'neutral'),
   artifactStore: (area) =>
@@ -126,7 +130,9 @@ function valueRule(area: Area, effectOf: (edit: Edit) => Verdict | undefined): R
     editsBetween(before, after, path).map((edit) => {
       if (OF_PODS.test(edit.path.slice(0, -1).join(' '))) return labelChange(area, edit, context);
       const change = changeOf(area, effectOf(edit) ?? 'unjudged', describeEdit(edit));
-      return typeof edit.after === 'object' && !couldBeSecret(edit.path, edit.after) ? { ...change, details: [say`${inOneLine(edit.path, edit.after)}`] } : change;
+      return typeof edit.after === 'object' && !couldBeSecret(edit.path, edit.after)
+        ? { ...change, details: [say`${inOneLine(edit.path, edit.after)}`] }
+        : change;
     });
 }
 
@@ -143,9 +149,7 @@ function listRule(
     const change = (effect: Effect, verb: Phrase, own: readonly string[], others: readonly string[]): Change[] => {
       const entries = own.filter((entry) => !others.some((outer) => covers(outer, entry)));
       const isWhole = [was, is].some((list) => list.length === 0 || list.includes(ANY));
-      const what = isWhole
-        ? say`: ${shown(before, was)} → ${shown(after, is)}`
-        : say` ${verb} ${listed(entries)}`;
+      const what = isWhole ? say`: ${shown(before, was)} → ${shown(after, is)}` : say` ${verb} ${listed(entries)}`;
       return entries.length > 0 ? [changeOf(area, effect, say`${formatPath(path)}${what}`)] : [];
     };
     const changes = [...change('widen', say`gains`, is, was), ...change('narrow', say`loses`, was, is)];

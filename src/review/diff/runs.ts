@@ -23,11 +23,7 @@ const BEGUN_RUNS = say`runs that Argo CD has begun`;
 const WAY_OUT = say`to change a run, cancel it and add it under a new id`;
 
 /** `pairs` are the Jobs and workspace claims that differ. */
-export function runChanges(
-  pairs: readonly Pair[],
-  caller: CallerPair,
-  context: Context,
-): Change[] {
+export function runChanges(pairs: readonly Pair[], caller: CallerPair, context: Context): Change[] {
   const { before, after } = caller;
   const [was, is] = [runsOf(before), runsOf(after)];
   const name = after.files.length > 0 ? after.name : before.name;
@@ -45,7 +41,12 @@ export function runChanges(
   });
 }
 
-function jobChanges(pair: Pair, run: string, caller: CallerPair, { installation: { keys }, isUpgrade }: Context): Change[] {
+function jobChanges(
+  pair: Pair,
+  run: string,
+  caller: CallerPair,
+  { installation: { keys }, isUpgrade }: Context,
+): Change[] {
   const after = taskOf(pair.manifest, keys);
   const task = `${run}/${after.task}`;
   const details = [say`${task}`];

@@ -35,7 +35,9 @@ const isService = ({ name }: Container): boolean => name.startsWith(SERVICE_PREF
 
 /** Paddock's own variables give a home, let git trust a checkout, or name the task, the proxy or a Service. */
 function isUsersValue({ name, value = '', fields }: Variable): boolean {
-  const isOurs = /^(?:HOME=\/tmp$|GIT_CONFIG_PARAMETERS=|PADDOCK_|(?:https?|no)_proxy=|\w+=\$\()/i.test(`${name}=${value}`);
+  const isOurs = /^(?:HOME=\/tmp$|GIT_CONFIG_PARAMETERS=|PADDOCK_|(?:https?|no)_proxy=|\w+=\$\()/i.test(
+    `${name}=${value}`,
+  );
   return !fields.valueFrom && !isOurs;
 }
 
@@ -49,7 +51,10 @@ function folders(pod: PodSpec, prefix: string): unknown {
 const OF_CONTAINER: Record<string, (container: Container) => unknown> = {
   args: (each) => isService(each) && each.command.length === 0 && each.args,
   cmd: (each) => isService(each) && each.command.length > 0 && each.args,
-  env: (each) => [each.env.filter(isUsersValue), options(each, /^preload=|^expand=(?!JAVA_TOOL_OPTIONS=-Dhttp\.proxyHost=\$)/)],
+  env: (each) => [
+    each.env.filter(isUsersValue),
+    options(each, /^preload=|^expand=(?!JAVA_TOOL_OPTIONS=-Dhttp\.proxyHost=\$)/),
+  ],
   healthcheck: ({ fields }) => [at(fields, 'startupProbe', 'exec'), at(fields, 'readinessProbe', 'exec')],
   image: ({ image }) => image,
   ports: ({ ports }) => ports,
@@ -59,7 +64,10 @@ const OF_CONTAINER: Record<string, (container: Container) => unknown> = {
     each.volumeMounts.filter(({ name }) => /^(?:secret|provided|copy)-/.test(name)).map(({ mountPath }) => mountPath),
   ],
   user: ({ fields }) =>
-    ['runAsUser', 'runAsGroup'].flatMap((key) => at(fields, 'securityContext', key) ?? []).map(textOf).join(':') || undefined,
+    ['runAsUser', 'runAsGroup']
+      .flatMap((key) => at(fields, 'securityContext', key) ?? [])
+      .map(textOf)
+      .join(':') || undefined,
   workingDir: ({ fields }) => fields.workingDir,
 };
 
@@ -133,14 +141,18 @@ export function taskEditOf(
     const usual = hostsIn(at(runSettingsOf(side.namespaceObject, keys), 'defaultNetwork'));
     return canonical(usual.toSorted()) === canonical(hostsOf(pod, side, keys).toSorted());
   };
-  const followsDefault = (): boolean => hasDefaultNetwork(before, caller.before) && hasDefaultNetwork(after, caller.after);
+  const followsDefault = (): boolean =>
+    hasDefaultNetwork(before, caller.before) && hasDefaultNetwork(after, caller.after);
   const names = unique(named.length > 0 ? named : fields)
     .map((key) => (key === 'network' && followsDefault() ? 'defaultNetwork' : key))
     .sort(compareText);
 
   const shown = changed.filter(({ path: [key = ''] }) => SHOWN.includes(key));
   const withValues = (key: string): Phrase => {
-    const own = groupBy(shown.filter(({ path }) => path[0] === key), canonical);
+    const own = groupBy(
+      shown.filter(({ path }) => path[0] === key),
+      canonical,
+    );
     const values = [...own.values()].map(([{ path, ...sides }]) => {
       const [was = '', is = ''] = [sides.before, sides.after].map((value) => textOf(value ?? 'unset'));
       return say`${path.length > 1 ? say`${formatPath(path.slice(1))}: ` : []}${was} → ${is}`;

@@ -92,7 +92,6 @@ function isInPool(patched: ManifestPod, pool: unknown): boolean {
 const containers = (pod: PodSpec, prefix: string): Container[] => withPrefix(pod.initContainers, prefix);
 const volumes = (pod: PodSpec, prefix: string): Volume[] => withPrefix(pod.volumes, prefix);
 
-
 function checkoutsOf(pod: PodSpec): string[] {
   return containers(pod, CHECKOUT_CONTAINER).map(
     (each) =>

@@ -73,7 +73,7 @@ export class Blobs {
   private fetch(blobs: readonly Blob[]): Map<string, Buffer> {
     const output = git(this.root, ['cat-file', '--batch'], blobs.map(({ id }) => `${id}\n`).join(''));
     const contents = new Map<string, Buffer>();
-    for (let offset = 0; offset < output.length; ) {
+    for (let offset = 0; offset < output.length;) {
       const start = output.indexOf('\n', offset) + 1;
       const [id = '', type, size] = output.toString('latin1', offset, start - 1).split(' ');
       if (type !== 'blob') throw InputError.at('--base', `has a file that this clone lacks (${id}); fetch the base`);

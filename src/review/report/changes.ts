@@ -18,7 +18,11 @@ export const LOOKS: Record<Section, Look> = {
   unknown: { heading: 'Could not be compared', colour: 'red' },
   widen: { heading: 'Widens access', colour: 'red', clause: 'widens access' },
   limit: { heading: 'Raises a limit', colour: 'yellow', clause: 'raises a limit' },
-  unjudged: { heading: 'Cannot be judged, so read it yourself', colour: 'red', clause: 'has edits that Paddock cannot judge' },
+  unjudged: {
+    heading: 'Cannot be judged, so read it yourself',
+    colour: 'red',
+    clause: 'has edits that Paddock cannot judge',
+  },
   destroy: { heading: 'Takes data or work out of git', colour: 'red', clause: 'takes data or work out of git' },
   rerun: { heading: 'Starts Jobs in existing runs', colour: 'yellow', clause: 'starts Jobs in existing runs' },
   ignored: { heading: 'Edits that will be ignored', colour: 'yellow', clause: 'has edits that will be ignored' },
@@ -39,7 +43,13 @@ export function changesJson(
       // JSON has no headings, so the summary says it.
       const text = section === 'unjudged' ? say`Not interpreted, so read it yourself: ${entry.text}` : entry.text;
       const details = detailsOf(entry);
-      return { area, effect, callers, summary: plain(summaryOf({ text, details }, MOST_LISTED)), details: details.map(plain) };
+      return {
+        area,
+        effect,
+        callers,
+        summary: plain(summaryOf({ text, details }, MOST_LISTED)),
+        details: details.map(plain),
+      };
     }),
   };
 }

@@ -20,12 +20,17 @@ export function changesMarkdown(entries: readonly Entry[], warnings: readonly Pr
   if (entries.length === 0) return verdict;
 
   // Where nothing is serious, the rest is all that there is to read.
-  const [serious, rest] = entries.some(isSerious) ? [entries.filter(isSerious), entries.filter((entry) => !isSerious(entry))] : [entries, []];
+  const [serious, rest] = entries.some(isSerious)
+    ? [entries.filter(isSerious), entries.filter((entry) => !isSerious(entry))]
+    : [entries, []];
   const lines = linesThatFit([...interleaved(serious), ...interleaved(rest)]);
   const sections = (own: readonly Entry[]): string[] =>
     bySection(own.filter((entry) => lines.has(entry))).flatMap(([section, group]) => [
       `### ${LOOKS[section].heading}`,
-      group.map((entry) => lines.get(entry)).join('\n').trimEnd(),
+      group
+        .map((entry) => lines.get(entry))
+        .join('\n')
+        .trimEnd(),
     ]);
   const folded = sections(rest);
   const leftOut = entries.filter((entry) => !lines.has(entry));
@@ -81,7 +86,11 @@ function table(rows: readonly Row[]): string[] {
     // A bar ends a cell even inside a code span.
     return markdown(joined([...items.slice(0, MOST_IN_CELL), ...more], '<br>')).replaceAll('|', '\\u007c');
   };
-  return ['| | What it may do |', '| --- | --- |', ...rows.map(({ label, items }) => `| ${label} | ${cell(items)} |`)].map((row) => `  ${row}`);
+  return [
+    '| | What it may do |',
+    '| --- | --- |',
+    ...rows.map(({ label, items }) => `| ${label} | ${cell(items)} |`),
+  ].map((row) => `  ${row}`);
 }
 
 function markdown(phrase: Phrase): string {

@@ -97,7 +97,9 @@ test('what cannot be judged stands apart, and fails --fail-on widen', () => {
   const repo = repository().setCaller('bob', { namespaceLabels: { zone: 'trusted' } });
   expect(repo.paddock('diff', '--base', 'main', '--fail-on', 'widen')).toMatchObject({
     status: 1,
-    stdout: expect.stringMatching(/^This change has edits that Paddock cannot judge\. .*: 1 not judged\.\n\nCannot be judged/),
+    stdout: expect.stringMatching(
+      /^This change has edits that Paddock cannot judge\. .*: 1 not judged\.\n\nCannot be judged/,
+    ),
   });
 });
 

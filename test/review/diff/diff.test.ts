@@ -146,7 +146,10 @@ describe('a change to the config', () => {
     [
       'a larger claim',
       run('ana/build', ({ fetch }) => (fetch.keep[0].size = '2Gi')),
-      [/^ignored storage \[ana\] size: 1Gi → 2Gi, but a claim that exists stays as it is/, /^ignored run .*the definitions of runs change/],
+      [
+        /^ignored storage \[ana\] size: 1Gi → 2Gi, but a claim that exists stays as it is/,
+        /^ignored run .*the definitions of runs change/,
+      ],
     ],
     [
       'a renamed task',
@@ -202,7 +205,7 @@ describe('a change to the config', () => {
       [
         'widen platform [] pruner.grace: 10m → 1m',
         'narrow platform [] pruner.dryRun: false → true',
-        "neutral platform [] pruner.schedule: */5 * * * * → 0 * * * *",
+        'neutral platform [] pruner.schedule: */5 * * * * → 0 * * * *',
       ],
     ],
   ])('%s', (_name, change, expected) => {

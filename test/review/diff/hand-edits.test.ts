@@ -145,7 +145,11 @@ test.each([
     shared('Service', () => 'remove'),
     /^neutral network \[ana\] proxies are removed: proxy-docs/,
   ],
-  ['a removed quota', own('ResourceQuota', 'running', () => 'remove'), /^widen quota \[ana\] maxRunningTasks is removed/],
+  [
+    'a removed quota',
+    own('ResourceQuota', 'running', () => 'remove'),
+    /^widen quota \[ana\] maxRunningTasks is removed/,
+  ],
   [
     'a label of the namespace',
     own('Namespace', '', ({ metadata }) => (metadata.labels.mesh = 'on')),

@@ -25,9 +25,7 @@ test('a new caller is one entry: its identity, its profiles, and how it differs 
   };
   const changes = changesBetweenConfigs(config({ ana: A }), config({ ana: A, bob }));
   expect(changes).toEqual([
-    expect.stringMatching(
-      /^widen caller \[bob\] the caller is added: b of https:\/\/id.test, with the profile ci: /,
-    ),
+    expect.stringMatching(/^widen caller \[bob\] the caller is added: b of https:\/\/id.test, with the profile ci: /),
   ]);
   for (const part of [
     'maxVolumeSize: 1Ti',

@@ -9,7 +9,9 @@ const after = (ana) => changesBetween(treeOf({}), treeOf({ ana }));
 const UNJUDGED = 'Not interpreted, so read it yourself:';
 
 test.each(['costCenter', 'example.com/cost_centre', 'owner'])('the label %s only describes', (key) => {
-  expect(after({ namespaceLabels: { [key]: 'a' } })).toEqual([`neutral caller [ana] namespaceLabels.${key} is set to a`]);
+  expect(after({ namespaceLabels: { [key]: 'a' } })).toEqual([
+    `neutral caller [ana] namespaceLabels.${key} is set to a`,
+  ]);
 });
 
 test.each([
@@ -34,7 +36,10 @@ test('a label that a selector of a caller that did not change names cannot be ju
 });
 
 test("a pool's label that only describes widens nothing, though the proxies get it too", () => {
-  const changes = changesBetween(usualTree(), lastingTree(({ main }) => (main.pools.default.podLabels = { owner: 'a' })));
+  const changes = changesBetween(
+    usualTree(),
+    lastingTree(({ main }) => (main.pools.default.podLabels = { owner: 'a' })),
+  );
   expect(changes).toContain('neutral security [] pools.default.podLabels.owner is set to a');
   expect(changes.filter((line) => line.startsWith('widen'))).toEqual([]);
 });

@@ -23,7 +23,9 @@ test('a new schedule is shown with what its task can reach, and one that leaves 
 
 test('the next tick takes an edit, which is shown with what its task can then reach', () => {
   expect(after(({ schedules }) => (schedules.nightly.task.image = 'node:24'))).toEqual(
-    like(`^neutral run .* schedules change their image \\(node:22 → node:24\\), starting with their next Job: ${REACH}`),
+    like(
+      `^neutral run .* schedules change their image \\(node:22 → node:24\\), starting with their next Job: ${REACH}`,
+    ),
   );
 });
 

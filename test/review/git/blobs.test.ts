@@ -19,6 +19,9 @@ test('each file of a commit has its own content, across batches and in any order
   const tree = repository.tree(repository.commit('HEAD'), 'dist', 'HEAD', listFolder(folder.path('dist')));
   expect(tree.filter(({ twin }) => twin)).toHaveLength(50);
   expect(tree.toReversed().map(({ bytes }) => bytes.toString())).toEqual(
-    paths.toSorted().toReversed().map((path) => `old ${path}`),
+    paths
+      .toSorted()
+      .toReversed()
+      .map((path) => `old ${path}`),
   );
 });

@@ -53,7 +53,10 @@ export const PULL_REQUESTS = {
       defaults.podLabels = { 'cost-centre': 'retail' };
     }),
   },
-  'label-on-everything': { before: shop({ namespace: 'shop' }), patch: labelEverything('example.com/cost-center', 'platform') },
+  'label-on-everything': {
+    before: shop({ namespace: 'shop' }),
+    patch: labelEverything('example.com/cost-center', 'platform'),
+  },
   'unknown-label-on-everything': { patch: labelEverything('example.com/zone', 'trusted') },
   'mesh-label': { change: ana({ namespaceLabels: { 'istio-injection': 'enabled' } }) },
   'label-that-a-link-selects': { before: link({ team: 'web' }), change: ana({ podLabels: { team: 'web' } }) },
