@@ -9,6 +9,7 @@ import { changesMarkdown } from '../../review/report/markdown.js';
 import { EXIT, type ExitCode, exitWith } from '../exit-codes.js';
 import { examples, formatOption, type FormatOptions, outOption } from '../options.js';
 import { paint, print, printJson, printWarning } from '../print.js';
+import { keepHeapSmall } from '../small-heap.js';
 
 interface DiffOptions extends FormatOptions<'text' | 'json' | 'markdown'> {
   readonly base: string;
@@ -44,6 +45,7 @@ async function diff({ base, config, out, failOn, format }: DiffOptions): Promise
   const tree = listFolder(out);
   const before = readBase(base, out, tree, (warning) => warnings.push(warning));
   const unseen = config === false ? [] : await (await import('../unsynthesized.js')).unsynthesized(config, out);
+  keepHeapSmall();
   const entries = compare({ ...before, folder: base }, { tree, folder: out }, unseen);
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));

@@ -19,6 +19,7 @@ import {
   outOption,
 } from '../options.js';
 import { paint, print, printJson, withProgress } from '../print.js';
+import { keepHeapSmall } from '../small-heap.js';
 
 interface VerifyOptions extends Pick<FolderOptions, 'out'>, Pick<ClusterOptions, 'context'>, FormatOptions {
   readonly live?: boolean;
@@ -37,6 +38,7 @@ export function define(command: Command): void {
 
 async function verify(named: string | undefined, { out, format, live, context }: VerifyOptions): Promise<ExitCode> {
   if (context !== undefined && !live) throw InputError.at('--context', 'names a cluster to ask; add --live');
+  keepHeapSmall();
   const folder = named ?? out;
   const output = readOutput(listFolder(folder), folder);
   const findings = live ? await proveLive(output, context) : prove(output);
