@@ -83,7 +83,9 @@ test('retire changes nothing while its view is incomplete, or the output is behi
   stage.git('checkout', '-q', '.');
 
   // As in the wrong cluster of a fleet, where the run that is at work seems never to have started.
-  kubectl(['delete', 'job', '-n', namespace, '-l', 'rt-view.dev/run=late', '--wait=false']);
+  const late = ['job', '-n', namespace, '-l', 'rt-view.dev/run=late'];
+  kubectl(['annotate', ...late, 'rt-view.dev/allow-deletion=true']);
+  kubectl(['delete', ...late, '--wait=false']);
   await refuses(/Argo CD has synced the Job .*late-main-\w+, which this cluster lacks/);
 
   kubectl(['annotate', 'namespace', namespace, `argocd.argoproj.io/tracking-id=eu-caller-1:/Namespace:/${namespace}`]);

@@ -49,7 +49,8 @@ beforeAll(() => {
   lab.write(Object.fromEntries(files.map(([path, text]) => [`config/${path}`, text])));
   const { argocd: _argocd, ...settings } = parse(lab.read('config/paddock.yaml'));
   const objects = lab.configure(settings).synth().objects();
-  for (const kinds of [/^Namespace$/, /Role|^NetworkPolicy$/]) apply(...objects.filter(({ kind }) => kinds.test(kind)));
+  for (const kinds of [/^Namespace$/, /Role|^NetworkPolicy$|^Validating/])
+    apply(...objects.filter(({ kind }) => kinds.test(kind)));
 });
 
 afterAll(() => lab.remove());

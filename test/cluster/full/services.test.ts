@@ -155,8 +155,13 @@ test('services that leave git are cleared away, but not their data, which is the
   });
   await eventually(() => expect(list(ana, 'pods', 'share.dev/service')).toEqual([]));
   expect(get(ana, 'pvc', metadata.name).metadata.annotations).not.toHaveProperty(['share.dev/expires']);
+  const claim = `-n ${ana} persistentvolumeclaims/${metadata.name}`;
   expect((await statusOf(lab)).leftBehind).toMatchObject([
-    { caller: 'ana', service: 'db', next: `kubectl delete -n ${ana} persistentvolumeclaims/${metadata.name}` },
+    {
+      caller: 'ana',
+      service: 'db',
+      next: `kubectl annotate ${claim} share.dev/allow-deletion=true && kubectl delete ${claim}`,
+    },
   ]);
 
   configure({ db: db() }).push();
@@ -172,7 +177,9 @@ test("the manual's steps take the data along to a new name", async () => {
 
   configure({ store: db() }).synth();
   const [NEW] = /keep--store-[\w-]+/.exec(lab.paddock('diff', '--base', 'HEAD').stdout);
-  const script = blocks('docs/how-to/share-a-database.md', 'sh').find((code) => code.includes('claimRef'));
+  const script = blocks('docs/how-to/share-a-database.md', 'sh')
+    .find((code) => code.includes('claimRef'))
+    .replace('paddock.dev/', 'share.dev/');
   const variables = { NAMESPACE: ana, SERVICE: 'db', OLD, NEW };
   expect(await start(lab.root, ['sh', '-c', script], variables).ended).toMatchObject({ status: 0 });
 

@@ -24,11 +24,16 @@ export function manifests(name, namespace, now = () => Date.now() / 1000) {
     },
     ...fields,
   });
+  const container = (own) => ({
+    name: own,
+    image: 'lab.test/busybox:1',
+    securityContext: { allowPrivilegeEscalation: false },
+  });
   const podSpec = ({ claim, secret } = {}) => ({
     restartPolicy: 'Never',
     serviceAccountName: `${name}-task`,
-    initContainers: [{ name: 'gate', image: 'lab.test/busybox:1' }],
-    containers: [{ name: 'step-1', image: 'lab.test/busybox:1' }],
+    initContainers: [container('gate')],
+    containers: [container('step-1')],
     volumes: [
       ...(claim ? [{ name: 'data', persistentVolumeClaim: { claimName: claim } }] : []),
       ...(secret ? [{ name: 'token', secret: { secretName: secret } }] : []),
