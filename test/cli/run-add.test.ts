@@ -44,10 +44,13 @@ describe('run add', () => {
       '# first',
       '# second',
     ]);
-    const set = { COMMIT: '0e12', FLAGS: 'a=b #c', NOTHING: 'null' };
+    const set = { COMMIT: '0e12', FLAGS: 'a=b #c', NOTHING: 'null', PADDOCK_CALLER: 'ana', PADDOCK_RUN: 'b-1' };
     expect(
       jobs(space).map((job) => Object.fromEntries(stepOf(job).env.map(({ name, value }) => [name, value]))),
-    ).toEqual([{ ...set, VERSION: '1.20', AGENT: '007' }, set]);
+    ).toEqual([
+      { ...set, VERSION: '1.20', AGENT: '007', PADDOCK_TASK: 'build' },
+      { ...set, PADDOCK_TASK: 'test' },
+    ]);
     // The sync, two waits of maxPending, and the first task's timeout.
     expect(minutesToStartBy(space)).toBeCloseTo(15 + 2 * 120 + 10, -1);
   });
