@@ -227,7 +227,11 @@ test('a step starts whatever its variables hold, and gets them, masked or not', 
   const { logs } = await succeeded(baseline, 'env');
   expect([logs['step-1'], logs['step-3']]).toEqual(['/opt/tool/bin\n', '/opt/tool/bin\n']);
   expect(JSON.parse(logs['step-2'])).toMatchObject({ ...ENV, ...PRINT_ENV.env });
-  expect(JSON.parse(logs['step-4'])).toEqual({ ...JSON.parse(logs['step-2']), PADDOCK_ENV: '/.paddock-state/step-4.values.new', PLAIN: '***' });
+  expect(JSON.parse(logs['step-4'])).toEqual({
+    ...JSON.parse(logs['step-2']),
+    PADDOCK_ENV: '/.paddock-state/step-4.values.new',
+    PLAIN: '***',
+  });
 });
 
 test("a masked step's LD_PRELOAD is loaded into the step alone", async () => {
