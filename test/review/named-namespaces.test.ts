@@ -132,9 +132,11 @@ describe('diff', () => {
     expect(changes(one, none).filter((each) => each.startsWith('widen'))).toEqual([]);
   });
 
-  test('a new name for a caller is neutral, also for its runs and services', () => {
+  test('a new name for a caller widens nothing, and starts no Job', () => {
     const named = (name) => treeWith({ [name]: payments }, {}, { [`config/runs/${name}/a.yaml`]: RUN });
     expect(changes(named('payments'), named('billing'))).toEqual([
+      // A step has its caller's name in PADDOCK_CALLER.
+      'ignored runs that Argo CD has begun keep their old env, even in tasks that still wait',
       'neutral the name: payments → billing',
       expect.stringMatching(/^neutral services restart with their new labels/),
     ]);

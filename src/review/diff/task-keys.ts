@@ -112,7 +112,7 @@ const SHOWN = ['account', 'image', 'resources', 'timeout', 'user', 'workingDir']
 
 /** The fields that follow from those keys. They are named only if no key accounts for the edit. */
 const FOLLOWING = new Set(
-  'activeDeadlineSeconds affinity args command containers dnsConfig dnsPolicy env hostAliases image nodeSelector podFailurePolicy backoffLimit ports readinessProbe resources runtimeClassName securityContext serviceAccountName startupProbe tolerations volumeMounts volumes metadata'.split(
+  'activeDeadlineSeconds affinity args command containers dnsConfig dnsPolicy env hostAliases image nodeSelector podFailurePolicy backoffLimit ports readinessProbe resources runtimeClassName securityContext serviceAccountName startupProbe tolerations volumeMounts volumes labels annotations'.split(
     ' ',
   ),
 );
@@ -184,7 +184,7 @@ function fieldOf({ path }: Edit, keys: LabelKeys): string {
     if (entry === keys.network || entry === keys.proxy) return 'network';
     if (entry.startsWith(keys.uses)) return 'uses';
     if (entry === QUEUE_NAME) return 'queue';
-    if (Object.values(keys).includes(entry)) return 'metadata';
+    if (Object.values(keys).includes(entry)) return field;
     return field === 'labels' ? 'podLabels' : 'podAnnotations';
   }
   if (field !== 'containers' && field !== 'initContainers') return field || formatPath(path);
