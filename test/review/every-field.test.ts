@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diff } from '../../src/review/diff/diff.js';
 import { readManifests } from '../../src/manifests/manifest.js';
-import { readCallers, readOutput } from '../../src/manifests/output.js';
+import { readCaller, readOutput } from '../../src/manifests/output.js';
 import { isBreach } from '../../src/review/verify/findings.js';
-import { verify } from '../../src/review/verify/verify.js';
+import { proofOf } from '../../src/review/verify/verify.js';
 import { PROJECT } from '../support/workspace.js';
 import { outputOf } from './diff/in-process.js';
 import { usualTree } from './support/lasting.js';
@@ -16,7 +16,6 @@ import { usualTree } from './support/lasting.js';
 const HARMLESS = [
   [/ AppProject spec.description$/, 'only people read it'],
   [/ LimitRange .*defaultRequest/, 'a default request lies within the quota'],
-  [/ Namespace .*\/caller-name$/, 'the identity is the subject; a name that passes to another one is reported'],
   [/^change .*\/keep-for$/, 'the time gets longer'],
   [/ Job .*\/tasks$/, 'only wait and status read it'],
   [/ Deployment spec.template.metadata.annotations.*\/config-digest$/, 'it only restarts the proxy'],
@@ -152,7 +151,8 @@ function tryEdits(tree, isChosen) {
     const rest = tree.filter((each) => each !== file && isNeeded(each));
     if (inTask) {
       const output = readOutput([...rest, changed], 'dist');
-      return !verify(output, readCallers(output, [manifest.namespace])).some(isBreach);
+      // The part of the platform that is left out breaks a guarantee by itself, so only the caller is proved.
+      return !proofOf(output).ofCaller(readCaller(output, manifest.namespace)).some(isBreach);
     }
     const entries = diff({ folder: 'dist', tree: [...rest, file] }, { folder: 'dist', tree: [...rest, changed] });
     return entries.every(({ effect }) => effect === 'neutral' || effect === 'narrow');
