@@ -3,6 +3,7 @@ import { FOLDERS } from '../core/folders.js';
 import type { Installation } from '../config/model.js';
 import { HandoverGuard } from '../constructs/handover.js';
 import { Admission } from '../constructs/platform/admission.js';
+import { AlertRules } from '../constructs/platform/alerts.js';
 import { Canary } from '../constructs/platform/canary.js';
 import { AccessRoles, RunRole } from '../constructs/platform/cluster-roles.js';
 import { PrunerAccess } from '../constructs/platform/pruner-access.js';
@@ -29,5 +30,6 @@ export class PlatformChart extends FolderChart {
     if (withNamed) new HandoverGuard(this, 'handover', installation);
     if (withRunRole) new RunRole(this, 'run-role', installation);
     if (installation.enforced) new Canary(this, 'canary', installation);
+    if (installation.alerts) new AlertRules(this, 'alerts', installation, installation.alerts);
   }
 }

@@ -7,11 +7,12 @@ import type { Blocker } from '../operations/status/check.js';
 import type { LeftObject } from '../operations/status/left-behind.js';
 import type { StatusReport } from '../operations/status/report.js';
 import type { ScheduleStatus } from '../operations/status/schedules.js';
-import type { ServiceStatus } from '../operations/status/shared-services.js';
+import type { ServiceStatus } from '../operations/status/helpers.js';
 import type { CallerUsage } from '../operations/status/usage.js';
 import { type Cell, paint, table } from './print.js';
 import { STATE_COLOURS, timesText, workNotes } from './run-report.js';
 import type { ListedLink } from './status-links.js';
+import { waitsText } from './status-waits.js';
 
 const MAX_BLOCKERS = 25;
 
@@ -47,6 +48,7 @@ export function statusText(report: StatusReport, verifyLive: string, links: read
     services.length > 0 && table(['SERVICE', 'STATE', 'REASON'], services.map(serviceRow)),
     schedules.length > 0 && table(['SCHEDULE', 'NEXT', 'LAST JOB', ''], schedules.flatMap(scheduleRows)),
     runRows.length > 0 ? table(['RUN', 'STATE', 'REASON'], runRows) : 'No runs.',
+    report.waits.length > 0 && waitsText(report.waits),
     leftBehind.objects.length > 0 && leftText(leftBehind.objects),
     leftBehind.unlistedKinds.length > 0 &&
       printable(

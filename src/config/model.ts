@@ -41,6 +41,12 @@ export interface Naming {
 export interface Installation extends Naming, PlatformSettings {
   readonly argocd: ArgoSettings;
   readonly pruner: PrunerSettings;
+  readonly alerts?: Alerts;
+}
+
+export interface Alerts {
+  readonly labels?: TextMap;
+  readonly runbook: string;
 }
 
 export interface ArgoSettings {

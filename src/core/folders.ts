@@ -70,6 +70,8 @@ export const FOLDERS = {
       prunerProgram: { kind: kinds.CONFIG_MAPS, word: 'programs of the pruner' },
       canary: { kind: kinds.DEPLOYMENTS, word: 'canaries' },
       canaryService: { kind: kinds.SERVICES, word: 'canaries' },
+      // The project admits it without `alerts` too, or Argo CD could not prune it once that key is removed.
+      alerts: { kind: kinds.PROMETHEUS_RULES, word: 'alerts' },
     },
   },
   callers: {

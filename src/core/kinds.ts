@@ -41,6 +41,7 @@ export const JOBS: Kind<api.Job> = kindNamed('batch/v1', 'Job', [
 export const LEASES: Kind<api.Lease> = kindNamed('coordination.k8s.io/v1', 'Lease');
 export const NETWORK_POLICIES: Kind = kindNamed('networking.k8s.io/v1', 'NetworkPolicy');
 export const LOCAL_QUEUES: Kind = kindNamed('kueue.x-k8s.io/v1beta2', 'LocalQueue');
+export const PROMETHEUS_RULES: Kind = kindNamed('monitoring.coreos.com/v1', 'PrometheusRule');
 export const STORAGE_CLASSES: Kind<api.StorageClass> = kindNamed('storage.k8s.io/v1', 'StorageClass');
 
 export const ACCESS_REVIEWS: Kind<api.AccessReview> = kindNamed('authorization.k8s.io/v1', 'SubjectAccessReview');

@@ -132,6 +132,7 @@ export class ObjectNames extends PrunerNames {
   readonly canary: string;
   /** The Service through which a gate finds the canary. */
   readonly canaryService: string;
+  readonly alerts: string;
 
   constructor(private readonly name: string) {
     super(name);
@@ -151,6 +152,7 @@ export class ObjectNames extends PrunerNames {
     this.handoverNamespace = `${name}-handover`;
     this.canary = `${name}-canary`;
     this.canaryService = `${name}-gate-canary`;
+    this.alerts = `${name}-alerts`;
   }
 
   /** The ServiceAccount of an entry of `accounts`. */

@@ -44,6 +44,7 @@ export const TYPES = {
   pod: typeOf(kinds.PODS),
   policy: typeOf(kinds.NETWORK_POLICIES),
   project: typeOf(kinds.PROJECTS),
+  prometheusRule: typeOf(kinds.PROMETHEUS_RULES),
   quota: typeOf(kinds.QUOTAS),
   role: typeOf(kinds.ROLES),
   roleBinding: typeOf(kinds.ROLE_BINDINGS),

@@ -19,6 +19,7 @@ import { isStale, planCounts } from '../plan-report.js';
 import { print, printJson, withProgress } from '../print.js';
 import { linksOf } from '../status-links.js';
 import { statusText } from '../status-text.js';
+import { waitJson } from '../status-waits.js';
 
 type StatusOptions = FolderOptions & ReportOptions;
 
@@ -53,7 +54,8 @@ async function status(caller: string | undefined, options: StatusOptions): Promi
       syncing: report.syncing,
       strayPolicies: report.strayPolicies,
       runs,
-      schedules: report.schedules.map(({ nextAt, lastTick, activeTick, lostNode: _node, ...rest }) => ({
+      waiting: report.waits.map(waitJson),
+      schedules: report.schedules.map(({ nextAt, lastTick, activeTick, lostNode: _node, blockers: _own, ...rest }) => ({
         ...rest,
         nextAt: timeJson(nextAt),
         lastTick: tickJson(lastTick),

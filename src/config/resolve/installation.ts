@@ -2,6 +2,7 @@ import { ArgoNames, IN_CLUSTER } from '../../core/argocd-names.js';
 import { labelKeys } from '../../core/labels.js';
 import { isHashedNamespace, ObjectNames } from '../../core/names.js';
 import {
+  alertsSchema,
   argocdSchema,
   imagesSchema,
   namingSchema,
@@ -68,6 +69,8 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
     finalImage(image, imageRewrites, place.at('imageRewrites')),
   ]);
 
+  refuseReservedKeys(input.alerts ?? {}, naming, (...path) => place.at('alerts', ...path));
+
   const argocd = resolveArgo(input.argocd, naming, place.at('argocd'));
   if (!argocd.inCluster && !pruner.argocdKubeconfig) {
     place
@@ -80,6 +83,7 @@ export function resolveInstallation(input: Partial<InstallationInput>, place: Pl
     argocd,
     enforced: input.networkPolicy !== 'unenforced',
     admission: input.admission ?? true,
+    alerts: input.alerts && withDefaults(alertsSchema, input.alerts),
     pools,
     images: Object.fromEntries(images) as HelperImages,
     providers: new Map(

@@ -284,6 +284,25 @@ export const prunerSchema = object({
   }),
 });
 
+// It stands in the alerts' annotations, which Prometheus reads as Go templates.
+const runbook = withoutCredentials(
+  patterned(/^[^\s\p{C}{}#]+$/u, 500, 'the address of a page, without braces or #'),
+  URL_CREDENTIALS,
+  'everyone who gets an alert would see them',
+);
+
+export const alertsSchema = object({
+  labels: optional(unlessEmpty(mapOf(labelKey, labelValue)), {
+    description: 'Labels for the PrometheusRule, such as those that the ruleSelector of your Prometheus asks for.',
+    example: { release: 'kube-prometheus-stack' },
+  }),
+  runbook: optional(runbook, {
+    description: "The address of Paddock's troubleshooting page. Each alert links to its section there.",
+    example: 'https://git.example.com/platform/paddock/blob/main/docs/troubleshooting.md',
+    default: 'node_modules/cdk8s-paddock/docs/troubleshooting.md',
+  }),
+});
+
 export const namingSchema = object({
   name: optional(letterFirstLabel(30), {
     description: 'The start of the names of objects, such as the namespace <name>-system. At most 30 characters.',
@@ -351,6 +370,12 @@ export const installationSchema = object({
   pruner: optional(unlessEmpty(prunerSchema), {
     description: "The settings of the pruner's CronJob.",
     example: { dryRun: true },
+  }),
+  alerts: optional(orNoSettings(alertsSchema), {
+    description:
+      'Writes a PrometheusRule with alerts and recording rules. The cluster needs the Prometheus Operator and kube-state-metrics.',
+    example: { labels: { release: 'kube-prometheus-stack' } },
+    unset: 'no alerts',
   }),
   defaults: z.unknown().optional(),
   profiles: unlessEmpty(z.record(z.string(), z.unknown())),

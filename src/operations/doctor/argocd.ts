@@ -5,7 +5,7 @@ import type { Deployment } from '../../core/api-objects.js';
 import { IN_CLUSTER } from '../../core/argocd-names.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
 import { ALL_FOLDERS, FOLDERS, kindsIn } from '../../core/folders.js';
-import { groupOf, LOCAL_QUEUES, type TypeMeta } from '../../core/kinds.js';
+import { groupOf, LOCAL_QUEUES, PROMETHEUS_RULES, type TypeMeta } from '../../core/kinds.js';
 import { matchesPattern } from '../../core/patterns.js';
 import { quote, type TextMap } from '../../core/text.js';
 import { STALE_SECONDS } from '../../kube/argocd/health.js';
@@ -156,7 +156,7 @@ export async function checkExclusions(facts: Facts): Promise<Observation> {
       kind,
       server: folder === FOLDERS.argocd ? IN_CLUSTER.server : target,
     })),
-  );
+  ).filter(({ kind }) => kind !== PROMETHEUS_RULES || facts.installation.alerts);
 
   const findings = [EXCLUSIONS, INCLUSIONS].flatMap((setting) => {
     const ignored = written.filter(({ kind, server }) => {

@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import { hasStatus } from '../../kube/api-error.js';
 import type { Clusters } from '../../kube/kubeconfig.js';
 import { checkIpFamilies, checkNodeRanges, checkPodRanges, checkServiceRanges } from './addresses.js';
+import { checkAlerts } from './alerts.js';
 import { checkArgocdVersion, checkExclusions, checkPolling, checkSyncTimeout } from './argocd.js';
 import { type Check, Facts, type Observation, Unchecked } from './check.js';
 import { checkDnsCaches, checkDnsPods } from './dns.js';
@@ -31,6 +32,7 @@ export const CHECKS: Readonly<Record<string, Check>> = {
   'storage-classes': checkStorageClasses,
   'cluster-queues': checkClusterQueues,
   'kueue-settings': checkKueueSettings,
+  alerts: checkAlerts,
   'argocd-version': checkArgocdVersion,
   'argocd-sync-timeout': checkSyncTimeout,
   'argocd-polling': checkPolling,

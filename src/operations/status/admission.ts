@@ -7,7 +7,7 @@ import type { Reason } from '../runs/reason.js';
 import { isOver } from '../runs/state.js';
 import type { Blocker, StatusContext } from './check.js';
 import type { ScheduleStatus } from './schedules.js';
-import type { ServiceStatus } from './shared-services.js';
+import type { ServiceStatus } from './helpers.js';
 
 export async function admissionBlockers({
   cluster,

@@ -1,6 +1,7 @@
 // What one Application needs: nothing, time, or a person.
 import { refusalIn } from '../../core/admission/refusal.js';
 import type { Application } from '../../core/argocd-objects.js';
+import { FOLDERS } from '../../core/folders.js';
 import { someOf } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import { applicationProblem } from '../../kube/argocd/health.js';
@@ -64,7 +65,9 @@ export function findingOf(application: Application, expected: Expected, context:
 
   const refused = operationState?.syncResult?.resources?.find(({ status }) => status === 'SyncFailed');
   if (refused && UNKNOWN_KIND.test(refused.message ?? '')) {
-    const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install its CustomResourceDefinition`;
+    const isAlerts = folder === FOLDERS.platform.name && refused.name === context.installation.names.alerts;
+    const mend = isAlerts ? 'the Prometheus Operator, or remove alerts' : 'its CustomResourceDefinition';
+    const problem = `cannot sync the ${refused.kind} ${refused.name}, since the cluster lacks that kind or its version; install ${mend}`;
     return { ...blocker('definition-missing', problem), next: `${context.commands.kubectl} api-resources` };
   }
   const ceiling = refusalIn(refused?.message, context.installation.name);

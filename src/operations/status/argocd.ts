@@ -14,6 +14,7 @@ import { deletionBlockers, type Expected, findingOf, isRecent, type SyncState } 
 import type { Blocker, StatusContext } from './check.js';
 
 const INSTALL = 'https://raw.githubusercontent.com/argoproj/argo-cd/stable/manifests/install.yaml';
+const REFRESH = 'argocd.argoproj.io/application-set-refresh=true';
 /** A working controller takes up a new ApplicationSet at once. */
 const NEW_SET_SECONDS = 60;
 
@@ -114,7 +115,9 @@ function setFindings({ isRootSyncing, sets, health }: ArgoState, context: Status
     );
     if (lacksProject && (isRootSyncing || context.checkout.isJustPushed(FOLDERS.argocd.name))) return 'syncing';
     if (set.metadata.deletionTimestamp || set.status?.conditions?.length) {
-      const next = `${context.commands.argocdKubectl} describe applicationset ${name}`;
+      // After an error, the controller would not look at git again for three minutes.
+      const kubectl = context.commands.argocdKubectl;
+      const next = `${kubectl} describe applicationset ${name} && ${kubectl} annotate applicationset ${name} --overwrite ${REFRESH}`;
       return { code: 'application-error', message, next };
     }
     const isNew = isRecent(set.metadata.creationTimestamp, context.argocd.now(), NEW_SET_SECONDS);

@@ -99,9 +99,17 @@ export const CODES = [
   'secret-missing',
   'storage-class-missing',
   'cluster-too-old',
+  'helper-down',
+  'task-stuck',
+  'long-wait',
+  'schedule-stopped',
+  'schedule-failing',
   'caller-left',
   'unchecked',
 ] as const;
+
+/** How long what may pass by itself can last before it is a blocker. */
+export const PATIENCE_SECONDS = 10 * 60;
 
 export interface Blocker {
   readonly code: (typeof CODES)[number];

@@ -5,14 +5,12 @@ import { formatDuration } from '../../core/duration.js';
 import { ACCESS_REVIEWS, CRON_JOBS, JOBS } from '../../core/kinds.js';
 import { prunerRights, type RbacRule } from '../../core/pruner-settings.js';
 import { compareText, someOf } from '../../core/text.js';
-import { parseTime } from '../../core/time.js';
+import { formatTime, parseTime } from '../../core/time.js';
 import { REQUESTS_AT_ONCE } from '../../kube/client.js';
 import { hasEnded, hasSucceeded } from '../../kube/tasks.js';
 import { oldestFirst } from '../runs/read.js';
-import type { Blocker, StatusContext } from './check.js';
-
-/** A pass takes seconds. One that cannot pull its image stays active until its deadline. */
-const STUCK_SECONDS = 10 * 60;
+import { type Blocker, PATIENCE_SECONDS, type StatusContext } from './check.js';
+import { missedTick } from './schedules.js';
 
 interface Right {
   readonly verb: string;
@@ -97,14 +95,17 @@ export async function prunerHealth(context: StatusContext): Promise<{ lastSucces
   if (!cronJob) return failing('CronJob is missing', commands.bootstrap);
   if (cronJob.spec.suspend)
     return failing('CronJob is suspended', `${kubectl} patch cronjob ${name} -p '{"spec":{"suspend":false}}'`);
+  const missed = missedTick(cronJob, cluster.now());
+  if (missed) return failing(`pass of ${formatTime(missed)} has not started`, `${kubectl} describe cronjob ${name}`);
   const ended = jobs.findLast(hasEnded);
   if (ended && !hasSucceeded(ended)) return failing('last Job failed', `${kubectl} logs job/${ended.metadata.name}`);
+  // A pass takes seconds. One that cannot pull its image stays active until its deadline.
   const stuck = jobs.find(
-    (job) => !hasEnded(job) && cluster.now() - (parseTime(job.metadata.creationTimestamp) ?? 0) > STUCK_SECONDS,
+    (job) => !hasEnded(job) && cluster.now() - (parseTime(job.metadata.creationTimestamp) ?? 0) > PATIENCE_SECONDS,
   );
   if (!stuck) return { lastSuccess, blockers: [] };
   return failing(
-    `Job has not ended after ${formatDuration(STUCK_SECONDS)}`,
+    `Job has not ended after ${formatDuration(PATIENCE_SECONDS)}`,
     `${kubectl} describe job,pod -l job-name=${stuck.metadata.name}`,
   );
 }

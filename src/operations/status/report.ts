@@ -6,13 +6,14 @@ import { admissionBlockers, refusalBlockers } from './admission.js';
 import { argocdFindings } from './argocd.js';
 import { type Blocker, readStatusContext, sortBlockers, type StatusQuery } from './check.js';
 import { fenceBlockers, namespaceBlockers, strayPolicies, type WantedFence } from './fence.js';
+import { readHelpers, type ServiceStatus } from './helpers.js';
 import { type LeftBehind, readLeftBehind } from './left-behind.js';
 import { secretBlockers, storageBlockers, versionBlockers } from './prerequisites.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
 import { readSchedules, type ScheduleStatus } from './schedules.js';
-import { readServices, type ServiceStatus } from './shared-services.js';
 import { enforcementBlockers, nodeBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
+import { longWaitBlockers, readOpenTasks, stuckBlockers, type Wait, waitsOf } from './waits.js';
 
 export interface StatusReport {
   readonly blockers: readonly Blocker[];
@@ -22,6 +23,7 @@ export interface StatusReport {
   readonly strayPolicies: readonly string[];
   readonly callers: readonly CallerUsage[];
   readonly runs: readonly ObservedRun[];
+  readonly waits: readonly Wait[];
   readonly schedules: readonly ScheduleStatus[];
   readonly services: readonly ServiceStatus[];
   readonly leftBehind: LeftBehind;
@@ -50,10 +52,10 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
   const hasPlatform =
     !syncing.has(FOLDERS.platform.name) &&
     (context.present.length > 0 || context.namespaces.has(context.installation.names.systemNamespace));
-  const [callers, schedules, services, leftBehind, strays, pruner, ...found] = await Promise.all([
+  const [callers, schedules = [], helpers, leftBehind, strays, pruner, ...found] = await Promise.all([
     readUsage(context),
     readSchedules(context).catch(unchecked('schedules')),
-    readServices(context).catch(unchecked('shared services')),
+    readHelpers(context).catch(unchecked('proxies and shared services')),
     readLeftBehind(context, argo !== undefined).catch(unchecked('objects that are no longer in git')),
     strayPolicies(settled, fence).catch(unchecked('a part of the fence')),
     hasPlatform ? prunerHealth(context).catch(unchecked("the pruner's Jobs")) : undefined,
@@ -65,13 +67,20 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
     storageBlockers(context).catch(unchecked('storage classes')),
     versionBlockers(context).catch(unchecked("the cluster's version")),
   ]);
+  const services = helpers?.services ?? [];
+  const open = await readOpenTasks(context, schedules);
+  const waits = waitsOf(open, context.installation.keys);
   const blockers = [
     argo?.blockers,
     ...found,
     pruner?.blockers,
     enforcementBlockers(context),
-    refusalBlockers(context, schedules ?? [], services ?? []),
-    nodeBlockers(context, schedules ?? []),
+    refusalBlockers(context, schedules, services),
+    nodeBlockers(context, schedules),
+    helpers?.blockers,
+    stuckBlockers(open, context),
+    longWaitBlockers(waits, context),
+    ...schedules.map((schedule) => schedule.blockers),
     namespaceBlockers(context),
     refusals,
   ].flatMap((some) => some ?? []);
@@ -81,8 +90,9 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
     strayPolicies: strays ?? [],
     callers,
     runs: context.runs,
-    schedules: schedules ?? [],
-    services: services ?? [],
+    waits,
+    schedules,
+    services,
     leftBehind: leftBehind ?? { objects: [], unlistedKinds: [] },
     prunerSuccess: pruner?.lastSuccess,
     networkPolicy: context.installation.enforced ? 'enforced' : 'unenforced',

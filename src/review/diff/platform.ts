@@ -14,6 +14,7 @@ import { isValidCanaryPart } from '../verify/gate.js';
 import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';
 import { admissionChanges } from './admission.js';
+import { alertChanges } from './alerts.js';
 import type { Change, Effect } from './change.js';
 import type { Context } from './context.js';
 import { describeEdit, type Edit, editsBetween, editsOutside, formatPath, isUnder } from './edits.js';
@@ -56,6 +57,7 @@ export function platformChanges(before: Output, after: Output, context: Context)
     if (misplacement(pair.manifest, pair.after ? installation : before.installation))
       return [objectNotInterpreted(pair, content)];
     if (ADMISSION_TYPES.includes(type)) return admissionChanges(pair, before, after, context);
+    if (type === TYPES.prometheusRule) return alertChanges(pair, context);
     if (isPrunerSecretsRole(pair, context)) {
       const text = say`${titleOf(pair)} takes over the pruner's rights to Secrets, and is bound only for callers that have a ${'server'}`;
       return [{ ...changeOf('neutral', text), callers: holdersOf(name, after) }];

@@ -3,7 +3,7 @@
 import { at, textAt } from '../../core/fields.js';
 import { groupOf, type TypeMeta, typeOf } from '../../core/kinds.js';
 import { isClusterWide } from '../../core/object-kinds.js';
-import { isCustomKind, labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
+import { isCustomKind, labelOf, type Manifest, syncOptionsOf, TYPES } from '../../manifests/manifest.js';
 import { locate, type OutputNames, type Part } from '../../manifests/output.js';
 import { isWorkloadType } from '../../manifests/workloads.js';
 import { hasKey } from '../fence/recorded.js';
@@ -26,6 +26,7 @@ export const TYPES_OF_PART: Record<Part, readonly string[]> = {
     TYPES.deployment,
     TYPES.cronJob,
     TYPES.policy,
+    TYPES.prometheusRule,
   ],
   callers: [TYPES.namespace, TYPES.policy, TYPES.quota, TYPES.limitRange, TYPES.account, TYPES.roleBinding],
   shared: [TYPES.claim, TYPES.policy, TYPES.service, TYPES.configMap, TYPES.deployment, TYPES.cronJob],
@@ -42,6 +43,8 @@ export function misplacement(manifest: Manifest, { names }: OutputNames): string
     return 'is of a kind that does not belong in this folder';
   if (!/(?:^|\/)v1$|^argoproj\.io\/v1alpha1$/.test(apiVersion)) return `has the unknown apiVersion ${apiVersion}`;
   if (location.part === 'bootstrap' || location.part === 'argocd') return undefined;
+  if (type === TYPES.prometheusRule && !syncOptionsOf(manifest).includes('SkipDryRunOnMissingResource=true'))
+    return 'lacks SkipDryRunOnMissingResource=true, so a cluster without its kind gets nothing of this folder';
 
   const home = location.namespace ?? names.systemNamespace;
   if (type === TYPES.namespace && location.part === 'platform' && name === names.handoverNamespace) return undefined;
@@ -93,6 +96,7 @@ export function isAdded(manifest: Manifest, installation: OutputNames): boolean 
   // These hold a proxy's configuration and the pruner's program.
   if (type === TYPES.configMap) return location.namespace ? !isProxyName(name) : name !== names.pruner;
   if (type === TYPES.secret) return isEmptySecret(body);
+  if (type === TYPES.prometheusRule && location.part === 'platform' && name === names.alerts) return false;
   return !hasKey(body, POD_KEY);
 }
 
