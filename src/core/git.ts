@@ -55,7 +55,7 @@ export function checkoutOf(path: string): Checkout | undefined {
   const { status, output, error } = runGit(top, ['rev-parse', '--is-shallow-repository', '--absolute-git-dir']);
   if (error.includes('not a git repository')) return undefined;
   if (status !== 0) {
-    const cause = status === null ? 'install git' : error.replace(/\s+/g, ' ');
+    const cause = status === null && error.endsWith('ENOENT') ? 'install git' : error.replace(/\s+/g, ' ');
     throw InputError.at(path, `is in a git repository, and git cannot say what that ignores: ${cause}`);
   }
   const [shallow, ...gitFolder] = output.toString().slice(0, -1).split('\n');

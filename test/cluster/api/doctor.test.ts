@@ -7,7 +7,7 @@ import { paddock } from '../../support/command.js';
 import { ARGOCD, configOf, load } from '../../support/config.js';
 import { workspace } from '../../support/workspace.js';
 import { apply, eventually, get, kubectl } from '../support/kubectl.js';
-import { asAccount } from '../support/operate.js';
+import { asAccount, PROMETHEUS_RULES } from '../support/operate.js';
 
 const namespace = 'doctor';
 const object = (apiVersion, kind, metadata, fields = {}) => ({ apiVersion, kind, metadata, ...fields });
@@ -321,6 +321,16 @@ test.each(Object.entries(FAULTS))('doctor names %s, and nothing else', async (_n
 
   expect(await complaints(main, ana)).toEqual([expect.stringMatching(says)]);
   if (mended) expect(await complaints({ ...main, ...mended }, ana)).toEqual([]);
+});
+
+test('alerts need the kind PrometheusRule, and an Argo CD that does not ignore it', async () => {
+  const missing = /^alerts: alerts: the cluster lacks the kind PrometheusRule .*; install the Prometheus Operator/;
+  expect(await complaints({ alerts: {} })).toEqual([expect.stringMatching(missing)]);
+
+  await plant([PROMETHEUS_RULES, configMap('argocd-cm', { 'resource.exclusions': '- { kinds: [PrometheusRule] }' })]);
+  const ignored = /^argocd-exclusions: .* would not apply any PrometheusRule;/;
+  await eventually(async () => expect(await complaints({ alerts: {} })).toEqual([expect.stringMatching(ignored)]), 30);
+  expect(await complaints()).toEqual([]);
 });
 
 test('where Argo CD is not found, its defaults do not pass for its settings', async () => {

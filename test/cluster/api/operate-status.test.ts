@@ -223,3 +223,85 @@ test('a policy that git lacks is no blocker, and status points to verify --live'
     stdout: expect.stringContaining('bo/stray. To find out, run paddock verify --live --context lab'),
   });
 });
+
+test('a wait shows what holds its place, and is a blocker only once it is long or cannot end', async () => {
+  const settings = (maxPending) => ({ callers: { ana: { subject: 'ana', maxRunningTasks: 1, maxPending } } });
+  const run = { tasks: { main: task('true') } };
+  const files = { 'config/runs/ana/first.yaml': run, 'config/runs/ana/second.yaml': run };
+  const stage = OperateStage.of('st-wait', settings('2h'), files).sync('second');
+  const namespace = stage.namespaceOf('ana');
+  const [pod] = await eventually(() => [list(namespace, 'pods')[0] ?? expect.fail('no pod yet')], 60);
+  await stage.act(namespace, { first: 'running' });
+  stage.sync();
+  const ofWork = async () => (await statusOf(stage)).blockers.filter(({ code }) => /^(task-stuck|long-wait)$/.test(code));
+
+  const waiting = { caller: 'ana', run: 'second', task: 'main', reasonCode: 'quota', heldBy: ['ana/first (task main)'] };
+  await eventually(async () => {
+    const waitedSeconds = expect.any(Number);
+    expect(await statusOf(stage)).toMatchObject({ status: 0, waiting: [{ ...waiting, waitedSeconds }] });
+  }, 60);
+
+  // A volume that cannot be mounted for a moment is ordinary. The kubelet's record says for how long that has been.
+  const state = { waiting: { reason: 'CreateContainerError', message: 'no such device' } };
+  const containerStatuses = [{ name: 'step-1', image: 'x', imageID: '', ready: false, restartCount: 0, state }];
+  setStatus(pod, { phase: 'Pending', containerStatuses });
+  expect(await ofWork()).toEqual([]);
+  setStatus(pod, { startTime: new Date(Date.now() - 11 * 60_000).toISOString() });
+  stage.configure({ networkPolicy: 'unenforced', ...settings('1s') });
+  expect(await ofWork()).toEqual([
+    {
+      code: 'task-stuck',
+      message:
+        'ana/first (task main) is stuck, and keeps ana/second (task main) waiting (cannot start: step 1: no such device); mend the cause, or give up with paddock run cancel ana/first',
+      next: `kubectl -n ${namespace} describe pod -l job-name=${pod.metadata.labels['job-name']}`,
+    },
+    {
+      code: 'long-wait',
+      message: expect.stringMatching(/^ana\/second .* has waited \w+, .* 1s \(quota: .*; its place is held by ana\/first /),
+      next: `kubectl -n ${namespace} get pods`,
+    },
+  ]);
+});
+
+test('a schedule that gets no Job and a helper that stays down are blockers', async () => {
+  const service = { image: 'postgres:17', ports: [5432] };
+  const ana = { subject: 'ana', services: { db: service, starting: service } };
+  const often = { schedule: '* * * * *', task: task('true', { network: { allow: ['example.com'] } }) };
+  const stage = OperateStage.of(
+    'st-down',
+    { networkPolicy: 'enforced', callers: { ana } },
+    { 'config/schedules/ana/often.yaml': often },
+  ).sync();
+  const namespace = stage.namespaceOf('ana');
+  const hard = { 'count/jobs.batch': '0' };
+  apply({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'no-jobs', namespace }, spec: { hard } });
+  await eventually(() => expect(get(namespace, 'resourcequota', 'no-jobs').status.hard).toEqual(hard), 60);
+  apply(...stage.objects(`dist/shared/${namespace}`));
+  const podOf = (home, selector) => eventually(() => list(home, 'pods', selector)[0] ?? expect.fail(selector), 60);
+  const ofWork = async () => summary(await statusOf(stage)).filter((line) => /^(helper|schedule)-/.test(line));
+  const [db, proxy] = [await podOf(namespace, 'st-down.dev/service=db'), await podOf(namespace, 'st-down.dev/proxy')];
+  expect(await ofWork()).toEqual([]);
+
+  const waits = (pod, name, reason, more = {}) => {
+    const common = { image: 'x', imageID: '', ready: false, restartCount: 0 };
+    setStatus(pod, { containerStatuses: [{ ...common, name, state: { waiting: { reason } }, ...more }] });
+  };
+  const longAgo = new Date(Date.now() - 20 * 60_000).toISOString().replace(/\.\d+/, '');
+  waits(db, 'service-db', 'CrashLoopBackOff', { lastState: { terminated: { exitCode: 3, startedAt: longAgo } } });
+  waits(proxy, 'squid', 'ErrImagePull');
+  setStatus(get(namespace, 'cronjob', 'schedule-often'), { lastScheduleTime: longAgo });
+  const conditions = [{ type: 'Available', status: 'False', reason: 'MinimumReplicasUnavailable', lastTransitionTime: longAgo }];
+  await eventually(async () => {
+    setStatus(get('st-down-system', 'deployment', 'st-down-canary'), { conditions });
+    expect((await ofWork()).sort()).toEqual([
+      expect.stringMatching(/^helper-down: the canary is down, /),
+      expect.stringMatching(/^helper-down: the proxy proxy-example-com-\w+ of ana is down, .*\(image pull: /),
+      expect.stringMatching(/^helper-down: the service ana\/db is down, .*\(service unhealthy: db exited with code 3\)$/),
+      expect.stringMatching(/^schedule-stopped: the schedule ana\/often was due at .*Z, and Kubernetes has made no Job/),
+    ]);
+  }, 30);
+
+  kubectl(['delete', 'resourcequota', 'no-jobs', '-n', namespace]);
+  kubectl(['annotate', 'cronjob', 'schedule-often', '-n', namespace, 'look=again']);
+  await eventually(async () => expect((await ofWork()).join()).not.toContain('schedule-stopped'), 90);
+});

@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { paddock, start } from '../../support/command.js';
+import { paddock } from '../../support/command.js';
 import { controller, deleteApplications, letQuestionsAge } from '../support/argocd.js';
 import { faultsOf } from '../support/faults.js';
 import { BUSYBOX, Installation } from '../support/installation.js';
 import { eventually, kubectl, list } from '../support/kubectl.js';
+import { follow } from '../support/on-call.js';
 import { NO_PASSES, statusOf, task } from '../support/operate.js';
 
 const SEED = Number(process.env.FAULT_SEED ?? 1);
@@ -72,16 +73,12 @@ function witnessOf(id) {
 /** Does what an operator would: takes the steps that status gives for Argo CD's own troubles. */
 async function mend() {
   const report = await statusOf(lab);
-  for (const { code, message, next } of report.blockers) {
-    if (message.includes('waits for a sync that keeps failing')) {
-      count('syncs ended as status advised');
-      await start(lab.root, ['sh', '-c', next]).ended;
-    } else if (code === 'applicationset-controller' && (await staysBlocked(message))) {
-      count('restarts that status advised');
-      await controller('stop', 'applicationset-controller');
-      await controller('start', 'applicationset-controller');
-      break;
-    }
+  for (const blocker of report.blockers.filter(({ next }) => next.startsWith('kubectl'))) {
+    const isRestart = blocker.code === 'applicationset-controller';
+    if (isRestart && !(await staysBlocked(blocker.message))) continue;
+    count(`steps that status gave for ${blocker.code}`);
+    await follow(lab, blocker);
+    if (isRestart) break;
   }
   return report;
 }

@@ -281,6 +281,8 @@ test('no cancelled task has got a pod since, although Argo CD has synced', async
         .sort(),
     ).toEqual(['between', 'early', 'gated', 'running']);
     // The sync of a run that failed or was cancelled stays failed, and is nothing to mend.
-    expect(blockers.map(({ code }) => code)).toEqual(['policies-not-enforced', 'secret-missing']);
+    const others = blockers.filter(({ code, message }) => !(code === 'task-stuck' && message.startsWith('ana/stuck ')));
+    expect(others.map(({ code }) => code)).toEqual(['policies-not-enforced', 'secret-missing', 'helper-down']);
+    expect(blockers.map(({ next }) => next)).toContain('paddock run cancel ana/stuck');
   });
 });

@@ -5,7 +5,8 @@ import { expect } from 'vitest';
 import { paddock } from '../../support/command.js';
 import { controller, deleteApplications } from './argocd.js';
 import { eventually, get, kubectl, list, tryKubectl } from './kubectl.js';
-import { evict, task } from './operate.js';
+import { follow } from './on-call.js';
+import { evict, statusOf, task } from './operate.js';
 
 /**
  * By name. `pick` chooses one of a list by the seed, and `podAtWork` gives a pod in which a step runs.
@@ -24,11 +25,16 @@ export function faultsOf(lab, { pick, podAtWork, cancelled }) {
       .applications()
       .filter(({ metadata }) => !metadata.deletionTimestamp && pick([true, true, false]))
       .map(({ metadata }) => metadata.name);
+    const { uid } = get('argocd', 'application', root).metadata;
     await deleteApplications(names, cascade);
     if (names.includes(root)) {
       // Nothing but a person brings the root back.
-      await eventually(() => expect(get('argocd', 'application', root)).toBeUndefined());
-      lab.bootstrap();
+      await eventually(async () => {
+        const { blockers } = await statusOf(lab);
+        const missing = blockers.find(({ code, message }) => code === 'application-missing' && message.includes(root));
+        if (missing) await follow(lab, missing);
+        expect(get('argocd', 'application', root).metadata.uid).not.toBe(uid);
+      });
     }
     return names.length;
   };

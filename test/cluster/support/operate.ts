@@ -9,6 +9,26 @@ export const NO_PASSES = { schedule: '0 0 29 2 *' };
 
 export const task = (cmds, more = {}) => ({ image: BUSYBOX, cmds: [cmds].flat(), ...more });
 
+/** The kind alone, without the Prometheus Operator's schema. */
+export const PROMETHEUS_RULES = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: 'prometheusrules.monitoring.coreos.com' },
+  spec: {
+    group: 'monitoring.coreos.com',
+    scope: 'Namespaced',
+    names: { kind: 'PrometheusRule', plural: 'prometheusrules' },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
+  },
+};
+
 export const apiServer = () => kubectl(['config', 'view', '-o', 'jsonpath={.clusters[0].cluster.server}']);
 
 export async function statusOf(installation, args = [], env = {}) {
