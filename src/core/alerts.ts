@@ -59,15 +59,13 @@ export function ruleGroups(settings: AlertSettings): RuleGroup[] {
   ];
   const rules = [
     ...Object.entries(records).map(([record, expr]): Rule => ({ record, expr: oneLine(expr), labels })),
-    ...alerts.map(
-      ({ alert, severity, expr, for: duration, summary, section }): Rule => ({
-        alert,
-        expr: oneLine(expr),
-        for: duration,
-        labels: { ...labels, severity },
-        annotations: { summary, runbook_url: `${settings.runbook}#${section}` },
-      }),
-    ),
+    ...alerts.map(({ alert, severity, expr, for: duration, summary, section }): Rule => ({
+      alert,
+      expr: oneLine(expr),
+      for: duration,
+      labels: { ...labels, severity },
+      annotations: { summary, runbook_url: `${settings.runbook}#${section}` },
+    })),
   ];
   return [{ name: settings.name, rules }];
 }

@@ -6,12 +6,15 @@ import { repository } from '../support/repository.js';
 
 const inShell = (space, line) => start(space.root, ['sh', '-c', line], withPaddockOnPath(space)).ended;
 
-test.each(['check', 'verify --format json', '--help', '--version'])('%s onto a full disk fails, and says so', async (command) => {
-  expect(await inShell(repository().synth(), `paddock ${command} >/dev/full`)).toMatchObject({
-    status: 1,
-    stderr: expect.stringMatching(/^could not write to standard output: ENOSPC[^\n]*\n$/),
-  });
-});
+test.each(['check', 'verify --format json', '--help', '--version'])(
+  '%s onto a full disk fails, and says so',
+  async (command) => {
+    expect(await inShell(repository().synth(), `paddock ${command} >/dev/full`)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^could not write to standard output: ENOSPC[^\n]*\n$/),
+    });
+  },
+);
 
 test('an edit is finished although its report is lost', async () => {
   const space = repository().synth();
@@ -31,7 +34,11 @@ test('a reader that has left changes no exit code', async () => {
 });
 
 test.each([
-  ['the working folder is gone', 'mkdir gone && cd gone && rmdir ../gone && paddock init --repo-url https://git.example.com/a.git', /uv_cwd/],
+  [
+    'the working folder is gone',
+    'mkdir gone && cd gone && rmdir ../gone && paddock init --repo-url https://git.example.com/a.git',
+    /uv_cwd/,
+  ],
   ['a folder is a loop of links', 'paddock synth --out loop/dist', /loop/],
   ['a name is too long for the file system', `paddock reach ${'a'.repeat(300)}`, /aaa/],
   ['no file may grow', 'ulimit -f 0 && paddock run add ana/one --image busybox:1 -- true', /EFBIG|too large/],

@@ -47,7 +47,11 @@ const job = (name, end = undefined, created = 0) => [
 ];
 const tick = (number, end) => [
   ...job(`schedule-nightly-${number}`, end, number),
-  series('kube_job_owner', { job_name: `schedule-nightly-${number}`, owner_kind: 'CronJob', owner_name: NIGHTLY.cronjob }, 1),
+  series(
+    'kube_job_owner',
+    { job_name: `schedule-nightly-${number}`, owner_kind: 'CronJob', owner_name: NIGHTLY.cronjob },
+    1,
+  ),
 ];
 const due = (active, suspend = 0) => [
   ...times(NIGHTLY, { next_schedule: 600 }),
@@ -57,7 +61,8 @@ const due = (active, suspend = 0) => [
 
 const JOB = 'build-test-0123456789';
 const owned = (pod) => series('kube_pod_owner', { pod, owner_kind: 'Job', owner_name: JOB }, 1);
-const running = (pod, container, values) => series('kube_pod_init_container_status_running', { pod, container }, values);
+const running = (pod, container, values) =>
+  series('kube_pod_init_container_status_running', { pod, container }, values);
 const gate = (pod, reason, ran = `1 0+0x${MINUTES}`) => [
   owned(pod),
   running(pod, 'gate', ran),
@@ -85,7 +90,9 @@ const FIRING = {
     when: {
       'its passes fail': { pruner: times(PRUNER, { ...EACH_MINUTE, status_last_successful: 5 }) },
       'it has never succeeded': { pruner: times(PRUNER, EACH_MINUTE) },
-      'no pass starts': { pruner: times(PRUNER, { next_schedule: 60, status_last_schedule: 0, status_last_successful: 5 }) },
+      'no pass starts': {
+        pruner: times(PRUNER, { next_schedule: 60, status_last_schedule: 0, status_last_successful: 5 }),
+      },
       'it is suspended': { pruner: times(PRUNER, { status_last_schedule: 0, status_last_successful: 5 }) },
       'it is gone': { pruner: [] },
     },
@@ -136,7 +143,9 @@ const FIRING = {
     section: 'long-wait',
     when: {
       'it has no pod': { work: job(JOB) },
-      'only its service runs': { work: [...job(JOB), owned('one'), running('one', 'service-db', 1), running('one', 'step-1', 0)] },
+      'only its service runs': {
+        work: [...job(JOB), owned('one'), running('one', 'service-db', 1), running('one', 'step-1', 0)],
+      },
     },
   },
   PaddockQuotaNearlyFull: {
@@ -149,7 +158,10 @@ const FIRING = {
     about: { persistentvolumeclaim: KEPT },
     summary: `The kept claim ${KEPT} of ana is 96% full.`,
     section: 'a-kept-claim-is-nearly-full',
-    when: { 'it is mounted': { work: claim(KEPT, 4) }, 'it was last mounted a while ago': { work: claim(KEPT, '50 4 stale') } },
+    when: {
+      'it is mounted': { work: claim(KEPT, 4) },
+      'it was last mounted a while ago': { work: claim(KEPT, '50 4 stale') },
+    },
   },
 };
 
@@ -172,7 +184,11 @@ const QUIET = {
   'a step takes long': { work: [...job(JOB), owned('one'), running('one', 'step-2', 1)] },
   'a task has waited for twenty minutes': { work: [series('kube_job_created', { job_name: JOB }, '_x25 1500+0x30')] },
   "a server's Job works": {
-    work: [...job(JOB), owned('one'), series('kube_pod_container_status_running', { pod: 'one', container: 'main' }, 1)],
+    work: [
+      ...job(JOB),
+      owned('one'),
+      series('kube_pod_container_status_running', { pod: 'one', container: 'main' }, 1),
+    ],
   },
   'a quota has room': { work: quota('paddock', 80, 100) },
   'a quota allows nothing': { work: quota('paddock', 1, 0) },
@@ -215,7 +231,9 @@ describe.skipIf(!PROMTOOL)('with the promtool that PROMTOOL names', () => {
     expect(status, error?.message ?? stdout + stderr).toBe(0);
   }
 
-  const cases = Object.entries(FIRING).flatMap(([name, { when }]) => Object.entries(when).map((each) => [name, ...each]));
+  const cases = Object.entries(FIRING).flatMap(([name, { when }]) =>
+    Object.entries(when).map((each) => [name, ...each]),
+  );
   test.each(cases)('only %s fires when %s', async (name, _when, parts) => {
     await expectToPass(twice(seriesOf(parts)), only({ [name]: alertOf(name) }));
   });
@@ -239,7 +257,9 @@ describe.skipIf(!PROMTOOL)('with the promtool that PROMTOOL names', () => {
         series(`kube_pod_${metric}_resource_requests`, { pod, container, resource, node }, value),
       );
     const phase = (pod, now) =>
-      ['Pending', 'Running', 'Failed'].map((each) => series('kube_pod_status_phase', { pod, phase: each }, Number(each === now)));
+      ['Pending', 'Running', 'Failed'].map((each) =>
+        series('kube_pod_status_phase', { pod, phase: each }, Number(each === now)),
+      );
     const work = [
       used('one', 'step-1', 2, 300),
       used('one', 'service-db', 1, 200),
@@ -254,12 +274,19 @@ describe.skipIf(!PROMTOOL)('with the promtool that PROMTOOL names', () => {
       phase('queued', 'Pending'),
       requests('container', 'queued', 'done', 32, 9000, ''),
     ].flat();
-    const wanted = { 'cpu_used:cores': 3, 'memory_used:bytes': 500, 'cpu_requested:cores': 5, 'memory_requested:bytes': 1256 };
+    const wanted = {
+      'cpu_used:cores': 3,
+      'memory_used:bytes': 500,
+      'cpu_requested:cores': 5,
+      'memory_requested:bytes': 1256,
+    };
     await expectToPass(twice(seriesOf({ work })), {
       promql_expr_test: Object.entries(wanted).map(([name, value]) => ({
         expr: `paddock:caller_${name}`,
         eval_time: '10m',
-        exp_samples: [{ labels: `paddock:caller_${name}{installation="paddock",caller="ana",namespace="${ANA}"}`, value }],
+        exp_samples: [
+          { labels: `paddock:caller_${name}{installation="paddock",caller="ana",namespace="${ANA}"}`, value },
+        ],
       })),
     });
   });
@@ -270,7 +297,9 @@ const alertsOf = (groups) => groups.flatMap(({ rules }) => rules).filter(({ aler
 test('each alert is tested above, is in the manual, and links to a section that exists', async () => {
   const groups = await groupsOf();
   const headings = page('docs/troubleshooting.md').match(/(?<=^### ).*/gm);
-  const anchors = headings.map((heading) => `${PAGE}#${heading.replaceAll('`', '').replaceAll(' ', '-').toLowerCase()}`);
+  const anchors = headings.map(
+    (heading) => `${PAGE}#${heading.replaceAll('`', '').replaceAll(' ', '-').toLowerCase()}`,
+  );
   expect(alertsOf(groups).map(({ alert }) => alert)).toEqual(Object.keys(FIRING));
   for (const { annotations } of alertsOf(groups)) expect(anchors).toContain(annotations.runbook_url);
   for (const { alert, record } of groups[0].rules)
@@ -279,5 +308,8 @@ test('each alert is tested above, is in the manual, and links to a section that 
 
 test('where policies are not enforced, there is no alert for the canary or the gate', async () => {
   const left = alertsOf(await groupsOf({ networkPolicy: 'unenforced' })).map(({ alert }) => alert);
-  expect(Object.keys(FIRING).filter((name) => !left.includes(name))).toEqual(['PaddockCanaryDown', 'PaddockPoliciesNotEnforced']);
+  expect(Object.keys(FIRING).filter((name) => !left.includes(name))).toEqual([
+    'PaddockCanaryDown',
+    'PaddockPoliciesNotEnforced',
+  ]);
 });

@@ -92,6 +92,7 @@ export const CODES = [
   'fence-missing',
   'fence-drifted',
   'policies-not-enforced',
+  'dns-unreachable',
   'node-unreachable',
   'proxy-lost',
   'pruner-rights',

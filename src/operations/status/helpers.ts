@@ -96,7 +96,10 @@ function needsPerson({ deployment: { metadata, status }, pod, reason }: Outage, 
   // A pod that keeps crashing may be ready for a moment each time, so the length of its outage says nothing.
   if (reason.code === 'image-pull' || isCrashing(pod)) return true;
   const available = status?.conditions?.find(({ type }) => type === 'Available');
-  return now - (parseTime(available?.lastTransitionTime ?? metadata.creationTimestamp) ?? now) >= PATIENCE_SECONDS && available?.status !== 'True';
+  return (
+    now - (parseTime(available?.lastTransitionTime ?? metadata.creationTimestamp) ?? now) >= PATIENCE_SECONDS &&
+    available?.status !== 'True'
+  );
 }
 
 function isCrashing(pod: Pod | undefined): boolean {
@@ -105,7 +108,9 @@ function isCrashing(pod: Pod | undefined): boolean {
 
 function blockerOf({ deployment, pod, reason }: Outage, title: string, { commands }: StatusContext): Blocker {
   const { namespace, name } = deployment.metadata;
-  const look = pod ? `${isCrashing(pod) ? 'logs' : 'describe'} pod/${pod.metadata.name}` : `describe deployment ${name}`;
+  const look = pod
+    ? `${isCrashing(pod) ? 'logs' : 'describe'} pod/${pod.metadata.name}`
+    : `describe deployment ${name}`;
   return {
     code: 'helper-down',
     message: `${title} is down, which holds up the tasks that need it (${reasonText(reason)})`,

@@ -11,7 +11,7 @@ import { type LeftBehind, readLeftBehind } from './left-behind.js';
 import { secretBlockers, storageBlockers, versionBlockers } from './prerequisites.js';
 import { prunerHealth, prunerRightBlockers } from './pruner.js';
 import { readSchedules, type ScheduleStatus } from './schedules.js';
-import { enforcementBlockers, nodeBlockers, proxyBlockers } from './tasks.js';
+import { gateBlockers, nodeBlockers, proxyBlockers } from './tasks.js';
 import { type CallerUsage, readUsage } from './usage.js';
 import { longWaitBlockers, readOpenTasks, stuckBlockers, type Wait, waitsOf } from './waits.js';
 
@@ -74,7 +74,7 @@ export async function readStatus(query: StatusQuery, fence: WantedFence): Promis
     argo?.blockers,
     ...found,
     pruner?.blockers,
-    enforcementBlockers(context),
+    gateBlockers(context),
     refusalBlockers(context, schedules, services),
     nodeBlockers(context, schedules),
     helpers?.blockers,

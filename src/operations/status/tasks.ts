@@ -1,4 +1,4 @@
-// Blockers that show only in tasks: policies that are not enforced, a node that does not answer, and a proxy that has
+// Blockers that show only in tasks: a gate that fails, a node that does not answer, and a proxy that has
 // changed its address.
 import pMap from 'p-map';
 import { groupBy } from '../../core/collections.js';
@@ -15,30 +15,44 @@ import { lostNodeAdvice } from '../runs/lost-node.js';
 import type { Blocker, StatusContext } from './check.js';
 import type { ScheduleStatus } from './schedules.js';
 
+const GATE_FAULTS = [
+  {
+    reason: 'policies-not-enforced',
+    code: 'policies-not-enforced',
+    since:
+      "a connection succeeds that the NetworkPolicies forbid; check that the network plugin enforces NetworkPolicies and that deniedEgress covers the pods' addresses, or set networkPolicy: unenforced to run without a fence",
+  },
+  {
+    reason: 'no-dns',
+    code: 'dns-unreachable',
+    since: "no name resolves; unless the cluster's DNS is down, run paddock doctor and set clusterDns as it says",
+  },
+] as const;
+
 /** A caller's latest gate counts, so that an old failure is no blocker once a later task has passed. */
-export function enforcementBlockers({ installation, runs, commands }: StatusContext): Blocker[] {
+export function gateBlockers({ installation, runs, commands }: StatusContext): Blocker[] {
   if (!installation.enforced) return [];
   const gates = runs.flatMap(({ caller, id, status }) =>
     status.tasks.flatMap(({ name, state, reason, objects }) => {
       const pod = objects?.pods.at(-1);
-      const failed = reason?.code === 'policies-not-enforced';
-      if (!objects || !(failed || state === 'succeeded' || gateOf(pod)?.state?.terminated?.exitCode === 0)) return [];
+      const fault = GATE_FAULTS.find((each) => each.reason === reason?.code);
+      if (!objects || !(fault || state === 'succeeded' || gateOf(pod)?.state?.terminated?.exitCode === 0)) return [];
       // An open pod and a limited one test different policies.
       const network = pod?.metadata.labels?.[installation.keys.network];
       const at = (pod ?? objects.job).metadata.creationTimestamp;
-      return [{ group: `${caller.name} ${network}`, caller, id, name, failed, at }];
+      return [{ group: `${caller.name} ${network}`, caller, id, name, fault, at }];
     }),
   );
-  gates.sort((a, b) => compareText(a.at, b.at) || Number(a.failed) - Number(b.failed));
-  const failures = [...groupBy(gates, ({ group }) => group).values()]
-    .flatMap((own) => own.slice(-1))
-    .filter(({ failed }) => failed);
-  const [first] = failures;
-  if (!first) return [];
-  const callers = someOf([...new Set(failures.map(({ caller }) => caller.name))]);
-  const message = `tasks of ${callers} fail at the gate, the first container of their pods, since a connection succeeds that the NetworkPolicies forbid; check that the network plugin enforces NetworkPolicies and that deniedEgress covers the pods' addresses, or set networkPolicy: unenforced to run without a fence`;
-  const next = commands.paddock('logs', `${first.caller.name}/${first.id}`, '--task', first.name);
-  return [{ code: 'policies-not-enforced', message, next }];
+  gates.sort((a, b) => compareText(a.at, b.at) || Number(!!a.fault) - Number(!!b.fault));
+  const latest = [...groupBy(gates, ({ group }) => group).values()].flatMap((own) => own.slice(-1));
+  return [...groupBy(latest, ({ fault }) => fault)].flatMap(([fault, failures]) => {
+    if (!fault) return [];
+    const [first] = failures;
+    const callers = someOf([...new Set(failures.map(({ caller }) => caller.name))]);
+    const message = `tasks of ${callers} fail at the gate, the first container of their pods, since ${fault.since}`;
+    const next = commands.paddock('logs', `${first.caller.name}/${first.id}`, '--task', first.name);
+    return [{ code: fault.code, message, next }];
+  });
 }
 
 export function nodeBlockers({ runs, commands }: StatusContext, schedules: readonly ScheduleStatus[]): Blocker[] {

@@ -122,11 +122,16 @@ export function stuckBlockers(open: readonly OpenTask[], { cluster, commands }: 
     // A tick's Job is not in git, so nothing creates it again.
     const [advice, giveUp] = isTick
       ? ['mend the cause, and delete this tick so that the next can start', `${kubectl} delete job ${name}`]
-      : ['cancel the run, mend the cause, and add the run under a new id', commands.paddock('run', 'cancel', `${caller.name}/${id}`)];
+      : [
+          'cancel the run, mend the cause, and add the run under a new id',
+          commands.paddock('run', 'cancel', `${caller.name}/${id}`),
+        ];
     const [mend, next] = hasReason(task, HOPELESS)
       ? [advice, giveUp]
       : [`mend the cause, or give up with ${giveUp}`, `${kubectl} describe pod -l job-name=${name}`];
-    return [{ code: 'task-stuck', message: `${titleOf(stuck)} is stuck${effect} (${reasonText(reason)}); ${mend}`, next }];
+    return [
+      { code: 'task-stuck', message: `${titleOf(stuck)} is stuck${effect} (${reasonText(reason)}); ${mend}`, next },
+    ];
   });
 }
 

@@ -233,9 +233,16 @@ test('a wait shows what holds its place, and is a blocker only once it is long o
   const [pod] = await eventually(() => [list(namespace, 'pods')[0] ?? expect.fail('no pod yet')], 60);
   await stage.act(namespace, { first: 'running' });
   stage.sync();
-  const ofWork = async () => (await statusOf(stage)).blockers.filter(({ code }) => /^(task-stuck|long-wait)$/.test(code));
+  const ofWork = async () =>
+    (await statusOf(stage)).blockers.filter(({ code }) => /^(task-stuck|long-wait)$/.test(code));
 
-  const waiting = { caller: 'ana', run: 'second', task: 'main', reasonCode: 'quota', heldBy: ['ana/first (task main)'] };
+  const waiting = {
+    caller: 'ana',
+    run: 'second',
+    task: 'main',
+    reasonCode: 'quota',
+    heldBy: ['ana/first (task main)'],
+  };
   await eventually(async () => {
     const waitedSeconds = expect.any(Number);
     expect(await statusOf(stage)).toMatchObject({ status: 0, waiting: [{ ...waiting, waitedSeconds }] });
@@ -257,20 +264,22 @@ test('a wait shows what holds its place, and is a blocker only once it is long o
     },
     {
       code: 'long-wait',
-      message: expect.stringMatching(/^ana\/second .* has waited \w+, .* 1s \(quota: .*; its place is held by ana\/first /),
+      message: expect.stringMatching(
+        /^ana\/second .* has waited \w+, .* 1s \(quota: .*; its place is held by ana\/first /,
+      ),
       next: `kubectl -n ${namespace} get pods`,
     },
   ]);
 });
 
-test('a schedule that gets no Job and a helper that stays down are blockers', async () => {
+test('a schedule that gets no Job, a helper that stays down and a gate without DNS are blockers', async () => {
   const service = { image: 'postgres:17', ports: [5432] };
   const ana = { subject: 'ana', services: { db: service, starting: service } };
   const often = { schedule: '* * * * *', task: task('true', { network: { allow: ['example.com'] } }) };
   const stage = OperateStage.of(
     'st-down',
     { networkPolicy: 'enforced', callers: { ana } },
-    { 'config/schedules/ana/often.yaml': often },
+    { 'config/schedules/ana/often.yaml': often, 'config/runs/ana/one.yaml': { tasks: { main: task('true') } } },
   ).sync();
   const namespace = stage.namespaceOf('ana');
   const hard = { 'count/jobs.batch': '0' };
@@ -278,7 +287,7 @@ test('a schedule that gets no Job and a helper that stays down are blockers', as
   await eventually(() => expect(get(namespace, 'resourcequota', 'no-jobs').status.hard).toEqual(hard), 60);
   apply(...stage.objects(`dist/shared/${namespace}`));
   const podOf = (home, selector) => eventually(() => list(home, 'pods', selector)[0] ?? expect.fail(selector), 60);
-  const ofWork = async () => summary(await statusOf(stage)).filter((line) => /^(helper|schedule)-/.test(line));
+  const ofWork = async () => summary(await statusOf(stage)).filter((line) => /^(dns|helper|schedule)-/.test(line));
   const [db, proxy] = [await podOf(namespace, 'st-down.dev/service=db'), await podOf(namespace, 'st-down.dev/proxy')];
   expect(await ofWork()).toEqual([]);
 
@@ -289,19 +298,28 @@ test('a schedule that gets no Job and a helper that stays down are blockers', as
   const longAgo = new Date(Date.now() - 20 * 60_000).toISOString().replace(/\.\d+/, '');
   waits(db, 'service-db', 'CrashLoopBackOff', { lastState: { terminated: { exitCode: 3, startedAt: longAgo } } });
   waits(proxy, 'squid', 'ErrImagePull');
+  const terminated = { exitCode: 72, startedAt: longAgo, containerID: 'test://1' };
+  const gate = { name: 'gate', image: 'x', imageID: '', ready: false, restartCount: 0, state: { terminated } };
+  setStatus(await podOf(namespace, 'st-down.dev/run=one'), { phase: 'Failed', initContainerStatuses: [gate] });
   setStatus(get(namespace, 'cronjob', 'schedule-often'), { lastScheduleTime: longAgo });
-  const conditions = [{ type: 'Available', status: 'False', reason: 'MinimumReplicasUnavailable', lastTransitionTime: longAgo }];
+  const conditions = [
+    { type: 'Available', status: 'False', reason: 'MinimumReplicasUnavailable', lastTransitionTime: longAgo },
+  ];
   await eventually(async () => {
     setStatus(get('st-down-system', 'deployment', 'st-down-canary'), { conditions });
     expect((await ofWork()).sort()).toEqual([
+      expect.stringMatching(/^dns-unreachable: tasks of ana fail at the gate, .* no name resolves; /),
       expect.stringMatching(/^helper-down: the canary is down, /),
       expect.stringMatching(/^helper-down: the proxy proxy-example-com-\w+ of ana is down, .*\(image pull: /),
-      expect.stringMatching(/^helper-down: the service ana\/db is down, .*\(service unhealthy: db exited with code 3\)$/),
-      expect.stringMatching(/^schedule-stopped: the schedule ana\/often was due at .*Z, and Kubernetes has made no Job/),
+      expect.stringMatching(
+        /^helper-down: the service ana\/db is down, .*\(service unhealthy: db exited with code 3\)$/,
+      ),
+      expect.stringMatching(
+        /^schedule-stopped: the schedule ana\/often was due at .*Z, and Kubernetes has made no Job/,
+      ),
     ]);
   }, 30);
 
   kubectl(['delete', 'resourcequota', 'no-jobs', '-n', namespace]);
-  kubectl(['annotate', 'cronjob', 'schedule-often', '-n', namespace, 'look=again']);
   await eventually(async () => expect((await ofWork()).join()).not.toContain('schedule-stopped'), 90);
 });

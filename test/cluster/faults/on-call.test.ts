@@ -40,7 +40,10 @@ afterAll(async () => {
 });
 
 test('without the kind PrometheusRule, all else of the platform is synced', async () => {
-  await blocker('definition-missing', /PrometheusRule oncall-alerts.*install the Prometheus Operator, or remove alerts/);
+  await blocker(
+    'definition-missing',
+    /PrometheusRule oncall-alerts.*install the Prometheus Operator, or remove alerts/,
+  );
   const { resources } = get('argocd', 'application', 'oncall-platform').status.operationState.syncResult;
   expect(resources).toHaveLength(lab.objects('dist/platform').length);
   expect(resources.filter(({ status }) => status !== 'Synced').map(({ kind }) => kind)).toEqual(['PrometheusRule']);
@@ -66,7 +69,8 @@ test('two mistyped images starve a third run, which starts once they are cancell
 });
 
 test('a failed tick and a stuck one are blockers until they are dealt with, and a failed run is none', async () => {
-  for (const name of ['failing', 'mistyped']) kubectl(['create', 'job', name, '-n', ana, `--from=cronjob/schedule-${name}`]);
+  for (const name of ['failing', 'mistyped'])
+    kubectl(['create', 'job', name, '-n', ana, `--from=cronjob/schedule-${name}`]);
   await followed(await blocker('task-stuck', /^the schedule ana\/mistyped is stuck/));
 
   const failing = await blocker('schedule-failing', /ana\/failing has failed \(step failed: .* code 3\)/);
@@ -85,7 +89,10 @@ test('a root that was deleted', async () => {
 
 test("a failed run's Application that was deleted with cascade", async () => {
   const [{ metadata }] = list('argocd', 'applications', 'oncall.dev/run=third');
-  await eventually(() => expect(get('argocd', 'application', metadata.name).status.operationState.retryCount).toBeGreaterThan(0), LIMIT);
+  await eventually(
+    () => expect(get('argocd', 'application', metadata.name).status.operationState.retryCount).toBeGreaterThan(0),
+    LIMIT,
+  );
   await deleteApplications([metadata.name], 'foreground');
   await followed(await blocker('application-error', /waits for a sync that keeps failing/));
   await allClear();

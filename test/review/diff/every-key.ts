@@ -101,7 +101,12 @@ export const MAIN_KEYS = [
   ['alerts', undefined, {}, 'neutral alerts is set'],
   ['alerts', {}, undefined, 'neutral alerts is removed'],
   ['alerts.labels', { release: 'a' }, { release: 'b' }, 'neutral alerts.labels.release goes from a to b'],
-  ['alerts.runbook', 'https://a.test', 'https://b.test', 'neutral alerts.runbook goes from https://a.test to https://b'],
+  [
+    'alerts.runbook',
+    'https://a.test',
+    'https://b.test',
+    'neutral alerts.runbook goes from https://a.test to https://b',
+  ],
   ['pruner.schedule', '0 * * * *', '1 * * * *', "neutral the pruner's schedule"],
   ['pruner.grace', '10m', '1m', 'widen graceSeconds'],
   ['pruner.maxDeletes', 1, 2, 'widen maxDeletes'],
