@@ -48,6 +48,8 @@ spec:
       group: apps
     - kind: CronJob
       group: batch
+    - kind: PrometheusRule
+      group: monitoring.coreos.com
     - kind: NetworkPolicy
       group: networking.k8s.io
     - kind: Role
