@@ -17,6 +17,8 @@ const FOR_ADMISSION = [
   expect.stringMatching(
     /^widen platform \[\] in AppProject \w+-platform, clusterResourceWhitelist gains \S+name:\w+-handover}, \S+kind:ValidatingAdmissionPolicy,\S+ \S+kind:ValidatingAdmissionPolicyBinding,\S+$/,
   ),
+  // So that `alerts` can be set, and removed again.
+  expect.stringMatching(/^widen platform \[\] in AppProject \w+-platform, \w+ gains \S+kind:PrometheusRule}$/),
 ];
 /** The pruner uses it to find out whether the ApplicationSet controller is up. */
 const ASKS_CONTROLLER = expect.stringMatching(
