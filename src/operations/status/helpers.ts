@@ -96,10 +96,8 @@ function needsPerson({ deployment: { metadata, status }, pod, reason }: Outage, 
   // A pod that keeps crashing may be ready for a moment each time, so the length of its outage says nothing.
   if (reason.code === 'image-pull' || isCrashing(pod)) return true;
   const available = status?.conditions?.find(({ type }) => type === 'Available');
-  return (
-    now - (parseTime(available?.lastTransitionTime ?? metadata.creationTimestamp) ?? now) >= PATIENCE_SECONDS &&
-    available?.status !== 'True'
-  );
+  const since = parseTime(available?.lastTransitionTime ?? metadata.creationTimestamp) ?? now;
+  return available?.status !== 'True' && now - since >= PATIENCE_SECONDS;
 }
 
 function isCrashing(pod: Pod | undefined): boolean {

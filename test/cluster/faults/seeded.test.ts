@@ -260,6 +260,6 @@ test('status names an ApplicationSet controller that is down', async () => {
   expect(await messages()).toEqual([expect.stringContaining('is down: set-controller has no ready pod')]);
 
   kubectl(['delete', ...deployment]);
-  await controller('start', 'applicationset-controller');
+  await follow(lab, (await statusOf(lab)).blockers[0]);
   await eventually(async () => expect(await messages()).toEqual([]));
 });
