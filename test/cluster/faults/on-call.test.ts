@@ -10,8 +10,9 @@ import { NO_PASSES, PROMETHEUS_RULES, statusOf, task } from '../support/operate.
 const LIMIT = 120;
 const lab = new Installation('oncall');
 const ana = lab.namespaceOf('ana');
-const callers = { ana: { subject: 'ana' }, bo: { subject: 'bo' } };
+const callers = { ana: { subject: 'ana' }, bo: { subject: 'bo', maxRunningTasks: 4 } };
 const MISTYPED = { image: 'lab.test/bussybox:1', cmds: ['true'] };
+const KEEPING = { tasks: { go: task('trap exit TERM; sleep 900 & wait', { keep: [{ path: '/cache' }] }) } };
 const LEAP_DAY = '0 0 29 2 *';
 
 const configure = (alerts) => lab.configure({ networkPolicy: 'unenforced', pruner: NO_PASSES, alerts, callers });
@@ -35,6 +36,8 @@ beforeAll(() => {
     .push({
       'config/runs/ana/typo-1.yaml': { tasks: { go: MISTYPED } },
       'config/runs/ana/typo-2.yaml': { tasks: { go: MISTYPED } },
+      'config/runs/bo/keeps-1.yaml': KEEPING,
+      'config/runs/bo/keeps-2.yaml': KEEPING,
       'config/schedules/bo/failing.yaml': { schedule: LEAP_DAY, task: task('echo no such table; exit 3') },
       'config/schedules/bo/mistyped.yaml': { schedule: LEAP_DAY, task: MISTYPED },
     })
@@ -85,6 +88,15 @@ test('a failed tick and a stuck one are blockers until they are dealt with, and 
   await followed({ next: /or run (kubectl .*)$/.exec(failing.message)[1] });
   await allClear();
   expect(rules()).toEqual(['oncall-alerts']);
+});
+
+test('a run that waits for its turn on a claim is no blocker, and status names the run that has the claim', async () => {
+  await eventually(async () => {
+    const { status, runs, waiting } = await statusOf(lab, ['bo']);
+    const holder = runs.find(({ state }) => state === 'running').id;
+    const wait = { reasonCode: 'scope-in-use', heldBy: [`bo/${holder} (task go)`] };
+    expect({ status, waiting }).toMatchObject({ status: 0, waiting: [wait] });
+  }, LIMIT);
 });
 
 test('an ApplicationSet that has met an outage of git', async () => {
