@@ -43,7 +43,7 @@ test("diff does not interpret rules other than Paddock's", async () => {
   const { texts } = await withAlerts({});
   const side = (files) => ({ folder: 'dist', tree: Object.entries(files).map(([path, text]) => fileOf(path, text)) });
   const edited = { ...texts, [FILE]: texts[FILE].replace('for: 30m', 'for: 30d') };
-  expect(diff(side(texts), side(edited)).map(({ text }) => plain(text))).toEqual([
-    expect.stringMatching(/^Not interpreted.*paddock-alerts/),
+  expect(diff(side(texts), side(edited)).map(({ effect, text }) => `${effect} ${plain(text)}`)).toEqual([
+    expect.stringMatching(/^widen .*PrometheusRule paddock-alerts changes/),
   ]);
 });

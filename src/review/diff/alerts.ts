@@ -21,7 +21,7 @@ export function alertChanges(pair: Pair, { installation }: Context): Change[] {
   const ofRules =
     earlier === runbook
       ? say`the alerts get the rules that this release has for these settings`
-      : say`${'alerts.runbook'} goes from ${earlier} to ${runbook}`;
+      : describeEdit({ path: ['alerts', 'runbook'], before: earlier, after: runbook });
   return [
     ...(pair.edits.some((edit) => isUnder(edit, 'spec', 'groups')) ? change(ofRules) : []),
     ...editsOutside(pair.edits, ['spec', 'groups']).flatMap((edit) =>

@@ -37,6 +37,10 @@ const ENDPOINT = { 'workloadIdentity.endpoints.x': { cidr: '169.254.1.1/32', por
 const KUBECONFIG = { 'argocd.destination.name': 'other', 'pruner.argocdKubeconfig': { secret: 'a', key: 'a' } };
 
 export const MAIN_KEYS = [
+  ['alerts', undefined, {}, 'neutral alerts is set'],
+  ['alerts', {}, undefined, 'neutral alerts is removed'],
+  ['alerts.labels', { release: 'a' }, { release: 'b' }, 'neutral release'],
+  ['alerts.runbook', 'https://a.test', 'https://b.test', 'neutral alerts.runbook'],
   ['version', undefined, 1, 'none'],
   ['name', 'a', 'b', 'widen the identity changes'],
   ['labelDomain', 'a.dev', 'b.dev', 'widen b.dev/managed'],
@@ -98,15 +102,6 @@ export const MAIN_KEYS = [
   ['providers.x.command', 'a', 'b', 'widen providers.x.command changes'],
   ['providers.x.audience', 'c', 'd', 'widen providers.x.audience goes from c to d'],
   ['providers.x.env', { A: 'a' }, { A: 'b' }, 'widen providers.x.env.A changes'],
-  ['alerts', undefined, {}, 'neutral alerts is set'],
-  ['alerts', {}, undefined, 'neutral alerts is removed'],
-  ['alerts.labels', { release: 'a' }, { release: 'b' }, 'neutral alerts.labels.release goes from a to b'],
-  [
-    'alerts.runbook',
-    'https://a.test',
-    'https://b.test',
-    'neutral alerts.runbook goes from https://a.test to https://b',
-  ],
   ['pruner.schedule', '0 * * * *', '1 * * * *', "neutral the pruner's schedule"],
   ['pruner.grace', '10m', '1m', 'widen graceSeconds'],
   ['pruner.maxDeletes', 1, 2, 'widen maxDeletes'],
