@@ -24,11 +24,8 @@ export function alertChanges(pair: Pair, { installation }: Context): Change[] {
       : describeEdit({ path: ['alerts', 'runbook'], before: earlier, after: runbook });
   return [
     ...(pair.edits.some((edit) => isUnder(edit, 'spec', 'groups')) ? change(ofRules) : []),
-    ...editsOutside(pair.edits, ['spec', 'groups']).flatMap((edit) =>
-      isUnder(edit, 'metadata', 'labels')
-        ? change(describeEdit(edit, say`${['alerts', ...edit.path.slice(1)].join('.')}`))
-        : editsNotInterpreted(pair, [edit]),
-    ),
+    // Its labels decide which Prometheus loads it, if any.
+    ...editsNotInterpreted(pair, editsOutside(pair.edits, ['spec', 'groups'])),
   ];
 }
 

@@ -39,7 +39,7 @@ const KUBECONFIG = { 'argocd.destination.name': 'other', 'pruner.argocdKubeconfi
 export const MAIN_KEYS = [
   ['alerts', undefined, {}, 'neutral alerts is set'],
   ['alerts', {}, undefined, 'neutral alerts is removed'],
-  ['alerts.labels', { release: 'a' }, { release: 'b' }, 'neutral release'],
+  ['alerts.labels', { release: 'a' }, { release: 'b' }, 'widen release'],
   ['alerts.runbook', 'https://a.test', 'https://b.test', 'neutral alerts.runbook'],
   ['version', undefined, 1, 'none'],
   ['name', 'a', 'b', 'widen the identity changes'],
