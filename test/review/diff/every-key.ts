@@ -37,6 +37,10 @@ const ENDPOINT = { 'workloadIdentity.endpoints.x': { cidr: '169.254.1.1/32', por
 const KUBECONFIG = { 'argocd.destination.name': 'other', 'pruner.argocdKubeconfig': { secret: 'a', key: 'a' } };
 
 export const MAIN_KEYS = [
+  ['alerts', undefined, {}, 'neutral alerts is set'],
+  ['alerts', {}, undefined, 'neutral alerts is removed'],
+  ['alerts.labels', { release: 'a' }, { release: 'b' }, 'widen release'],
+  ['alerts.runbook', 'https://a.test', 'https://b.test', 'neutral alerts.runbook'],
   ['version', undefined, 1, 'none'],
   ['name', 'a', 'b', 'widen the identity changes'],
   ['labelDomain', 'a.dev', 'b.dev', 'widen b.dev/managed'],
