@@ -39,8 +39,8 @@ test('two clusters on one Argo CD share no name, and only the root stays at home
     'https://kubernetes.default.svc',
     ...Array(4).fill('east'),
   ]);
-  const [folders, names] = east.find('ApplicationSet', 'east-runs').spec.generators[0].merge.generators;
-  expect([folders.git.directories, names.git.files]).toEqual([
+  const [folders, params] = east.find('ApplicationSet', 'east-runs').spec.generators[0].merge.generators;
+  expect([folders.git.directories, params.git.files]).toEqual([
     [{ path: 'clusters/east/runs/*/*' }],
     [{ path: 'clusters/east/runs/*/*/application.params' }],
   ]);
