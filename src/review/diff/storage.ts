@@ -5,7 +5,7 @@ import { FOLDERS } from '../../core/folders.js';
 import type { LabelKeys } from '../../core/labels.js';
 import { COMPARE_OPTIONS, NEVER_DELETED, SYNC_OPTIONS } from '../../core/sync-options.js';
 import { annotationOf, isCustomKind, labelOf, type Manifest, TYPES } from '../../manifests/manifest.js';
-import { say, words } from '../phrase.js';
+import { type Phrase, say, words } from '../phrase.js';
 import { mayHoldData, outlivesGit } from '../verify/own-objects.js';
 import type { Change } from './change.js';
 import type { Context } from './context.js';
@@ -13,6 +13,10 @@ import { describeEdit, type Edit, isUnder } from './edits.js';
 import { editsNotInterpreted, objectNotInterpreted, type Pair, titleOf } from './pairs.js';
 
 const KEPT_CLAIMS = words(FOLDERS.shared.holds.keptClaim.word);
+const CLAIM_KEYS = new Map([
+  ['storage', say`${'size'}`],
+  ['storageClassName', say`${'storageClass'}`],
+]);
 
 /** `namespace` is the caller's after the change: none where it leaves. */
 export function claimChanges(pair: Pair, caller: string, namespace: Manifest | undefined, keys: LabelKeys): Change[] {
@@ -43,7 +47,7 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
     return [{ area: 'storage', effect: 'destroy', text, details }];
   }
   return pair.edits.flatMap((edit): Change[] => {
-    if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, details)];
+    if (isUnder(edit, 'spec')) return [ignoredClaimEdit(edit, [say`${`${caller}/${manifest.name}`}`])];
     if (!isUnder(edit, 'metadata', 'annotations', keys.keepFor)) return editsNotInterpreted(pair, [edit]);
     if (service !== undefined && edit.after === 'forever') {
       return [{ area: 'storage', effect: 'neutral', text: say`claims of services no longer expire`, details }];
@@ -53,18 +57,18 @@ export function claimChanges(pair: Pair, caller: string, namespace: Manifest | u
   });
 }
 
-function deleteCommand({ type, namespace = '', name }: Manifest, keys: LabelKeys): string {
+function deleteCommand({ type, namespace = '', name }: Manifest, keys: LabelKeys): Phrase {
   const kubectl = (verb: string): string => `kubectl ${verb} --namespace ${namespace} ${type.toLowerCase()}/${name}`;
   return type === TYPES.claim
-    ? `${kubectl('annotate')} ${keys.allowDeletion}=true && ${kubectl('delete')}`
-    : kubectl('delete');
+    ? say`${`${kubectl('annotate')} ${keys.allowDeletion}=true`} && ${kubectl('delete')}`
+    : say`${kubectl('delete')}`;
 }
 
 export function ignoredClaimEdit(edit: Edit, details: NonNullable<Change['details']>): Change {
   return {
     area: 'storage',
     effect: 'ignored',
-    text: say`a claim that exists stays as it is, though ${describeEdit(edit)}`,
+    text: say`${describeEdit(edit, CLAIM_KEYS.get(edit.path.at(-1) ?? ''))}, but a claim that exists stays as it is`,
     details,
   };
 }
@@ -97,7 +101,7 @@ export function ownObjectChanges(pair: Pair, { ownKindsOf, installation: { keys 
   const changes = isQueue ? editsNotInterpreted(pair, pair.edits) : [objectNotInterpreted(pair)];
   if (pair.after) return changes;
 
-  const details = [say`${deleteCommand(manifest, keys)}`];
+  const details = [deleteCommand(manifest, keys)];
   if (outlivesGit(manifest)) {
     const text = say`objects that may hold data leave git, and stay on the cluster until someone deletes them`;
     return [...changes, { area: 'storage', effect: 'destroy', text, details }];

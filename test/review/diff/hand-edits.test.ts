@@ -145,11 +145,15 @@ test.each([
     shared('Service', () => 'remove'),
     /^neutral network \[ana\] proxies are removed: proxy-docs/,
   ],
-  ['a removed quota', own('ResourceQuota', 'running', () => 'remove'), /^widen quota \[ana\] .*pods is removed/],
+  [
+    'a removed quota',
+    own('ResourceQuota', 'running', () => 'remove'),
+    /^widen quota \[ana\] maxRunningTasks is removed/,
+  ],
   [
     'a label of the namespace',
     own('Namespace', '', ({ metadata }) => (metadata.labels.mesh = 'on')),
-    /^widen caller \[ana\] Not interpreted.*metadata.labels.mesh is set to on/,
+    /^widen caller \[ana\] Not interpreted.*namespaceLabels.mesh is set to on/,
   ],
   [
     'a file that is no manifest',
