@@ -323,3 +323,26 @@ test('a schedule that gets no Job, a helper that stays down and a gate without D
   kubectl(['delete', 'resourcequota', 'no-jobs', '-n', namespace]);
   await eventually(async () => expect((await ofWork()).join()).not.toContain('schedule-stopped'), 90);
 });
+
+test('a pruner whose passes get no Job is a blocker after a day, until one starts', async () => {
+  const stage = OperateStage.of('st-idle', { callers }).sync();
+  const namespace = 'st-idle-system';
+  const hard = { 'count/jobs.batch': '0' };
+  apply({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'no-jobs', namespace }, spec: { hard } });
+  await eventually(() => expect(get(namespace, 'resourcequota', 'no-jobs').status.hard).toEqual(hard), 60);
+  const ofPruner = async () => summary(await statusOf(stage)).filter((line) => line.startsWith('pruner-failing'));
+  const lastPassWas = (hours) => {
+    const lastScheduleTime = new Date(Date.now() - hours * 3_600_000).toISOString().replace(/\.\d+/, '');
+    setStatus(get(namespace, 'cronjob', 'st-idle-pruner'), { lastScheduleTime });
+  };
+
+  lastPassWas(23);
+  expect(await ofPruner()).toEqual([]);
+  lastPassWas(25);
+  expect(await ofPruner()).toEqual([
+    expect.stringMatching(/^pruner-failing: the pruner's pass of .*Z has not started/),
+  ]);
+
+  kubectl(['delete', 'resourcequota', 'no-jobs', '-n', namespace]);
+  await eventually(async () => expect(await ofPruner()).toEqual([]), 90);
+});
