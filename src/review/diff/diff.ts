@@ -15,7 +15,7 @@ import {
 import type { Tree, TreeFile } from '../../manifests/tree.js';
 import type { WasInGit } from '../git/base.js';
 import { say, words } from '../phrase.js';
-import { admittedTypes } from '../verify/argocd.js';
+import { admittedTypes } from '../verify/argo-settings.js';
 import { type Breach, type Finding, GUARANTEES, isBreach } from '../verify/findings.js';
 import { type Proof, proofOf } from '../verify/verify.js';
 import { clusterRolesOf } from './access.js';

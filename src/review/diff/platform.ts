@@ -12,7 +12,7 @@ import { platformOf } from '../fence/recorded.js';
 import { listed, type Phrase, say, words } from '../phrase.js';
 import { beyond, bindingsOf, formatSubject, rightsOf } from '../rbac.js';
 import { ADMISSION_TYPES } from '../verify/admission.js';
-import { argoOf, ownProjectsOf } from '../verify/argocd.js';
+import { argoOf, ownProjectsOf } from '../verify/argo-settings.js';
 import { isValidCanaryPart } from '../verify/gate.js';
 import { isAdded, misplacement } from '../verify/placement.js';
 import { roleChanges } from './access.js';

@@ -9,7 +9,7 @@ import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../../manif
 import { inPart, type Output, systemNamespaceOf } from '../../manifests/output.js';
 import { ceilingsOf, platformOf } from '../fence/recorded.js';
 import { servicesOf } from '../fence/service-links.js';
-import { argoOf, isNamed } from './argocd.js';
+import { argoOf, isNamed } from './argo-settings.js';
 import { type Breach, breachAt, breachesAt, differs, type Finding, NO_ADMISSION } from './findings.js';
 import type { Scope } from './scope.js';
 

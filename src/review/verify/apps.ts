@@ -2,7 +2,7 @@
 // Its form is written out here, so that a mistake in the generator shows.
 import { at, listAt, textAt } from '../../core/fields.js';
 import { ceilingsOf } from '../fence/recorded.js';
-import type { Argo } from './argocd.js';
+import type { Argo } from './argo-settings.js';
 import { breachesAt, differs, type Finding, unknownFields } from './findings.js';
 import type { Scope } from './scope.js';
 

@@ -30,7 +30,7 @@ import { podOf, podsIn } from '../../manifests/workloads.js';
 import { parseDocuments } from '../../manifests/yaml.js';
 import { LABEL_KEY, LABEL_VALUE, OBJECT_NAME } from '../network/policy-schema.js';
 import { isUnmodelledPolicy } from '../network/policy.js';
-import type { Admits } from './argocd.js';
+import type { Admits } from './argo-settings.js';
 import { ADDED, type Breach, breachAt, breachesAt, type Exception, type Finding, unknownFields } from './findings.js';
 import { verifyGates } from './gate.js';
 import { ownObjectFlaws } from './own-objects.js';

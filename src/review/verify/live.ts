@@ -23,7 +23,7 @@ import {
   type Subject,
 } from '../rbac.js';
 import { verifyAdmissionObjects, verifyAdmitted } from './admission.js';
-import { argoOf } from './argocd.js';
+import { argoOf } from './argo-settings.js';
 import { unmodelledFlaw } from './delivery.js';
 import { type Breach, breachAt, type Finding } from './findings.js';
 import { verifyNetwork } from './network.js';
