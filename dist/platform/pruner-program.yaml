@@ -1181,9 +1181,19 @@ data:
     }
 
     // src/core/admission/refusal.ts
+    var TOPICS = [
+      "claims",
+      "deletions",
+      "fence",
+      "handover",
+      "network-policies",
+      "pods",
+      "services",
+      "workloads"
+    ];
     function refusalIn(message, installation) {
-      const [, policy = "", said] = /ValidatingAdmissionPolicy '(\S+)' with binding '\S+' denied request: (.*)/.exec(message ?? "") ?? [];
-      return policy.startsWith(`${installation}-`) ? said : void 0;
+      const [, policy, said] = /ValidatingAdmissionPolicy '(\S+)' with binding '\S+' denied request: (.*)/.exec(message ?? "") ?? [];
+      return TOPICS.some((topic) => policy === `${installation}-${topic}`) ? said : void 0;
     }
 
     // src/kube/guarded-delete.ts

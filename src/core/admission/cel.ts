@@ -3,6 +3,7 @@ import type { ArgoNames } from '../argocd-names.js';
 import { groupOf, type Kind } from '../kinds.js';
 import { INSTANCE, type LabelKeys, MANAGED_BY, TRACKING_ID } from '../labels.js';
 import type { ObjectNames } from '../names.js';
+import type { Topic } from './refusal.js';
 
 export interface Installation {
   readonly name: string;
@@ -22,7 +23,7 @@ export interface Refusal {
 
 export interface Policy {
   /** The end of its name. */
-  readonly topic: string;
+  readonly topic: Topic;
   readonly resources: readonly Resources[];
   /** Only objects with Paddock's label `managed-by`, before or after the request, are looked at. */
   readonly onlyPaddocks?: boolean;
