@@ -1,6 +1,7 @@
 // Links between callers with real packets, under a real plugin or the lab's enforcer. The tests follow one another.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { paddock as command } from '../../support/command.js';
+import { container } from '../support/admission.js';
 import { BUSYBOX, Installation } from '../support/installation.js';
 import { apply, eventually, kubectl, list, poll } from '../support/kubectl.js';
 import { connects, fetches, findings, task } from '../support/probes.js';
@@ -175,7 +176,12 @@ test('status lists the links and finds their policies as git has them, and so do
 test('a caller that leaves git keeps its fence, and its links close at both ends', async () => {
   // As a pod that outlives its caller's runs.
   const payments = paddock.namespaceOf('payments');
-  kubectl(['run', 'stays', '-n', payments, '--image', BUSYBOX, '--command', '--', 'sh', '-c', LISTEN]);
+  apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'stays', namespace: payments, labels: { run: 'stays' } },
+    spec: { containers: [container(BUSYBOX, { name: 'stays', command: ['sh', '-c', LISTEN] })] },
+  });
   await start('payments/stays', payments, 'run=stays', 'stays');
   await eventually(() => expect(passing('shop/web payments/stays 8080')).toHaveLength(1), 60);
 
