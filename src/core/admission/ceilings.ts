@@ -69,8 +69,8 @@ export function podPolicy(settings: PodSettings, names: ObjectNames, keys: Label
     onlyIf: `${c.CREATES} || object.spec != oldObject.spec || object.metadata.?labels != oldObject.metadata.?labels`,
     variables: {
       labels: c.labelsOf('object'),
-      isNewOfPaddock: `${c.CREATES} && ${c.isPaddocksPod('object', keys)}`,
-      had: `${c.CREATES} ? [] : (${containersOf('oldObject')}).map(each, each.name + ' ' + each.image)`,
+      isNewOfPaddock: { once: `${c.CREATES} && ${c.isPaddocksPod('object', keys)}` },
+      had: { once: `${c.CREATES} ? [] : (${containersOf('oldObject')}).map(each, each.name + ' ' + each.image)` },
       containers: `(${containersOf('object')}).filter(each, !(each.name + ' ' + each.image in variables.had))`,
       ...images.variables,
       posesAsProxy: `${network} == 'proxy' && ${has(keys.proxy)}`,

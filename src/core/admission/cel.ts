@@ -4,6 +4,7 @@ import { groupOf, type Kind } from '../kinds.js';
 import { INSTANCE, type LabelKeys, MANAGED_BY, TRACKING_ID } from '../labels.js';
 import type { ObjectNames } from '../names.js';
 import type { Topic } from './refusal.js';
+import type { Variables } from './variables.js';
 
 export interface Installation {
   readonly name: string;
@@ -31,8 +32,7 @@ export interface Policy {
   readonly everywhereFor?: Readonly<Record<string, string>>;
   /** Saves the work for requests of no interest. It cannot read variables or the namespace. */
   readonly onlyIf?: string;
-  /** Each is worked out only when it is first used. */
-  readonly variables: Readonly<Record<string, string>>;
+  readonly variables: Variables;
   readonly refusals: readonly Refusal[];
 }
 

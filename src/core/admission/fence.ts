@@ -122,7 +122,7 @@ export function workloadPolicy({ keys, argoNames }: c.Installation): c.Policy {
     topic: 'workloads',
     resources: [...c.on(['CREATE'], kinds.PODS), ...c.on(['CREATE', 'UPDATE'], ...WORKLOADS.slice(1))],
     onlyIf: `!request.userInfo.username.matches(${c.literal(CONTROLLERS)})`,
-    variables: { template: templateOf('object') },
+    variables: { template: { once: templateOf('object') } },
     refusals: [
       {
         unless: c.cel`!${c.isPaddocksPod('variables.template', keys)}

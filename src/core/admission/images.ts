@@ -30,8 +30,9 @@ function imageLine(pattern: string): string {
   return `${start} ^${name}(${form(tag, '[^@]*')})${mayLackTag ? '?' : ''}${rest}$`;
 }
 
-const IS_LISTED = c.cel`variables.patterns.exists(line,
-  name.startsWith(line[0]) && name.substring(size(line[0])).matches(line[1]))`;
+/** The API server counts `startsWith` by the length of the whole text, so the digest is left out of it. */
+const IS_LISTED = c.cel`[name.split('@')[0]].exists(short, variables.patterns.exists(line,
+  short.startsWith(line[0]) && name.substring(size(line[0])).matches(line[1])))`;
 
 /** Each needs the variables `containers` and `isNewOfPaddock`. */
 export function imageRules(settings: ImageSettings, keys: LabelKeys): Pick<c.Policy, 'variables' | 'refusals'> {
@@ -44,8 +45,9 @@ export function imageRules(settings: ImageSettings, keys: LabelKeys): Pick<c.Pol
       // A podPatch, whose volumes Paddock's pods have, is the operator's word as much as the ceiling is.
       images: c.cel`variables.others.map(each, each.image) + (variables.isNewOfPaddock || !(${c.CREATES}) ? [] :
         dyn(object.spec).?volumes.orValue([]).filter(each, has(each.image)).map(each, each.image.reference))`,
-      patterns: `namespaceObject.metadata.annotations[${allowed}].split('\\n').filter(line, line != '').map(line, line.split(' '))`,
-      // In two steps, since the limit on the cost holds for each variable.
+      patterns: {
+        once: `${c.ofNamespace(`${keys.admit}images`)}.split('\\n').filter(line, line != '').map(line, line.split(' '))`,
+      },
       unlistedAsTheyAre: c.cel`!(${allowed} in namespaceObject.metadata.annotations) ? []
         : variables.images.filter(image, ![${fullName('image')}].exists(name, ${IS_LISTED}))`,
       unlisted: c.cel`variables.unlistedAsTheyAre.filter(image, !${c.literal(inverseRewrites(settings.imageRewrites ?? {}))}

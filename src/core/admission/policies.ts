@@ -7,6 +7,7 @@ import type { Installation, Policy } from './cel.js';
 import { deletionPolicy } from './deletions.js';
 import { handoverPolicy } from './handover.js';
 import { addedPoliciesPolicy, fencePolicy, workloadPolicy } from './fence.js';
+import { standalone } from './variables.js';
 
 export interface AdmissionObject {
   readonly kind: Kind;
@@ -47,7 +48,6 @@ function objectsOf({ name, keys }: Installation, policies: readonly Policy[]): A
 function specOf(policy: Policy, ofCallers: object): object {
   const { resources, onlyPaddocks, everywhereFor, onlyIf, variables, refusals } = policy;
   const matchLabels = onlyPaddocks ? { [MANAGED_BY]: 'paddock' } : everywhereFor;
-  const named = Object.entries(variables).map(([name, expression]) => ({ name, expression }));
   return {
     failurePolicy: 'Fail',
     matchConstraints: {
@@ -63,10 +63,9 @@ function specOf(policy: Policy, ofCallers: object): object {
       })),
     },
     ...(onlyIf && { matchConditions: [{ name: 'matters', expression: onlyIf }] }),
-    ...(named.length > 0 && { variables: named }),
     validations: refusals.map(({ unless, saying }) => ({
-      expression: unless,
-      messageExpression: saying,
+      expression: standalone(unless, variables),
+      messageExpression: standalone(saying, variables),
       reason: 'Forbidden',
     })),
   };

@@ -38,12 +38,14 @@ export function poolRules(
     `variables.isNewOfPaddock && !variables.forbidden.exists(other, ${ofForbidden})`;
   return {
     variables: {
-      selectors: byPool(({ nodeSelector = {} }) =>
-        Object.fromEntries(sortedEntries(nodeSelector).filter(([key, value]) => ON_LINUX[key] !== value)),
-      ),
-      runtimes: byPool(({ runtimeClass = '' }) => runtimeClass),
-      tolerated: byPool(toleratedBy),
-      forbidden: `variables.runtimes.filter(pool, !(pool in ${allowed}.split(',')))`,
+      selectors: {
+        once: byPool(({ nodeSelector = {} }) =>
+          Object.fromEntries(sortedEntries(nodeSelector).filter(([key, value]) => ON_LINUX[key] !== value)),
+        ),
+      },
+      runtimes: { once: byPool(({ runtimeClass = '' }) => runtimeClass) },
+      tolerated: { once: byPool(toleratedBy) },
+      forbidden: { once: `variables.runtimes.filter(pool, !(pool in ${allowed}.split(',')))` },
       runtime: "object.spec.?runtimeClassName.orValue('')",
       tolerations: c.cel`object.spec.?tolerations.orValue([]).map(each, each.?key.orValue('') + '='
         + (each.?operator.orValue('') == 'Exists' ? '*' : each.?value.orValue('')) + ':' + each.?effect.orValue(''))
