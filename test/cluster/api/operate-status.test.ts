@@ -330,6 +330,7 @@ test('a pruner whose passes get no Job is a blocker after a day, until one start
   const hard = { 'count/jobs.batch': '0' };
   apply({ apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'no-jobs', namespace }, spec: { hard } });
   await eventually(() => expect(get(namespace, 'resourcequota', 'no-jobs').status.hard).toEqual(hard), 60);
+  kubectl(['patch', 'cronjob', 'st-idle-pruner', '-n', namespace, '-p', '{"spec":{"schedule":"*/5 * * * *"}}']);
   const ofPruner = async () => summary(await statusOf(stage)).filter((line) => line.startsWith('pruner-failing'));
   const lastPassWas = (hours) => {
     const lastScheduleTime = new Date(Date.now() - hours * 3_600_000).toISOString().replace(/\.\d+/, '');

@@ -145,6 +145,7 @@ test("--dry-run only reads, and no pass prints a Secret's value or is sent its d
   expect(report.actions).toContainEqual({
     action: 'keep',
     kind: 'Secret',
+    caller: 'current',
     namespace: ns.namespace,
     name: 'applied',
     reason: 'git declares its run',

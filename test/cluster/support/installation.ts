@@ -130,7 +130,9 @@ export class Installation extends Workspace {
     }
     kubectl(['delete', 'applications,appprojects,roles,rolebindings', '-n', 'argocd', ...mine]);
     kubectl(['delete', 'namespaces,clusterroles,clusterrolebindings', ...mine]);
-    kubectl(['delete', 'validatingadmissionpolicies,validatingadmissionpolicybindings', ...mine]);
+    // With 1.30, kubectl fails on an empty list of these kinds.
+    for (const kind of ['validatingadmissionpolicies', 'validatingadmissionpolicybindings'])
+      kubectl(['delete', '--raw', `/apis/admissionregistration.k8s.io/v1/${kind}?labelSelector=${mine[1]}`]);
     super.remove();
   }
 }
