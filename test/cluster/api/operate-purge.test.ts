@@ -35,7 +35,7 @@ test('purge deletes nothing while anything speaks against it, and then the names
   const set = { kind: 'ApplicationSet', metadata: { name: 'pg-closed-callers', namespace: 'argocd' } };
 
   await refuses(2, /still declares ana/);
-  await refuses(2, /is no caller's namespace/, ['pg-closed-system', '--yes']);
+  await refuses(1, /pg-closed-system was not made by Paddock: it lacks the label/, ['pg-closed-system', '--yes']);
   stage.write({ 'config/callers/ana.yaml': null });
   await refuses(1, /Argo CD still has the Application pg-closed-caller-/);
 
