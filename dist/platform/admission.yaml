@@ -3,6 +3,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-deletions
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -68,6 +70,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-deletions
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -80,6 +84,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-fence
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -190,6 +196,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-fence
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -202,6 +210,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-network-policies
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -290,6 +300,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-network-policies
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -302,6 +314,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-workloads
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -408,6 +422,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-workloads
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -420,6 +436,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-pods
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -512,6 +530,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-pods
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -524,6 +544,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-claims
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -560,6 +582,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-claims
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -572,6 +596,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: paddock-services
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"
@@ -609,6 +635,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paddock-services
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
   labels:
     app.kubernetes.io/managed-by: paddock
     paddock.dev/managed: "true"

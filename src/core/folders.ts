@@ -58,8 +58,8 @@ export const FOLDERS = {
     description: 'The system namespace, the ClusterRoles and the pruner',
     holds: {
       namespace: { kind: kinds.NAMESPACES, word: 'namespaces', outlives: 'git' },
-      admissionPolicy: { kind: kinds.ADMISSION_POLICIES, word: 'admission policies' },
-      admissionBinding: { kind: kinds.ADMISSION_BINDINGS, word: 'admission policies' },
+      admissionPolicy: { kind: kinds.ADMISSION_POLICIES, word: 'admission policies', outlives: 'application' },
+      admissionBinding: { kind: kinds.ADMISSION_BINDINGS, word: 'admission policies', outlives: 'application' },
       clusterRole: { kind: kinds.CLUSTER_ROLES, word: 'ClusterRoles' },
       clusterBinding: { kind: kinds.CLUSTER_ROLE_BINDINGS, word: 'ClusterRoleBindings' },
       role: { kind: kinds.ROLES, word: 'Roles' },

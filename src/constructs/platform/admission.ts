@@ -1,6 +1,7 @@
 import { Construct } from 'constructs';
 import type { Installation, Naming } from '../../config/model.js';
 import { type AdmissionObject, admissionObjects } from '../../core/admission/policies.js';
+import { FOLDERS } from '../../core/folders.js';
 import { platformRunSettings } from '../../core/run-settings.js';
 import type { TextMap } from '../../core/text.js';
 import { metadata } from '../metadata.js';
@@ -26,7 +27,11 @@ export function addAdmissionObjects(
   objects: readonly AdmissionObject[],
   annotations?: TextMap,
 ): void {
+  const { admissionPolicy, admissionBinding } = FOLDERS.platform.holds;
   for (const { kind, name, spec } of objects) {
-    new OwnObject(scope, `${kind.kind}-${name}`, kind, metadata(naming, { name, annotations }), () => ({ spec }));
+    const content = kind === admissionPolicy.kind ? admissionPolicy : admissionBinding;
+    new OwnObject(scope, `${kind.kind}-${name}`, kind, metadata(naming, { name, content, annotations }), () => ({
+      spec,
+    }));
   }
 }

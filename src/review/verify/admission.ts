@@ -5,7 +5,7 @@ import { onceForEach, remembered } from '../../core/collections.js';
 import { at, canonical, fieldsAt } from '../../core/fields.js';
 import { typeOf } from '../../core/kinds.js';
 import { SYNC_WAVE } from '../../core/sync-options.js';
-import { annotationOf, labelOf, type Manifest, ofType, TYPES } from '../../manifests/manifest.js';
+import { annotationOf, labelOf, type Manifest, ofType, syncOptionsOf, TYPES } from '../../manifests/manifest.js';
 import { inPart, type Output, systemNamespaceOf } from '../../manifests/output.js';
 import { ceilingsOf, platformOf } from '../fence/recorded.js';
 import { servicesOf } from '../fence/service-links.js';
@@ -67,6 +67,9 @@ export function verifyAdmission(output: Output): Finding[] {
     ...own
       .filter((each) => !wanted.has(keyOf(each)))
       .map((each) => breachAt('admission', each, "it is not one of Paddock's, and can refuse anything in the cluster")),
+    ...own
+      .filter((each) => !syncOptionsOf(each).includes('Delete=false'))
+      .map((each) => breachAt('admission', each, "it lacks Delete=false, so it goes with the platform's Application")),
     ...(platformOf(output)?.admission === false
       ? [{ guarantee: 'admission' as const, setting: NO_ADMISSION, summary }]
       : []),

@@ -72,10 +72,17 @@ test('an upgrade protects the Jobs and claims that exist, and runs none again', 
 test.each(['foreground', 'background'])('Applications that are deleted with cascade in the %s return', async (how) => {
   const doomed = applicationsOf(/done|fetching|shared|callers|platform/);
   expect(doomed).toHaveLength(5);
+  const guards = () =>
+    list('', 'validatingadmissionpolicies,validatingadmissionpolicybindings', 'del.dev/managed').map(
+      ({ metadata }) => metadata.uid,
+    );
+  const guardsBefore = guards();
+  expect(guardsBefore).toHaveLength(14);
   await deleteApplications(namesOf(doomed), how);
   await replaced(doomed);
   await settled();
   expect(identities()).toEqual(before);
+  expect(guards()).toEqual(guardsBefore);
 });
 
 test.each(['foreground', 'background'])('the root, deleted with cascade in the %s, goes alone', async (how) => {

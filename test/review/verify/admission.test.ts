@@ -41,6 +41,12 @@ test.each([
     'may refuse less',
   ],
   [
+    'a policy can go with its Application',
+    POLICIES,
+    (text) => text.replace('Delete=false', 'Delete=true'),
+    'lacks Delete=false',
+  ],
+  [
     'a Namespace leaves the policies',
     'namespace.yaml',
     (text) => text.replace(/.*installation: .*\n/, ''),
