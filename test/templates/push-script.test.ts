@@ -175,7 +175,7 @@ test('pushes no change that someone has left unsynthesized', async () => {
 describe('where shared/ is stale', () => {
   function staleBy(change) {
     const made = checkout({ 'config/runs/ana/old.yaml': RUN.replace('cmds', 'keep: [{ path: /cache }], cmds') });
-    const claim = made.git('ls-files', 'dist/shared');
+    const claim = made.git('ls-files', 'dist/shared/*.yaml');
     made.space.write(change(claim, made.space.read(claim)));
     made.git('add', '-A');
     made.git('commit', '-q', '-m', 'Stale');
