@@ -13,8 +13,8 @@ const APP = `import { App, Chart } from 'cdk8s';
 import { CallerNamespace, type CallerNamespaceProps } from 'cdk8s-paddock';
 
 const props: CallerNamespaceProps = { issuer: 'https://login.example.com', subject: '00417' };
-// @ts-expect-error A subject is required, so the types are not \`any\`.
-export const wrong: CallerNamespaceProps = { issuer: 'https://login.example.com' };
+// @ts-expect-error A subject is a text, so the types are not \`any\`.
+export const wrong: CallerNamespaceProps = { issuer: 'https://login.example.com', subject: 417 };
 
 const app = new App();
 new CallerNamespace(new Chart(app, 'chart'), 'ana', props);
