@@ -59,7 +59,7 @@ beforeAll(async () => {
     for (const { seen } of Object.values(waiting)) expect(seen.stderr).toMatch(/^\w+ \S+ is running \(task one\)\n/);
   });
 
-  const bob = { subject: 'bob', defaultNetwork: 'none', maxNetwork: 'none' };
+  const bob = { subject: 'bob', defaultNetwork: 'none' };
   repo.configure({ pruner: NO_PASSES, callers: { ana, bob } });
   repo.push(
     files({
