@@ -104,6 +104,8 @@ function imageOf({ installation, caller: { name, allowedImages, requireDigests }
 // The scripts below run in busybox's shell. `$host` and `$port` are set, and the claim is the current folder.
 // A task connects only to addresses that have passed `safe`, so that no name can lead it to a metadata server.
 const HELPERS = [
+  '# The end of each pipe decides: nc fails when head stops reading, and nslookup at an unknown name.',
+  'set +o pipefail',
   'failed=0',
   'check() { what=$1; shift; if "$@"; then echo "ok: $what"; else echo "FAILED: $what"; failed=1; fi; }',
   "safe() { grep -Ev '^(169[.]254[.]|168[.]63[.]129[.]16$|192[.]0[.]0[.]192$|100[.]100[.]100[.]200$|fe80:|fd00:ec2:|fd20:ce:|::ffff:)' || true; }",
