@@ -1,8 +1,13 @@
-// Which tasks of a run have to record their outcome, for `if` and `when`.
+// What `if` and `when` ask of a run's tasks.
 import { INDEX_VARIABLE } from '../../core/containers.js';
 import type { TaskInput } from '../../core/schema/run.js';
-import type { Flow } from '../model.js';
+import type { Flow, Step, Task } from '../model.js';
 import type { Place } from '../place.js';
+
+/** The `if` needs the same resources and secrets as any step. */
+export function stepsAndIf({ steps, condition }: Pick<Task, 'steps' | 'condition'>): readonly Step[] {
+  return condition ? [...steps, condition] : steps;
+}
 
 export function followsFailure({ when = 'success' }: Pick<TaskInput, 'when'>): boolean {
   return when !== 'success';

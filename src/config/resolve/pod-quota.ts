@@ -4,6 +4,7 @@ import { count, type TextMap } from '../../core/text.js';
 import type { Caller, Pool, Resources, SharedService, Task } from '../model.js';
 import type { Place } from '../place.js';
 import { GATE_RESOURCES, PROXY_RESOURCES, taskOf } from '../shared.js';
+import { stepsAndIf } from './flow.js';
 import { effectiveResources, helperResources } from './resources.js';
 
 /** The pods that run whatever the tasks do: the caller's services, and the proxies of all that is in git. */
@@ -50,7 +51,7 @@ function checkResource(
   // For these two alone, the API server refuses a container that has no value.
   if (resource === 'cpu' || resource === 'memory') {
     const message = `the quota counts ${key}, so each container needs a value; set ${side}.${resource} here or in the caller's defaultResources`;
-    if ([...task.steps, task.condition ?? task.steps[0]].some(({ resources }) => valueOf(resources) === undefined))
+    if (stepsAndIf(task).some(({ resources }) => valueOf(resources) === undefined))
       place.at('resources').report(message);
     for (const { name, resources } of task.services) {
       if (valueOf(resources) === undefined) place.at('services', name, 'resources').report(message);
@@ -83,7 +84,7 @@ interface QuotaResource {
 /** Amounts, by what they are for. */
 type Parts = Record<string, bigint>;
 
-const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
+export const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, amount) => total + amount, 0n);
 
 export function quotaResourceOf(key: string): QuotaResource | undefined {
   const [, side = 'requests', resource] =
@@ -122,7 +123,9 @@ function overheadOf(pool: Pool | undefined, amount: bigint, { side, resource }: 
 /** Steps run one after another beside the services; the gate runs alone before them. */
 function partsOf(pod: Task, gated: boolean, caller: Caller, counted: QuotaResource): Parts {
   const of = ({ resources }: { readonly resources: Resources }): bigint => amountOf(resources, caller, counted);
-  const steps = [...pod.steps, pod.condition ?? pod.steps[0]].map(of).reduce((a, b) => (a > b ? a : b));
+  const steps = stepsAndIf(pod)
+    .map(of)
+    .reduce((a, b) => (a > b ? a : b));
   const services = sum(pod.services.map(of));
   const gate = gated ? of({ resources: helperResources(GATE_RESOURCES, caller.defaultResources) }) : 0n;
   const main = pod.timeout === Infinity ? 'itself' : 'its steps';

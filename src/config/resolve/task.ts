@@ -27,6 +27,7 @@ import type {
 import type { Path, Place } from '../place.js';
 import { permittedImage } from './ceilings.js';
 import { definitionDigest } from './definition.js';
+import { stepsAndIf } from './flow.js';
 import { checkVariables, resolveProcess } from './process.js';
 import { withoutDefaultDevices } from './resources.js';
 import { resolveArtifacts, resolveCheckout } from './transfers.js';
@@ -64,7 +65,7 @@ export function resolveTask(
   const network = resolveNetwork(input.network, context, place.at('network'));
   if (
     network === 'none' &&
-    [...steps, condition ?? steps[0]].some(({ secrets }) => secrets.some(({ provider }) => provider))
+    stepsAndIf({ steps, condition }).some(({ secrets }) => secrets.some(({ provider }) => provider))
   ) {
     place
       .at('network')

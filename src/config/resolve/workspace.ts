@@ -5,6 +5,7 @@ import { digest } from '../../core/names.js';
 import { formatQuantity, millisOf } from '../../core/quantity.js';
 import type { Caller, Inherited, Task } from '../model.js';
 import type { Place } from '../place.js';
+import { stepsAndIf } from './flow.js';
 
 type Unlinked = Omit<Task, 'inherited' | 'handedOn'>;
 
@@ -42,7 +43,7 @@ export function withInherited(tasks: readonly Unlinked[], caller: Caller): { tas
       const kept = task.keep
         .filter(({ path }) => path.startsWith(`${WORKSPACE}/`))
         .map(({ path, size }) => copyOf(path, millisOf(size)));
-      const covered = [...task.scratch, ...task.steps.flatMap((step) => step.secrets)].map(({ path }) => path);
+      const covered = [...task.scratch, ...stepsAndIf(task).flatMap((step) => step.secrets)].map(({ path }) => path);
       const offers = [...kept];
       const inherited = [...byPath].flatMap(([path, sources]): Inherited[] => {
         if (covered.includes(path)) {

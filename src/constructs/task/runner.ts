@@ -8,6 +8,7 @@ import { helperSecurity } from '../pod/security.js';
 import { stepResourcesAndUser } from './process.js';
 import type { TaskProps } from './props.js';
 import type { Task } from '../../config/model.js';
+import { stepsAndIf } from '../../config/resolve/flow.js';
 
 /** Runs the copy of BusyBox with its own libraries, whichever the image has. */
 export const BUSYBOX = [`${TOOLS_FOLDER}/ld`, '--library-path', TOOLS_FOLDER, `${TOOLS_FOLDER}/busybox`];
@@ -41,7 +42,7 @@ export function runnerCommand(
 
 export function toolsContainer(props: TaskProps): k8s.Container {
   const { installation, task } = props;
-  const masks = [...task.steps, task.condition].some((step) => step?.secrets.length);
+  const masks = stepsAndIf(task).some(({ secrets }) => secrets.length > 0);
   const files = ['step', podScript('runner.sh'), ...(masks ? ['mask', podScript('mask.awk')] : [])];
   return {
     name: TOOLS_CONTAINER,

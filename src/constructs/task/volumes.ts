@@ -1,6 +1,7 @@
 // A task's folders, and where its containers mount them.
 import { posix } from 'node:path';
 import type { Run, Task } from '../../config/model.js';
+import { stepsAndIf } from '../../config/resolve/flow.js';
 import { RUNS_FOLDER, WORKSPACE } from '../../core/containers.js';
 import { k8s } from '../k8s.js';
 import type { TaskProps } from './props.js';
@@ -87,10 +88,8 @@ export function folderMounts(props: TaskProps): k8s.VolumeMount[] {
   ];
 }
 
-export function secretPaths({ steps, condition }: Task): string[] {
-  return [...steps, ...(condition ? [condition] : [])].flatMap(({ secrets }) =>
-    secrets.flatMap(({ path }) => path ?? []),
-  );
+export function secretPaths(task: Task): string[] {
+  return stepsAndIf(task).flatMap(({ secrets }) => secrets.flatMap(({ path }) => path ?? []));
 }
 
 /**

@@ -1,6 +1,6 @@
 // What the namespace uses beyond the caller's quota, and the containers that the quota or the defaults would refuse.
 import type { Resources } from '../../config/model.js';
-import { formatAmount, quotaResourceOf } from '../../config/resolve/pod-quota.js';
+import { formatAmount, quotaResourceOf, sum } from '../../config/resolve/pod-quota.js';
 import { effectiveResources } from '../../config/resolve/resources.js';
 import type { PodSpec } from '../../core/api-objects.js';
 import { CLAIMS, groupOf, type Kind } from '../../core/kinds.js';
@@ -12,7 +12,6 @@ import { containersIn, type NextPod } from './pods.js';
 
 type Container = PodSpec['containers'][number];
 
-const sum = (amounts: readonly bigint[]): bigint => amounts.reduce((total, each) => total + each, 0n);
 const ownResources = ({ resources }: Container): Resources => ({ requests: {}, limits: {}, ...resources });
 
 export async function quotaConcerns(adoption: Adoption, next: readonly NextPod[]): Promise<Concern[]> {

@@ -2,6 +2,7 @@
 import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Caller } from '../../config/model.js';
+import { stepsAndIf } from '../../config/resolve/flow.js';
 import { effectiveResources, NO_RESOURCES } from '../../config/resolve/resources.js';
 import { groupBy } from '../../core/collections.js';
 import { formatDuration, parseDuration } from '../../core/duration.js';
@@ -157,7 +158,7 @@ function requested(callers: readonly Caller[], { config: { runs, schedules } }: 
   const tasks = [...runs, ...schedules].filter(({ caller }) => own.has(caller)).flatMap((run) => run.tasks);
   const resources = [
     ...callers.map(({ defaultResources }) => defaultResources),
-    ...tasks.flatMap(({ steps, services }) => [...steps, ...services]).map((each) => each.resources),
+    ...tasks.flatMap((task) => [...stepsAndIf(task), ...task.services]).map((each) => each.resources),
   ];
   const amounts = [
     ...resources.map((each) => effectiveResources(each, NO_RESOURCES).requests),

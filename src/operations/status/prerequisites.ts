@@ -1,6 +1,7 @@
 // What the config takes for granted in the cluster: Secrets, storage classes, and its version.
 import pMap from 'p-map';
 import type { Run, Task } from '../../config/model.js';
+import { stepsAndIf } from '../../config/resolve/flow.js';
 import { taskOf } from '../../config/shared.js';
 import { groupBy, ifAny } from '../../core/collections.js';
 import { SECRETS, STORAGE_CLASSES } from '../../core/kinds.js';
@@ -91,10 +92,11 @@ function secretReferences(context: StatusContext): Reference[] {
   ];
 }
 
-function secretsOf({ steps, services, checkout, artifacts }: Task): { secret?: string; key?: string }[] {
+function secretsOf(task: Task): { secret?: string; key?: string }[] {
+  const { services, checkout, artifacts } = task;
   const isSsh = checkout && parseRepository(checkout.repo)?.scheme === 'ssh';
   return [
-    ...[...steps, ...services].flatMap(({ secrets }) => secrets),
+    ...[...stepsAndIf(task), ...services].flatMap(({ secrets }) => secrets),
     // A token may stand under either of two keys.
     ...(isSsh ? ['ssh-privatekey', 'known_hosts'] : [undefined]).map((key) => ({ secret: checkout?.secret, key })),
     ...['AWS_ACCESS_KEY_ID', 'AWS_SECRET_ACCESS_KEY'].map((key) => ({ secret: artifacts?.store.secret, key })),
