@@ -5,7 +5,7 @@ metadata:
   name: paddock-system
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    paddock.dev/release: "0.1.0+7ce2cdf1be"
+    paddock.dev/release: "0.1.0+53045bc59c"
     paddock.dev/run-settings: |
       cluster:
         dns:

@@ -34,7 +34,10 @@ while [ $# -gt 0 ]; do
         stop "a kept folder could not be copied for the tasks that need it; if the claim is full, raise volumeSize"
       shift 3 ;;
     stamp)
-      if [ ! -e "$STATE/unchanged" ] && [ -e "$STATE/inputs" ]; then cp "$STATE/inputs" "$2/.paddock-inputs" || true; fi
+      if [ ! -e "$STATE/unchanged" ] && [ -e "$STATE/inputs" ]; then
+        # The digest is last, so a stamp that is cut short matches nothing.
+        { { [ ! -e "$STATE/values" ] || cat "$STATE/values"; } && cat "$STATE/inputs"; } >"$2/.paddock-inputs" || true
+      fi
       shift 2 ;;
     succeed)
       [ "$index" != 0 ] || pass_on "$2"

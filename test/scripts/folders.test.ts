@@ -119,6 +119,32 @@ test('steps are skipped only after a success with the same files and definition'
   expect(attempt('a')).toBe(false);
 });
 
+test('other values make the steps run, and skipped steps still hand on the values that they gave', () => {
+  const { folder, unchanged, done } = pod({ lock: '1' });
+  /** Whether the steps were skipped, and the values at the end. The steps add `OUT`. */
+  const attempt = (given) => {
+    folder.write({ state: null }).write({ 'state/values': given });
+    const [, message] = unchanged(['lock'], { DEFINITION: 'a', STAMPS: 'kept/.paddock-inputs\nother/.paddock-inputs' });
+    if (message !== 'unchanged') folder.write({ 'state/values': `${given}OUT=${given.length} $(x)\n` });
+    done(['stamp', 'kept', 'stamp', 'other']);
+    return [message === 'unchanged', folder.read('state/values')];
+  };
+  expect(['', '', 'A=1\nB=2\n', 'B=2\nA=1\n', 'A=10\nB=2\n'].map(attempt)).toEqual([
+    [false, 'OUT=0 $(x)\n'],
+    [true, 'OUT=0 $(x)\n'],
+    [false, 'A=1\nB=2\nOUT=8 $(x)\n'],
+    [true, 'A=1\nB=2\nOUT=8 $(x)\n'],
+    [false, 'A=10\nB=2\nOUT=9 $(x)\n'],
+  ]);
+});
+
+test('a stamp of the first release still counts', () => {
+  const { folder, unchanged } = pod({ lock: '1' });
+  const stamp = execFileSync('sh', ['-c', '{ echo a; sha256sum lock; } | sha256sum'], { cwd: folder.root });
+  folder.write({ 'kept/.paddock-inputs': String(stamp) });
+  expect(unchanged(['lock'], { DEFINITION: 'a', STAMPS: 'kept/.paddock-inputs' })).toEqual([0, 'unchanged']);
+});
+
 /** Tasks of one run. Each pod has a state of its own, and `work` gives the files that its steps leave there. */
 function run() {
   const { folder, before, done } = pod();

@@ -169,7 +169,7 @@ export const taskSchema = object({
   }),
   skipIfUnchanged: optional(list(workspacePath, 100).min(1, 'is empty; name a file, or remove the key'), {
     description:
-      'Skips the steps if these files and the task are the same as when it last succeeded. The task needs a kept folder.',
+      'Skips the steps if these files, the task and the values that it gets are the same as when it last succeeded. The task needs a kept folder.',
     example: ['package-lock.json'],
   }),
   artifacts: optional(artifactsSchema, {

@@ -69,6 +69,7 @@ const round = (number) => ({
       interrupted: counting(lockA, [`if ${IS_FIRST}; then trap "exit 0" TERM; echo begun; sleep 3000 & wait; fi`]),
       reverted: counting(number === 2 ? lockB : lockA, ['grep -q a lock']),
       edited: counting(lockA, [], { env: { MODE: number === 1 ? 'debug' : 'release' } }),
+      valued: counting(lockA, [], { if: `echo MODE=${number === 1 ? 'debug' : 'release'} >>"$PADDOCK_ENV"` }),
     },
   },
 });
@@ -192,7 +193,7 @@ async function reported(namespace, run, task) {
 }
 
 // First, since it takes three syncs, beside which the other tasks end.
-test('steps are skipped only after a success with the same files and the same definition', async () => {
+test('steps are skipped only after a success with the same files, definition and values', async () => {
   const name = await eventually(() => {
     const [{ metadata }] = paddock.pods(baseline, 'round-1', 'interrupted');
     expect(kubectl(['logs', '-n', baseline, metadata.name, '-c', 'step-2'])).toBe('begun\n');
@@ -200,7 +201,7 @@ test('steps are skipped only after a success with the same files and the same de
   });
   kubectl(['patch', 'pod', '-n', baseline, name, '-p', '{"spec":{"activeDeadlineSeconds":1}}']);
 
-  const history = { failed: [], interrupted: [], reverted: [], edited: [] };
+  const history = { failed: [], interrupted: [], reverted: [], edited: [], valued: [] };
   for (const number of [1, 2, 3]) {
     if (number > 1) paddock.push(round(number));
     for (const task of Object.keys(history)) {
@@ -217,6 +218,7 @@ test('steps are skipped only after a success with the same files and the same de
     // The failed run may have left the folder half changed.
     reverted: ['run 1', 'run 2 failed', 'run 3'],
     edited: ['run 1', 'run 2', 'skipped'],
+    valued: ['run 1', 'run 2', 'skipped'],
   });
 });
 
