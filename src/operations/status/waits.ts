@@ -5,7 +5,7 @@ import type { Pod } from '../../core/api-objects.js';
 import { groupBy, unique } from '../../core/collections.js';
 import { formatDuration } from '../../core/duration.js';
 import { PODS } from '../../core/kinds.js';
-import type { LabelKeys } from '../../core/labels.js';
+import { type LabelKeys, QUEUE_NAME } from '../../core/labels.js';
 import { someOf } from '../../core/text.js';
 import { parseTime } from '../../core/time.js';
 import { REQUESTS_AT_ONCE } from '../../kube/client.js';
@@ -23,8 +23,13 @@ export interface OpenTask {
   readonly id: string;
   readonly isTick: boolean;
   readonly task: TaskStatus;
-  /** The pods that have the quota or the lock for which it waits, oldest first. */
-  readonly holders: readonly Pod[];
+  /** The pods that have the quota, the lock or the places in Kueue for which it waits, oldest first. */
+  readonly holders: readonly Holder[];
+}
+
+interface Holder {
+  readonly caller: Caller;
+  readonly pod: Pod;
 }
 
 export interface Wait extends OpenTask {
@@ -64,10 +69,24 @@ export async function readOpenTasks(context: StatusContext, schedules: readonly 
   const lists = await pMap(namespaces, (namespace) => cluster.list(PODS, { namespace }), REQUESTS_AT_ONCE);
   const live = lists.flat().filter((pod) => !isFinished(pod));
   const pods = groupBy(live.sort(oldestFirst), ({ metadata }) => metadata.namespace);
-  return open.map((each) => ({
-    ...each,
-    holders: (pods.get(each.caller.namespace) ?? []).filter((pod) => holdsPlaceOf(each.task, pod, context)),
-  }));
+  const admitted = groupBy(admittedByKueue(open), ({ caller }) => caller.queue?.clusterQueue);
+  return open.map((each) => {
+    const { caller, task } = each;
+    const holders = hasReason(task, ['queued'])
+      ? (admitted.get(caller.queue?.clusterQueue) ?? [])
+      : (pods.get(caller.namespace) ?? [])
+          .filter((pod) => holdsPlaceOf(task, pod, context))
+          .map((pod) => ({ caller, pod }));
+    return { ...each, holders };
+  });
+}
+
+/** Several callers may share a ClusterQueue. Its other users are not Paddock's, and are not read. */
+function admittedByKueue(open: readonly Omit<OpenTask, 'holders'>[]): Holder[] {
+  return open
+    .flatMap(({ caller, task }) => task.objects?.pods.map((pod) => ({ caller, pod })) ?? [])
+    .filter(({ pod }) => pod.metadata.labels?.[QUEUE_NAME] && !pod.spec.schedulingGates?.length && !isFinished(pod))
+    .sort((a, b) => oldestFirst(a.pod, b.pod));
 }
 
 function holdsPlaceOf(task: TaskStatus, pod: Pod, { installation: { keys, names } }: StatusContext): boolean {
@@ -86,7 +105,7 @@ function holdsPlaceOf(task: TaskStatus, pod: Pod, { installation: { keys, names 
 export function waitsOf(open: readonly OpenTask[], keys: LabelKeys): Wait[] {
   return open
     .filter(({ task }) => isWaiting(task))
-    .map((each) => ({ ...each, heldBy: unique(each.holders.map((pod) => holderText(pod, each.caller, keys))) }))
+    .map((each) => ({ ...each, heldBy: unique(each.holders.map((holder) => holderText(holder, keys))) }))
     .sort((a, b) => (b.task.waited ?? 0) - (a.task.waited ?? 0));
 }
 
@@ -95,7 +114,8 @@ function isWaiting({ state, startedAt, reason }: TaskStatus): boolean {
   return state === 'waiting' && (startedAt === undefined || reason?.code !== 'starting');
 }
 
-function holderText({ metadata: { name, labels = {} } }: Pod, caller: Caller, keys: LabelKeys): string {
+function holderText({ caller, pod }: Holder, keys: LabelKeys): string {
+  const { name, labels = {} } = pod.metadata;
   if (labels[keys.run]) return `${caller.name}/${labels[keys.run]} (task ${labels[keys.task]})`;
   if (labels[keys.schedule]) return `the schedule ${caller.name}/${labels[keys.schedule]}`;
   if (labels[keys.service]) return `the service ${caller.name}/${labels[keys.service]}`;
@@ -108,7 +128,7 @@ export function titleOf({ caller, id, isTick, task }: OpenTask): string {
 
 export function stuckBlockers(open: readonly OpenTask[], { cluster, commands }: StatusContext): Blocker[] {
   const starved = groupBy(
-    open.flatMap((each) => each.holders.map(({ metadata }) => ({ job: metadata.ownerReferences?.[0]?.uid, each }))),
+    open.flatMap((each) => each.holders.map(({ pod }) => ({ job: pod.metadata.ownerReferences?.[0]?.uid, each }))),
     ({ job }) => job,
   );
   return open.flatMap((stuck): Blocker[] => {

@@ -168,6 +168,13 @@ describe.concurrent('under Kueue', () => {
     // Both must be admitted at once, or the second would take the place of the first.
     repo.push(runs({ 'urgent/high': pair('sleep 3000', { pool: 'urgent' }) }));
     await running('urgent', 'high', 2);
+    await eventually(async () => {
+      const { waiting } = await statusOf(repo, ['urgent']);
+      const heldBy = ['urgent/high (task a)', 'urgent/high (task b)'];
+      expect(waiting.map((wait) => [wait.task, wait.reasonCode, wait.heldBy.sort()])).toEqual([
+        ['again', 'queued', heldBy],
+      ]);
+    });
     expect(await paddock(repo, ['run', 'cancel', 'urgent/high'])).toMatchObject({ status: 0 });
 
     await Promise.all([ended('urgent', 'low', 'once'), ended('urgent', 'low', 'again')]);
