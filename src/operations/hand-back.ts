@@ -6,7 +6,8 @@ import { FailureError, NoAnswerError } from '../core/errors.js';
 import { fieldsAt } from '../core/fields.js';
 import { FOLDERS, kindsIn } from '../core/folders.js';
 import { CRON_JOBS, DEPLOYMENTS, JOBS, type Kind, NAMESPACES, PODS } from '../core/kinds.js';
-import { INSTANCE, MANAGED_BY, POD_SECURITY } from '../core/labels.js';
+import { MANAGED_BY, POD_SECURITY, TRACKING_ID } from '../core/labels.js';
+import { SYNC_OPTIONS } from '../core/sync-options.js';
 import { unique } from '../core/collections.js';
 import type { Client, ListOptions } from '../kube/client.js';
 import { deleteAsMeant } from '../kube/guarded-delete.js';
@@ -18,6 +19,7 @@ const KINDS = unique([...WORKLOADS, ...kindsIn(FOLDERS.shared), ...kindsIn(FOLDE
   (kind) => kind !== NAMESPACES,
 );
 const PODS_END_MS = 120_000;
+const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';
 
 export interface PaddocksObject {
   readonly kind: Kind;
@@ -65,22 +67,22 @@ export async function handBack(cluster: Client, installation: Installation, name
   await untilPodsAreGone(cluster, installation, namespace.name);
   await remove(objects.filter(({ kind }) => !WORKLOADS.includes(kind)));
 
-  const { labelDomain, keys } = installation;
+  const { labelDomain, keys, argocd } = installation;
   const { labels = {}, annotations = {} } = namespace;
   const removed = (map: object, ...more: string[]): object =>
     Object.fromEntries(
       Object.keys(map)
-        .filter(
-          (key) => key.startsWith(`${labelDomain}/`) || key.startsWith('argocd.argoproj.io/') || more.includes(key),
-        )
+        .filter((key) => key.startsWith(`${labelDomain}/`) || more.includes(key))
         .map((key) => [key, null]),
     );
   const before = fieldsAt(JSON.parse(annotations[keys.labelsBefore] ?? '{}'));
-  const tracking = labels[INSTANCE] === syncedBy(namespace) ? [INSTANCE] : [];
+  // Argo CD's settings choose the key of this label. Its other labels may be the team's.
+  const application = argocd.names.application('callers', namespace.name);
+  const tracking = Object.keys(labels).filter((key) => labels[key] === application);
   await cluster.patch(NAMESPACES, namespace, {
     metadata: {
       labels: { ...removed(labels, MANAGED_BY, POD_SECURITY, ...tracking), ...before },
-      annotations: removed(annotations, LAST_APPLIED),
+      annotations: removed(annotations, LAST_APPLIED, TRACKING_ID, INSTALLATION_ID, SYNC_OPTIONS),
     },
   });
 }

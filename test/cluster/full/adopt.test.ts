@@ -11,6 +11,11 @@ import { connects, findings } from '../support/probes.js';
 const lab = new Installation('move');
 const team = new Installation('move-team');
 const [PAYMENTS, SEARCH, PROJECT] = ['payments', 'search', 'move-apps-payments'];
+const TEAMS_LABELS = {
+  team: 'payments',
+  'pod-security.kubernetes.io/enforce': 'privileged',
+  'argocd.argoproj.io/managed-by': 'team-argocd',
+};
 const LISTEN =
   'test -e /data/index.html || cat /proc/sys/kernel/random/uuid >/data/index.html; httpd -p 8081 -h /data; httpd -f -p 8080 -h /data';
 
@@ -76,8 +81,7 @@ const retryNow = () => {
 let before;
 
 beforeAll(async () => {
-  const labels = { team: 'payments', 'pod-security.kubernetes.io/enforce': 'privileged' };
-  apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: PAYMENTS, labels } });
+  apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: PAYMENTS, labels: TEAMS_LABELS } });
   // The label of a run must not make the pruner take the team's claim for an orphan.
   const claim = { name: 'data', namespace: PAYMENTS, labels: { 'move.dev/run': 'gone' } };
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
@@ -326,7 +330,7 @@ test("when the caller leaves, neither the pruner nor purge takes anything of the
   await eventually(() => expect(madeByPaddock()).toEqual([]));
   const { labels, annotations = {}, deletionTimestamp } = get('', 'namespace', PAYMENTS).metadata;
   expect([labels, annotations, deletionTimestamp]).toEqual([
-    { 'kubernetes.io/metadata.name': PAYMENTS, team: 'payments', 'pod-security.kubernetes.io/enforce': 'privileged' },
+    { 'kubernetes.io/metadata.name': PAYMENTS, ...TEAMS_LABELS },
     {},
     undefined,
   ]);
