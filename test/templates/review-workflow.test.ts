@@ -126,7 +126,7 @@ test('a stale output fails the job, and the report warns of it', () => {
 
 test('each listed folder is checked and described, so a change to a base shows for every cluster', () => {
   const origin = repository().write({
-    '.github/paddock-folders': '# Clusters\r\nconfig,dist\r\nus west/config,us west/dist,us\r\n',
+    '.github/paddock-folders': '\uFEFFconfig, dist \r\n# West\r\nus west/config,us west/dist,us\r\n',
     'us west/config/paddock.yaml': { extends: '../../config', argocd: { path: 'us west/dist' } },
   });
   const synthWest = () => origin.paddock('synth', '--config', 'us west/config', '--out', 'us west/dist');

@@ -45,7 +45,7 @@ function textOf(file: string, commit?: string): string | undefined {
 function rowsOf(file: string, text: string, needed: readonly string[]): string[][] {
   return text.split(/\r?\n/).flatMap((line, index) => {
     if (/^\s*(#|$)/.test(line)) return [];
-    const cells = line.split(',');
+    const cells = line.split(',').map((cell) => cell.trim());
     const lacking = needed.find((_name, column) => !cells[column]);
     if (lacking) throw InputError.at(`${file}:${index + 1}:1`, `has no ${lacking}; write ${needed.join(',')}`);
     return [cells];
