@@ -13,8 +13,15 @@ function selects(selector, labels) {
   );
 }
 
+/** Parsing the same few texts again would be nine tenths of a property test's time. */
+function cached(parse) {
+  const known = new Map();
+  return (text) => known.get(text) ?? known.set(text, parse(text)).get(text);
+}
+const [addressOf, rangeOf] = [cached((text) => ipaddr.parse(text)), cached((text) => ipaddr.parseCIDR(text))];
+
 function within(address, cidr) {
-  const [parsed, range] = [ipaddr.parse(address), ipaddr.parseCIDR(cidr)];
+  const [parsed, range] = [addressOf(address), rangeOf(cidr)];
   return parsed.kind() === range[0].kind() && parsed.match(range);
 }
 
