@@ -103,6 +103,7 @@ for (const size of SIZES) {
     paddock(root, ['synth']);
     const widensAll = ({ changes: [first] }) => first.effect === 'widen' && first.callers.length === size;
     measure(root, size, 'diff, every caller changed', ['diff', '--no-config', '--base', 'HEAD'], widensAll);
+    measure(root, size, 'the same, with the config', ['diff', '--base', 'HEAD'], widensAll);
   });
 }
 
