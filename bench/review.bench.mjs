@@ -1,4 +1,4 @@
-// Times `paddock verify` and `paddock diff` as whole processes. SIZES=100,1000 chooses the numbers of callers.
+// Times `paddock verify`, `check` and `diff` as whole processes. SIZES=100,1000 chooses the numbers of callers.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -88,22 +88,17 @@ for (const size of SIZES) {
     const namesEachRule = ({ ok, exceptions }) =>
       ok && exceptions.flatMap(({ callers }) => callers).length === size / 10;
     measure(root, size, 'verify', ['verify'], namesEachRule);
+    measure(root, size, 'check', ['check'], namesEachRule);
 
     write(root, 'config/runs/caller-1/more.json', { tasks: { build: { image: 'busybox:1', cmds: ['true'] } } });
     paddock(root, ['synth']);
-    measure(
-      root,
-      size,
-      'diff, one run added',
-      ['diff', '--no-config', '--base', 'HEAD'],
-      ({ changes }) => changes.length === 1,
-    );
+    measure(root, size, 'diff, one run added', ['diff', '--base', 'HEAD'], ({ changes }) => changes.length === 1);
 
     writeFleet(root, size, { allowedEgress: { db: { cidr: '192.168.7.0/24', ports: [5432] } }, maxRunningTasks: 3 });
     paddock(root, ['synth']);
     const widensAll = ({ changes: [first] }) => first.effect === 'widen' && first.callers.length === size;
-    measure(root, size, 'diff, every caller changed', ['diff', '--no-config', '--base', 'HEAD'], widensAll);
-    measure(root, size, 'the same, with the config', ['diff', '--base', 'HEAD'], widensAll);
+    measure(root, size, 'diff, every caller changed', ['diff', '--base', 'HEAD'], widensAll);
+    measure(root, size, 'the same with --no-config', ['diff', '--no-config', '--base', 'HEAD'], widensAll);
   });
 }
 

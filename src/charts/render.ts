@@ -22,19 +22,17 @@ interface Manifest extends TypeMeta {
 }
 
 /** Stops at the first object or folder that the cluster or Argo CD would refuse for its size. */
-export function renderCharts(charts: Iterable<FolderChart>): OutputFile[] {
-  const files: OutputFile[] = [];
+export function* renderCharts(charts: Iterable<FolderChart>): Generator<OutputFile> {
   let bytes = 0;
   for (const chart of charts) {
     const folder = renderChart(chart);
-    files.push(...folder.files);
     bytes += folder.bytes;
     if (bytes > LIMITS.outputBytes) {
       const limit = `${LIMITS.outputBytes / 1e6} MB`;
       throw tooLarge(chart, `here the output grows over the limit of ${limit}; shorten what repeats, or split it`);
     }
+    yield* folder.files;
   }
-  return files;
 }
 
 export function manifestOf(object: ApiObject): Manifest {

@@ -17,8 +17,8 @@ export interface Scopes {
   readonly caller: () => Construct;
 }
 
-/** Every file of the output, where no user's code changes it. Each caller gets an App that is freed once it is text. */
-export function synthesize(config: Config): OutputFile[] {
+/** Every file of the output, where no user's code changes it. A caller is rendered when its files are asked for. */
+export function synthesize(config: Config): Generator<OutputFile> {
   return renderCharts(chartsOf(config, { common: new App(), caller: () => new App() }));
 }
 

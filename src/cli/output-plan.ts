@@ -27,7 +27,7 @@ export async function planOutput(options: FolderOptions, overlay?: Overlay, newR
   refuseOverlap(options.config, options.out, '--out');
   const rendered =
     (overlay && newRun && (await planNewRun(options, overlay, newRun))) ?? (await planWhole(options, overlay));
-  const { config, files, existing, plan } = rendered;
+  const { config, existing, plan } = rendered;
   if (overlay) refuseToUndoProgram(rendered);
   const mismatch = argocdPathMismatch(options.out, config.installation.argocd.path);
   refuseAnotherInstallation(plan, existing, mismatch.length > 0 ? config.installation.argocd.path : undefined);
@@ -36,7 +36,7 @@ export async function planOutput(options: FolderOptions, overlay?: Overlay, newR
   const written = [...(overlay ?? [])].flatMap(([file, text]) => (text === null ? [] : file));
   refuseIgnored([
     ...withLinkTargets(new Set([...config.files, ...written, ...(config.app ? [config.app] : [])])),
-    { folder: options.out, paths: files.map(({ path }) => path) },
+    { folder: options.out, paths: plan.paths },
   ]);
 
   const warnings = [...config.warnings, ...mismatch];

@@ -64,14 +64,14 @@ async function plan(
   const isCompared = ({ path }: OutputFile): boolean =>
     Boolean(folderNamed(path.split('/')[0])?.levels.length) ||
     [BOOTSTRAP_FILE, `${FOLDERS.platform.name}/pruner-program.yaml`].includes(path);
-  const files = synthesize(config).filter(isCompared);
+  const files = [...synthesize(config)].filter(isCompared);
   const planned = planFiles(files, existing);
 
   const namespace = own.callers[0]?.namespace;
   const expected = [`${FOLDERS.runs.name}/${namespace}/${run.id}/`, `${FOLDERS.shared.name}/${namespace}/`];
   const isExpected = ({ path }: OutputFile): boolean => expected.some((folder) => path.startsWith(folder));
   const isUpToDate = [...planned.added, ...planned.changed].every(isExpected) && !planned.removed.some(isCompared);
-  return isUpToDate ? { config, files, existing, plan: { ...planned, removed: [] } } : undefined;
+  return isUpToDate ? { config, existing, plan: { ...planned, removed: [] } } : undefined;
 }
 
 interface Changes {

@@ -1,13 +1,12 @@
 // Renders a config for a command, with the user's module if the config names one.
 import { synthesize } from '../charts/synthesize.js';
 import type { FolderConfig } from '../config/load.js';
-import { type FilePlan, type OutputFile, planFiles } from '../output/plan.js';
+import { type FilePlan, planFiles } from '../output/plan.js';
 import { MARK_FILE, refuseProgramOutput } from '../output/program-mark.js';
 import { type OutputFolder, scanOutput } from '../output/scan.js';
 
 export interface Rendered {
   readonly config: FolderConfig;
-  readonly files: readonly OutputFile[];
   readonly existing: OutputFolder;
   readonly plan: FilePlan;
 }
@@ -22,7 +21,7 @@ export async function planConfig(config: FolderConfig, out: string): Promise<Ren
   const plan = planFiles(files, existing);
   // The module takes the place of the program that wrote this folder.
   const replacesProgram = config.app !== undefined && existing.entries.has(MARK_FILE.path);
-  return { config, files, existing, plan: replacesProgram ? { ...plan, removed: [...plan.removed, MARK_FILE] } : plan };
+  return { config, existing, plan: replacesProgram ? { ...plan, removed: [...plan.removed, MARK_FILE] } : plan };
 }
 
 /** For a command that is about to write. */

@@ -104,7 +104,7 @@ export class Paddock extends Construct {
       const existing = scanOutput(folder);
       const plan = planFiles(files, existing);
       refuseAnotherInstallation(plan, existing);
-      refuseIgnored([...withLinkTargets(this.source?.files ?? []), { folder, paths: files.map(({ path }) => path) }]);
+      refuseIgnored([...withLinkTargets(this.source?.files ?? []), { folder, paths: plan.paths }]);
       applyPlan(plan, existing);
     } finally {
       release();
@@ -127,5 +127,5 @@ export function renderPaddock(paddock: Paddock): OutputFile[] {
     .flatMap(({ node }) => node.validate().map((message) => ({ place: node.path, message })));
   const problems = [...failed, ...misplacedObjects(paddock, charts)];
   if (problems.length > 0) throw new InputError(problems);
-  return renderCharts(charts);
+  return [...renderCharts(charts)];
 }

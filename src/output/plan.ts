@@ -13,6 +13,8 @@ export interface OutputFile {
 }
 
 export interface FilePlan {
+  /** Of all files that are wanted. */
+  readonly paths: readonly string[];
   readonly added: readonly OutputFile[];
   readonly changed: readonly OutputFile[];
   /** With the text that they have now. */
@@ -29,7 +31,8 @@ const DEPTH = new Map<string, number>(ALL_FOLDERS.map(({ name, levels }) => [nam
 /** Manifests, and what makes Argo CD treat a folder in another way. */
 const READ_BY_ARGOCD = /\.(ya?ml|json|jsonnet)$|\/Kustomization$/;
 
-export function planFiles(wanted: readonly OutputFile[], existing: OutputFolder): FilePlan {
+/** Keeps no text of a file that is unchanged, since a large output is hundreds of megabytes. */
+export function planFiles(wanted: Iterable<OutputFile>, existing: OutputFolder): FilePlan {
   const [added, changed]: [OutputFile[], OutputFile[]] = [[], []];
   const overwritten: string[] = [];
   const paths = new Set<string>();
@@ -44,7 +47,7 @@ export function planFiles(wanted: readonly OutputFile[], existing: OutputFolder)
   const rest = planRest(paths, existing);
   // Beside generated files, one without the header is a hand edit to undo. With none, this is someone else's folder.
   refuseObstacles(added, generated + rest.removed.length > 0 ? [] : overwritten, existing);
-  return { added, changed, unchanged: wanted.length - added.length - changed.length, ...rest };
+  return { paths: [...paths], added, changed, unchanged: paths.size - added.length - changed.length, ...rest };
 }
 
 function planRest(

@@ -36,7 +36,7 @@ async function fleet() {
     const overlay = new Map([[space.path(`config/runs/${caller}/${id}.yaml`), JSON.stringify(sharing(id))]]);
     const output = await planOutput(options, overlay, { caller, id });
     applyEdit(overlay, output);
-    const whole = synthesize(loadConfig(options.config));
+    const whole = [...synthesize(loadConfig(options.config))];
     expect(space.files()).toEqual(Object.fromEntries(whole.map(({ path, text }) => [path, text])));
     return output.config.callers.map(({ name }) => name);
   };

@@ -115,7 +115,7 @@ test('the output is counted as it is written, and refused at the caller that pas
   const config = load(manyCallers(30, { defaults: { namespaceAnnotations: notes } }));
   const limit = vi.spyOn(LIMITS, 'outputBytes', 'get').mockReturnValue(2_000_000);
   onTestFinished(() => limit.mockRestore());
-  expect(() => synthesize(config)).toThrow(/paddock.yaml:1:1 here the output grows over the limit of 2 MB/);
+  expect(() => [...synthesize(config)]).toThrow(/paddock.yaml:1:1 here the output grows over the limit of 2 MB/);
 });
 
 test('files that are too large together are refused unread', () => {

@@ -41,7 +41,7 @@ export function problemsOf(files) {
 
 /** The output: its texts by path, its objects, and one object by kind and a pattern for its name. */
 export async function render(files) {
-  const rendered = synthesize(load(files));
+  const rendered = [...synthesize(load(files))];
   const texts = Object.fromEntries(rendered.map(({ path, text }) => [path, text]));
   const manifests = rendered.filter(({ path }) => path.endsWith('.yaml'));
   const objects = manifests.flatMap(({ text }) => parseAllDocuments(text).map((document) => document.toJS()));

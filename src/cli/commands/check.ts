@@ -13,6 +13,7 @@ import { configOption, examples, type FolderOptions, formatOption, type FormatOp
 import { planOutput } from '../output-plan.js';
 import { isStale, planCounts, planJson, planLines, strayMessage } from '../plan-report.js';
 import { paint, print, printJson } from '../print.js';
+import { keepHeapSmall } from '../small-heap.js';
 
 interface CheckOptions extends FolderOptions, FormatOptions {
   readonly base?: string;
@@ -34,6 +35,7 @@ export function define(command: Command): void {
 }
 
 async function check(options: CheckOptions): Promise<ExitCode> {
+  keepHeapSmall();
   const beyondRuns = gate(options);
   // The gate lets only runs and manifests change. Where it objects, the change may include code that the module runs.
   if (beyondRuns?.length && loadConfig(options.config).app !== undefined) return refuseUnrendered(beyondRuns, options);

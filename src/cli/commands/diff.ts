@@ -41,11 +41,11 @@ export function define(command: Command): void {
 }
 
 async function diff({ base, config, out, failOn, format }: DiffOptions): Promise<ExitCode> {
+  keepHeapSmall();
   const warnings: Problem[] = [];
   const tree = listFolder(out);
   const before = readBase(base, out, tree, (warning) => warnings.push(warning));
   const unseen = config === false ? [] : await (await import('../unsynthesized.js')).unsynthesized(config, out);
-  keepHeapSmall();
   const entries = compare({ ...before, folder: base }, { tree, folder: out }, unseen);
   for (const { place, message } of warnings) printWarning(`${place} ${message}`);
   if (format === 'json') printJson(changesJson(entries, warnings));

@@ -6,7 +6,7 @@ import { changesJson } from '../../../src/review/report/changes.js';
 import { workspace } from '../../support/workspace.js';
 import { fileOf } from '../support/manifests.js';
 
-export const outputOf = (folder) => synthesize(loadConfig(folder)).map(({ path, text }) => fileOf(path, text));
+export const outputOf = (folder) => [...synthesize(loadConfig(folder))].map(({ path, text }) => fileOf(path, text));
 
 /** Each entry on one line, the gravest first. */
 export function changesBetween(before, after) {

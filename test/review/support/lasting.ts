@@ -71,7 +71,7 @@ export function lastingConfig(change = (_parts) => {}) {
 }
 
 export const lastingTree = (change) =>
-  synthesize(load(lastingConfig(change))).map(({ path, text }) => fileOf(path, text));
+  [...synthesize(load(lastingConfig(change)))].map(({ path, text }) => fileOf(path, text));
 
 let usual;
 export const usualTree = () => (usual ??= lastingTree());

@@ -89,7 +89,7 @@ export class Repository extends Workspace {
 /** Starting the command takes most of a second, and its writing is tested elsewhere. */
 class Installation extends Repository {
   synth() {
-    const files = synthesize(loadConfig(this.path('config'))).map(({ path, text }) => [`dist/${path}`, text]);
+    const files = [...synthesize(loadConfig(this.path('config')))].map(({ path, text }) => [`dist/${path}`, text]);
     return this.write({ dist: null }).write(Object.fromEntries(files));
   }
 }
